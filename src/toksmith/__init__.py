@@ -1,0 +1,1 @@
+"""Exact, fast tokenizers for language models."""

@@ -1,0 +1,23 @@
+"""GPT-2's spelling of bytes as printable characters, which byte-level vocabularies use."""
+
+import codecs
+
+_PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_STAND_INS = iter(range(0x100, 0x200))
+
+ALPHABET = "".join(chr(byte if byte in _PRINTABLE else next(_STAND_INS)) for byte in range(256))
+"""The character for each byte: itself if printable, else the next one from U+0100 on."""
+
+_BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
+
+
+def spell(data: bytes) -> str:
+    return codecs.charmap_decode(data, "strict", ALPHABET)[0]
+
+
+def unspell(piece: str) -> bytes | None:
+    """The bytes that `piece` spells, or None if it has a character outside the alphabet."""
+    try:
+        return codecs.charmap_encode(piece, "strict", _BYTES)[0]
+    except UnicodeEncodeError:
+        return None

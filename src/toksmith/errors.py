@@ -1,0 +1,54 @@
+"""The errors that a user can cause.
+
+Each is a `ToksmithError`, and also the built-in that a Python programmer would catch.
+"""
+
+__all__ = [
+    "ArgumentError",
+    "ArgumentTypeError",
+    "DocumentError",
+    "FileError",
+    "FormatError",
+    "NotFoundError",
+    "ToksmithError",
+    "UnknownIdError",
+    "UnsupportedError",
+]
+
+
+class ToksmithError(Exception):
+    """The base of every error here. The message names the cause and the fix."""
+
+
+class ArgumentError(ToksmithError, ValueError):
+    """An argument has a value that the call can't take."""
+
+
+class ArgumentTypeError(ToksmithError, TypeError):
+    """An argument has the wrong type."""
+
+
+class UnknownIdError(ArgumentError, KeyError):
+    """An id is not in the vocabulary."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+class FileError(ToksmithError, OSError):
+    """A file can't be read, written or downloaded."""
+
+
+class NotFoundError(FileError, FileNotFoundError, ValueError):
+    """No file, folder, hub repository or tokenizer has this name."""
+
+
+class FormatError(ToksmithError, ValueError):
+    """A tokenizer's file or Spec is damaged, or is not a tokenizer."""
+
+
+class UnsupportedError(ToksmithError, ValueError):
+    """A tokenizer needs a feature that toksmith lacks, so its ids would not be exact."""
+
+
+class DocumentError(ToksmithError, ValueError):
+    """A document can't be read as text."""

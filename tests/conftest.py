@@ -1,0 +1,30 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    """Keep the tests out of the user's own cache."""
+    os.environ["TOKSMITH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The unpacked data of ../shared, for tests marked `shared`."""
+    unpack = SHARED / "tools" / "unpack.py"
+    if not unpack.exists():
+        pytest.fail(f"tests marked `shared` need {SHARED}")
+    return Path(subprocess.check_output([sys.executable, unpack], text=True).strip())
+
+
+@pytest.fixture(scope="session")
+def gpt2():
+    import toksmith
+
+    return toksmith.load("gpt2")
