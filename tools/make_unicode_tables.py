@@ -1,0 +1,161 @@
+"""Write the pinned Unicode tables, by running every code point through the reference libraries.
+
+tokenizers mixes several Unicode versions, so no one release of the Unicode Character Database gives
+its behaviour. With --check, write nothing, and exit 1 if the committed tables differ.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterable
+from itertools import pairwise
+from pathlib import Path
+
+import tiktoken
+from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
+
+FOLDER = Path(__file__).resolve().parents[1] / "src" / "toksmith" / "_engine" / "unicode"
+EVERYTHING = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
+BYTES = {bytes([byte]): byte for byte in range(256)}
+HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
+CATEGORIES = {
+    "C": "cfno",
+    "L": "lmotu",
+    "M": "cen",
+    "N": "dlo",
+    "P": "cdefios",
+    "S": "ckmo",
+    "Z": "lps",
+}
+
+
+def agreed(what: str, first: str, *others: str) -> str:
+    if any(other != first for other in others):
+        sys.exit(f"The references disagree about {what}, so one table can't serve them all.")
+    return first
+
+
+def by_oniguruma(characters: str) -> str:
+    """The members of a class, given as the inside of its brackets, according to tokenizers."""
+    return decoders.Replace(Regex(f"[^{characters}]{{1,4096}}"), "").decode([EVERYTHING])
+
+
+def by_tiktoken(characters: str) -> str:
+    encoding = tiktoken.Encoding(
+        "probe", pat_str=f"[{characters}]", mergeable_ranks=BYTES, special_tokens={}
+    )
+    return bytes(encoding.encode_ordinary(EVERYTHING)).decode()
+
+
+def by_both(characters: str) -> str:
+    return agreed(characters, by_oniguruma(characters), by_tiktoken(characters))
+
+
+def beside_added_token(option: str, template: str) -> str:
+    """The characters that an added token's option acts on, when they fill the template.
+
+    Any other character gives two ids, its own and the token's. Swallowing the character or
+    rejecting the token leaves one.
+    """
+    tokenizer = Tokenizer(models.WordLevel({"other": 0}, unk_token="other"))
+    tokenizer.add_tokens([AddedToken("<token>", normalized=False, **{option: True})])
+    found = []
+    for start in range(0, len(EVERYTHING), 4096):
+        block = EVERYTHING[start : start + 4096]
+        results = tokenizer.encode_batch_fast([template.format(c) for c in block])
+        found += [c for c, result in zip(block, results, strict=True) if len(result) == 1]
+    return "".join(found)
+
+
+def numeric() -> str:
+    """The characters that Digits cuts out from between two letters."""
+    digits = pre_tokenizers.Digits(individual_digits=True)
+    words = digits.pre_tokenize_str("xx" + "xx".join(EVERYTHING) + "xx")
+    return "".join(word for word, _ in words if len(word) == 1)
+
+
+def classes() -> dict[str, str]:
+    names = [group + kind for group, kinds in CATEGORIES.items() for kind in ["", *kinds]]
+    return {
+        **{name: by_both(rf"\p{{{name}}}") for name in names},
+        "Cs": "",  # surrogates never occur in UTF-8
+        "whitespace": agreed(
+            "whitespace",
+            by_both(r"\s"),
+            beside_added_token("lstrip", "{}<token>"),
+            beside_added_token("rstrip", "<token>{}"),
+        ),
+        "numeric": numeric(),
+        "word": agreed(
+            "word characters",
+            by_tiktoken(r"\w"),
+            beside_added_token("single_word", "{}<token>"),
+            beside_added_token("single_word", "<token>{}"),
+        ),
+    }
+
+
+def as_gaps(characters: str) -> list[int]:
+    """The distances between the places where membership changes, counted from U+0000."""
+    members = set(map(ord, characters))
+    edges = sorted(members ^ {member + 1 for member in members})
+    return [after - before for before, after in pairwise([0, *edges])]
+
+
+def code_points(characters: Iterable[str]) -> list[int]:
+    return [ord(c) for c in characters]
+
+
+def nfc() -> dict[str, list[list[int]]]:
+    decompose, compose = normalizers.NFD().normalize_str, normalizers.NFC().normalize_str
+
+    def swapped(first: str, second: str) -> bool:
+        return decompose(first + second) != first + second
+
+    parts = {c: decompose(c) for c in EVERYTHING if ord(c) not in HANGUL_SYLLABLES}
+    composites = [c for c in parts if parts[c] != c]
+    # U+0334 has the lowest combining class and U+0345 the highest: a mark moves past one of them.
+    marks = [c for c in parts if parts[c] == c and (swapped(c, "\u0334") or swapped("\u0345", c))]
+    ranks: list[list[str]] = []
+    for mark in decompose("".join(marks)):
+        if not ranks or swapped(mark, ranks[-1][0]):
+            ranks.append([])
+        ranks[-1].append(mark)
+    return {
+        "marks": [code_points(rank) for rank in ranks],
+        "decompositions": [code_points(c + parts[c]) for c in composites],
+        "compositions": [
+            code_points(c + compose(parts[c][:-1]) + parts[c][-1])
+            for c in composites
+            if compose(parts[c]) == c
+        ],
+    }
+
+
+def as_json(table: dict) -> str:
+    """One entry a line, so that a diff shows which ones changed."""
+    lines = (f'"{key}":{json.dumps(table[key], separators=(",", ":"))}' for key in sorted(table))
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", action="store_true", help="compare instead of writing")
+    check = parser.parse_args().check
+    tables = {
+        "classes": {name: as_gaps(members) for name, members in classes().items()},
+        "nfc": nfc(),
+    }
+    status = 0
+    for name, table in tables.items():
+        path, content = FOLDER / f"{name}.json", as_json(table).encode()
+        if not check:
+            path.write_bytes(content)
+        elif not path.exists() or path.read_bytes() != content:
+            print(f"{path} differs from what the references give", file=sys.stderr)
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())
