@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import tiktoken
+from regex._regex_core import PROPERTIES
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 FOLDER = Path(__file__).resolve().parents[1] / "src" / "toksmith" / "_engine" / "unicode"
@@ -27,6 +28,13 @@ CATEGORIES = {
     "S": "ckmo",
     "Z": "lps",
 }
+POSIX = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit"
+BINARY_PROPERTIES = """
+    any ascii alpha alphabetic cased dash diacritic emoji emojicomponent emojimodifier
+    emojimodifierbase emojipresentation extendedpictographic hexdigit ideographic lower lowercase
+    math quotationmark regionalindicator sentenceterminal space terminalpunctuation
+    unifiedideograph upper uppercase whitespace xidcontinue xidstart
+"""
 
 
 def agreed(what: str, first: str, *others: str) -> str:
@@ -35,20 +43,19 @@ def agreed(what: str, first: str, *others: str) -> str:
     return first
 
 
-def by_oniguruma(characters: str) -> str:
-    """The members of a class, given as the inside of its brackets, according to tokenizers."""
-    return decoders.Replace(Regex(f"[^{characters}]{{1,4096}}"), "").decode([EVERYTHING])
+def by_oniguruma(pattern: str, text: str = EVERYTHING) -> str:
+    """The characters that a one-character pattern matches, according to tokenizers."""
+    others = Regex(f"(?m:(?!{pattern}).){{1,4096}}")
+    return decoders.Replace(others, "").decode([text])
 
 
-def by_tiktoken(characters: str) -> str:
-    encoding = tiktoken.Encoding(
-        "probe", pat_str=f"[{characters}]", mergeable_ranks=BYTES, special_tokens={}
-    )
-    return bytes(encoding.encode_ordinary(EVERYTHING)).decode()
+def by_tiktoken(pattern: str, text: str = EVERYTHING) -> str:
+    encoding = tiktoken.Encoding("probe", pat_str=pattern, mergeable_ranks=BYTES, special_tokens={})
+    return bytes(encoding.encode_ordinary(text)).decode()
 
 
-def by_both(characters: str) -> str:
-    return agreed(characters, by_oniguruma(characters), by_tiktoken(characters))
+def by_both(pattern: str) -> str:
+    return agreed(pattern, by_tiktoken(pattern), by_oniguruma(pattern))
 
 
 def beside_added_token(option: str, template: str) -> str:
@@ -85,6 +92,7 @@ def classes() -> dict[str, str]:
             beside_added_token("lstrip", "{}<token>"),
             beside_added_token("rstrip", "<token>{}"),
         ),
+        "digit": by_both(r"\d"),
         "numeric": numeric(),
         "word": agreed(
             "word characters",
@@ -92,7 +100,49 @@ def classes() -> dict[str, str]:
             beside_added_token("single_word", "{}<token>"),
             beside_added_token("single_word", "<token>{}"),
         ),
+        "oniguruma word": by_oniguruma(r"\w"),
+        **{f"oniguruma [:{name}:]": by_oniguruma(f"[[:{name}:]]") for name in POSIX.split()},
+        **{f"tiktoken [:{name}:]": by_tiktoken(f"[[:{name}:]]") for name in POSIX.split()},
+        **properties(),
     }
+
+
+def properties() -> dict[str, str]:
+    r"""What `\p{name}` matches, for the names to which both references give the same meaning."""
+    # The regex module only suggests names, in the loose spelling: no spaces or underscores.
+    candidates = [*PROPERTIES["GC"][1], *PROPERTIES["SCRIPT"][1], *BINARY_PROPERTIES.split()]
+    found = {}
+    for name in sorted({name.lower() for name in candidates}):
+        pattern = rf"\p{{{name}}}"
+        try:
+            members = by_tiktoken(pattern)
+            if members == by_oniguruma(pattern):
+                found[f"property {name}"] = members
+        except Exception:  # tokenizers has no narrower type for a name that it doesn't know
+            continue
+    return found
+
+
+def cases() -> dict[str, list[str]]:
+    """The characters that `(?i)` takes for each other, and Oniguruma's longer equivalents."""
+    cased = by_both(r"[\p{Cased}\p{Changes_When_Casemapped}]")
+    agreed("which characters have a case", cased, by_tiktoken(f"(?i:[{cased}])"))
+    # A negated class keeps Oniguruma to single characters.
+    groups = {
+        agreed(
+            f"the cases of {c}",
+            by_tiktoken(f"(?i:{c})", cased),
+            decoders.Replace(Regex(f"(?i:[^{c}])"), "").decode([cased]),
+        )
+        for c in cased
+    }
+    expansions = [
+        c + c.casefold()
+        for c in cased
+        if len(c.casefold()) > 1
+        and not decoders.Replace(Regex(rf"\A(?i:{c})\z"), "").decode([c.casefold()])
+    ]
+    return {"groups": sorted(group for group in groups if len(group) > 1), "expansions": expansions}
 
 
 def as_gaps(characters: str) -> list[int]:
@@ -100,6 +150,17 @@ def as_gaps(characters: str) -> list[int]:
     members = set(map(ord, characters))
     edges = sorted(members ^ {member + 1 for member in members})
     return [after - before for before, after in pairwise([0, *edges])]
+
+
+def without_repeats(table: dict[str, str]) -> dict[str, list[int] | str]:
+    """Each class as gaps, or as the name of an earlier class with the same members."""
+    first_names: dict[str, str] = {}
+    return {
+        name: as_gaps(members)
+        if first_names.setdefault(members, name) == name
+        else first_names[members]
+        for name, members in table.items()
+    }
 
 
 def code_points(characters: Iterable[str]) -> list[int]:
@@ -143,7 +204,8 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="compare instead of writing")
     check = parser.parse_args().check
     tables = {
-        "classes": {name: as_gaps(members) for name, members in classes().items()},
+        "classes": without_repeats(classes()),
+        "cases": cases(),
         "nfc": nfc(),
     }
     status = 0

@@ -22,15 +22,34 @@ class NfcData(NamedTuple):
     compositions: dict[tuple[int, int], int]
 
 
+class CaseData(NamedTuple):
+    """What case-insensitive patterns take to be the same."""
+
+    variants: dict[int, tuple[int, ...]]
+    """All the cases of each character that has several, in order. The keys are in order too."""
+    expansions: dict[int, tuple[int, ...]]
+    """The characters that Oniguruma also equates with a longer string, as "ß" with "ss"."""
+
+
 def ranges(name: str) -> list[tuple[int, int]]:
     """The code points of a class, as sorted half-open ranges. No class holds a surrogate.
 
     - "Lu", "Nd", ... and "L", "N", ...: the general categories, by Unicode 16.
     - "whitespace": what `\\s` matches, and what an added token's `lstrip` and `rstrip` swallow.
     - "numeric": what the `Digits` step takes for a digit.
-    - "word": what an added token's `single_word` takes for a word character.
+    - "word": what an added token's `single_word` takes for a word character, and
+      tiktoken's `\\w`.
+    - "digit", "oniguruma word": `\\d`, and Oniguruma's `\\w` outside brackets.
+    - "oniguruma [:alpha:]", "tiktoken [:alpha:]", ...: the POSIX brackets.
+    - "property han", ...: `\\p{Han}`, by its name in lower case with letters only.
+
+    Any other name is a KeyError.
     """
-    edges = list(accumulate(_load("classes")[name]))
+    classes = _load("classes")
+    gaps = classes[name]
+    if isinstance(gaps, str):  # another name for the same class
+        gaps = classes[gaps]
+    edges = list(accumulate(gaps))
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
@@ -41,6 +60,16 @@ def nfc() -> NfcData:
         {mark: rank for rank, marks in enumerate(tables["marks"], 1) for mark in marks},
         {whole: tuple(parts) for whole, *parts in tables["decompositions"]},
         {(first, second): whole for whole, first, second in tables["compositions"]},
+    )
+
+
+@cache
+def cases() -> CaseData:
+    tables = _load("cases")
+    groups = [tuple(map(ord, group)) for group in tables["groups"]]
+    return CaseData(
+        dict(sorted((member, group) for group in groups for member in group)),
+        {ord(whole): tuple(map(ord, parts)) for whole, *parts in tables["expansions"]},
     )
 
 
