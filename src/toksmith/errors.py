@@ -6,10 +6,13 @@ Each is a `ToksmithError`, and also the built-in that a Python programmer would 
 __all__ = [
     "ArgumentError",
     "ArgumentTypeError",
+    "DecodeError",
     "DocumentError",
     "FileError",
     "FormatError",
+    "MissingExtraError",
     "NotFoundError",
+    "RowError",
     "ToksmithError",
     "UnknownIdError",
     "UnsupportedError",
@@ -34,6 +37,14 @@ class UnknownIdError(ArgumentError, KeyError):
     __str__ = Exception.__str__  # KeyError would put the message in quotes
 
 
+class RowError(ArgumentError, IndexError):
+    """An index is past the last text."""
+
+
+class DecodeError(ToksmithError, UnicodeDecodeError):
+    """The ids' bytes are not UTF-8, and the call asked for `errors="strict"`."""
+
+
 class FileError(ToksmithError, OSError):
     """A file can't be read, written or downloaded."""
 
@@ -52,3 +63,7 @@ class UnsupportedError(ToksmithError, ValueError):
 
 class DocumentError(ToksmithError, ValueError):
     """A document can't be read as text."""
+
+
+class MissingExtraError(ToksmithError, ImportError):
+    """A call needs an optional package that is not installed."""

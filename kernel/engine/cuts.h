@@ -1,0 +1,15 @@
+// Safe cuts: places where a text can be cut so that the ids of its parts join to its own.
+//
+// A cut is proved from the text near it alone. So it holds for any request, and whatever comes
+// before or after, which lets a stream be cut before its end is known.
+#pragma once
+
+#include "engine/pipeline.h"
+#include "text/text.h"
+
+namespace toksmith {
+
+// A safe cut soon after `from`, or else the text's size.
+size_t next_safe_cut(const Pipeline& pipeline, const Text& text, size_t from, const Poll& poll);
+
+}  // namespace toksmith

@@ -1,0 +1,16 @@
+// Threads that last for one call, so that there is no pool for a forked child to find broken.
+#pragma once
+
+#include "base/bits.h"
+#include "base/poll.h"
+
+namespace toksmith {
+
+// The processors that this process may use.
+size_t processor_count();
+
+// Runs `work` on up to `count` threads, the caller's among them. Only the caller's calls `poll`.
+// The first exception from it or from `work` ends every thread at its next poll, and is rethrown.
+void run_on_threads(size_t count, const Poll& poll, const std::function<void(const Poll&)>& work);
+
+}  // namespace toksmith

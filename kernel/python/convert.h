@@ -1,0 +1,86 @@
+// Python's objects to the kernel's and back. Texts and lists are read and written in place, since
+// the usual conversions would cost more than the tokenizing.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <string>
+
+#include "engine/pipeline.h"
+#include "text/text.h"
+
+namespace toksmith::python {
+
+namespace nb = nanobind;
+
+// Sets the error of that name from `toksmith.errors`; `raise` also throws it.
+void set_error(const char* name, const std::string& message);
+[[noreturn]] void raise(const char* name, const std::string& message);
+
+// Holds the memory of anything with the buffer protocol.
+class View {
+ public:
+  explicit View(nb::handle object);
+  View(const View&) = delete;
+  ~View() { PyBuffer_Release(&buffer_); }
+
+  template <class T = u8>
+  std::span<const T> items() const {
+    return {static_cast<const T*>(buffer_.buf), static_cast<size_t>(buffer_.len) / sizeof(T)};
+  }
+
+ private:
+  Py_buffer buffer_;
+};
+
+inline Bytes bytes_of(const nb::bytes& bytes) {
+  return {static_cast<const u8*>(bytes.data()), bytes.size()};
+}
+
+template <class Items>
+nb::bytes to_bytes(const Items& items) {
+  return nb::bytes(items.data(), items.size() * sizeof *items.data());
+}
+
+// The result points into the object.
+Text read_text(nb::handle object);
+
+// `owner` keeps the texts alive, whatever becomes of the caller's list.
+struct Texts {
+  explicit Texts(nb::handle iterable);
+
+  nb::object owner;
+  std::vector<Text> texts;
+};
+
+// `allowed` is a bool, or bytes that hold sorted ids. The request's poll runs signal handlers.
+Request read_request(nb::handle add_special, nb::handle allowed, nb::handle threads);
+
+// The ids to decode. One that is too large for an Id, or negative, reads as kNoId.
+class Ids {
+ public:
+  explicit Ids(nb::handle object);
+
+  std::span<const Id> values() const { return values_; }
+  [[noreturn]] void refuse(size_t position, size_t vocabulary_size) const;
+
+ private:
+  bool read_array(nb::handle object);
+  Id read_id(nb::handle item, size_t position) const;
+
+  nb::object sequence_;
+  Buffer<Id> values_;
+};
+
+nb::list to_list(std::span<const Id> ids);
+
+// The array takes over the buffer's memory.
+template <class T>
+nb::object to_array(Buffer<T>&& buffer) {
+  auto* owned = new Buffer<T>(std::move(buffer));
+  const nb::capsule owner(owned, [](void* p) noexcept { delete static_cast<Buffer<T>*>(p); });
+  return nb::cast(nb::ndarray<nb::numpy, T, nb::ndim<1>>(owned->data(), {owned->size()}, owner));
+}
+
+}  // namespace toksmith::python

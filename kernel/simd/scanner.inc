@@ -1,0 +1,228 @@
+// Finds where the words of a text start, 64 bytes at a time, by arithmetic on masks.
+//
+// The plain rule that it equals is the pattern itself, matched again and again from the left.
+// Llama 3's shows the parts that every family has:
+//
+//   's|'t|'re|'ve|'m|'ll|'d          contractions
+//   [^\r\n\p{L}\p{N}]?\p{L}+         letters, after one character of prefix
+//   \p{N}{1,3}                       digits, in groups
+//    ?[^\s\p{L}\p{N}]+[\r\n]*        punctuation, after a space, with a tail of newlines
+//   \s*[\r\n]+|\s+(?!\S)|\s+         whitespace, cut after its last newline and before its last
+//   blank
+//
+// So a word starts where a run of one class does, unless the character before is its prefix. The
+// method is that of Parabix (Cameron et al.), as gigatoken and bitcannon apply it to these
+// patterns.
+
+#include "simd/classify.inc"
+#include "simd/patches.inc"
+
+// Moves a mask on by one byte, across blocks: `after(letter)` is the bytes that follow a letter.
+class After {
+ public:
+  TOKSMITH_INLINE u64 operator()(u64 mask) { return mask << 1 | std::exchange(carry_, mask >> 63); }
+
+ private:
+  u64 carry_ = 0;
+};
+
+// Spreads seeds to the ends of the runs that they lie in, across blocks, by the carries of a sum.
+class Spread {
+ public:
+  struct Result {
+    u64 covered, after;
+  };
+
+  TOKSMITH_INLINE Result operator()(u64 seeds, u64 runs) {
+    seeds = (seeds | carry_) & runs;
+    const u64 covered = (((seeds + runs) ^ runs) & runs) | seeds;
+    return {covered, covered << 1 | std::exchange(carry_, covered >> 63)};
+  }
+
+ private:
+  u64 carry_ = 0;
+};
+
+// What the rules say of one block. Only `starts` is final; `Patches` sees to the rest.
+struct Verdict {
+  u64 starts;
+  u64 start_before;    // the character before each of these starts a word too
+  u64 false_indents;   // the blanks before each of these started no word after all
+  u64 after_capitals;  // the capitals before each of these are a word
+  u64 pending;         // apostrophes and long numbers, which need the blocks ahead
+  u64 after_wide;      // the bytes that follow one that is not ASCII
+};
+
+// The rules, with all that they carry from one block to the next.
+template <Family kFamily>
+class Rules {
+ public:
+  explicit Rules(const ScanRule& rule)
+      : digit_group_(rule.digit_group),
+        has_contractions_(all_if(rule.contractions != Contractions::kNone)),
+        isolates_digits_(all_if(rule.isolates_digits)),
+        tail_has_slash_(all_if(rule.tail_has_slash)),
+        keeps_last_whitespace_(all_if(rule.keeps_last_whitespace)) {}
+
+  TOKSMITH_INLINE Verdict apply(const Masks& is) {
+    Verdict verdict{};
+    const u64 after_letter = after_letter_(is.letter), after_digit = after_digit_(is.digit);
+    const u64 after_space = after_space_(is.space);
+    u64 letter_runs = is.letter & ~after_letter;
+    u64 digit_runs = is.digit & ~after_digit;
+
+    // What was split off first has edges, and no rule sees across one.
+    u64 edges = (is.digit ^ after_digit) & isolates_digits_;
+    if constexpr (kFamily == Family::kStrict) edges |= is.isolated ^ after_isolated_(is.isolated);
+    const u64 joined = is.inside & ~edges;
+
+    u64 tail = 0;
+    if constexpr (kFamily != Family::kSpaced) {
+      const u64 seeds = after_any_punctuation_(is.punctuation) & is.newline & joined;
+      tail = tail_(seeds, is.newline | (is.slash & tail_has_slash_)).covered;
+    }
+    const u64 punctuation = is.punctuation & ~tail, newline = is.newline & ~tail;
+    const u64 punctuation_runs =
+        punctuation & (~(after_punctuation_(punctuation) | after_space) | edges);
+    const u64 white = is.blank | newline, after_white = after_white_(white);
+    verdict.starts = edges | punctuation_runs | (white & ~after_white);
+
+    if constexpr (kFamily == Family::kSpaced) {
+      verdict.start_before = after_white & ~white & joined;
+      letter_runs &= ~after_space;
+      verdict.starts |= letter_runs | (digit_runs & ~after_space);
+    } else {
+      const u64 after_blank = after_blank_(is.blank);
+      verdict.start_before = after_blank & ~white & joined;
+      cut_after_last_newline(is, after_white & ~after_blank, verdict);
+      letter_runs &= ~after_blank;
+      verdict.starts |= digit_runs;
+      if constexpr (kFamily == Family::kStrict) {
+        strict_words(is, letter_runs, punctuation_runs, joined, verdict);
+      } else {
+        // A lone punctuation character that starts a word is the prefix of the letters after it.
+        const u64 prefix = prefix_(punctuation_runs, punctuation_runs | is.continuation).after;
+        verdict.starts |= letter_runs & ~prefix;
+      }
+      if constexpr (kFamily == Family::kCased) cut_at_capitals(is, verdict);
+    }
+
+    const u64 contraction_can_start = kFamily == Family::kCased ? after_letter : verdict.starts;
+    verdict.pending = is.apostrophe & contraction_can_start & has_contractions_;
+    if (digit_group_ == 1) {
+      verdict.starts |= is.digit;
+    } else if (digit_group_ > 1) {
+      verdict.pending |= digit_runs & ~(~is.digit >> digit_group_);  // those that may be longer
+    }
+    verdict.starts &= is.inside & ~is.continuation;
+    verdict.after_wide = after_wide_(is.continuation);
+    return verdict;
+  }
+
+ private:
+  static u64 all_if(bool condition) { return condition ? ~u64{0} : 0; }
+
+  // Blanks after a newline start a word, unless another newline follows them.
+  TOKSMITH_INLINE void cut_after_last_newline(const Masks& is, u64 after_newline,
+                                              Verdict& verdict) {
+    const u64 indents = is.blank & after_newline;
+    const u64 goes_on = is.newline | (~is.inside & keeps_last_whitespace_);
+    verdict.starts |= indents;
+    verdict.false_indents = indent_(indents, is.blank).after & goes_on;
+  }
+
+  // `[Upper Caseless]*[Lower Caseless]+|[Upper Caseless]+`: a capital starts a word once there has
+  // been a lower-case letter. After caseless letters alone, only the capitals that end the run do.
+  TOKSMITH_INLINE void cut_at_capitals(const Masks& is, Verdict& verdict) {
+    verdict.starts |= is.upper & lowered_(is.lower, is.letter & ~is.upper).after;
+    const u64 after_caseless = after_caseless_(is.letter & ~(is.upper | is.lower));
+    verdict.after_capitals = capitals_(after_caseless, is.upper).after & ~is.letter;
+  }
+
+  // ASCII punctuation is a prefix to ASCII letters alone, and that word ends with them. Characters
+  // of no class, such as controls, form words of their own, but the last can be a prefix.
+  TOKSMITH_INLINE void strict_words(const Masks& is, u64 letter_runs, u64 punctuation_runs,
+                                    u64 joined, Verdict& verdict) {
+    const u64 other = is.inside & ~(is.letter | is.digit | is.blank | is.newline | is.punctuation);
+    const u64 after_other = after_other_(other);
+    const auto taken = prefix_(after_prefix_(punctuation_runs & is.ascii), is.letter & is.ascii);
+    verdict.starts |=
+        (other & ~after_other) | (((letter_runs & ~after_other) | taken.after) & ~taken.covered);
+    verdict.start_before |= after_other & is.letter & joined;
+  }
+
+  const u32 digit_group_;
+  const u64 has_contractions_, isolates_digits_, tail_has_slash_, keeps_last_whitespace_;
+  After after_letter_, after_digit_, after_space_, after_blank_, after_white_, after_wide_;
+  After after_punctuation_, after_any_punctuation_, after_caseless_, after_isolated_;
+  After after_other_, after_prefix_;
+  Spread tail_, indent_, prefix_, lowered_, capitals_;
+};
+
+// The positions of a block's set bits, for a `for` loop.
+struct Positions {
+  u64 mask;
+  size_t base;
+
+  Positions begin() const { return *this; }
+  u64 end() const { return 0; }
+  bool operator!=(u64 end) const { return mask != end; }
+  size_t operator*() const { return base + std::countr_zero(mask); }
+  void operator++() { mask &= mask - 1; }
+};
+
+// `starts` has a spare item before its first.
+template <Family kFamily>
+void find_starts(const ScanRule& rule, Bytes text, size_t blocks, u64* starts, u64* pending) {
+  Classifier<kFamily> classifier(rule, text);
+  Rules<kFamily> rules(rule);
+  Patches patches(rule, text, starts);
+  for (size_t i = 0; i < blocks; ++i) {
+    const Verdict verdict = rules.apply(classifier.block(64 * i));
+    const u64 narrow = verdict.start_before & ~verdict.after_wide;
+    const u64 wide = verdict.start_before & verdict.after_wide;
+    (starts + i)[-1] |= narrow << 63;
+    starts[i] = verdict.starts | narrow >> 1;
+    pending[i] = verdict.pending;
+    if (wide | verdict.false_indents | verdict.after_capitals) [[unlikely]] {
+      for (size_t at : Positions{verdict.false_indents, 64 * i}) patches.cancel_last_start(at);
+      for (size_t at : Positions{verdict.after_capitals, 64 * i}) patches.start_capitals(at);
+      for (size_t at : Positions{wide, 64 * i}) patches.start_before(at);
+    }
+  }
+  for (size_t i = 0; i < blocks; ++i) {
+    for (size_t at : Positions{pending[i], 64 * i}) {
+      if (text[at] != '\'') {
+        patches.group_digits(at);
+      } else if (kFamily == Family::kCased) {
+        patches.take_suffix(at);
+      } else {
+        patches.take_contraction(at);
+      }
+    }
+  }
+}
+
+void scan(const ScanRule& rule, Bytes text, Words& words) {
+  constexpr size_t kPadding = 64 + 16;
+  const size_t blocks = text.size() / 64 + 1;  // the text's end has a bit too
+  words.text.clear();
+  words.text.room_for(text.size() + kPadding);
+  words.text.append(text);
+  std::memset(words.text.end(), 0, kPadding);
+
+  u64* const starts = words.starts.room_for(blocks + 1) + 1;
+  starts[-1] = 0;
+  const auto find = rule.family == Family::kSpaced     ? find_starts<Family::kSpaced>
+                    : rule.family == Family::kPrefixed ? find_starts<Family::kPrefixed>
+                    : rule.family == Family::kCased    ? find_starts<Family::kCased>
+                                                       : find_starts<Family::kStrict>;
+  find(rule, words.text, blocks, starts, words.pending.room_for(blocks));
+  starts[blocks - 1] |= u64{1} << text.size() % 64;
+
+  words.bounds.clear();
+  u32* out = words.bounds.room_for(64 * blocks);
+  for (size_t i = 0; i < blocks; ++i)
+    out = write_positions(starts[i], static_cast<u32>(64 * i), out);
+  words.bounds.end_at(out);
+}

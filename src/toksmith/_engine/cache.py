@@ -1,0 +1,98 @@
+"""Images kept on the disk, so that a second load is a memory map.
+
+An image is named by a hash of the build, the source's content and the options it was read with.
+A small pointer file leads to it from the source's path, size and times, which spares hashing the
+content. Whatever is missing, damaged or can't be written only makes a load slower.
+"""
+
+from __future__ import annotations
+
+import mmap
+import os
+import stat
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from toksmith import _kernel
+from toksmith._engine.compiled import Compiled
+from toksmith._sources import cache_folder, write_atomically
+from toksmith.errors import FormatError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+_MOST_BYTES = 2 << 30
+
+# A file that changed more recently could change again with no change to its times.
+_SETTLED_SECONDS = 2
+
+
+def stamp(path: Path, options: str) -> bytes | None:
+    """What identifies the file's present content without reading it, if anything does."""
+    status = path.stat()
+    changed = max(status.st_mtime, status.st_ctime)
+    if not stat.S_ISREG(status.st_mode) or abs(time.time() - changed) < _SETTLED_SECONDS:
+        return None
+    facts = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return ascii((_kernel.BUILD, str(path.absolute()), facts, options)).encode()
+
+
+def key_for(content: bytes, options: str) -> str:
+    import hashlib
+
+    digest = hashlib.sha256(ascii((_kernel.BUILD, options)).encode())
+    digest.update(content)
+    return digest.hexdigest()
+
+
+def find_by_stamp(source_stamp: bytes) -> Compiled | None:
+    with suppress(OSError):
+        key, _, stored_stamp = _pointer(source_stamp).read_bytes().partition(b" ")
+        if stored_stamp == source_stamp and key.isalnum():
+            return find(key.decode())
+    return None
+
+
+def find(key: str) -> Compiled | None:
+    try:
+        with _image(key).open("rb") as file:
+            if os.fstat(file.fileno()).st_size == 0:
+                return None
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        compiled = Compiled(memoryview(mapped))
+    except (OSError, FormatError):
+        return None
+    return compiled if compiled.cache_key == key else None
+
+
+def keep(compiled: Compiled) -> None:
+    with suppress(OSError):
+        write_atomically(_image(compiled.cache_key), compiled.image)
+        _drop_oldest()
+
+
+def keep_stamp(source_stamp: bytes, key: str) -> None:
+    with suppress(OSError):
+        write_atomically(_pointer(source_stamp), key.encode() + b" " + source_stamp)
+
+
+def _folder() -> Path:
+    return cache_folder() / "compiled"
+
+
+def _image(key: str) -> Path:
+    return _folder() / f"{_kernel.BUILD[:8]}-{key}.image"
+
+
+def _pointer(source_stamp: bytes) -> Path:
+    return _folder() / f"{_kernel.checksum(source_stamp):016x}.source"
+
+
+def _drop_oldest() -> None:
+    files = [(path.stat(), path) for path in _folder().iterdir()]
+    total = 0
+    for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+        total += status.st_size
+        if total > _MOST_BYTES:
+            path.unlink()

@@ -1,0 +1,108 @@
+"""From a name or a path to a Tokenizer."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from toksmith._engine import Compiled, cache
+from toksmith._sources import Source, resolve
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError, FileError, FormatError, UnsupportedError
+
+if TYPE_CHECKING:
+    import os
+    from pathlib import Path
+
+_LARGEST_FILE = 512 << 20
+
+
+def load(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+) -> Tokenizer:
+    """Load a tokenizer. What has been loaded once loads again at once, and offline.
+
+    `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
+    OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
+    toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`.
+    """
+    return _load(source, revision, pattern, special_tokens, refresh=False)[0]
+
+
+def pull(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+) -> tuple[Tokenizer, Path | None]:
+    """As `load`, but ask the hub for its newest file. Also returns where that file is."""
+    return _load(source, revision, pattern, special_tokens, refresh=True)
+
+
+def _load(
+    source: str | os.PathLike[str],
+    revision: str | None,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+    refresh: bool,
+) -> tuple[Tokenizer, Path | None]:
+    if isinstance(source, str) and source == "bytes":
+        from toksmith.formats import bytes_spec
+
+        if (revision, pattern, special_tokens) != (None, None, None):
+            raise ArgumentError('"bytes" takes no revision, pattern or special tokens.')
+        return Tokenizer(bytes_spec(), name="bytes"), None
+
+    found = resolve(source, revision=revision, refresh=refresh)
+    try:
+        compiled = _compiled(found, pattern, special_tokens)
+    except OSError as error:
+        raise FileError(f"can't read {found.path}: {error.strerror}.") from None
+    return Tokenizer._from_compiled(compiled, found.name), found.path
+
+
+def _compiled(
+    source: Source, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> Compiled:
+    specials = dict(special_tokens) if isinstance(special_tokens, Mapping) else special_tokens
+    # The file's name counts too: under a known file's name, other content is an error.
+    options = repr((source.path.name, source.encoding, pattern, specials))
+    stamp = cache.stamp(source.path, options)
+    if stamp and (compiled := cache.find_by_stamp(stamp)):
+        return compiled
+
+    content = _read(source.path)
+    key = cache.key_for(content, options)
+    compiled = cache.find(key)
+    if compiled is None:
+        from toksmith import formats
+
+        spec = formats.read(
+            content,
+            name=str(source.path),
+            pattern=pattern,
+            special_tokens=special_tokens,
+            encoding=source.encoding,
+        )
+        try:
+            compiled = Compiled.from_spec(spec, key)
+        except (FormatError, UnsupportedError) as error:
+            raise type(error)(f"{source.path}: {error}") from None
+        cache.keep(compiled)
+    if stamp:
+        cache.keep_stamp(stamp, key)
+    return compiled
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise UnsupportedError(
+            f"{path} is larger than {_LARGEST_FILE >> 20} MB, the limit for a tokenizer's file. "
+            "If it holds a model's weights, load the tokenizer.json that goes with them."
+        )
+    return path.read_bytes()

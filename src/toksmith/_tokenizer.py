@@ -1,0 +1,301 @@
+"""Text to ids, and back."""
+
+from __future__ import annotations
+
+import codecs
+import operator
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
+
+from toksmith._alphabet import spell
+from toksmith._engine import Compiled, cache
+from toksmith._results import Batch, Tokens
+from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from toksmith.spec import Spec
+
+Text: TypeAlias = str | bytes
+Ids: TypeAlias = Iterable[SupportsIndex]
+Specials: TypeAlias = bool | Iterable[str]
+
+
+class Tokenizer:
+    """A tokenizer. It never changes, so threads can share it, and it can be forked and pickled.
+
+    Get one from `toksmith.load`, or make one from a `Spec`. The calls that take text share these
+    arguments:
+
+    - `add_special`: put the tokens that the model expects, such as BOS, around the text.
+    - `parse_special`: the special tokens that the text may name: none, all, or a set of them.
+      The spelling of any other is encoded as ordinary text.
+    - `threads`: the most threads to use; by default, one for each processor. It changes no id.
+    """
+
+    def __init__(self, spec: Spec, *, name: str | None = None) -> None:
+        from toksmith.spec import Spec, _canonical
+
+        if not isinstance(spec, Spec):
+            raise ArgumentTypeError(
+                f"Tokenizer takes a Spec, not {type(spec).__name__}; for a file or a name, use toksmith.load."
+            )
+        self._start(Compiled.from_spec(_canonical.checked(spec)), name)
+
+    @classmethod
+    def _from_compiled(cls, compiled: Compiled, name: str | None) -> Tokenizer:
+        tokenizer = cls.__new__(cls)
+        tokenizer._start(compiled, name)
+        return tokenizer
+
+    def _start(self, compiled: Compiled, name: str | None) -> None:
+        self._compiled = compiled
+        self._engine = compiled.engine
+        self._name = name
+
+    # Text to ids
+
+    def encode(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> list[int]:
+        """The ids of a text."""
+        return self._engine.encode(text, add_special, self._allowed(parse_special), threads)
+
+    def encode_array(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> NDArray[np.uint32]:
+        """The ids of a text as a NumPy array, which is quicker to make than a list."""
+        return self._engine.encode_array(text, add_special, self._allowed(parse_special), threads)
+
+    def encode_batch(
+        self,
+        texts: Iterable[Text],
+        threads: int | None = None,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> Batch:
+        """The ids of many texts, in one array."""
+        allowed = self._allowed(parse_special)
+        return Batch(*self._engine.encode_batch(texts, add_special, allowed, threads))
+
+    def count(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> int:
+        """`len(encode(text))`, without keeping the ids."""
+        return self._engine.count(text, add_special, self._allowed(parse_special), threads)
+
+    def count_batch(
+        self,
+        texts: Iterable[Text],
+        threads: int | None = None,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> list[int]:
+        """The count of each text."""
+        return self._engine.count_batch(texts, add_special, self._allowed(parse_special), threads)
+
+    def tokenize(
+        self, text: Text, *, add_special: bool = True, parse_special: Specials = False
+    ) -> Tokens:
+        """The tokens of a text, with their pieces and their places in it."""
+        return Tokens(self._engine.trace(text, add_special, self._allowed(parse_special)), self)
+
+    def _allowed(self, parse_special: Specials) -> bool | bytes:
+        if parse_special is False or parse_special is True:
+            return parse_special
+        if isinstance(parse_special, str | bytes) or not isinstance(parse_special, Iterable):
+            raise ArgumentTypeError(
+                f"parse_special must be True, False or a set of special tokens, not {parse_special!r}."
+            )
+        ids = sorted(map(self._special_id, parse_special))
+        return struct.pack(f"{len(ids)}I", *ids)
+
+    def _special_id(self, token: object) -> int:
+        if not isinstance(token, str) or token not in self._compiled.special_tokens:
+            raise ArgumentError(
+                f"parse_special names {token!r}, which is not a special token of this tokenizer; "
+                "its special_tokens lists them."
+            )
+        return self._compiled.special_tokens[token]
+
+    def _parts(self, blocks: Iterable[str]) -> Iterator[str]:
+        """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole."""
+        pending: list[str] = []
+        for block in blocks:
+            cut = self._engine.next_cut(block, 0)
+            if cut < len(block):
+                yield "".join([*pending, block[:cut]])
+                pending, block = [], block[cut:]
+            pending.append(block)
+        yield "".join(pending)
+
+    @property
+    def _wrapping(self) -> tuple[list[int], list[int]]:
+        """The ids that `add_special` puts before and after a text."""
+        return self._compiled.numbers("template.before"), self._compiled.numbers("template.after")
+
+    @property
+    def _scanner(self) -> str:
+        return "regex" if self._compiled.has_general_splitter else "vector"
+
+    # Ids to text
+
+    def decode(self, ids: Ids, skip_special: bool = False, errors: str = "replace") -> str:
+        """The text of the ids. `errors` is as for `bytes.decode`: a token can end in mid-character."""
+        if errors != "replace":
+            _check_error_handler(errors)
+        try:
+            return self._engine.decode(ids, skip_special, errors)
+        except UnicodeDecodeError as error:
+            reason = f'{error.reason}; use errors="replace", or decode_bytes'
+            raise DecodeError(
+                error.encoding, error.object, error.start, error.end, reason
+            ) from None
+
+    def decode_bytes(self, ids: Ids, skip_special: bool = False) -> bytes:
+        """The bytes of the ids, whether or not they are UTF-8."""
+        return self._engine.decode_bytes(ids, skip_special)
+
+    def decode_batch(
+        self, rows: Iterable[Ids], skip_special: bool = False, errors: str = "replace"
+    ) -> list[str]:
+        """The text of each row of ids, as in a `Batch`, a list of lists or a matrix."""
+        if not isinstance(rows, Iterable):
+            raise ArgumentTypeError(
+                f"rows must be a list of lists of ids, not {type(rows).__name__}."
+            )
+        texts: list[str] = []
+        for row in rows:
+            try:
+                texts.append(self.decode(row, skip_special, errors))
+            except (UnknownIdError, ArgumentTypeError) as error:
+                raise type(error)(f"row {len(texts)}: {error}") from None
+        return texts
+
+    # The vocabulary
+
+    @property
+    def vocab_size(self) -> int:
+        """The largest id plus one, added tokens included: the rows that an embedding needs."""
+        return self._compiled.numbers("vocabulary.size")[0]
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        """The control tokens and their ids."""
+        return MappingProxyType(self._compiled.special_tokens)
+
+    def token_to_id(self, token: str | bytes) -> int | None:
+        """The id of a piece, spelled as in the vocabulary ("Ġthe") or as bytes (b" the"), or None."""
+        if isinstance(token, bytes):
+            return self._ids.get(spell(token), self._added_ids.get(token))
+        if not isinstance(token, str):
+            raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}.")
+        return self._added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
+
+    def id_to_token(self, token_id: SupportsIndex) -> str:
+        """The piece that has this id, spelled as in the vocabulary."""
+        if not isinstance(token_id, SupportsIndex):
+            raise ArgumentTypeError(f"an id must be an int, not {type(token_id).__name__}.")
+        index = operator.index(token_id)
+        if 0 <= index < len(self._pieces) and (piece := self._pieces[index]) is not None:
+            return piece
+        raise UnknownIdError(
+            f"no token has the id {index}; the ids run from 0 to {self.vocab_size - 1}, "
+            "and token_bytes() has None for any gap among them."
+        )
+
+    def token_bytes(self) -> list[bytes | None]:
+        """What each id adds to the decoded text, with None for an id that has no token."""
+        return self._engine.token_bytes()
+
+    @cached_property
+    def _pieces(self) -> list[str | None]:
+        pieces = list(self.spec.model.pieces)
+        pieces += [None] * (self.vocab_size - len(pieces))
+        for token in reversed(self.spec.added_tokens):
+            pieces[token.id] = token.text
+        return pieces
+
+    @cached_property
+    def _ids(self) -> dict[str | None, int]:
+        return {piece: i for i, piece in enumerate(self.spec.model.pieces)}
+
+    @cached_property
+    def _added_ids(self) -> dict[bytes, int]:
+        return {token.text.encode(): token.id for token in reversed(self.spec.added_tokens)}
+
+    # Identity
+
+    @property
+    def name(self) -> str | None:
+        """What it was loaded as, for display."""
+        return self._name
+
+    @property
+    def spec(self) -> Spec:
+        """All of its behaviour, as plain data."""
+        return self._compiled.spec
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the Spec. It ignores a file's name and layout, and is the same in every release."""
+        return self._compiled.fingerprint
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            self.fingerprint == other.fingerprint
+            if isinstance(other, Tokenizer)
+            else NotImplemented
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        name = "" if self._name is None else f" {self._name!r}"
+        sizes = f"{self.vocab_size:,} ids, {len(self.special_tokens):,} special"
+        return f"<Tokenizer{name}: byte-level BPE, {sizes}, {self.fingerprint[:15]}>"
+
+    def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
+        return _unpickle, (bytes(self._compiled.spec_bytes), self._name, self._compiled.cache_key)
+
+
+def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
+    """Pickles name this function. They hold the whole Spec, and the cache only saves compiling."""
+    compiled = cache.find(cache_key)
+    if compiled is None or bytes(compiled.spec_bytes) != spec_bytes:
+        from toksmith.spec._canonical import from_bytes
+
+        compiled = Compiled.from_spec(from_bytes(spec_bytes))
+    return Tokenizer._from_compiled(compiled, name)
+
+
+def _check_error_handler(errors: str) -> None:
+    try:
+        codecs.lookup_error(errors)
+    except (LookupError, TypeError, ValueError):
+        raise ArgumentError(
+            f'errors must name an error handler, such as "replace", "strict" or "ignore", not {errors!r}.'
+        ) from None
