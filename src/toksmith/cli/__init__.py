@@ -1,0 +1,9 @@
+"""The command line. A command is a module here that parses, calls the library and prints.
+
+Start-up time is most of a small job, so a command's module is imported only when it runs, and
+rich only when something is drawn.
+"""
+
+from toksmith.cli._main import main
+
+__all__ = ["main"]

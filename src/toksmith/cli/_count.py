@@ -1,0 +1,80 @@
+"""`toksmith count`"""
+
+import sys
+from collections.abc import Sequence
+from typing import Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith._documents import File, Progress, read_documents
+from toksmith.cli import _options as options
+from toksmith.cli._batches import batches, wrapping
+from toksmith.cli._output import print_json, print_line
+from toksmith.cli._progress import progress_bar
+
+
+@click.command()
+@options.paths
+@options.tokenizer
+@options.special
+@options.field
+@options.encoding
+@options.threads
+@options.as_json
+def count(
+    paths: Sequence[str],
+    add_special: bool,
+    parse_special: bool,
+    field: str | None,
+    encoding: str,
+    threads: int | None,
+    as_json: bool,
+    **tokenizer: Unpack[options.LoadArguments],
+) -> None:
+    """Count the tokens in files.
+
+    A PATH is a text file, a JSON Lines file, a .gz or .xz of either, or a folder of them.
+    With no PATH, or with -, standard input is read.
+
+    \b
+    Examples:
+      toksmith count -t gpt2 README.md docs/
+      toksmith count -t gpt-4o --field body --json posts.jsonl.gz
+    """
+    files = options.input_files(paths)
+    tok = toksmith.load(**tokenizer)
+    added = sum(map(len, wrapping(tok, add_special)))
+
+    def tokens_in(file: File, progress: Progress | None) -> int:
+        documents = read_documents(file, field=field, encoding=encoding, progress=progress)
+        total = 0
+        for parts, ends in batches(tok, documents):
+            counts = tok.count_batch(
+                parts, add_special=False, parse_special=parse_special, threads=threads
+            )
+            total += sum(counts) + added * sum(ends)
+        return total
+
+    with progress_bar(files) as progress:
+        counts = [(file, tokens_in(file, progress)) for file in files]
+
+    total = sum(tokens for _, tokens in counts)
+    if as_json:
+        entries = [{"path": file.path, "tokens": tokens} for file, tokens in counts]
+        print_json({"total": total, "files": entries})
+    elif paths:
+        _print_table(counts, total)
+    else:
+        print_line(str(total))
+
+
+def _print_table(counts: Sequence[tuple[File, int]], total: int) -> None:
+    rows = [(tokens, visible(file.path)) for file, tokens in counts]
+    if len(rows) > 1:
+        rows.append((total, "total"))
+    grouping = "," if sys.stdout.isatty() else ""  # commas help a person, and stop `sort -n`
+    width = len(f"{total:{grouping}}")
+    for tokens, name in rows:
+        print_line(f"{tokens:{width}{grouping}}  {name}")

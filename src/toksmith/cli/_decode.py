@@ -1,0 +1,110 @@
+"""`toksmith decode`"""
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias, Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith._documents import STDIN, read_text
+from toksmith.cli import _options as options
+from toksmith.cli._id_lines import Run, parse_ids
+from toksmith.cli._output import refuse_output_among
+from toksmith.cli._progress import progress_bar
+from toksmith.errors import UnknownIdError
+
+_Decoded: TypeAlias = Iterable[tuple[bytes, bool]]
+"""The bytes of each run of ids, and whether its document ends there."""
+
+
+@click.command()
+@click.argument("arguments", nargs=-1, metavar="[ID... | PATH...]", type=click.Path(readable=False))
+@options.tokenizer
+@click.option("--skip-special", is_flag=True, help="Leave out special tokens, such as BOS.")
+@options.encoding
+@options.as_json
+def decode(
+    arguments: Sequence[str],
+    skip_special: bool,
+    encoding: str,
+    as_json: bool,
+    **tokenizer: Unpack[options.LoadArguments],
+) -> None:
+    """Turn ids back into text.
+
+    Give the ids as arguments, or give what 'toksmith encode' wrote, as files or on standard
+    input. Each document starts on a new line; with --json, it is a line {"text": ...}.
+
+    \b
+    Examples:
+      toksmith decode -t gpt2 464 3139 318
+      toksmith encode -t gpt2 notes.txt | toksmith decode -t gpt2
+    """
+    files = [] if arguments and _looks_like_ids(arguments[0]) else options.input_files(arguments)
+    refuse_output_among(files)
+    tok = toksmith.load(**tokenizer)
+    on_terminal = sys.stdout.isatty()
+
+    with progress_bar(files, wanted=not on_terminal) as progress:
+        sources: list[tuple[str, Iterable[str]]] = [
+            (file.name, read_text(file, encoding=encoding, progress=progress)) for file in files
+        ] or [("arguments", [" ".join(arguments)])]
+        runs = (run for name, blocks in sources for run in parse_ids(blocks, name))
+        decoded = ((_bytes_of(tok, run, skip_special), run.ends) for run in runs)
+        write = _as_json if as_json else _for_terminal if on_terminal else _exactly
+        sys.stdout.buffer.writelines(write(decoded))
+
+
+def _looks_like_ids(argument: str) -> bool:
+    return argument != STDIN and re.fullmatch(r"[][\d\s,-]*", argument) is not None
+
+
+def _bytes_of(tok: toksmith.Tokenizer, run: Run, skip_special: bool) -> bytes:
+    try:
+        return tok.decode_bytes(run.ids, skip_special=skip_special)
+    except UnknownIdError:  # its position is in the run, which the user can't see
+        known = tok.token_bytes()
+        unknown = next(id for id in run.ids if id >= len(known) or known[id] is None)
+        raise UnknownIdError(
+            f"{run.place}: {tok.name} has no id {unknown}. "
+            "Decode with the tokenizer that made the ids"
+        ) from None
+
+
+def _exactly(decoded: _Decoded) -> Iterator[bytes]:
+    """The documents' own bytes, and a line feed only where two would share a line."""
+    line_is_open, gap = False, b""
+    for data, ends in decoded:
+        if data:
+            yield gap + data
+            line_is_open, gap = not data.endswith(b"\n"), b""
+        if ends and line_is_open:
+            gap = b"\n"
+
+
+def _for_terminal(decoded: _Decoded) -> Iterator[bytes]:
+    """Text that keeps its lines and tabs, has every other control escaped, and ends its line."""
+    last = "\n"
+    for text in codecs.iterdecode(_exactly(decoded), "utf-8", "backslashreplace"):
+        shown = re.sub(r"[^\n\t]+", lambda match: visible(match[0]), text)
+        yield shown.encode(sys.stdout.encoding, "backslashreplace")
+        last = text[-1]
+    if last != "\n":
+        yield b"\n"
+
+
+def _as_json(decoded: _Decoded) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a character can span two runs
+    is_first = True
+    for data, ends in decoded:
+        if is_first:
+            yield b'{"text": "'
+        yield json.dumps(decoder.decode(data, final=ends))[1:-1].encode()
+        if ends:
+            yield b'"}\n'
+        is_first = ends

@@ -1,0 +1,71 @@
+"""`toksmith encode`"""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Unpack
+
+import click
+
+import toksmith
+from toksmith._documents import Document, read_documents
+from toksmith.cli import _options as options
+from toksmith.cli._batches import batches, wrapping
+from toksmith.cli._id_lines import Run, format_ids
+from toksmith.cli._output import refuse_output_among
+from toksmith.cli._progress import progress_bar
+
+
+@click.command()
+@options.paths
+@options.tokenizer
+@options.special
+@options.field
+@options.encoding
+@options.threads
+@options.as_json
+def encode(
+    paths: Sequence[str],
+    add_special: bool,
+    parse_special: bool,
+    field: str | None,
+    encoding: str,
+    threads: int | None,
+    as_json: bool,
+    **tokenizer: Unpack[options.LoadArguments],
+) -> None:
+    """Turn files into ids, a line for each document.
+
+    A PATH is a text file, a JSON Lines file, a .gz or .xz of either, or a folder of them.
+    With no PATH, or with -, standard input is read. With --json, each line is an array.
+
+    \b
+    Examples:
+      printf "The capital is" | toksmith encode -t gpt2
+      toksmith encode -t gpt-4o --json posts.jsonl > ids.jsonl
+    """
+    files = options.input_files(paths)
+    refuse_output_among(files)
+    tok = toksmith.load(**tokenizer)
+    before, after = wrapping(tok, add_special)
+
+    def runs(documents: Iterable[Document]) -> Iterator[Run]:
+        is_first = True
+        for parts, ends in batches(tok, documents):
+            encoded = tok.encode_batch(
+                parts, add_special=False, parse_special=parse_special, threads=threads
+            )
+            for ids, is_last in zip(encoded.tolist(), ends, strict=True):
+                if is_first:
+                    ids[:0] = before
+                if is_last:
+                    ids += after
+                yield Run(ids, is_last)
+                is_first = is_last
+
+    with progress_bar(files, wanted=not sys.stdout.isatty()) as progress:
+        documents = (
+            document
+            for file in files
+            for document in read_documents(file, field=field, encoding=encoding, progress=progress)
+        )
+        sys.stdout.buffer.writelines(format_ids(runs(documents), as_json=as_json))

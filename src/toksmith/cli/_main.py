@@ -1,0 +1,91 @@
+"""Finding the command to run, and turning the way it ends into an exit status."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith.errors import ToksmithError
+
+COMMANDS = ("show", "encode", "decode", "count", "info", "pull")
+"""In the order of the help. The command `name` is the function `name` in the module `_name`."""
+
+BAD_INPUT = 2
+# What a shell reports for a program that SIGINT or SIGPIPE ends.
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"toksmith.cli._{name}"), name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in COMMANDS and not ctx.resilient_parsing:
+            ctx.fail(f"No such command {args[0]!r}. The commands are {', '.join(COMMANDS)}.")
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+            sys.stdout.flush()
+        except BrokenPipeError:  # click would exit with 1, which here means a failed check
+            _drop_output()
+            ctx.exit(PIPE_CLOSED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(toksmith.__version__, message="%(prog)s %(version)s")
+def _toksmith() -> None:
+    """Exact, fast tokenizers for language models.
+
+    \b
+    Examples:
+      toksmith show -t gpt2 "Tokenisation is unglamorous but decisive."
+      toksmith count -t gpt-4o README.md docs/
+    """
+
+
+def main() -> NoReturn:
+    """Run the command that `sys.argv` names, and exit."""
+    if sys.stdout is None:
+        _fail("can't write the result: standard output is closed")
+    try:
+        sys.exit(_toksmith.main(prog_name="toksmith", standalone_mode=False))
+    except (click.Abort, KeyboardInterrupt):
+        _drop_output()
+        sys.exit(INTERRUPTED)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(BAD_INPUT)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "toksmith"
+        _fail(error.format_message(), f"See '{command} --help' for the options and an example.")
+    except ToksmithError as error:
+        _fail(str(error))
+    except OSError as error:  # the library wraps its own, so this one is from writing the result
+        _drop_output()
+        _fail(f"can't write the result: {error}")
+
+
+def _fail(*lines: str) -> NoReturn:
+    """Messages quote users' text and file names, so each is escaped here, whoever wrote it."""
+    click.echo("Error: " + "\n".join(map(visible, lines)), err=True)
+    sys.exit(BAD_INPUT)
+
+
+def _drop_output() -> None:
+    """Python flushes standard output as it exits, which would fail aloud, or block."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

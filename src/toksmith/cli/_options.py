@@ -1,0 +1,126 @@
+"""The options that commands share, each spelled and explained once."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TypeAlias, TypedDict
+
+import click
+
+from toksmith._documents import STDIN, File, find_files
+
+_Function: TypeAlias = Callable[..., None]
+
+
+class LoadArguments(TypedDict):
+    """What the `tokenizer` options give a command: the arguments of `toksmith.load`."""
+
+    source: str
+    revision: str | None
+    pattern: str | None
+    special_tokens: dict[str, int] | None
+
+
+def input_files(paths: Sequence[str]) -> list[File]:
+    """The files that the arguments name; with none, what is piped in."""
+    if not paths and sys.stdin and sys.stdin.isatty():
+        raise click.UsageError("There is nothing to read. Give an argument, or pipe the input in.")
+    return find_files(paths or [STDIN])
+
+
+def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function], _Function]:
+    def decorate(command: _Function) -> _Function:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _parse_special_tokens(
+    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+) -> dict[str, int] | None:
+    tokens: dict[str, int] = {}
+    for value in values:
+        text, _, digits = value.rpartition("=")
+        if not text or not digits.isdecimal():
+            raise click.BadParameter(f"{value!r} is not TEXT=ID, such as '<|endoftext|>=50256'.")
+        if text in tokens:
+            raise click.BadParameter(f"{text!r} is given twice.")
+        tokens[text] = click.INT(digits)
+    return tokens or None
+
+
+def _source(*, required: bool) -> Callable[[_Function], _Function]:
+    return click.option(
+        "-t",
+        "--tokenizer",
+        "source",
+        required=required,
+        metavar="NAME",
+        help="A name (gpt2, o200k_base, gpt-4o), a hub id (org/name), a file or a folder.",
+    )
+
+
+_loading = _together(
+    click.option("--revision", metavar="REF", help="The branch, tag or commit of a hub id."),
+    click.option("--pattern", metavar="REGEX", help="The split pattern of a tiktoken rank file."),
+    click.option(
+        "--special-token",
+        "special_tokens",
+        multiple=True,
+        metavar="TEXT=ID",
+        callback=_parse_special_tokens,
+        help="A special token of a tiktoken rank file. Repeat it for each.",
+    ),
+)
+
+tokenizer = _together(_source(required=True), _loading)
+
+
+def tokenizer_as_subject(command: _Function) -> _Function:
+    """`tokenizer`, for a command that has no other argument: there, -t may be left out."""
+
+    @wraps(command)
+    def run(name: str | None, source: str | None, **others: object) -> None:
+        if (name is None) == (source is None):
+            raise click.UsageError("Name one tokenizer, as the argument or with -t.")
+        command(source=source if name is None else name, **others)
+
+    return _together(click.argument("name", required=False), _source(required=False), _loading)(run)
+
+
+special = _together(
+    click.option(
+        "--add-special/--no-add-special",
+        default=True,
+        help="Add the tokens that the tokenizer puts around a text, such as BOS. On by default.",
+    ),
+    click.option(
+        "--parse-special",
+        is_flag=True,
+        help="Take text such as <|endoftext|> for the special token that it spells.",
+    ),
+)
+
+paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
+
+field = click.option(
+    "--field",
+    metavar="NAME",
+    help="Read every input as JSON Lines, with the text in this field. "
+    'Without it, only .jsonl and .ndjson files are, with the field "text".',
+)
+
+encoding = click.option(
+    "--encoding", default="utf-8", metavar="NAME", help="The input's encoding, if not UTF-8."
+)
+
+threads = click.option(
+    "--threads",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many threads to use. The default is one for each core.",
+)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
