@@ -93,10 +93,11 @@ class TestJsonLines:
             b"\xef\xbb\xbf" + RECORDS,
             RECORDS.replace(b'{"', b'\xef\xbb\xbf{"'),
             RECORDS.replace(b"\n", b"\r\n"),
+            RECORDS.replace(b"\n", b"\r"),
             b"\n" + RECORDS.replace(b"\n", b"\n \t\r\n\n"),
             RECORDS.rstrip(),
         ],
-        ids=["bom", "joined boms", "crlf", "blank lines", "no final newline"],
+        ids=["bom", "joined boms", "crlf", "cr", "blank lines", "no final newline"],
     )
     def test_the_way_a_file_was_saved_does_not_change_its_records(self, data):
         assert read(write("a.jsonl", data)) == ["one", "two\n"]
@@ -116,13 +117,14 @@ class TestJsonLines:
     ("line", "problem"),
     [
         (b'{"text": "cut', "not valid JSON at column 10"),
-        (b'["text"]', "found an array"),
+        (b"// note", "not valid JSON.*starts '// note'"),
+        (b'[{"text": "a"}]', "found an array.*jq -c"),
         (b'{"text": null}', "field 'text' is null"),
         (b'{"text": 3}', "field 'text' is a number"),
         (b"[" * 200_000, ".*too deep"),
         (b'{"n": ' + b"9" * 5000 + b"}", "a number is too long"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_line_is_named_by_its_number(line, problem):
     with pytest.raises(DocumentError, match=rf"a\.jsonl, line 4: {problem}"):

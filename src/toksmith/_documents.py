@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from io import BufferedIOBase
+from io import BufferedIOBase, IncrementalNewlineDecoder
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -105,6 +105,13 @@ def read_text(
         if text:
             line += text.count("\n")
             yield text
+
+
+def with_line_feeds(blocks: Iterable[str]) -> Iterator[str]:
+    """Turn CRLF and CR into LF, for formats in which line ends only separate records."""
+    decoder = IncrementalNewlineDecoder(None, translate=True)
+    yield from map(decoder.decode, blocks)
+    yield decoder.decode("", final=True)
 
 
 # Paths to files
@@ -215,9 +222,9 @@ def _undecodable(
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:
-    """Cut at line feeds only: JSON's strings may hold Unicode's other line breaks."""
+    """Not `splitlines`: JSON's strings may hold Unicode's other line breaks."""
     unfinished: list[str] = []
-    for block in blocks:
+    for block in with_line_feeds(blocks):
         *lines, rest = block.split("\n")
         if lines:
             lines[0] = "".join([*unfinished, lines[0]])
@@ -251,7 +258,11 @@ def _record(line: str) -> dict[str, object]:
         if isinstance(record, dict):
             return record
         problem = f"found {_kind(record)}"
-    raise DocumentError(f"{problem}. Each line must be one JSON object")
+    if line.lstrip().startswith("["):
+        fix = "`jq -c '.[]'` makes such lines from an array of them"
+    else:
+        fix = f"this one starts {line[:40]!r}"
+    raise DocumentError(f"{problem}. Each line must be one JSON object; {fix}")
 
 
 def _text_of(record: dict[str, object], field: str) -> str:

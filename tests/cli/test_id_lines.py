@@ -23,7 +23,14 @@ def test_what_is_written_is_read_back_wherever_it_is_cut(as_json):
 
 @pytest.mark.parametrize(
     "text",
-    ["12 3\n45", "12,3\r\n45\r\n", " 12\t3 \n45\n", "[12, 3] [45]", "[\n  12,\n  3\n]\r\n[45]\r\n"],
+    [
+        "12 3\n45",
+        "12 3\r45\r",
+        "12,3\r\n45\r\n",
+        " 12\t3 \n45\n",
+        "[12, 3] [45]",
+        "[\n  12,\n  3\n]\r\n[45]\r\n",
+    ],
 )
 def test_ids_may_be_laid_out_as_other_programs_print_them(text):
     assert documents([text]) == documents(iter(text)) == [[12, 3], [45]]

@@ -54,9 +54,9 @@ def test_an_empty_text_has_no_tokens(cli):
     assert cli.output("show", "-t", "bytes", "") == b"0 tokens, 0 characters\n"
 
 
-def test_an_output_that_lacks_a_character_gets_its_escape(cli):
-    output = cli.output("show", "-t", "bytes", " ", env={"PYTHONIOENCODING": "ascii"})
-    assert output.startswith(rb"\u2423")
+def test_an_output_that_lacks_a_character_gets_its_escape_and_stays_aligned(cli, gpt2):
+    output = cli.output("show", "-t", "gpt2", " café is", env={"PYTHONIOENCODING": "ascii"})
+    assert output.splitlines()[:2] == [rb"_caf\xe9 _is", b"40304    318"]
 
 
 def test_json_has_the_ids_pieces_and_offsets(cli, gpt2):

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from toksmith._documents import with_line_feeds
 from toksmith.errors import DocumentError
 
 _LONGEST_ID = 18
@@ -67,7 +68,7 @@ def parse_ids(blocks: Iterable[str], name: str) -> Iterator[Run]:
 def _spans(blocks: Iterable[str]) -> Iterator[str]:
     """Brackets, line feeds and the text between them, never cut inside an id."""
     held = ""
-    for block in blocks:
+    for block in with_line_feeds(blocks):
         text = held + block
         last_separator = max(map(text.rfind, " ,\t\n[]"))
         cut = max(last_separator + 1, len(text) - _LONGEST_ID - 1)
@@ -78,10 +79,14 @@ def _spans(blocks: Iterable[str]) -> Iterator[str]:
 
 def _ids_in(span: str, place: str) -> list[int]:
     words = span.replace(",", " ").split()
-    for word in words:
-        if not word.isdecimal() or len(word) > _LONGEST_ID:
-            raise DocumentError(
-                f"{place}: {word[:40]!r} is not an id. "
-                "Give ids as 'toksmith encode' writes them: 464 3139 or [464,3139]"
-            )
+    if words and not _are_ids(words):
+        wrong = next(word for word in words if not _are_ids([word]))
+        raise DocumentError(
+            f"{place}: {wrong[:40]!r} is not an id. "
+            "Give ids as 'toksmith encode' writes them: 464 3139 or [464,3139]"
+        )
     return list(map(int, words))
+
+
+def _are_ids(words: list[str]) -> bool:
+    return "".join(words).isdecimal() and max(map(len, words)) <= _LONGEST_ID

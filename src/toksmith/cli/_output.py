@@ -10,10 +10,14 @@ from toksmith._documents import File
 from toksmith.errors import ArgumentError
 
 
-def print_line(line: str = "") -> None:
-    """Print a line, escaping whatever the output's encoding lacks."""
+def encodable(text: str) -> str:
+    """`text`, with an escape for each character that the output's encoding lacks."""
     encoding = sys.stdout.encoding
-    print(line.encode(encoding, "backslashreplace").decode(encoding))
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def print_line(line: str) -> None:
+    print(encodable(line))
 
 
 def print_json(result: object) -> None:

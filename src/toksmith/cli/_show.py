@@ -15,7 +15,7 @@ import toksmith
 from toksmith._display import PALETTE, token_label
 from toksmith._documents import read_text
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line
+from toksmith.cli._output import counted, encodable, print_json, print_line
 
 _TOKEN_STYLES = [Style(color="#000000", bgcolor=colour) for colour in PALETTE]
 _ID_STYLE = Style(dim=True)
@@ -77,9 +77,10 @@ class _Cell(NamedTuple):
 
 
 def _cell(id: int, data: bytes) -> _Cell:
-    label = token_label(data).replace(" ", "␣")
+    label = token_label(data).replace(" ", "␣" if encodable("␣") == "␣" else "_")
     if label and unicodedata.category(label[0]).startswith("M"):
         label = f"◌{label}"  # a mark needs a base, or it would sit on the token before
+    label = encodable(label)
     return _Cell(label, str(id), max(cell_len(label), len(str(id))), b"\n" in data)
 
 
