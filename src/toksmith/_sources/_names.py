@@ -1,0 +1,68 @@
+"""The names that stand for a tokenizer. OpenAI's follow the tables of tiktoken 0.14."""
+
+HUB_REPOSITORIES = {
+    "deepseek-v3": "deepseek-ai/DeepSeek-V3",
+    "distilgpt2": "distilbert/distilgpt2",
+    "gpt-2": "openai-community/gpt2",
+    "gpt-neox": "EleutherAI/gpt-neox-20b",
+    "gpt2": "openai-community/gpt2",
+    "llama3": "meta-llama/Meta-Llama-3-8B",
+    "llama3.1": "meta-llama/Llama-3.1-8B",
+    "llama4": "meta-llama/Llama-4-Scout-17B-16E",
+    "qwen2.5": "Qwen/Qwen2.5-7B",
+    "qwen3": "Qwen/Qwen3-8B",
+    "roberta": "FacebookAI/roberta-base",
+    "roberta-base": "FacebookAI/roberta-base",
+    "smollm2": "HuggingFaceTB/SmolLM2-135M-Instruct",
+}
+
+# Each encoding's short name and models. A name that ends in "*" stands for all that start so.
+_OPENAI_ALIASES = {
+    "o200k_harmony": "gpt-oss gpt-oss-*",
+    "o200k_base": """
+        o200k o1 o1-* o3 o3-* o4-mini o4-mini-* gpt-5 gpt-5* gpt-4.5-* gpt-4.1 gpt-4.1-*
+        gpt-4o gpt-4o-* chatgpt-4o-* ft:gpt-4o*
+    """,
+    "cl100k_base": """
+        cl100k gpt-4 gpt-4-* gpt-3.5 gpt-3.5-turbo gpt-3.5-turbo-* gpt-35-turbo gpt-35-turbo-*
+        davinci-002 babbage-002 text-embedding-ada-002 text-embedding-3-small
+        text-embedding-3-large ft:gpt-4* ft:gpt-3.5-turbo* ft:davinci-002* ft:babbage-002*
+    """,
+    "p50k_edit": "text-davinci-edit-001 code-davinci-edit-001",
+    "p50k_base": """
+        p50k text-davinci-002 text-davinci-003 code-davinci-001 code-davinci-002
+        code-cushman-001 code-cushman-002 davinci-codex cushman-codex
+    """,
+    "r50k_base": """
+        r50k ada babbage curie davinci text-ada-001 text-babbage-001 text-curie-001
+        text-davinci-001 text-similarity-ada-001 text-similarity-babbage-001
+        text-similarity-curie-001 text-similarity-davinci-001 text-search-ada-doc-001
+        text-search-babbage-doc-001 text-search-curie-doc-001 text-search-davinci-doc-001
+        code-search-ada-code-001 code-search-babbage-code-001
+    """,
+}
+_ENCODINGS = {
+    alias: encoding
+    for encoding, aliases in _OPENAI_ALIASES.items()
+    for alias in (encoding, *aliases.split())
+}
+
+
+def openai_encoding(name: str) -> str | None:
+    """The encoding that `name` stands for, if it is one of OpenAI's names."""
+    if name in _ENCODINGS:
+        return _ENCODINGS[name]
+    families = [key for key in _ENCODINGS if key.endswith("*") and name.startswith(key[:-1])]
+    return _ENCODINGS[max(families, key=len)] if families else None
+
+
+def names() -> list[str]:
+    """Every name that `load` knows, sorted."""
+    return sorted(["bytes", *HUB_REPOSITORIES, *(key for key in _ENCODINGS if "*" not in key)])
+
+
+def nearest_names(name: str) -> list[str]:
+    """Up to three known names that `name` may be a slip for, the likeliest first."""
+    import difflib
+
+    return difflib.get_close_matches(name.lower(), names())
