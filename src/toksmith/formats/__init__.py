@@ -1,0 +1,6 @@
+"""Tokenizers' files, read into a `Spec`. A file's content tells its format, not its name."""
+
+from toksmith.formats._bytes import bytes_spec
+from toksmith.formats._read import read
+
+__all__ = ["bytes_spec", "read"]

@@ -1,0 +1,106 @@
+"""The rank files that toksmith knows by their content, and what their makers' code adds to them.
+
+The facts are those of tiktoken 0.14, llama-models 0.3 and dashscope 2.0. Each pattern is spelled
+exactly as its makers spell it.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from toksmith._sources import OPENAI_FILES
+from toksmith.errors import ArgumentError, FormatError
+from toksmith.formats._rank_file import _special_tokens as specials
+from toksmith.spec import NFC, Normalizer
+
+_R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
+_CL100K = (
+    r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+"
+    r"| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+)
+_O200K = (
+    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*"
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_LLAMA3 = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+_QWEN = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+
+class Encoding(NamedTuple):
+    sha256: str
+    file_name: str | None
+    """The name that the file is published under, if no other tokenizer's file has that name."""
+    pattern: str
+    special_tokens: Callable[[], dict[str, int]]
+    normalizers: tuple[Normalizer, ...] = ()
+    bos: str | None = None
+    """The special token that the model expects before every text."""
+
+
+def _openai(name: str, pattern: str, special_tokens: Callable[[], dict[str, int]]) -> Encoding:
+    file = OPENAI_FILES[name]
+    return Encoding(file.sha256, file.name, pattern, special_tokens)
+
+
+# Of the encodings that share a file, the first is the one that the file alone stands for.
+ENCODINGS = {
+    "r50k_base": _openai("r50k_base", _R50K, specials.r50k),
+    "p50k_base": _openai("p50k_base", _R50K, specials.r50k),
+    "p50k_edit": _openai("p50k_edit", _R50K, specials.p50k_edit),
+    "cl100k_base": _openai("cl100k_base", _CL100K, specials.cl100k),
+    "o200k_base": _openai("o200k_base", _O200K, specials.o200k),
+    "o200k_harmony": _openai("o200k_harmony", _O200K, specials.o200k_harmony),
+    "llama3": Encoding(
+        sha256="82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
+        file_name=None,
+        pattern=_LLAMA3,
+        special_tokens=specials.llama3,
+        bos="<|begin_of_text|>",
+    ),
+    "llama4": Encoding(
+        sha256="d0bdbaf59b0762c8c807617e2d8ea51420eb1b1de266df2495be755c8e0ed6ed",
+        file_name=None,
+        pattern=_O200K,
+        special_tokens=specials.llama4,
+        bos="<|begin_of_text|>",
+    ),
+    "qwen": Encoding(
+        sha256="b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186",
+        file_name="qwen.tiktoken",
+        pattern=_QWEN,
+        special_tokens=specials.qwen,
+        normalizers=(NFC(),),
+    ),
+}
+
+
+def identify(lines: Iterable[bytes], file_name: str, expected: str | None) -> Encoding | None:
+    """The known encoding that has these lines, whatever their line ends, or None.
+
+    A file cut at a line end is still a valid rank file, with other ids. Only its name, or the
+    encoding that the caller expects, can give that away.
+    """
+    if expected is not None and expected not in ENCODINGS:
+        raise ArgumentError(f"the encoding {expected!r} is not one of {', '.join(ENCODINGS)}.")
+    as_published = b"\n".join(filter(None, map(bytes.strip, lines))) + b"\n"
+    sha256 = hashlib.sha256(as_published).hexdigest()
+
+    for name, encoding in ENCODINGS.items():
+        if encoding.sha256 != sha256 and (name == expected or file_name == encoding.file_name):
+            raise FormatError(
+                f"this is not the rank file of {name}: it is cut off or changed, and would give "
+                "other ids. Delete it and get a new copy. If the change is your own, rename the "
+                "file and pass pattern= and special_tokens=."
+            )
+    if expected is not None:
+        return ENCODINGS[expected]
+    return next((encoding for encoding in ENCODINGS.values() if encoding.sha256 == sha256), None)
