@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+import toksmith
+from toksmith import _kernel
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
@@ -25,6 +28,13 @@ def shared():
 
 @pytest.fixture(scope="session")
 def gpt2():
-    import toksmith
-
     return toksmith.load("gpt2")
+
+
+@pytest.fixture(params=_kernel.backends())
+def backend(request):
+    """Runs a test on each instruction set that this processor has."""
+    before = _kernel.backend()
+    _kernel.use_backend(request.param)
+    yield request.param
+    _kernel.use_backend(before)

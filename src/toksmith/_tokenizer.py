@@ -43,7 +43,8 @@ class Tokenizer:
 
         if not isinstance(spec, Spec):
             raise ArgumentTypeError(
-                f"Tokenizer takes a Spec, not {type(spec).__name__}; for a file or a name, use toksmith.load."
+                f"Tokenizer takes a Spec, not {type(spec).__name__}; "
+                "for a file or a name, use toksmith.load."
             )
         self._start(Compiled.from_spec(_canonical.checked(spec)), name)
 
@@ -127,7 +128,8 @@ class Tokenizer:
             return parse_special
         if isinstance(parse_special, str | bytes) or not isinstance(parse_special, Iterable):
             raise ArgumentTypeError(
-                f"parse_special must be True, False or a set of special tokens, not {parse_special!r}."
+                "parse_special must be True, False or a set of special tokens, "
+                f"not {parse_special!r}."
             )
         ids = sorted(map(self._special_id, parse_special))
         return struct.pack(f"{len(ids)}I", *ids)
@@ -163,7 +165,7 @@ class Tokenizer:
     # Ids to text
 
     def decode(self, ids: Ids, skip_special: bool = False, errors: str = "replace") -> str:
-        """The text of the ids. `errors` is as for `bytes.decode`: a token can end in mid-character."""
+        """The text of the ids. `errors` is as for `bytes.decode`, for partial characters."""
         if errors != "replace":
             _check_error_handler(errors)
         try:
@@ -207,7 +209,7 @@ class Tokenizer:
         return MappingProxyType(self._compiled.special_tokens)
 
     def token_to_id(self, token: str | bytes) -> int | None:
-        """The id of a piece, spelled as in the vocabulary ("Ġthe") or as bytes (b" the"), or None."""
+        """The id of a piece as the vocabulary spells it ("Ġthe") or as bytes (b" the"), or None."""
         if isinstance(token, bytes):
             return self._ids.get(spell(token), self._added_ids.get(token))
         if not isinstance(token, str):
@@ -260,7 +262,7 @@ class Tokenizer:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the Spec. It ignores a file's name and layout, and is the same in every release."""
+        """A hash of the Spec, the same in every release. A file's name and layout don't count."""
         return self._compiled.fingerprint
 
     def __eq__(self, other: object) -> bool:
@@ -297,5 +299,5 @@ def _check_error_handler(errors: str) -> None:
         codecs.lookup_error(errors)
     except (LookupError, TypeError, ValueError):
         raise ArgumentError(
-            f'errors must name an error handler, such as "replace", "strict" or "ignore", not {errors!r}.'
+            f'errors must name a handler, such as "replace", "strict" or "ignore", not {errors!r}.'
         ) from None

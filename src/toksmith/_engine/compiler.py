@@ -39,7 +39,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
 def _splitting(spec: Spec) -> Tables:
     if not spec.splitters or spec.splitters[-1] != ByteLevel():
         raise UnsupportedError(
-            "only byte-level tokenizers are supported: ByteLevel must be the last step before the model."
+            "only byte-level tokenizers are supported, with ByteLevel as the last splitter."
         )
     adds_prefix_space = spec.splitters[0] == PrefixSpace()
     steps: list[Split | Digits] = []

@@ -24,7 +24,7 @@ def from_bytes(data: bytes | memoryview) -> Spec:
 
 
 def checked(spec: Spec) -> Spec:
-    """An equal Spec whose fields are known to have their types, which construction doesn't check."""
+    """An equal Spec whose fields have their types, which construction doesn't check."""
     try:
         return from_bytes(msgspec.msgpack.encode(spec))
     except (msgspec.MsgspecError, TypeError, OverflowError, UnicodeEncodeError) as error:
