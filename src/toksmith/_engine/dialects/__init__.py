@@ -1,0 +1,40 @@
+"""Patterns in other libraries' dialects, translated for the `regex` module.
+
+A pattern is parsed into a tree in which every character class is a set from the pinned tables, and
+every flag has been applied. Written out again, it uses nothing that depends on `regex`'s own
+Unicode version.
+"""
+
+import regex
+
+from toksmith import spec
+from toksmith._engine.dialects._parser import parse
+from toksmith._engine.dialects._sets import Ranges
+from toksmith._engine.dialects._tree import Characters, Node, Repeat
+from toksmith._engine.dialects._writer import write
+
+__all__ = ["compile_class", "compile_pattern"]
+
+
+def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
+    """A pattern whose `finditer` gives the matches that the source's own library finds.
+
+    Raises FormatError if the source is malformed, and UnsupportedError if it is past a limit or
+    uses a construct that has no exact translation.
+    """
+    return _compile(parse(pattern))
+
+
+def compile_class(members: Ranges, *, runs: bool) -> regex.Pattern[str]:
+    """A pattern that matches one of these characters, or a whole run of them."""
+    one = Characters(members)
+    return _compile(Repeat(one, 1, None) if runs else one)
+
+
+def _compile(tree: Node) -> regex.Pattern[str]:
+    source = write(tree)
+    if tree.shortest == 0:
+        # After an empty match, `regex` tries for a longer one in the same place, and it allows an
+        # empty match where the last one ended (\G). The references do neither.
+        source = rf"(?>{source})(?:\A|(?!\G))"
+    return regex.compile(source, regex.VERSION1)
