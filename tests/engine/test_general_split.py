@@ -1,0 +1,124 @@
+import random
+import time
+
+import pytest
+import tiktoken
+from tokenizers import Regex, pre_tokenizers
+
+from toksmith._engine import general_split
+from toksmith._engine.general_split import splitter
+from toksmith.errors import ToksmithError
+from toksmith.spec import Digits, Pattern, Split
+
+BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
+PATTERNS = [
+    *(Pattern(s, "literal") for s in [" ", "a.", "中", ""]),
+    *(
+        Pattern(s, "oniguruma")
+        for s in [r"\s", r"\s+", "a*", "|a", "^.", ".$", "(?<=a).", "(?=b)", r"\d{1,2}", "(?m)."]
+    ),
+]
+LLAMA3 = (
+    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
+    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
+)
+
+
+def random_text(rng):
+    return "".join(rng.choices("aaab.  \n12²é中😀\U00011de0", k=rng.randint(0, 12)))
+
+
+def spans(split, data):
+    positions = split(data)
+    assert positions.typecode == "Q"
+    return list(zip(positions[::2], positions[1::2], strict=True))
+
+
+def as_pre_tokenizer(step):
+    if isinstance(step, Digits):
+        return pre_tokenizers.Digits(step.individual)
+    source = step.pattern.source
+    pattern = source if step.pattern.dialect == "literal" else Regex(source)
+    return pre_tokenizers.Split(pattern, step.behavior, step.invert)
+
+
+def assert_cuts_as_tokenizers(steps, rng):
+    split = splitter(steps)
+    reference = pre_tokenizers.Sequence([as_pre_tokenizer(step) for step in steps])
+    for text in (random_text(rng) for _ in range(30)):
+        expected = [
+            (len(text[:start].encode()), len(text[:end].encode()))
+            for _, (start, end) in reference.pre_tokenize_str(text)
+        ]
+        assert spans(split, text.encode()) == expected, (steps, text)
+
+
+@pytest.mark.parametrize("invert", [False, True])
+@pytest.mark.parametrize("behavior", BEHAVIORS)
+def test_each_behavior_cuts_as_tokenizers_does(behavior, invert):
+    rng = random.Random(0)
+    for pattern in PATTERNS:
+        assert_cuts_as_tokenizers([Split(pattern, behavior, invert)], rng)
+
+
+@pytest.mark.parametrize("individual", [False, True])
+def test_digits_cuts_as_tokenizers_does(individual):
+    assert_cuts_as_tokenizers([Digits(individual)], random.Random(0))
+
+
+def test_each_step_sees_the_words_of_the_last_as_whole_texts():
+    rng = random.Random(0)
+    steps = [Split(p, b, invert) for p in PATTERNS for b in BEHAVIORS for invert in (False, True)]
+    steps += [Digits(), Digits(True)] * 10
+    for _ in range(150):
+        assert_cuts_as_tokenizers(rng.choices(steps, k=rng.randint(2, 3)), rng)
+
+
+def test_text_that_tiktokens_pattern_misses_is_dropped():
+    source, text = r"\p{L}++|\d{1,2}+", "été, 12345 中!"
+    words = ["été".encode(), b"12", b"34", b"5", "中".encode()]
+    ranks = {word: rank for rank, word in enumerate(words)}
+    encoding = tiktoken.Encoding("test", pat_str=source, mergeable_ranks=ranks, special_tokens={})
+    split = splitter([Split(Pattern(source, "tiktoken"), "removed", invert=True)])
+    data = text.encode()
+    assert [ranks[data[start:end]] for start, end in spans(split, data)] == encoding.encode(text)
+
+
+def test_no_steps_leave_one_word_and_no_text_leaves_none():
+    assert spans(splitter([]), "é a".encode()) == [(0, 4)]
+    assert spans(splitter([]), b"") == []
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        (b"a\xffb", [(1, 2)]),
+        (b"\xc3\xa9\xe4\xb8", [(2, 3), (3, 4)]),
+        (b"\xed\xa0\x80\xef\xbf\xbd", [(0, 1), (1, 2), (2, 3), (3, 6)]),
+    ],
+)
+def test_each_bad_byte_is_one_symbol(data, expected):
+    symbols = splitter([Split(Pattern(r"\p{So}", "oniguruma"), "removed", invert=True)])
+    assert spans(symbols, data) == expected
+
+
+def test_a_bad_pattern_is_refused_before_any_text():
+    with pytest.raises(ToksmithError):
+        splitter([Split(Pattern("(", "oniguruma"))])
+
+
+@pytest.mark.parametrize("unit", [" ", "a", "\n", "中"])
+def test_a_megabyte_of_one_character_is_one_word(unit):
+    data = unit.encode() * 1_000_000
+    assert spans(splitter([Split(Pattern(LLAMA3, "oniguruma"))]), data) == [(0, len(data))]
+
+
+@pytest.mark.parametrize("text", [b"a" * 60 + b"!b", (b"a" * 20 + b"!b ") * 300])
+def test_runaway_backtracking_is_stopped_in_one_word_or_across_many(text, monkeypatch):
+    monkeypatch.setattr(general_split, "SECONDS_PER_CALL", 0.05)
+    monkeypatch.setattr(general_split, "SECONDS_PER_CHARACTER", 0)
+    split = splitter([Split(Pattern(s, "oniguruma")) for s in (" ", "(?:a|aa){1,99}b")])
+    start = time.process_time()
+    with pytest.raises(ToksmithError, match="backtracks"):
+        split(text)
+    assert time.process_time() - start < 1
