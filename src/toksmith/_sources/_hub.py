@@ -55,6 +55,7 @@ def _ask_hub(repository: str, revision: str, refresh: bool) -> Path:
 
 def _download(repository: str, revision: str, name: str, refresh: bool) -> Path | None:
     """One file by way of the hub's cache, or None if the repository has no such file."""
+    from contextlib import suppress
     from functools import partial
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -64,14 +65,14 @@ def _download(repository: str, revision: str, name: str, refresh: bool) -> Path 
         return Path(known) if isinstance(known, str) else None  # it also remembers absent files
 
     download = partial(hf_hub_download, repository, name, revision=revision, force_download=refresh)
-    try:
-        return Path(download())
-    except RemoteEntryNotFoundError:
-        return None
-    except OSError as error:
-        if error.errno not in _CANT_WRITE:
-            raise
-    return Path(download(cache_dir=temporary_folder()))
+    with suppress(RemoteEntryNotFoundError):
+        try:
+            return Path(download())
+        except OSError as error:
+            if error.errno not in _CANT_WRITE:
+                raise
+        return Path(download(cache_dir=temporary_folder()))
+    return None
 
 
 def _explain(error: Exception, repository: str, revision: str) -> ToksmithError:
