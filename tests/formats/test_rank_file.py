@@ -1,0 +1,189 @@
+import base64
+import codecs
+
+import pytest
+from tiktoken_ext import openai_public
+
+from toksmith import formats
+from toksmith._alphabet import ALPHABET, unspell
+from toksmith._sources import OPENAI_FILES, resolve
+from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, UnsupportedError
+from toksmith.formats._rank_file._known import ENCODINGS
+from toksmith.spec import NFC, AddedToken, ByteLevel, Pattern, RankBPE, Slot, Spec, Split, Template
+
+
+def rank_file(tokens):
+    return b"".join(b"%s %d\n" % (base64.b64encode(token), i) for i, token in enumerate(tokens))
+
+
+TINY = rank_file([*(bytes([byte]) for byte in range(256)), b" a"])
+
+
+def read(data=TINY, pattern=".", **options):
+    return formats.read(data, name="tiny.tiktoken", pattern=pattern, **options)
+
+
+def specials_of(spec):
+    assert all(token.special for token in spec.added_tokens)
+    return {token.text: token.id for token in spec.added_tokens}
+
+
+@pytest.fixture(scope="module")
+def r50k():
+    """OpenAI's r50k_base file, byte for byte: it is GPT-2's vocabulary."""
+    pieces = formats.read(resolve("gpt2").path.read_bytes(), name="gpt2").model.pieces
+    return rank_file(map(unspell, pieces[:50256]))
+
+
+def test_a_rank_file_and_a_pattern_make_a_spec():
+    assert read(pattern=r"\S+", special_tokens={"<b>": 300, "<a>": 257}) == Spec(
+        added_tokens=(AddedToken("<a>", 257, special=True), AddedToken("<b>", 300, special=True)),
+        splitters=(Split(Pattern(r"\S+", "tiktoken"), "removed", invert=True), ByteLevel()),
+        model=RankBPE((*ALPHABET, "Ġa")),
+        decoders=(ByteLevel(),),
+    )
+
+
+def test_ranks_may_come_in_any_order_and_leave_gaps():
+    spec = read(b"YWI= 258\n" + TINY, special_tokens={"<gap>": 257})
+    assert spec.model.pieces[256:] == ("Ġa", None, "ab")
+
+
+def test_padding_alone_is_the_empty_token():
+    assert read(TINY + b"= 257\n").model.pieces[257] == ""
+
+
+def test_an_unknown_file_asks_for_its_pattern():
+    with pytest.raises(ArgumentError, match=r"^tiny.tiktoken: .*257 ranks.*pattern="):
+        read(pattern=None)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        (b"YWI=", "line 259, b'YWI=', is not"),
+        (b"YWI= 300 1", "line 259, "),
+        (b"YWI 300", "line 259, "),
+        (b"Y*WI= 300", "line 259, "),
+        (b"YWI= 3.0", "line 259, "),
+        (b"\xff\xfe 300", "line 259, "),
+        (b"YWI= -1", "line 259 has the negative rank"),
+        (b"YWI= 25", "line 259 repeats the rank 25"),
+        (b"YQ== 300", "line 259 repeats the token YQ=="),
+    ],
+)
+def test_a_bad_line_is_named_by_its_number(line, cause):
+    with pytest.raises(FormatError, match=f"^tiny.tiktoken: .*{cause}"):
+        read(TINY + b"\n" + line)
+
+
+def test_every_single_byte_needs_a_rank():
+    with pytest.raises(FormatError, match="single byte 0x61"):
+        read(TINY.replace(b"YQ== 97\n", b""))
+
+
+def test_a_huge_rank_is_refused_before_anything_is_allocated():
+    with pytest.raises(UnsupportedError, match="ids up to 2,000,000"):
+        read(TINY + b"YWI= 1000000000000000000\n")
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "cause"),
+    [
+        ({"pattern": b"."}, ArgumentTypeError, "pattern= must be a str, not bytes"),
+        ({"pattern": ""}, ArgumentError, "pattern= can't be empty"),
+        ({"special_tokens": ["<a>"]}, ArgumentTypeError, "mapping from text to id"),
+        ({"special_tokens": {300: "<a>"}}, ArgumentTypeError, "must be a str, not int"),
+        ({"special_tokens": {"<a>": "300"}}, ArgumentTypeError, "must be an int, not str"),
+        ({"special_tokens": {"": 300}}, ArgumentError, "can't be empty"),
+        ({"special_tokens": {"\ud800": 300}}, ArgumentError, "surrogate"),
+        ({"special_tokens": {"<a>": -1}}, ArgumentError, "from 0 to"),
+        ({"special_tokens": {"<a>": 2**32}}, ArgumentError, "from 0 to"),
+        ({"special_tokens": {"<a>": 256}}, ArgumentError, "is a rank in the file.*from 257 on"),
+        ({"encoding": "o300k"}, ArgumentError, "not one of r50k_base"),
+        ({"encoding": "p50k_edit"}, FormatError, "not the rank file of p50k_edit"),
+    ],
+)
+def test_a_wrong_argument_says_what_is_wrong(options, error, cause):
+    with pytest.raises(error, match=cause):
+        read(**options)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda data: data,
+        lambda data: codecs.BOM_UTF8 + data.replace(b"\n", b"\r\n"),
+        lambda data: b"\n" + data.replace(b"\n", b" \n\n"),
+        bytes.rstrip,
+    ],
+    ids=["as published", "BOM and CRLF", "blank lines", "no last line end"],
+)
+def test_a_known_file_is_known_however_it_was_saved(r50k, save):
+    spec = read(save(r50k), pattern=None)
+    assert spec.splitters[0].pattern == Pattern(openai_public.r50k_pat_str, "tiktoken")
+    assert specials_of(spec) == {"<|endoftext|>": 50256}
+    assert spec.template == Template()
+
+
+def test_arguments_replace_a_known_files_pattern_and_special_tokens(r50k):
+    spec = read(r50k, pattern=r"\w+")
+    assert spec.splitters[0].pattern.source == r"\w+"
+    assert specials_of(spec) == {"<|endoftext|>": 50256}
+    assert specials_of(read(r50k, pattern=None, special_tokens={"<a>": 50256})) == {"<a>": 50256}
+    assert specials_of(read(r50k, pattern=None, special_tokens={})) == {}
+
+
+@pytest.mark.parametrize("pattern", [None, "."])
+def test_a_known_name_on_a_file_cut_at_a_line_end_is_an_error(r50k, pattern):
+    cut = r50k[: r50k.index(b"\n", 500_000) + 1]
+    with pytest.raises(FormatError, match="not the rank file of r50k_base: it is cut off"):
+        formats.read(cut, name="models/r50k_base.tiktoken", pattern=pattern)
+
+
+@pytest.mark.parametrize("name", OPENAI_FILES)
+def test_openai_encodings_are_those_of_tiktoken(name, monkeypatch):
+    monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda _, expected_hash: expected_hash)
+    theirs, ours = getattr(openai_public, name)(), ENCODINGS[name]
+    assert ours.sha256 == theirs["mergeable_ranks"]
+    assert ours.pattern == theirs["pat_str"]
+    assert ours.special_tokens() == theirs["special_tokens"]
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize(
+    ("path", "encoding", "count", "text", "token_id"),
+    [
+        ("p50k/p50k_base.tiktoken", None, 1, "<|endoftext|>", 50256),
+        ("p50k/p50k_base.tiktoken", "p50k_edit", 4, "<|fim_suffix|>", 50283),
+        ("cl100k/cl100k_base.tiktoken", None, 5, "<|endofprompt|>", 100276),
+        ("o200k/o200k_base.tiktoken", None, 2, "<|endoftext|>", 199999),
+        ("o200k/o200k_base.tiktoken", "o200k_harmony", 1091, "<|message|>", 200008),
+        ("llama3/tokenizer.model", None, 256, "<|eot_id|>", 128009),
+        ("llama4/tokenizer.model", None, 2048, "<|reasoning_thinking_end|>", 201143),
+        ("qwen/qwen.tiktoken", None, 208, "<|im_start|>", 151644),
+    ],
+)
+def test_real_files_know_their_special_tokens(shared, path, encoding, count, text, token_id):
+    spec = formats.read((shared / "vocab" / path).read_bytes(), name=path, encoding=encoding)
+    assert len(spec.added_tokens) == count
+    assert specials_of(spec)[text] == token_id
+    assert spec.normalizers == ((NFC(),) if path.startswith("qwen") else ())
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("path", ["llama3/tokenizer.model", "qwen/qwen.tiktoken"])
+def test_a_rank_file_agrees_with_the_same_models_tokenizer_json(shared, path):
+    file = shared / "vocab" / path
+    ranks = formats.read(file.read_bytes(), name=path)
+    merges = formats.read(file.with_name("tokenizer.json").read_bytes(), name="tokenizer.json")
+    assert ranks.model.pieces == merges.model.pieces
+    assert ranks.splitters[0].pattern.source == merges.splitters[0].pattern.source
+    assert ranks.template == merges.template
+
+
+@pytest.mark.shared
+def test_llama_starts_a_text_with_bos_unless_that_token_is_taken_away(shared):
+    data = (shared / "vocab/llama4/tokenizer.model").read_bytes()
+    assert read(data, pattern=None).template.single == (Slot(200000), Slot("A"))
+    assert read(data, pattern=None, special_tokens={}).template == Template()

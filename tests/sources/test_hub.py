@@ -1,0 +1,106 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from huggingface_hub import constants
+
+from toksmith._sources import OPENAI_FILES, cache_folder, resolve, write_atomically
+from toksmith.errors import FileError, NotFoundError
+
+JSON = "/org/name/resolve/main/tokenizer.json"
+MODEL = "/org/name/resolve/main/tokenizer.model"
+
+
+def content(**options):
+    return resolve("org/name", **options).path.read_bytes()
+
+
+def test_the_hub_is_asked_again_only_on_refresh(server, tmp_path):
+    server.answers[JSON] = b"old"
+    assert content() == b"old"
+    server.answers[JSON] = b"new"
+    server.requests.clear()
+    shutil.rmtree(tmp_path / "hub")
+    assert (content(), server.requests) == (b"old", [])
+    assert content(refresh=True) == content() == b"new"
+
+
+def test_each_revision_has_its_own_copy(server):
+    server.answers = {JSON: b"main", JSON.replace("main", "refs%2Fpr%2F1"): b"proposed"}
+    for _ in range(2):
+        assert (content(), content(revision="refs/pr/1")) == (b"main", b"proposed")
+
+
+def test_a_repository_with_no_json_gives_its_model_file(server):
+    server.answers = {JSON: b"json", MODEL: b"model"}
+    assert content() == b"json"
+    del server.answers[JSON]
+    assert content(refresh=True) == content() == b"model"
+
+
+@pytest.mark.parametrize("path", [JSON, MODEL])
+def test_the_hubs_own_cache_serves_when_ours_is_unwritable(server, monkeypatch, unwritable, path):
+    monkeypatch.setenv("TOKSMITH_CACHE", str(unwritable))
+    server.answers[path] = b"file"
+    assert content() == b"file"
+    server.requests.clear()
+    assert (content(), server.requests) == (b"file", [])
+
+
+def test_a_download_works_with_no_writable_cache(server, monkeypatch, unwritable):
+    monkeypatch.setenv("TOKSMITH_CACHE", str(unwritable))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(unwritable))
+    server.answers[MODEL] = b"file"
+    assert content() == b"file"
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize(
+    ("answer", "error", "cause"),
+    [
+        ((403, "GatedRepo"), FileError, "is gated.*HF_TOKEN"),
+        ((404, "RepoNotFound"), NotFoundError, "no file, folder or hub repository 'org/name'"),
+        ((404, "RevisionNotFound"), NotFoundError, "no revision 'main'"),
+        ((404, "EntryNotFound"), NotFoundError, "has no tokenizer.json"),
+        ((403, ""), FileError, "Can't download org/name.*403.*toksmith pull"),
+    ],
+)
+def test_a_refusal_is_explained(server, refresh, answer, error, cause):
+    server.answers[JSON] = answer
+    with pytest.raises(error, match=cause):
+        content(refresh=refresh)
+
+
+def test_offline_only_what_was_loaded_before_resolves(server, monkeypatch):
+    server.answers[JSON] = b"file"
+    content()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(FileError, match="HF_HUB_OFFLINE"):
+        resolve("org/other")
+    with pytest.raises(FileError, match="HF_HUB_OFFLINE"):
+        content(refresh=True)
+    assert content() == b"file"
+
+
+def test_a_hub_that_cant_be_reached_is_explained(server):
+    server.shutdown()
+    server.server_close()
+    with pytest.raises(FileError, match=r"Can't download org/name.*connection"):
+        content(refresh=True)
+
+
+def test_a_cached_file_is_found_with_no_heavy_import(server):
+    server.answers[JSON] = b"file"
+    content()
+    file = OPENAI_FILES["r50k_base"]
+    write_atomically(cache_folder() / "openai" / file.name, bytes(file.size))
+    script = """if True:
+        import sys
+        from toksmith._sources import resolve
+        resolve("org/name"), resolve("r50k_base")
+        print(*sys.modules)
+    """
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    heavy = {"huggingface_hub", "urllib.request", "msgspec", "toksmith.spec", "toksmith.formats"}
+    assert heavy.isdisjoint(imported)
