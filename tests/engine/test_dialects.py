@@ -123,6 +123,11 @@ def test_a_large_class_holds_exactly_its_pinned_members(name):
     assert {c for c in edges if pattern.match(chr(c))} == inside
 
 
+def test_the_deepest_pattern_allowed_compiles():
+    source = "(?>b|a" * 19 + r"\p{L}" + ")?+?+" * 19
+    assert compile_pattern(Pattern(source, "oniguruma")).match("aab")[0] == "aab"
+
+
 def test_a_literal_matches_only_itself():
     pattern = compile_pattern(Pattern(r"(a.\d", "literal"))
     assert pattern.findall(r"(ab1 (a.\d") == [r"(a.\d"]
@@ -208,7 +213,8 @@ def test_random_patterns_match_exactly_or_are_refused(dialect):
         pytest.param("a" * 10_001, "literal", "10,000 characters", id="long"),
         pytest.param("(" * 5000, "tiktoken", "nesting", id="deep groups"),
         pytest.param("[" * 5000, "oniguruma", "nesting", id="deep brackets"),
-        pytest.param("a" + "{1}" * 3000, "oniguruma", "nesting", id="stacked repeats"),
+        pytest.param("(?i)" + "[ -\uffff]" * 1000, "tiktoken", "ranges", id="many folds"),
+        ("a{2}{2}{2}", "oniguruma", "three quantifiers"),
         pytest.param("a{" + "9" * 5000 + "}", "tiktoken", "count", id="huge count"),
         pytest.param(r"\w" * 5000, "tiktoken", "ranges", id="many classes"),
         ("a{1001}", "oniguruma", "count"),

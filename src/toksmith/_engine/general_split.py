@@ -17,7 +17,7 @@ from toksmith.errors import UnsupportedError
 
 SECONDS_PER_CALL = 1.0
 SECONDS_PER_CHARACTER = 50e-6
-"""Each step may take both, in processor time. Ordinary patterns need a fiftieth of it."""
+"""Each step may take both, in processor time. Ordinary patterns need about 1 µs a character."""
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
 

@@ -85,9 +85,14 @@ def _look_up(cursor: Cursor, name: str, spelling: str) -> Ranges:
         raise cursor.unsupported(f"the class {spelling!r}") from None
 
 
+def _fold(cursor: Cursor, members: Ranges) -> Ranges:
+    cursor.spend(len(sets.among(members, list(unicode.cases().variants))))
+    return sets.in_any_case(members)
+
+
 def _fold_part(cursor: Cursor, members: Ranges, any_case: bool) -> Ranges:
     """tiktoken adds the other cases to each part of a class; Oniguruma, to a whole bracket only."""
-    return sets.in_any_case(members) if any_case and not cursor.oniguruma else members
+    return _fold(cursor, members) if any_case and not cursor.oniguruma else members
 
 
 def read_bracket(cursor: Cursor, any_case: bool, *, outermost: bool = True) -> Ranges:
@@ -103,7 +108,7 @@ def read_bracket(cursor: Cursor, any_case: bool, *, outermost: bool = True) -> R
         source = cursor.source[negated.end() : cursor.position]
         cursor.refuse(quirks.in_oniguruma_negation(members, source, outermost=outermost))
     if any_case and cursor.oniguruma and outermost:
-        members = sets.in_any_case(members)
+        members = _fold(cursor, members)
         if not negated and (longer := sets.among(members, list(unicode.cases().expansions))):
             raise cursor.unsupported(
                 f"a case-insensitive class with {chr(longer[0])!r}, which equals several letters"

@@ -14,7 +14,7 @@ MAX_DEPTH = 20
 MAX_COUNT = 1_000
 """The largest number in `{n,m}`."""
 MAX_SIZE = 50_000
-"""In ranges of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's pattern 14,000."""
+"""In ranges of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's pattern 11,000."""
 
 
 class Cursor:

@@ -67,14 +67,22 @@ class _Parser:
                     with cursor.nested():
                         items.append(self.alternatives())
             else:
-                items.append(self._repeats(self._atom()))
+                items.append(self._item())
         node = chain(*items)
         if not cursor.oniguruma:
             cursor.refuse(quirks.in_tiktoken_chain(node))
         return node
 
-    def _repeats(self, node: Node) -> Node:
-        """`node` under the quantifiers that follow it. Only Oniguruma stacks them."""
+    def _item(self) -> Node:
+        node = self._quantified(self._atom())
+        if self.cursor.oniguruma:  # only Oniguruma stacks quantifiers
+            node = self._quantified(node)
+            if self.cursor.sees(self.quantifier):
+                raise self.cursor.unsupported("three quantifiers in a row")
+        return node
+
+    def _quantified(self, node: Node) -> Node:
+        """`node` under the quantifier that follows it, if one does."""
         cursor = self.cursor
         if not (found := cursor.take(self.quantifier)):
             return node
@@ -88,12 +96,7 @@ class _Parser:
             cursor.refuse(quirks.in_repeat(node))
             if not cursor.oniguruma:
                 cursor.refuse(quirks.in_tiktoken_repeat(node))
-        if possessive:
-            node = Group(">", node)
-        if not cursor.oniguruma:
-            return node
-        with cursor.nested():
-            return self._repeats(node)
+        return Group(">", node) if possessive else node
 
     def _counts(self, braces: str) -> tuple[int, int | None]:
         low, comma, high = braces.strip("{}").partition(",")
