@@ -8,7 +8,7 @@ namespace toksmith {
 namespace {
 
 // The scanner takes about this much at a time, so that its work stays in the nearest cache.
-constexpr size_t kTile = 8 << 10;
+constexpr size_t kTile = 16 << 10;
 
 // Gives the tokens that it finds to the sink, and each stretch between them to `next_step`.
 template <class Sink, class Step>
@@ -104,6 +104,7 @@ Trace Encoder::trace(const Text& text, const Request& request) {
 }
 
 void Encoder::recycle() {
+  word_encoder_.recycle();
   for (auto* buffer : {&transcoded_, &normalized_, &prefixed_, &words_.text}) buffer->recycle();
   for (auto* buffer : {&words_.bounds, &ids_}) buffer->recycle();
   for (auto* buffer : {&words_.starts, &words_.pending}) buffer->recycle();

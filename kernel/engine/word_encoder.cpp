@@ -1,63 +1,129 @@
+// The cost of a word is mostly the wait for memory. So every loop here takes one step for many
+// words, asking for what the next step will need, and the words that need more are put off until
+// there are enough of them to wait together.
 #include "engine/word_encoder.h"
 
 namespace toksmith {
+namespace {
+
+constexpr size_t kGroup = 256;
+constexpr size_t kEnoughGaps = 256;
+
+}  // namespace
 
 void WordEncoder::encode(Bytes word, const Request& request, Buffer<Id>& out) {
-  u8 padded[16] = {};
-  std::copy_n(word.begin(), std::min(word.size(), sizeof padded), padded);
-  cache_.make_room();
-  encode_slowly(ShortBytes::read(padded, word.size()), word, request, out);
+  const ShortBytes key = ShortBytes::of(word);
+  if (const WordCache::Entry& entry = *cache_.table().home(key); entry.key == key) {
+    return out.append({entry.ids, entry.count});
+  }
+  gaps_.clear();
+  gaps_.push_back({key, word, out.size()});
+  fill_gaps(request, out);
 }
 
-// Two counted loops: the first asks memory for each word's entry, which has arrived by the time
-// the second compares it. A hit stores all of the entry's ids and its count, used or not.
 void WordEncoder::encode(const Words& words, const Request& request, Buffer<Id>& out) {
-  constexpr size_t kGroup = 256, kRoom = 4 * kGroup;
+  gaps_.clear();
+  for (size_t first = 0; first < words.size(); first += kGroup) {
+    encode_hits(words, {first, std::min(first + kGroup, words.size())}, out);
+    if (gaps_.size() >= kEnoughGaps) fill_gaps(request, out);
+  }
+  if (gaps_.size() > 0) fill_gaps(request, out);
+}
+
+// A hit copies a fixed number of ids, used or not, and moves on by its count.
+void WordEncoder::encode_hits(const Words& words, Range group, Buffer<Id>& out) {
   ShortBytes keys[kGroup];
   const WordCache::Entry* homes[kGroup];
+  const WordCache::Table table = cache_.table();
   const u8* const text = words.text.data();
-  for (size_t first = 0; first < words.size(); first += kGroup) {
-    cache_.make_room();
-    const WordCache::Table table = cache_.table();
-    const u32* const bounds = &words.bounds[first];
-    const size_t count = std::min(kGroup, words.size() - first);
-    for (size_t i = 0; i < count; ++i) {
-      keys[i] = ShortBytes::read(text + bounds[i], bounds[i + 1] - bounds[i]);
-      prefetch(homes[i] = table.home(keys[i]));
-    }
-    Id* end = out.room_for(kRoom);
-    for (size_t i = 0; i < count; ++i) {
-      const WordCache::Entry& entry = *homes[i];
-      if (entry.key == keys[i]) [[likely]] {
-        const u32 ids = entry.count;
-        std::memcpy(end, entry.ids, 4 * sizeof(Id));
-        end += ids;
-      } else {
-        out.end_at(end);
-        encode_slowly(keys[i], words[first + i], request, out);
-        end = out.room_for(kRoom);
-      }
-    }
-    out.end_at(end);
+  const u32* const bounds = &words.bounds[group.start];
+  const size_t count = group.size();
+  for (size_t i = 0; i < count; ++i) {
+    keys[i] = ShortBytes::read(text + bounds[i], bounds[i + 1] - bounds[i]);
+    prefetch(homes[i] = table.home(keys[i]));
   }
+
+  Id* end = out.room_for(WordCache::kCopied * count);
+  Gap* gap = gaps_.room_for(count);
+  for (size_t i = 0; i < count; ++i) {
+    const WordCache::Entry& entry = *homes[i];
+    const u32 ids = entry.count;
+    if (entry.key == keys[i]) [[likely]] {
+      std::memcpy(end, &entry.ids, sizeof entry.ids + sizeof entry.count);
+      end += ids;
+    } else if (entry.key == WordCache::flagged(keys[i])) {
+      std::memcpy(end, table.spilled + entry.ids[0], WordCache::kCopied * sizeof(Id));
+      end += ids;
+    } else {
+      *gap++ = {
+          keys[i], {text + bounds[i], text + bounds[i + 1]}, static_cast<size_t>(end - out.data())};
+    }
+  }
+  gaps_.end_at(gap);
+  out.end_at(end);
 }
 
-TOKSMITH_NOINLINE void WordEncoder::encode_slowly(ShortBytes key, Bytes word,
-                                                  const Request& request, Buffer<Id>& out) {
-  if (cache_.find(key, word, out)) return;
-  const size_t first = out.size();
-  pipeline_.model.encode(word, out, request.poll);
-  const std::span<const Id> ids(out.begin() + first, out.end());
+void WordEncoder::fill_gaps(const Request& request, Buffer<Id>& out) {
+  late_ids_.clear();
+  tasks_.clear();
+  task_keys_.clear();
+  for (Gap& gap : gaps_) {
+    gap.key = WordCache::full_key(gap.key, gap.word);
+    prefetch(cache_.table().home(gap.key));
+  }
+  for (const Gap& gap : gaps_) cache_.prefetch_rest(gap.key);
+  for (Gap& gap : gaps_) {
+    const size_t start = late_ids_.size();
+    if (!cache_.find(gap.key, gap.word, late_ids_)) gap.task = task_for(gap);
+    gap.ids = {start, late_ids_.size()};
+  }
+  if (tasks_.size() > 0) pipeline_.model.encode(tasks_, late_ids_, request.poll);
+  for (size_t i = 0; i < tasks_.size(); ++i) learn(task_keys_[i], tasks_[i], request);
+  cache_.make_room();
 
-  // A word that merges into a special token has ids that depend on the request, so it is not kept.
+  // From the back, each stretch of hits moves up to let in the ids of the gaps before it.
+  size_t room = 0;
+  for (Gap& gap : gaps_) {
+    if (gap.task != kNoTask) gap.ids = tasks_[gap.task].ids;
+    room += gap.ids.size();
+  }
+  Id* end = out.room_for(room);
+  out.end_at(end + room);
+  for (size_t i = gaps_.size(); i-- > 0;) {
+    const Gap& gap = gaps_[i];
+    Id* const place = out.data() + gap.place;
+    std::copy_backward(place, end, end + room);
+    room -= gap.ids.size();
+    std::copy_n(late_ids_.data() + gap.ids.start, gap.ids.size(), place + room);
+    end = place;
+  }
+  gaps_.clear();
+}
+
+// A new word often comes several times at once, as a name does, and is then encoded only once.
+u32 WordEncoder::task_for(const Gap& gap) {
+  u16& recent = recent_tasks_[mix(gap.key.low ^ gap.key.high) % std::size(recent_tasks_)];
+  if (recent >= tasks_.size() || task_keys_[recent] != gap.key ||
+      !std::ranges::equal(tasks_[recent].word, gap.word)) {
+    recent = static_cast<u16>(tasks_.size());
+    tasks_.push_back({gap.word});
+    task_keys_.push_back(gap.key);
+  }
+  return recent;
+}
+
+// A word that merges into a special token has ids that depend on the request, so it is not kept.
+void WordEncoder::learn(ShortBytes key, WordTask& task, const Request& request) {
+  const std::span<const Id> ids(late_ids_.data() + task.ids.start, task.ids.size());
   const auto is_special = [&](Id id) { return pipeline_.vocabulary.is_special(id); };
   if (!pipeline_.model_has_special || std::ranges::none_of(ids, is_special)) {
-    return cache_.insert(key, word, ids);
+    return cache_.insert(key, task.word, ids);
   }
   const auto is_banned = [&](Id id) { return is_special(id) && !request.allowed.contains(id); };
   if (std::ranges::any_of(ids, is_banned)) {
-    out.truncate(first);
-    pipeline_.model.encode_without(word, is_banned, out, request.poll);
+    task.ids.start = late_ids_.size();
+    pipeline_.model.encode_without(task.word, is_banned, late_ids_, request.poll);
+    task.ids.end = late_ids_.size();
   }
 }
 

@@ -18,11 +18,32 @@ class WordEncoder {
   // Equals `encode` on each word in turn.
   void encode(const Words& words, const Request& request, Buffer<Id>& out);
 
+  void recycle() { late_ids_.recycle(); }
+
  private:
-  void encode_slowly(ShortBytes key, Bytes word, const Request& request, Buffer<Id>& out);
+  static constexpr u32 kNoTask = ~u32{0};
+
+  // A word that the hot loop left out, to be seen to later with the others.
+  struct Gap {
+    ShortBytes key;
+    Bytes word;
+    size_t place;        // in the output
+    Range ids = {};      // in `late_ids_`, if the cache has them
+    u32 task = kNoTask;  // in `tasks_`, if it hasn't
+  };
+
+  void encode_hits(const Words& words, Range group, Buffer<Id>& out);
+  void fill_gaps(const Request& request, Buffer<Id>& out);
+  u32 task_for(const Gap& gap);
+  void learn(ShortBytes key, WordTask& task, const Request& request);
 
   const Pipeline& pipeline_;
   WordCache cache_;
+  Buffer<Gap> gaps_;
+  Buffer<WordTask> tasks_;
+  Buffer<ShortBytes> task_keys_;
+  Buffer<Id> late_ids_;
+  u16 recent_tasks_[1024] = {};  // by hash; only hints
 };
 
 }  // namespace toksmith

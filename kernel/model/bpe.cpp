@@ -4,51 +4,64 @@ namespace toksmith {
 
 Bpe::Bpe(const Image& image, const Vocabulary& vocabulary)
     : vocabulary_(vocabulary),
-      ids_(image.table<Id>("bpe.ids")),
-      byte_pairs_(image.table<Symbol>("bpe.byte_pairs")),
-      pairs_(image.table<u64>("bpe.pairs")),
+      pairs_(image),
       words_(image.table<u32>("bpe.words")),
-      pair_slots_(image.table<u16>("bpe.pair_pilots"), pairs_.size()),
       word_slots_(image.table<u16>("bpe.word_pilots"), words_.size()),
-      pair_seed_(mix(image.setting("bpe.pair_seed"))),
       word_seed_(mix(image.setting("bpe.word_seed"))),
       longest_piece_(image.setting("bpe.longest_piece")),
-      has_every_byte_(std::ranges::count(ids_.first(256), kNoId) == 0),
-      never_joins_(longest_piece_ <= 1) {}
+      has_every_byte_(std::ranges::count(image.table<Id>("bpe.ids").first(256), kNoId) == 0) {}
 
-void Bpe::encode(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  if (const Id id = whole_word(word); id != kNoId) return out.push_back(id);
-  const bool complete =
-      has_every_byte_ || std::ranges::all_of(word, [&](u8 byte) { return has_byte(byte); });
-  std::vector<u8> known;
-  if (!complete) word = known = known_bytes(word);
-  if (never_joins_) {
-    out.end_at(std::ranges::transform(word, out.room_for(word.size()), [&](u8 byte) {
-                 return ids_[byte];
-               }).out);
-  } else if (word.size() <= kShort) {
-    merge(word, out, poll);
-  } else {
-    merge_long(word, out, poll);
+void Bpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
+  LockstepMerger<16> shortest(pairs_, out);
+  LockstepMerger<kShort> shorter(pairs_, out);
+  for (size_t first = 0; first < tasks.size(); first += kGroup) {
+    const auto group = tasks.subspan(first, std::min(kGroup, tasks.size() - first));
+    Id guesses[kGroup];
+    guess_whole_words(group, guesses);
+    for (size_t i = 0; i < group.size(); ++i) {
+      WordTask& task = group[i];
+      const size_t start = out.size();
+      if (guesses[i] < kNoSymbol && std::ranges::equal(vocabulary_[guesses[i]], task.word)) {
+        out.push_back(guesses[i]);
+      } else if (!has_all(task.word)) {
+        merge_any(known_bytes(task.word), out, poll);
+      } else if (task.word.size() > kShort) {
+        merge_any(task.word, out, poll);
+      } else {
+        task.word.size() <= 16 ? shortest.add(task) : shorter.add(task);
+        continue;
+      }
+      task.ids = {start, out.size()};
+    }
   }
+  shortest.finish();
+  shorter.finish();
 }
 
 void Bpe::encode_without(Bytes word, const std::function<bool(Id)>& banned, Buffer<Id>& out,
                          const Poll& poll) const {
-  merge_by_heap(known_bytes(word), [&](Symbol symbol) { return !banned(ids_[symbol]); }, out, poll);
+  merge_by_heap(
+      known_bytes(word), [&](Symbol symbol) { return !banned(pairs_.id(symbol)); }, out, poll);
 }
 
-Id Bpe::whole_word(Bytes word) const {
-  if (word.size() > longest_piece_) return kNoId;
-  const u64 hash = hash_bytes(word, word_seed_);
-  const Id id = words_[word_slots_.slot(hash)] ^ word_tag(hash);
-  return id < kNone && std::ranges::equal(vocabulary_[id], word) ? id : kNoId;
+// The only piece that each word can be, or a number from kNoSymbol up. Each step is taken for all
+// the words before the next, so that their waits for memory overlap.
+void Bpe::guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const {
+  u64 hashes[kGroup];
+  const u32* slots[kGroup];
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    hashes[i] = tasks[i].word.size() <= longest_piece_ ? hash_bytes(tasks[i].word, word_seed_) : 0;
+  }
+  for (size_t i = 0; i < tasks.size(); ++i)
+    prefetch(slots[i] = &words_[word_slots_.slot(hashes[i])]);
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    guesses[i] = *slots[i] ^ word_tag(hashes[i]);
+    vocabulary_.prefetch(guesses[i] < kNoSymbol ? guesses[i] : 0);
+  }
 }
 
-TOKSMITH_INLINE Bpe::Symbol Bpe::join(Symbol left, Symbol right) const {
-  const u64 key = pair_key(left, right);
-  const u64 symbol = pairs_[pair_slots_.slot(pair_hash(key, pair_seed_))] ^ key << 21;
-  return static_cast<Symbol>(std::min<u64>(symbol, kNone));
+bool Bpe::has_all(Bytes word) const {
+  return has_every_byte_ || std::ranges::all_of(word, [&](u8 byte) { return has_byte(byte); });
 }
 
 // A byte with no piece is dropped, and its neighbours meet.
@@ -58,51 +71,19 @@ std::vector<u8> Bpe::known_bytes(Bytes word) const {
   return known;
 }
 
-void Bpe::merge(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  if (word.empty()) return;
-  if (word.size() <= 8) return merge_short<8>(word, out);
-  if (word.size() <= 16) return merge_short<16>(word, out);
-  if (word.size() <= 32) return merge_short<32>(word, out);
-  if (word.size() <= kShort) return merge_short<kShort>(word, out);
-  merge_by_heap(word, [](Symbol) { return true; }, out, poll);
+void Bpe::merge_any(Bytes word, Buffer<Id>& out, const Poll& poll) const {
+  if (!never_joins()) return merge_long(word, out, poll);
+  Id* end = out.room_for(word.size());
+  for (const u8 byte : word) *end++ = pairs_.id(byte);
+  out.end_at(end);
 }
 
-// The plain rule, with no branch that depends on the text but the last. An offer is the symbol
-// that a pair would make, above the pair's position, so the least offer is the next merge.
-template <size_t kSize>
-void Bpe::merge_short(Bytes word, Buffer<Id>& out) const {
-  constexpr int kNoOffer = kNone << 6;
-  Symbol symbols[kSize + 1];  // the spare item stands for the neighbour that an end lacks
-  int offers[kSize + 1];
-  std::ranges::fill(offers, kNoOffer);
-  std::ranges::copy(word, symbols);
-  symbols[kSize] = kNone;
-  for (size_t at = 0; at + 1 < word.size(); ++at) {
-    offers[at] = static_cast<int>(byte_pairs_[load<u16>(&word[at])] << 6 | at);
-  }
-  u64 live = low_bits(word.size());
-  while (true) {
-    int best = offers[0];
-    for (size_t at = 1; at < kSize; ++at) best = std::min(best, offers[at]);
-    if (best >= kNoOffer) break;
-
-    const size_t at = best & 63;
-    u64 later = live & ~u64{1} << at;
-    const size_t gone = std::countr_zero(later);
-    later &= later - 1;
-    live ^= u64{1} << gone;
-    const size_t next = std::min<size_t>(std::countr_zero(later), kSize);
-    const size_t previous =
-        std::min<size_t>(std::bit_width(live & ((u64{1} << at) - 1)) - size_t{1}, kSize);
-
-    const Symbol made = symbols[at] = static_cast<Symbol>(best >> 6);
-    offers[gone] = kNoOffer;
-    offers[at] = static_cast<int>(join(made, symbols[next]) << 6 | at);
-    offers[previous] = static_cast<int>(join(symbols[previous], made) << 6 | previous);
-  }
-  Id* end = out.room_for(kSize);
-  for (; live; live &= live - 1) *end++ = ids_[symbols[std::countr_zero(live)]];
-  out.end_at(end);
+void Bpe::merge(Bytes word, Buffer<Id>& out, const Poll& poll) const {
+  if (word.size() > kShort) return merge_by_heap(word, [](Symbol) { return true; }, out, poll);
+  WordTask task{word};
+  LockstepMerger<kShort> merger(pairs_, out);
+  merger.add(task);
+  merger.finish();
 }
 
 // Linear time, from this fact: tokens are the BPE of their joined bytes exactly when each two
@@ -146,14 +127,14 @@ template <class Keep>
 void Bpe::merge_by_heap(Bytes word, Keep keep, Buffer<Id>& out, const Poll& poll) const {
   std::vector<Symbol> symbols(word.begin(), word.end());
   const auto joiner = [&](Symbol left, Symbol right) {
-    const Symbol made = join(left, right);
-    return made != kNone && keep(made) ? Join{made, made} : Join{};
+    const Symbol made = pairs_.join(left, right);
+    return made != kNoSymbol && keep(made) ? Join{made, made} : Join{};
   };
   u16 steps = 0;
   HeapMerger().merge(symbols, joiner, [&] {
     if (++steps == 0) poll();
   });
-  for (const Symbol symbol : symbols) out.push_back(ids_[symbol]);
+  for (const Symbol symbol : symbols) out.push_back(pairs_.id(symbol));
 }
 
 }  // namespace toksmith

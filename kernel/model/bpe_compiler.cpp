@@ -15,7 +15,7 @@ class JoinMap {
   explicit JoinMap(size_t capacity) : rows_(std::bit_ceil(2 * capacity + 1)) {}
 
   Join get(Id left, Id right) { return row(left, right).join; }
-  void set(Id left, Id right, Join join) { row(left, right) = {Bpe::pair_key(left, right), join}; }
+  void set(Id left, Id right, Join join) { row(left, right) = {PairTable::key(left, right), join}; }
 
  private:
   struct Row {
@@ -24,7 +24,7 @@ class JoinMap {
   };
 
   Row& row(Id left, Id right) {
-    const u64 key = Bpe::pair_key(left, right);
+    const u64 key = PairTable::key(left, right);
     for (size_t at = mix(key);; ++at) {
       Row& row = rows_[at & (rows_.size() - 1)];
       if (row.key == key || row.join.rank == Join::kNever) return row;
@@ -88,19 +88,19 @@ void lay_out(size_t count, Hash hash_of, Fill slot_of, u32& seed, std::vector<u1
 }
 
 void index_pairs(std::span<const Recipe> recipes, size_t id_count, BpeTables& tables) {
-  std::vector<Bpe::Symbol> symbols(id_count);
-  for (Bpe::Symbol symbol = 0; symbol < tables.ids.size(); ++symbol) {
+  std::vector<Symbol> symbols(id_count);
+  for (Symbol symbol = 0; symbol < tables.ids.size(); ++symbol) {
     if (tables.ids[symbol] != kNoId) symbols[tables.ids[symbol]] = symbol;
   }
-  tables.byte_pairs.assign(1 << 16, Bpe::kNone);
+  tables.byte_pairs.assign(1 << 16, kNoSymbol);
   std::vector<u64> keys;
   for (const Recipe& recipe : recipes) {
-    const Bpe::Symbol left = symbols[recipe.left], right = symbols[recipe.right];
+    const Symbol left = symbols[recipe.left], right = symbols[recipe.right];
     if (left < 256 && right < 256) tables.byte_pairs[left | right << 8] = symbols[recipe.piece];
-    keys.push_back(Bpe::pair_key(left, right));
+    keys.push_back(PairTable::key(left, right));
   }
   lay_out(
-      keys.size(), [&](size_t i, u64 seed) { return Bpe::pair_hash(keys[i], seed); },
+      keys.size(), [&](size_t i, u64 seed) { return PairTable::hash(keys[i], seed); },
       [&](size_t i, u64) { return keys[i] << 21 | symbols[recipes[i].piece]; }, tables.pair_seed,
       tables.pair_pilots, tables.pairs);
 }
@@ -126,7 +126,7 @@ void index_words(std::span<const Bytes> pieces, bool whole_words, BpeTables& tab
 BpeTables compile_bpe(std::span<const Bytes> pieces, std::optional<std::span<const Id>> merges,
                       bool whole_words) {
   const auto is_piece = [&](Id id) { return id < pieces.size(); };
-  if (pieces.size() + 256 > Bpe::kNone ||
+  if (pieces.size() + 256 > kNoSymbol ||
       (merges && (merges->size() / 2 >= Join::kNever || !std::ranges::all_of(*merges, is_piece)))) {
     throw BadTables("the vocabulary's ids or merges are out of range");
   }

@@ -10,7 +10,7 @@ namespace toksmith {
 
 struct BpeTables {
   std::vector<Id> ids;
-  std::vector<Bpe::Symbol> byte_pairs;
+  std::vector<Symbol> byte_pairs;
   std::vector<u64> pairs;
   std::vector<u32> words;
   std::vector<u16> pair_pilots, word_pilots;

@@ -19,6 +19,13 @@ struct ShortBytes {
 
   // Reads 16 bytes. If `size` is above 15, only `size()` of the result means anything: it is 16.
   TOKSMITH_INLINE static ShortBytes read(const u8* padded, size_t size);
+
+  // The same, for bytes with no padding after them.
+  static ShortBytes of(Bytes bytes) {
+    u8 padded[16] = {};
+    std::copy_n(bytes.begin(), std::min(bytes.size(), sizeof padded), padded);
+    return read(padded, bytes.size());
+  }
 };
 
 struct alignas(32) ShortBytesMask {

@@ -5,9 +5,7 @@ namespace toksmith {
 Vocabulary::Tables Vocabulary::compile(std::span<const Bytes> tokens) {
   Tables tables;
   for (const Bytes token : tokens) {
-    u8 padded[16] = {};
-    std::copy_n(token.begin(), std::min(token.size(), sizeof padded), padded);
-    ShortBytes slot = ShortBytes::read(padded, token.size());
+    ShortBytes slot = ShortBytes::of(token);
     if (token.size() > ShortBytes::kMaxSize || (token.empty() && token.data())) {
       slot = {tables.long_tokens.size(), kShortBytesMasks[16].size | token.size()};
       tables.long_tokens.insert(tables.long_tokens.end(), token.begin(), token.end());

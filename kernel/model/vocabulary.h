@@ -24,6 +24,8 @@ class Vocabulary {
   bool contains(Id id) const { return id < slots_.size() && slots_[id].size() > 0; }
   bool is_special(Id id) const { return special_[id / 8] >> id % 8 & 1; }
 
+  void prefetch(Id id) const { toksmith::prefetch(slots_.data() + id); }
+
   Bytes operator[](Id id) const {
     const ShortBytes& slot = slots_[id];
     if (slot.size() <= ShortBytes::kMaxSize)

@@ -18,22 +18,15 @@ void WordCache::make_room(size_t bytes) {
 void WordCache::resize(size_t slots) {
   const std::span<const Entry> old(table_.entries, table_.entries ? this->slots() : 0);
   const Memory old_memory = std::exchange(memory_, Memory::zeroed(slots * sizeof(Entry)));
-  table_ = {static_cast<Entry*>(memory_.data()), 64 - std::countr_zero(slots)};
+  table_ = {static_cast<Entry*>(memory_.data()), 64 - std::countr_zero(slots), spilled_.data()};
   used_ = 0;
   for (const Entry& entry : old) {
     if (entry.key.high != 0) place(entry);
   }
 }
 
-// A long word is known by its hash and size, until its bytes are compared.
-ShortBytes WordCache::full_key(ShortBytes key, Bytes word) {
-  if (word.size() <= ShortBytes::kMaxSize) return key;
-  return {hash_bytes(word), key.high | word.size()};
-}
-
 bool WordCache::find(ShortBytes key, Bytes word, Buffer<Id>& out) {
   if (word.size() > kLongestWord) return false;
-  key = full_key(key, word);
   Entry* const home = table_.home(key);
   for (size_t i = 0; i < kWays; ++i) {
     Entry& entry = way(home, i);
@@ -53,7 +46,7 @@ bool WordCache::find(ShortBytes key, Bytes word, Buffer<Id>& out) {
 
 void WordCache::insert(ShortBytes key, Bytes word, std::span<const Id> ids) {
   if (word.size() > kLongestWord) return;
-  Entry entry{full_key(key, word), {}, static_cast<u32>(ids.size())};
+  Entry entry{key, {}, static_cast<u32>(ids.size())};
   if (word.size() <= ShortBytes::kMaxSize && ids.size() <= std::size(entry.ids)) {
     std::ranges::copy(ids, entry.ids);
     return place(entry);
@@ -64,12 +57,14 @@ void WordCache::insert(ShortBytes key, Bytes word, std::span<const Id> ids) {
     }
     spilled_.clear();
   }
-  entry.key.high |= kSpilled;
+  entry.key = flagged(key);
   entry.ids[0] = static_cast<u32>(spilled_.size());
+  spilled_.room_for(2 * kLongestWord);  // all at once, so that a failure leaves `table_` right
+  table_.spilled = spilled_.data();
   spilled_.append(ids);
   if (word.size() > ShortBytes::kMaxSize) {
     const size_t items = (word.size() + sizeof(Id) - 1) / sizeof(Id);
-    std::memcpy(spilled_.room_for(items), word.data(), word.size());
+    std::memcpy(spilled_.end(), word.data(), word.size());
     spilled_.end_at(spilled_.end() + items);
   }
   place(entry);

@@ -20,10 +20,11 @@ class WordCache {
     u32 count;
   };
 
-  // Finds a key's first slot. It is valid until the next `make_room`.
+  // Finds a key's first slot. It is valid until the cache next changes.
   struct Table {
     Entry* entries;
     int shift;
+    const Id* spilled;
 
     TOKSMITH_INLINE Entry* home(const ShortBytes& key) const {
       return entries + ((key.low * kSpread + key.high * kScatter) >> shift);
@@ -37,7 +38,25 @@ class WordCache {
   // Grows the table, if the words so far or those that `bytes` more of text should bring need it.
   void make_room(size_t bytes = 0);
 
-  // `key` is the word's ShortBytes. Appends the ids and returns true if the word is there.
+  // This many ids can be read from where any entry's are spilled, and no short word has more.
+  static constexpr size_t kCopied = 16;
+
+  static ShortBytes flagged(ShortBytes key) { return {key.low, key.high | kSpilled}; }
+
+  // The key that the calls below take, from the word's ShortBytes. A long word is known by its
+  // hash and size, until its bytes are compared.
+  static ShortBytes full_key(ShortBytes key, Bytes word) {
+    if (word.size() <= ShortBytes::kMaxSize) return key;
+    return {hash_bytes(word.first(std::min(word.size(), kLongestWord))), key.high | word.size()};
+  }
+
+  // Asks for what `find` will read after the key's first slot.
+  void prefetch_rest(ShortBytes key) const {
+    const Entry* const home = table_.home(key);
+    prefetch(home->key == flagged(key) ? table_.spilled + home->ids[0] : way(home, 2).ids);
+  }
+
+  // Appends the ids and returns true if the word is there.
   bool find(ShortBytes key, Bytes word, Buffer<Id>& out);
   void insert(ShortBytes key, Bytes word, std::span<const Id> ids);
 
@@ -49,7 +68,6 @@ class WordCache {
   static constexpr u64 kSpilled = u64{1} << 63;
 
   static ShortBytes unflagged(ShortBytes key) { return {key.low, key.high & ~kSpilled}; }
-  static ShortBytes full_key(ShortBytes key, Bytes word);
   size_t slots() const { return size_t{1} << (64 - table_.shift); }
   Entry& way(const Entry* home, size_t i) const {
     return table_.entries[(home - table_.entries) ^ i];

@@ -173,7 +173,7 @@ nb::list to_list(std::span<const Id> ids) {
   PyObject** out = reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
   for (const Id id : ids) {
     if (id >= ints.size() || !ints[id]) [[unlikely]] {
-      if (id >= Bpe::kNone) raise("ArgumentError", std::to_string(id) + " is too large for an id");
+      if (id >= kNoSymbol) raise("ArgumentError", std::to_string(id) + " is too large for an id");
       ints.resize(std::max<size_t>(ints.size(), id + 1));
       ints[id] = checked(PyLong_FromUnsignedLong(id)).release().ptr();
     }

@@ -62,7 +62,7 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kAvx2{"avx2", find_at_least, find_opening, scan};
+const Backend kAvx2{"avx2", find_at_least, find_opening, scan, least_of_rows};
 
 }  // namespace toksmith
 

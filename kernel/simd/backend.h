@@ -45,6 +45,9 @@ struct Backend {
   size_t (*find_opening)(Bytes text, size_t from, const Openings& openings);
 
   void (*scan)(const ScanRule& rule, Bytes text, Words& words);
+
+  // Writes the least number in each of the listed rows of a matrix, whose width is 16 or 64.
+  void (*least_of_rows)(const u32* matrix, size_t width, std::span<const u32> rows, u32* out);
 };
 
 extern const Backend kAvx512, kAvx2, kNeon, kPortable;

@@ -2,3 +2,18 @@
 
 #include "simd/scanner.inc"
 #include "simd/search.inc"
+
+// Compilers vectorize this as it stands.
+template <size_t kWidth>
+void least_of_rows(const u32* matrix, std::span<const u32> rows, u32* out) {
+  for (const u32 row : rows) {
+    u32 least = ~u32{0};
+#pragma GCC unroll 1
+    for (size_t i = 0; i < kWidth; ++i) least = std::min(least, matrix[row * kWidth + i]);
+    *out++ = least;
+  }
+}
+
+void least_of_rows(const u32* matrix, size_t width, std::span<const u32> rows, u32* out) {
+  width == 16 ? least_of_rows<16>(matrix, rows, out) : least_of_rows<64>(matrix, rows, out);
+}

@@ -52,7 +52,7 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kNeon{"neon", find_at_least, find_opening, scan};
+const Backend kNeon{"neon", find_at_least, find_opening, scan, least_of_rows};
 
 }  // namespace toksmith
 

@@ -53,6 +53,6 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kPortable{"portable", find_at_least, find_opening, scan};
+const Backend kPortable{"portable", find_at_least, find_opening, scan, least_of_rows};
 
 }  // namespace toksmith
