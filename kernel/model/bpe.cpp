@@ -96,6 +96,8 @@ void Bpe::merge(Bytes word, Buffer<Id>& out, const Poll& poll) const {
 void Bpe::merge_long(Bytes word, Buffer<Id>& out, const Poll& poll) const {
   const size_t first = out.size();
   size_t budget = 8 * word.size() + 4096;
+  Bytes window;
+  Buffer<Id> window_ids;
   for (size_t done = 0; done < word.size();) {
     poll();
     size_t start = done;
@@ -113,7 +115,12 @@ void Bpe::merge_long(Bytes word, Buffer<Id>& out, const Poll& poll) const {
         return merge(word, out, poll);
       }
       budget -= end - start;
-      merge(slice(word, {start, end}), out, poll);
+      if (!std::ranges::equal(window, slice(word, {start, end}))) {  // a run repeats its window
+        window = slice(word, {start, end});
+        window_ids.clear();
+        merge(window, window_ids, poll);
+      }
+      out.append(window_ids);
       if (start == 0 || out[kept] == anchor) {
         done = end;
         break;
