@@ -29,7 +29,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             "trim": 0 if spec.trim_offsets is None else 1 + spec.trim_offsets.keep_prefix_space,
             # The rest is for Python alone.
             "special_tokens": json.dumps(specials).encode(),
-            "fingerprint": _canonical.fingerprint(canonical).encode(),
+            "fingerprint": _canonical.fingerprint(spec).encode(),
             "cache_key": cache_key.encode(),
             "spec": canonical,
         }

@@ -2,7 +2,7 @@
 
 Users store fingerprints, so this definition, version 1, never changes: MessagePack with its
 shortest encodings, each part a map with sorted keys, a step's class name under "type", and every
-field that equals its default left out.
+field that equals its default left out. The fingerprint is that of the Spec without its config.
 """
 
 import hashlib
@@ -11,6 +11,7 @@ from functools import cache
 import msgspec
 
 from toksmith.errors import FormatError
+from toksmith.spec._config import Config
 from toksmith.spec._spec import Spec
 from toksmith.spec._steps import Data, Step
 
@@ -31,7 +32,8 @@ def checked(spec: Spec) -> Spec:
         raise FormatError(f"the Spec has a wrong field: {error}") from None
 
 
-def fingerprint(canonical: bytes | memoryview) -> str:
+def fingerprint(spec: Spec) -> str:
+    canonical = to_bytes(msgspec.structs.replace(spec, config=Config()))
     return "v1:" + hashlib.sha256(canonical).hexdigest()
 
 

@@ -1,41 +1,122 @@
 """The models: rules that turn one word into ids.
 
-A model's `pieces` are indexed by id, with None where an id is not the model's.
+These fields mean the same wherever they occur:
+
+- `unknown`: the id for what has no piece.
+- `fuse_unknown`: a run of such characters gets that id once.
+- `byte_fallback`: they get the pieces of their bytes, "<0x41>" and so on, instead.
 """
 
 from typing import TypeAlias
 
-from toksmith.spec._steps import Step
+from toksmith.spec._steps import Data, Step
 
 MAX_ID = 2_000_000
 """The largest id that a tokenizer may have. The kernel packs three ids into 64 bits."""
 
 
-class MergeBPE(Step, frozen=True):
-    """Join the adjacent pair that comes first in `merges`, the leftmost such, until none is left.
-
-    A pair listed twice has its later place. A character with no piece is dropped. With
-    `whole_words`, a word that is a piece gets that piece's id without merging.
-    """
-
+class _Model(Step, frozen=True):
     pieces: tuple[str | None, ...]
-    merges: tuple[tuple[str, str], ...] = ()
-    whole_words: bool = False
+    """Indexed by id, with None where an id is not the model's."""
 
     def __repr__(self) -> str:
-        return f"<MergeBPE: {len(self.pieces):,} ids, {len(self.merges):,} merges>"
+        return f"<{type(self).__name__}: {len(self.pieces):,} ids>"
 
 
-class RankBPE(Step, frozen=True):
+class PieceKinds(Data, frozen=True):
+    """The ids of SentencePiece's pieces that are not ordinary, unknown or bytes."""
+
+    control: tuple[int, ...] = ()
+    """Never matched in text."""
+    user_defined: tuple[int, ...] = ()
+    """Kept whole wherever they occur."""
+    unused: tuple[int, ...] = ()
+    """Never given, though merging may pass through them."""
+
+
+class MergeBPE(_Model, frozen=True):
+    """Join the adjacent pair that comes first in `merges`, the leftmost such, until none is left.
+
+    A pair listed twice has its later place. With no `unknown`, a character with no piece is
+    dropped. With `whole_words`, a word that is a piece gets that piece's id without merging.
+    """
+
+    merges: tuple[tuple[str, str], ...] = ()
+    whole_words: bool = False
+    unknown: int | None = None
+    fuse_unknown: bool = False
+    byte_fallback: bool = False
+    continuing_prefix: str = ""
+    """Put before each character but a word's first."""
+    end_suffix: str = ""
+    """Put after a word's last character."""
+
+
+class RankBPE(_Model, frozen=True):
     """Join the adjacent pair that makes the piece with the lowest id, the leftmost such.
 
     This is tiktoken's rule. A word that is a piece gets that piece's id without merging.
     """
 
-    pieces: tuple[str | None, ...]
 
-    def __repr__(self) -> str:
-        return f"<RankBPE: {len(self.pieces):,} ids>"
+class ScoreBPE(_Model, frozen=True):
+    """Join the adjacent pair that makes the piece with the highest score, the leftmost such.
+
+    This is SentencePiece's rule. Unknown characters fuse.
+    """
+
+    scores: tuple[float, ...]
+    unknown: int | None
+    byte_fallback: bool = False
+    kinds: PieceKinds = PieceKinds()
 
 
-Model: TypeAlias = MergeBPE | RankBPE
+class Unigram(_Model, frozen=True):
+    """Take the pieces whose scores have the highest sum. Unknown characters fuse."""
+
+    scores: tuple[float, ...]
+    unknown: int | None
+    byte_fallback: bool = False
+    kinds: PieceKinds | None = None
+    """If given, the arithmetic and the ties are SentencePiece's, and otherwise tokenizers'."""
+
+
+class WordPiece(_Model, frozen=True):
+    """Take the longest piece again and again. A word that this can't finish is unknown."""
+
+    unknown: int
+    continuing_prefix: str = "##"
+    max_characters: int = 100
+    """A longer word is unknown too."""
+
+
+class LongestMatch(_Model, frozen=True):
+    """Take the longest piece again and again. A character that starts none is unknown.
+
+    With no `unknown`, such a character is an error.
+    """
+
+    unknown: int | None = None
+
+
+class WholeWords(_Model, frozen=True):
+    """A word is one piece, or unknown."""
+
+    unknown: int
+    byte_fallback: bool = False
+    kinds: PieceKinds | None = None
+    """If given, it is SentencePiece's model: each "▁" starts a word, and unknown words fuse."""
+
+
+class Characters(_Model, frozen=True):
+    """A character is one piece, or unknown."""
+
+    unknown: int
+    fuse_unknown: bool = False
+    byte_fallback: bool = False
+    kinds: PieceKinds = PieceKinds()
+
+
+Model: TypeAlias = (
+    MergeBPE | RankBPE | ScoreBPE | Unigram | WordPiece | LongestMatch | WholeWords | Characters
+)

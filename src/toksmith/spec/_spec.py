@@ -2,8 +2,12 @@
 
 from typing import Literal
 
+from toksmith.spec._config import Config
+from toksmith.spec._decoders import Decoder
 from toksmith.spec._models import Model
-from toksmith.spec._steps import Data, Decoder, Normalizer, Splitter
+from toksmith.spec._normalizers import Normalizer
+from toksmith.spec._splitters import Splitter
+from toksmith.spec._steps import Data
 
 
 class AddedToken(Data, frozen=True):
@@ -54,3 +58,5 @@ class Spec(Data, frozen=True, kw_only=True):
     template: Template = Template()
     trim_offsets: TrimOffsets | None = None
     decoders: tuple[Decoder, ...] = ()
+    config: Config = Config()
+    """The one part that a fingerprint leaves out."""

@@ -1,4 +1,4 @@
-"""The steps around a model: normalizers, splitters and decoders."""
+"""What the parts of a Spec have in common."""
 
 from typing import Literal, TypeAlias
 
@@ -13,10 +13,6 @@ class Step(Data, frozen=True, tag=True):
     """A part that is one of several kinds."""
 
 
-class NFC(Step, frozen=True):
-    """Compose characters canonically, by Unicode 9 as Hugging Face's tokenizers does."""
-
-
 class Pattern(Data, frozen=True):
     """A regular expression in the dialect of the library that it was written for.
 
@@ -28,28 +24,10 @@ class Pattern(Data, frozen=True):
     dialect: Literal["oniguruma", "tiktoken", "literal"]
 
 
-class Split(Step, frozen=True):
-    """Cut each word at the pattern's matches; `behavior` says what becomes of a match.
-
-    `invert` swaps the matches with the text between them, so tiktoken's rule of keeping only
-    the matches is `behavior="removed", invert=True`.
-    """
-
-    pattern: Pattern
-    behavior: Literal[
-        "isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"
-    ] = "isolated"
-    invert: bool = False
-
-
-class Digits(Step, frozen=True):
-    """Make each run of numeric characters a word, or each one of them if `individual`."""
-
-    individual: bool = False
-
-
-class PrefixSpace(Step, frozen=True):
-    """Put a space before each word that doesn't start with one."""
+Behavior: TypeAlias = Literal[
+    "isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"
+]
+"""What becomes of a match when a word is cut at it."""
 
 
 class ByteLevel(Step, frozen=True):
@@ -59,6 +37,20 @@ class ByteLevel(Step, frozen=True):
     """
 
 
-Normalizer: TypeAlias = NFC
-Splitter: TypeAlias = Split | Digits | PrefixSpace | ByteLevel
-Decoder: TypeAlias = ByteLevel
+class Replace(Step, frozen=True):
+    """Put `content` in the place of each match. As a decoder, it does so in each piece."""
+
+    pattern: Pattern
+    content: str
+
+
+class Metaspace(Step, frozen=True):
+    """Write each space as `marker`. As a decoder, it is the way back.
+
+    A word that doesn't start with the marker gets one: any word, only one at the very start of the
+    text, or none. With `split`, each marker then starts a word.
+    """
+
+    marker: str = "▁"
+    prepend: Literal["always", "first", "never"] = "always"
+    split: bool = True
