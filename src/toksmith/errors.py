@@ -10,6 +10,7 @@ __all__ = [
     "DocumentError",
     "FileError",
     "FormatError",
+    "LossyError",
     "MissingExtraError",
     "NotFoundError",
     "RowError",
@@ -59,6 +60,10 @@ class FormatError(ToksmithError, ValueError):
 
 class UnsupportedError(ToksmithError, ValueError):
     """A tokenizer needs a feature that toksmith lacks, so its ids would not be exact."""
+
+
+class LossyError(ToksmithError, ValueError):
+    """A format can't hold a tokenizer exactly. The message lists what would change."""
 
 
 class DocumentError(ToksmithError, ValueError):
