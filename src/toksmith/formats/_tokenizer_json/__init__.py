@@ -6,36 +6,35 @@ add its reader to the table; a type that is in no table is refused by name.
 
 from toksmith.errors import UnsupportedError
 from toksmith.formats._tokenizer_json._added_tokens import read_added_tokens
+from toksmith.formats._tokenizer_json._config import read_config
 from toksmith.formats._tokenizer_json._models import read_model
 from toksmith.formats._tokenizer_json._node import Node
 from toksmith.formats._tokenizer_json._processors import read_post_processor
-from toksmith.formats._tokenizer_json._steps import DECODERS, NORMALIZERS, PRE_TOKENIZERS
+from toksmith.formats._tokenizer_json._steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
-from toksmith.spec import ByteLevel, Spec
+from toksmith.spec import Spec
 
 
 def read(data: bytes) -> Spec:
-    """The file's Spec. Its padding and truncation are left out: they are a call's arguments."""
     file = Node(data)
     if not file.holds("model", b"{"):
         raise explain_json(file.keys())
     if (version := file.get("version", str, "1.0")) != "1.0":
         raise UnsupportedError(f"version {version!r} of tokenizer.json is not supported, only 1.0.")
 
-    model = read_model(file.child("model"))
     normalizers = file.steps("normalizer", NORMALIZERS)
     splitters = file.steps("pre_tokenizer", PRE_TOKENIZERS)
-    if ByteLevel() not in splitters:
-        raise UnsupportedError(
-            "BPE without a ByteLevel pre-tokenizer is not supported; toksmith reads byte-level BPE."
-        )
+    model_node = file.child("model")
+    model = read_model(model_node, splitters)
+    added_tokens = read_added_tokens(file, model)
     template, trim_offsets = read_post_processor(file)
     return Spec(
-        added_tokens=read_added_tokens(file, model),
+        added_tokens=added_tokens,
         normalizers=normalizers,
         splitters=splitters,
         model=model,
         template=template,
         trim_offsets=trim_offsets,
-        decoders=file.steps("decoder", DECODERS),
+        decoders=read_decoders(file),
+        config=read_config(file, model_node, model, added_tokens),
     )

@@ -1,22 +1,37 @@
 """Readers for models."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import cast
 
+import msgspec
+
 from toksmith._alphabet import spell
+from toksmith.errors import FormatError
 from toksmith.formats._limits import check_id
-from toksmith.formats._tokenizer_json._node import Id, Node, damaged, unsupported
-from toksmith.spec import MergeBPE, Model
+from toksmith.formats._tokenizer_json._node import Count, Id, Node, damaged, unsupported
+from toksmith.formats._tokenizer_json._scores import parse_score
+from toksmith.spec import (
+    ByteLevel,
+    MergeBPE,
+    Metaspace,
+    Model,
+    PrefixSpace,
+    Splitter,
+    Unigram,
+    WholeWords,
+    WordPiece,
+)
 
 _UTF8_BYTES = bytes([*range(0xC0), *range(0xC2, 0xF5)])
 """The bytes that can occur in text. Some vocabularies leave out the others."""
 
 
-def read_model(node: Node) -> Model:
+def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:
     kind = node.get("type", str, "") or _kind_by_fields(node)
     if kind not in _MODELS:
         raise unsupported(f"the model {kind!r}")
-    return _MODELS[kind](node)
+    rewriters = [s for s in splitters if isinstance(s, ByteLevel | Metaspace | PrefixSpace)]
+    return _MODELS[kind](node, rewriters[-1:] == [ByteLevel()])
 
 
 def _kind_by_fields(node: Node) -> str:
@@ -32,24 +47,81 @@ def _kind_by_fields(node: Node) -> str:
     raise damaged("its model has neither a type nor the fields of one")
 
 
-def _bpe(node: Node) -> Model:
-    if node.get("dropout", float, 0.0):
-        raise unsupported("BPE with dropout")
-    for affix in ("continuing_subword_prefix", "end_of_word_suffix"):
-        if text := node.get(affix, str, ""):
-            raise unsupported(f"BPE with the {affix} {text!r}")
-
+def _bpe(node: Node, is_byte_level: bool) -> Model:
     vocab = node.get("vocab", dict[str, Id])
-    # Both fallbacks are for a character with no piece, so with every byte there they never act.
-    if not all(piece in vocab for piece in spell(_UTF8_BYTES)):
-        if node.get("byte_fallback", bool, False):
-            raise unsupported("BPE with byte_fallback")
-        if not node.is_null("unk_token"):
-            raise unsupported("BPE with an unk_token for characters that have no piece")
-    return MergeBPE(_pieces(vocab), _merges(node), node.get("ignore_merges", bool, False))
+    prefix = node.get("continuing_subword_prefix", str, "")
+    suffix = node.get("end_of_word_suffix", str, "")
+    # The fallbacks are for a character with no piece. Where there is none, they are left out.
+    can_miss = not (is_byte_level and has_every_byte(vocab, prefix, suffix))
+    byte_fallback = can_miss and node.get("byte_fallback", bool, False)
+    if byte_fallback and all(f"<0x{byte:02X}>" in vocab for byte in _UTF8_BYTES):
+        unknown = None if node.is_null("unk_token") else vocab.get(node.get("unk_token", str))
+    else:
+        unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None
+    return MergeBPE(
+        pieces_by_id(vocab),
+        _merges(node),
+        whole_words=node.get("ignore_merges", bool, False),
+        unknown=unknown,
+        fuse_unknown=unknown is not None and node.get("fuse_unk", bool, False),
+        byte_fallback=byte_fallback,
+        continuing_prefix=prefix,
+        end_suffix=suffix,
+    )
 
 
-def _pieces(vocab: Mapping[str, int]) -> tuple[str | None, ...]:
+def _word_piece(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", dict[str, Id])
+    return WordPiece(
+        pieces_by_id(vocab),
+        _unknown(node, vocab),
+        node.get("continuing_subword_prefix", str, "##"),
+        node.get("max_input_chars_per_word", Count, 100),
+    )
+
+
+def _word_level(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", dict[str, Id])
+    return WholeWords(pieces_by_id(vocab), _unknown(node, vocab))
+
+
+def _unigram(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", list[tuple[str, msgspec.Raw]])
+    if not vocab:
+        raise damaged("its vocabulary is empty")
+    check_id(len(vocab) - 1)
+    unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
+    if unknown is not None and unknown >= len(vocab):
+        raise damaged(f"its unk_id, {unknown}, is past its {len(vocab):,} pieces")
+    return Unigram(
+        tuple(piece for piece, _ in vocab),
+        tuple(parse_score(bytes(score)) for _, score in vocab),
+        unknown,
+        node.get("byte_fallback", bool, False),
+    )
+
+
+def _unknown(node: Node, vocab: Mapping[str, int]) -> int:
+    token = node.get("unk_token", str)
+    if token not in vocab:
+        raise FormatError(
+            f"its unk_token, {token!r}, is not in the model's vocabulary, so tokenizers fails on "
+            "any text that needs it. Add it there, or train with it among the special tokens."
+        )
+    return vocab[token]
+
+
+def has_every_byte(vocab: Mapping[str, int], prefix: str, suffix: str) -> bool:
+    """Whether each spelled byte has a piece, at any place in a word."""
+    return all(
+        before + byte + after in vocab
+        for before in {"", prefix}
+        for after in {"", suffix}
+        for byte in spell(_UTF8_BYTES)
+    )
+
+
+def pieces_by_id(vocab: Mapping[str, int]) -> tuple[str | None, ...]:
     if not vocab:
         raise damaged("its vocabulary is empty")
     pieces: list[str | None] = [None] * (check_id(max(vocab.values())) + 1)
@@ -68,16 +140,25 @@ def _merges(node: Node) -> tuple[tuple[str, str], ...]:
         return cast("tuple[tuple[str, str], ...]", merges)
     if tuple in forms:
         raise damaged("its merges are a mix of strings and pairs")
+    return split_merges(cast("tuple[str, ...]", merges))
 
+
+def split_merges(lines: Iterable[str]) -> tuple[tuple[str, str], ...]:
+    """The pairs in the lines of a merges.txt."""
     pairs = []
-    for merge in cast("tuple[str, ...]", merges):
-        if merge.startswith("#version"):  # the header of a merges.txt
+    for line in lines:
+        if line.startswith("#version"):
             continue
-        left, space, right = merge.partition(" ")
+        left, space, right = line.partition(" ")
         if not space or " " in right:
-            raise damaged(f"the merge {merge!r} is not two pieces with a space between them")
+            raise damaged(f"the merge {line[:80]!r} is not two pieces with a space between them")
         pairs.append((left, right))
     return tuple(pairs)
 
 
-_MODELS: Mapping[str, Callable[[Node], Model]] = {"BPE": _bpe}
+_MODELS: Mapping[str, Callable[[Node, bool], Model]] = {
+    "BPE": _bpe,
+    "Unigram": _unigram,
+    "WordLevel": _word_level,
+    "WordPiece": _word_piece,
+}

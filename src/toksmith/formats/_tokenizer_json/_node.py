@@ -13,7 +13,27 @@ Id: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 Readers: TypeAlias = Mapping[str, Callable[["Node"], Iterable[T]]]
 """For each "type" of step, the function that gives the Spec's steps for it."""
 
+Character: TypeAlias = Annotated[str, msgspec.Meta(min_length=1, max_length=1)]
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+TypeId: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**32 - 1)]
+
 _MAX_DEPTH = 32
+
+# A step in a file too old to state its type is known by a field. The first that it has counts.
+_TYPE_BY_FIELD = {
+    "clean_text": "BertNormalizer",
+    "strip_left": "Strip",
+    "normalizers": "Sequence",
+    "precompiled_charsmap": "Precompiled",
+    "prepend": "Prepend",
+    "cls": "BertProcessing",
+    "single": "TemplateProcessing",
+    "suffix": "BPEDecoder",
+    "prefix": "WordPiece",
+    "word_delimiter_token": "CTC",
+    "start": "Strip",
+    "content": "Replace",
+}
 
 
 class Node:
@@ -46,6 +66,13 @@ class Node:
             raise damaged(f"{'.'.join((*self._path, key))} is missing")
         return default
 
+    def choice(self, key: str, meanings: Mapping[str, T], default: str | None = None) -> T:
+        """What the key's value, which is one of a few names, stands for."""
+        name = self.get(key, str, default)
+        if name not in meanings:
+            raise damaged(f"{'.'.join(self._path)} has the unknown {key} {name!r}")
+        return meanings[name]
+
     def child(self, key: str) -> "Node":
         return Node(self.get(key, msgspec.Raw), (*self._path, key))
 
@@ -61,14 +88,15 @@ class Node:
         return tuple(step for node in nodes for step in node._read(readers))
 
     def _read(self, readers: Readers[T]) -> Iterable[T]:
-        kind = self.get("type", str)
+        by_field = (kind for field, kind in _TYPE_BY_FIELD.items() if field in self._values)
+        kind = self.get("type", str, next(by_field, None))
         if kind not in readers:
             raise unsupported(f"the {self._path[0]} {kind!r}")
         return readers[kind](self)
 
 
 def damaged(reason: str) -> FormatError:
-    return FormatError(f"this tokenizer.json is damaged: {reason}. Download or save it again.")
+    return FormatError(f"the file is damaged: {reason}. Download or save it again.")
 
 
 def unsupported(feature: str) -> UnsupportedError:
