@@ -1,71 +1,62 @@
 import bz2
 import gzip
 import lzma
+import pickle
 import random
 
 import pytest
 
 from toksmith import formats
-from toksmith.errors import FormatError, ToksmithError, UnsupportedError
+from toksmith.errors import ArgumentError, FormatError, ToksmithError
 
 
 @pytest.mark.parametrize(
-    ("data", "error", "cause"),
+    ("data", "cause"),
     [
-        (b"", FormatError, "empty"),
-        (b"\xef\xbb\xbf \r\n", FormatError, "empty"),
-        (b"\n<!DOCTYPE html><html>", FormatError, "web page"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0", FormatError, "git lfs pull"),
-        (gzip.compress(b"{}", mtime=0), FormatError, "gzip"),
-        (lzma.compress(b"{}"), FormatError, "xz"),
-        (bz2.compress(b"{}"), FormatError, "bzip2"),
-        (b"PK\x03\x04", FormatError, "zip"),
-        (b'{\0\0\0\0\0\0\0{"weight"', FormatError, "safetensors"),
-        ('{"model": {}}'.encode("utf-16"), FormatError, "UTF-16"),
-        (b'{"model_type": "gpt2", "n_layer": 12}', FormatError, "config.json"),
-        (b'{"tokenizer_class": "GPT2Tokenizer"}', FormatError, "settings"),
-        (b'{"model": "gpt2"}', FormatError, 'no "model" object'),
-        (b"{}", FormatError, 'no "model" object'),
-        (b'{"\xff": 1}', FormatError, "damaged"),
-        (b'{"text": "a"}\n{"text": "b"}\n', FormatError, "trailing characters"),
-        (b"[1, 2]", FormatError, r"starts with b'\[1, 2\]'"),
-        (b"\x1b[31mred", FormatError, r"starts with b'\\x1b"),
-        (b'{"a": 0, "b": 1, "c": 2}', UnsupportedError, "vocab.json"),
-        (b"#version: 0.2\na b\n", UnsupportedError, "merges.txt"),
-        (b'{"config": {}, "vocab": []}', UnsupportedError, "tekken.json"),
-        (b"GGUF\3\0\0\0", UnsupportedError, "GGUF"),
-        (b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02", UnsupportedError, "SentencePiece"),
-        (b"[PAD]\r\n[UNK]\r\nthe\r\n", UnsupportedError, "vocab.txt"),
+        (b"", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        (b"\n<!DOCTYPE html><html>", "web page"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0", "git lfs pull"),
+        (gzip.compress(b"{}", mtime=0), "gzip"),
+        (lzma.compress(b"{}"), "xz"),
+        (bz2.compress(b"{}"), "bzip2"),
+        (b"PK\x03\x04", "zip"),
+        (b'{\0\0\0\0\0\0\0{"weight"', "safetensors"),
+        ('{"model": {}}'.encode("utf-16"), "UTF-16"),
+        (b'{"model_type": "gpt2", "n_layer": 12}', "config.json"),
+        (b'{"tokenizer_class": "GPT2Tokenizer"}', "settings"),
+        (b'{"model": "gpt2"}', 'no "model" object'),
+        (b"{}", 'no "model" object'),
+        (b'{"\xff": 1}', "damaged"),
+        (b'{"text": "a"}\n{"text": "b"}\n', "trailing characters"),
+        (b"[1, 2]", r"starts with b'\[1, 2\]'"),
+        (b"\x1b[31mred", r"starts with b'\\x1b"),
+        (b'{"a": 0, "b": 1, "c": 2}', "vocab.json is only a part"),
+        (b"#version: 0.2\na b\n", "merges.txt is only a part"),
+        (b'{"config": {}, "vocab": []}', "tekken.json is damaged"),
+        (b"GGUF\3\0\0\0", "GGUF file is damaged: it is cut off"),
+        (b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02", "SentencePiece model .* cut off"),
+        (b"[PAD]\r\n[UNK]\r\nthe\r\n", "Name it vocab.txt"),
+        (b"<unk>\t0\n<s>\t0\n", "Load the .model file"),
+        (pickle.dumps({}), "pickle"),
+        (b"tjgg\3\0\0\0", "GGML"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_wrong_file_is_told_for_what_it_is(data, error, cause):
-    with pytest.raises(error, match=f"^some/file: .*{cause}"):
+def test_a_wrong_file_is_told_for_what_it_is(data, cause):
+    with pytest.raises(FormatError, match=f"^some/file: .*{cause}"):
         formats.read(data, name="some/file")
 
 
 def test_noise_raises_only_toksmith_errors():
     rng = random.Random(0)
-    for start in [b"", b'{"', b'{"model": {"', b"IQ== 0\n"] * 200:
+    starts = [b"", b'{"', b'{"model": {"', b"IQ== 0\n", b"GGUF", b"GGUF\3\0\0\0", b"1 'a' 1\n"]
+    for start in [*starts, b'{"token_bytes": "', b"\n\x08\n\x01a\x15", b"\x89toksmith"] * 200:
         with pytest.raises(ToksmithError):
             formats.read(start + rng.randbytes(rng.randrange(40)), name="noise")
 
 
-@pytest.mark.shared
-@pytest.mark.parametrize(
-    ("path", "feature"),
-    [
-        ("bert-base-cased/tokenizer.json", "WordPiece"),
-        ("bert-base-cased/vocab.txt", "WordPiece"),
-        ("clip/tokenizer.json", "end_of_word_suffix"),
-        ("falcon/tokenizer.json", "Punctuation"),
-        ("gguf/ggml-vocab-gpt-2.gguf", "GGUF"),
-        ("llama2/tokenizer.json", "byte_fallback"),
-        ("llama2/tokenizer.model", "SentencePiece"),
-        ("t5-small/tokenizer.json", "Unigram"),
-        ("tekken/tekken.json", "tekken"),
-    ],
-)
-def test_other_real_tokenizers_are_refused_by_feature(shared, path, feature):
-    with pytest.raises(UnsupportedError, match=feature):
-        formats.read((shared / "vocab" / path).read_bytes(), name="file")
+@pytest.mark.parametrize("data", [b"GGUF", b"{}", b"1 'a' 1", b"\n\x08\n\x01a\x15"])
+def test_a_pattern_is_refused_for_any_file_but_a_rank_file(data):
+    with pytest.raises(ArgumentError, match=r"pattern= \(--pattern\) is only for"):
+        formats.read(data, name="file", pattern="a")

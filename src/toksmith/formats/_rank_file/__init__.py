@@ -32,15 +32,15 @@ def read(
     known = identify(lines, file_name, encoding)
     pieces = read_pieces(lines)
     if pattern is not None:
-        _check_text(pattern, "pattern=")
+        _check_text(pattern, "pattern= (--pattern)")
     elif known:
         pattern = known.pattern
     else:
         raise ArgumentError(
             f"a rank file holds no split pattern, and this one, of {len(pieces):,} ranks, is not "
-            "OpenAI's, Llama 3's, Llama 4's or Qwen's. Pass its makers' pattern= and "
-            "special_tokens= to toksmith.load. If it should be one of those, it is cut off or "
-            "changed: get a new copy."
+            "OpenAI's, Llama 3's, Llama 4's or Qwen's. Pass its makers' pattern= (--pattern) "
+            "and special_tokens= (--special-token). If it should be one of those, it is cut off "
+            "or changed: get a new copy."
         )
     if special_tokens is not None:
         _check_special_tokens(special_tokens, pieces)

@@ -99,7 +99,7 @@ def identify(lines: Iterable[bytes], file_name: str, expected: str | None) -> En
             raise FormatError(
                 f"this is not the rank file of {name}: it is cut off or changed, and would give "
                 "other ids. Delete it and get a new copy. If the change is your own, rename the "
-                "file and pass pattern= and special_tokens=."
+                "file and pass pattern= (--pattern) and special_tokens= (--special-token)."
             )
     if expected is not None:
         return ENCODINGS[expected]

@@ -1,0 +1,72 @@
+"""RWKV's vocabulary: lines of an id, a Python literal and the literal's length in bytes.
+
+RWKV's own code evaluates each literal. Here one is matched by a pattern, and nothing is run.
+"""
+
+import re
+
+from toksmith._alphabet import ALPHABET, spell
+from toksmith.errors import FormatError
+from toksmith.formats._limits import check_id
+from toksmith.spec import AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec
+
+_LINE = re.compile(
+    r"""(?P<id>[0-9]{1,10}) (?P<bytes>b?)(?P<quote>['"])"""
+    r"""(?P<body>(?:(?!(?P=quote))[^\\]|\\[\\'"abfnrtvxuU0-3])++)"""
+    r"(?P=quote) (?P<length>[0-9]{1,10})"
+)
+_END_OF_TEXT = AddedToken("<|endoftext|>", 0, special=True)
+
+
+def read(data: bytes) -> Spec:
+    by_id: dict[int, str] = {}
+    for number, line in enumerate(data.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            token_id, token = _parse(line.strip().decode())
+        except ValueError:
+            raise _damaged(
+                f"line {number}, {line[:60]!r}, is not an id, a string and its length in bytes"
+            ) from None
+        if token_id in by_id:
+            raise _damaged(f"line {number} repeats the id {token_id}")
+        by_id[token_id] = spell(token)
+
+    size = check_id(max(by_id)) + 1
+    pieces = set(by_id.values())
+    if len(pieces) < len(by_id):
+        raise _damaged("it lists a piece twice")
+    if not pieces.issuperset(ALPHABET):
+        raise _damaged("not every byte has a line, so some texts have no ids")
+
+    has_end = _END_OF_TEXT.id not in by_id
+    return Spec(
+        added_tokens=(_END_OF_TEXT,) if has_end else (),
+        splitters=(ByteLevel(),),
+        model=LongestMatch(tuple(map(by_id.get, range(size)))),
+        decoders=(ByteLevel(),),
+        config=Config(Roles(eos=_END_OF_TEXT.id if has_end else None)),
+    )
+
+
+def check_size(spec: Spec, file_name: str) -> None:
+    """A file cut at a line end is still valid, with other ids. Only its name can give that away."""
+    count = len(spec.model.pieces) - 1
+    if file_name == "rwkv_vocab_v20230424.txt" and count < 65_529:
+        raise _damaged(f"it has {count:,} of the 65,529 pieces that go with its name")
+
+
+def _parse(line: str) -> tuple[int, bytes]:
+    found = _LINE.fullmatch(line)
+    if found is None:
+        raise ValueError(line)
+    text = found["body"].encode("latin-1", "backslashreplace").decode("unicode_escape")
+    token = text.encode("latin-1" if found["bytes"] else "utf-8")
+    if len(token) != int(found["length"]):
+        raise ValueError(line)
+    return int(found["id"]), token
+
+
+def _damaged(reason: str) -> FormatError:
+    return FormatError(f"this RWKV vocabulary is damaged or cut off: {reason}. Get a new copy.")

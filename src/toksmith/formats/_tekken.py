@@ -1,0 +1,117 @@
+"""Mistral's tekken.json, read as mistral-common 1.13 reads it.
+
+It is tiktoken's BPE with the special tokens first, so a piece's id is its rank plus their number.
+"""
+
+from typing import Annotated
+
+import msgspec
+
+from toksmith._alphabet import ALPHABET, spell
+from toksmith.errors import FormatError
+from toksmith.formats._limits import check_id
+from toksmith.spec import (
+    AddedToken,
+    ByteLevel,
+    Config,
+    Pattern,
+    RankBPE,
+    Roles,
+    Slot,
+    Spec,
+    Split,
+    Template,
+)
+
+_EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
+_EARLY_SPECIAL_TOKENS = (
+    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]"),
+    *("[TOOL_RESULTS]", "[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]"),
+    *("[IMG_END]", "[PREFIX]", "[MIDDLE]", "[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]"),
+    "[TOOL_CONTENT]",
+)
+"""What a file of an early version has if it lists none."""
+
+
+class _Settings(msgspec.Struct):
+    pattern: str
+    default_vocab_size: Annotated[int, msgspec.Meta(ge=0)]
+    default_num_special_tokens: Annotated[int, msgspec.Meta(ge=0)]
+    version: str = "v3"
+
+
+class _Piece(msgspec.Struct, gc=False):
+    rank: int
+    token_bytes: bytes
+
+
+class _SpecialToken(msgspec.Struct):
+    rank: int
+    token_str: Annotated[str, msgspec.Meta(min_length=1)]
+
+
+class _File(msgspec.Struct):
+    config: _Settings
+    vocab: list[_Piece]
+    special_tokens: list[_SpecialToken] | None = None
+
+
+def read(data: bytes) -> Spec:
+    try:
+        file = msgspec.json.decode(data, type=_File)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise _damaged(str(error)) from None
+    size, shift = file.config.default_vocab_size, file.config.default_num_special_tokens
+    check_id(max(size, shift) - 1)
+    pieces = _pieces(file.vocab, size - shift)
+    ids = _special_tokens(file)
+    roles = Roles(ids.get("<s>"), ids.get("</s>"), ids.get("<pad>"), ids.get("<unk>"))
+    pattern = Pattern(file.config.pattern, "tiktoken")
+    return Spec(
+        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in ids.items()),
+        splitters=(Split(pattern, "removed", invert=True), ByteLevel()),
+        model=RankBPE((None,) * shift + pieces),
+        template=_template(roles.bos),
+        decoders=(ByteLevel(),),
+        config=Config(roles),
+    )
+
+
+def _pieces(vocab: list[_Piece], count: int) -> tuple[str, ...]:
+    """The first `count` pieces. A file lists more than its models use."""
+    if not 256 <= count <= len(vocab):
+        raise _damaged(f"its config asks for {count:,} pieces, and it lists {len(vocab):,}")
+    for rank, piece in enumerate(vocab[:count]):
+        if piece.rank != rank:
+            raise _damaged(f"the piece in place {rank} has the rank {piece.rank}")
+    pieces = tuple(spell(piece.token_bytes) for piece in vocab[:count])
+    if pieces[:256] != tuple(ALPHABET):
+        raise _damaged("its first 256 pieces are not the bytes")
+    if len(set(pieces)) < count:
+        raise _damaged("it lists a piece twice")
+    return pieces
+
+
+def _special_tokens(file: _File) -> dict[str, int]:
+    if file.special_tokens is not None:
+        listed = [(token.token_str, token.rank) for token in file.special_tokens]
+    elif file.config.version in _EARLY_VERSIONS:
+        listed = [(text, rank) for rank, text in enumerate(_EARLY_SPECIAL_TOKENS)]
+    else:
+        raise _damaged(f"version {file.config.version[:20]!r} must list its special_tokens")
+    count = file.config.default_num_special_tokens
+    ids = dict(listed + [(f"<SPECIAL_{rank}>", rank) for rank in range(len(listed), count)])
+    if sorted(ids.values()) != list(range(count)):
+        raise _damaged(f"its special tokens don't have the first {count:,} ids, one each")
+    return ids
+
+
+def _template(bos: int | None) -> Template:
+    if bos is None:
+        return Template()
+    single = (Slot(bos), Slot("A"))
+    return Template(single, (*single, Slot(bos, 1), Slot("B", 1)))
+
+
+def _damaged(reason: str) -> FormatError:
+    return FormatError(f"this tekken.json is damaged or cut off: {reason}. Get a new copy.")
