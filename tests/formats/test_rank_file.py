@@ -90,8 +90,8 @@ def test_a_huge_rank_is_refused_before_anything_is_allocated():
 @pytest.mark.parametrize(
     ("options", "error", "cause"),
     [
-        ({"pattern": b"."}, ArgumentTypeError, "pattern= must be a str, not bytes"),
-        ({"pattern": ""}, ArgumentError, "pattern= can't be empty"),
+        ({"pattern": b"."}, ArgumentTypeError, "pattern=.* must be a str, not bytes"),
+        ({"pattern": ""}, ArgumentError, "pattern=.*--pattern.* can't be empty"),
         ({"special_tokens": ["<a>"]}, ArgumentTypeError, "mapping from text to id"),
         ({"special_tokens": {300: "<a>"}}, ArgumentTypeError, "must be a str, not int"),
         ({"special_tokens": {"<a>": "300"}}, ArgumentTypeError, "must be an int, not str"),
