@@ -16,7 +16,7 @@ LAYERS = [
 ]
 MODULES = {
     ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__"): path
-    for path in [*PACKAGE.rglob("*.py"), *PACKAGE.glob("*.pyi")]
+    for path in [*PACKAGE.rglob("*.py"), *PACKAGE.rglob("*.pyi")]
 }
 
 

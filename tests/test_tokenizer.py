@@ -187,7 +187,9 @@ def test_a_pickle_works_with_or_without_the_cache(gpt2, tmp_path, monkeypatch):
 
 
 def test_repr_says_what_it_is(gpt2):
-    assert repr(gpt2).startswith("<Tokenizer 'gpt2': byte-level BPE, 50,257 ids, 1 special, v1:")
+    assert repr(gpt2).startswith(
+        "<Tokenizer 'gpt2': byte-level MergeBPE, 50,257 ids, 1 special, v1:"
+    )
 
 
 def test_the_back_end_can_be_chosen_from_the_environment():

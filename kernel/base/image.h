@@ -23,13 +23,21 @@ class Image {
     directory_ = view<Entry>(kHeader, load<u64>(&data[8]) * sizeof(Entry));
   }
 
+  // The tables whose names start with this one and a dot, under the rest of their names.
+  Image within(std::string_view name) const {
+    Image part = *this;
+    part.prefix_.append(name) += '.';
+    return part;
+  }
+
   template <class T>
   std::span<const T> table(std::string_view name) const {
+    const std::string full = prefix_ + std::string(name);
     for (const Entry& entry : directory_) {
       const std::string_view padded(entry.name, sizeof entry.name);
-      if (padded.substr(0, padded.find('\0')) == name) return view<T>(entry.offset, entry.size);
+      if (padded.substr(0, padded.find('\0')) == full) return view<T>(entry.offset, entry.size);
     }
-    throw BadTables("the compiled tokenizer has no table " + std::string(name));
+    throw BadTables("the compiled tokenizer has no table " + full);
   }
 
   // A setting is a table of one number.
@@ -39,11 +47,17 @@ class Image {
     return values[0];
   }
 
+  // Names the class that reads the tables beside it.
+  std::string_view kind() const {
+    const auto name = table<char>("kind");
+    return {name.data(), name.size()};
+  }
+
  private:
   static constexpr size_t kHeader = 16;
 
   struct Entry {
-    char name[32];
+    char name[48];
     u64 offset, size;
   };
 
@@ -57,6 +71,7 @@ class Image {
 
   Bytes data_;
   std::span<const Entry> directory_;
+  std::string prefix_;
 };
 
 }  // namespace toksmith

@@ -92,8 +92,7 @@ class Joiner {
 };
 
 size_t thread_count(const Pipeline& pipeline, size_t asked, size_t size) {
-  // A general splitter runs Python, one thread at a time.
-  if (pipeline.splitter || size < 2 * kSmallestShare) return 1;
+  if (pipeline.uses_regex || size < 2 * kSmallestShare) return 1;
   return std::min({asked ? asked : processor_count(), size / kSmallestShare, Engine::kMostThreads});
 }
 

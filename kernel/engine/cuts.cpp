@@ -3,71 +3,121 @@
 namespace toksmith {
 namespace {
 
+// Follows the text around a cut through the stages. Each must treat the two sides as it would
+// treat them apart, until one ends a word there; what happens to separate words doesn't matter.
 class Prover {
  public:
-  explicit Prover(const Pipeline& pipeline)
-      : pipeline_(pipeline),
-        reach_(8 + std::max(pipeline.raw_tokens.longest(), pipeline.normalized_tokens.longest())) {}
+  explicit Prover(const Pipeline& pipeline) : pipeline_(pipeline) {
+    for (const Stage& stage : pipeline.stages) {
+      if (const auto* tokens = std::get_if<AddedTokens>(&stage))
+        reach_ = std::max(reach_, tokens->longest() + 8);
+    }
+  }
 
-  // How many bytes on each side of a cut the proof reads. NFC can shrink a text to a third.
-  size_t margin() const { return 4 * reach_; }
+  // How many bytes on each side of a cut the proof reads. Rewriting can shrink them.
+  size_t margin() const { return 4 * reach_ + 64; }
+
+  // Whether any text at all can have a safe cut.
+  bool is_hopeful() const {
+    const auto cuts = [](const Stage& stage) {
+      return std::holds_alternative<Cutting>(stage) || std::holds_alternative<ScanRule>(stage);
+    };
+    const auto cutting = std::ranges::find_if(pipeline_.stages, cuts);
+    if (cutting == pipeline_.stages.end()) return pipeline_.model->never_joins();
+    // The right part's first word would be taken for the text's.
+    return std::none_of(cutting, pipeline_.stages.end(), Pipeline::is_only_at_start);
+  }
 
   bool is_safe(Bytes text, size_t at) {
-    if (is_continuation(text[at]) || !words_part(text, at)) return false;
-    if (pipeline_.raw_tokens.touches(text, {at, at})) return false;
-    if (!pipeline_.nfc) return !pipeline_.normalized_tokens.touches(text, {at, at});
-    return is_safe_after_nfc(text, at);
+    // Most places fail on what is plain to see, before any rewriting.
+    if (is_continuation(text[at]) || !is_likely(character_before(text, at), character_at(text, at)))
+      return false;
+    text_ = text.subspan(at - margin(), 2 * margin());
+    at_ = margin();
+    tokens_ = nullptr;
+    for (const Stage& stage : pipeline_.stages) {
+      const Verdict verdict = std::visit([&](const auto& each) { return judge(each); }, stage);
+      if (verdict != kGoOn) return verdict == kSafe;
+    }
+    return true;
   }
 
  private:
-  // The left part never ends in whitespace, so no added token can swallow text across the cut.
-  bool words_part(Bytes text, size_t at) const {
-    const char32_t left = character_before(text, at).code, right = character_at(text, at).code;
-    if (pipeline_.adds_prefix_space && right != ' ') return false;  // the right part would get one
-    if (pipeline_.rule.family != Family::kNone) return pipeline_.rule.can_cut(left, right);
-    return !(pipeline_.traits[left] & kWhitespace);
+  enum Verdict { kUnsafe, kSafe, kGoOn };
+
+  // After whitespace an added token could swallow the rest, and inside a word few steps can cut.
+  bool is_likely(Character left, Character right) const {
+    const Traits& traits = pipeline_.traits;
+    if (traits.is_whitespace(left)) return false;
+    const auto is_digit = [](Character c) { return c.code - '0' < 10; };
+    return !traits.is_in_word(left) || !traits.is_in_word(right) ||
+           is_digit(left) != is_digit(right) || pipeline_.model->never_joins();
   }
 
-  // NFC starts afresh at a stable character. So the text between two such, on each side of a third,
-  // is normalized here as it would be in the whole, and the proof is made again on the result.
-  bool is_safe_after_nfc(Bytes text, size_t at) {
-    const auto is_fresh_start = [&](size_t i) {
-      return !is_continuation(text[i]) && pipeline_.nfc->is_stable(character_at(text, i).code);
+  Verdict judge(const AddedTokens& tokens) {
+    tokens_ = &tokens;
+    const bool may_swallow = pipeline_.traits.is_whitespace(character_before(text_, at_));
+    return may_swallow || tokens.touches(text_, {at_, at_}) ? kUnsafe : kGoOn;
+  }
+
+  // The text between two fresh starts is rewritten here as it would be in the whole.
+  Verdict judge(const Rewriting& rewriting) {
+    const auto is_fresh = [&](size_t at) {
+      return !is_continuation(text_[at]) && rewriting.rewriter->starts_afresh(text_, at);
     };
-    if (!is_fresh_start(at)) return false;
-    Range near{at - margin() + 4, at + margin() - 4};
-    while (!is_fresh_start(near.start)) ++near.start;
-    while (!is_fresh_start(near.end)) --near.end;
+    if (!is_fresh(at_)) return kUnsafe;
+    // A token that is taken out first leaves another text to rewrite, so none may be in sight.
+    const size_t edge = tokens_ ? reach_ : 8;
+    Range near{edge, text_.size() - edge};
+    while (near.start < at_ && !is_fresh(near.start)) ++near.start;
+    while (near.end > at_ && !is_fresh(near.end)) --near.end;
+    if (near.start >= at_ || near.end <= at_ || (tokens_ && tokens_->touches(text_, near)))
+      return kUnsafe;
 
-    normal_.clear();
-    normal_.append(pipeline_.nfc->normalize(slice(text, {near.start, at}), scratch_));
-    const size_t cut = normal_.size();
-    normal_.append(pipeline_.nfc->normalize(slice(text, {at, near.end}), scratch_));
-    if (cut < reach_ || normal_.size() - cut < reach_) return false;
+    Buffer<u8>& out = rewritten_[text_.data() == rewritten_[0].data()];
+    out.clear();
+    const auto append = [&](Range side) {
+      scratch_.clear();
+      out.append(rewriting.rewriter->rewrite(slice(text_, side), scratch_, nullptr));
+      return out.size();
+    };
+    const size_t cut = append({near.start, at_}), size = append({at_, near.end});
+    text_ = out;
+    at_ = cut;
+    tokens_ = nullptr;
+    return cut < reach_ || size - cut < reach_ ? kUnsafe : kGoOn;
+  }
 
-    // A token that is taken out first changes what is left to compose.
-    const bool changed = !std::ranges::equal(normal_, slice(text, near));
-    if (changed && pipeline_.raw_tokens.touches(text, near)) return false;
-    return words_part(normal_, cut) && !pipeline_.normalized_tokens.touches(normal_, {cut, cut});
+  Verdict judge(const Cutting& cutting) const {
+    return cutting.cutter->parts_at(text_, at_) ? kSafe : kUnsafe;
+  }
+
+  Verdict judge(const ScanRule& rule) const {
+    return rule.can_cut(character_before(text_, at_).code, character_at(text_, at_).code) ? kSafe
+                                                                                          : kUnsafe;
   }
 
   const Pipeline& pipeline_;
-  const size_t reach_;  // of an added token, and of the characters beside it
-  Buffer<u8> normal_, scratch_;
+  size_t reach_ = 8;  // of an added token, and of the characters beside it
+  Bytes text_;
+  size_t at_ = 0;
+  const AddedTokens* tokens_ = nullptr;  // those looked for since the last rewriting
+  Buffer<u8> rewritten_[2], scratch_;
 };
 
 }  // namespace
 
 size_t next_safe_cut(const Pipeline& pipeline, const Text& text, size_t from, const Poll& poll) {
-  const bool splits = pipeline.rule.family != Family::kNone || pipeline.model.never_joins();
-  if (pipeline.splitter || !splits) return text.size();
-
+  if (from >= text.size()) return text.size();
   Prover prover(pipeline);
-  // A token that reaches into the margin can start this much further out again.
-  const size_t edge = 2 * prover.margin(), step = 4 * edge;
+  if (!prover.is_hopeful()) return text.size();
+
+  // A text that defeats the proof is tried less and less often, which bounds what that costs.
+  const size_t edge = prover.margin() + 4, width = 2 * edge + 512;
   Buffer<u8> scratch;
-  for (; from + 2 * edge < text.size(); from += step) {
-    const Text window = text.slice({from, std::min(from + step + 2 * edge, text.size())});
+  for (size_t step = 512; from + 2 * edge < text.size();
+       from += step, step = std::min<size_t>(2 * step, 64 << 10)) {
+    const Text window = text.slice({from, std::min(from + width, text.size())});
     const Bytes utf8 = window.utf8(scratch);
     for (size_t at = edge; at + edge < utf8.size(); ++at) {
       if (prover.is_safe(utf8, at)) return from + window.position_of(at);

@@ -40,8 +40,7 @@ class Engine {
     std::unique_ptr<Encoder> encoder_;
   };
 
-  explicit Engine(const Image& image, Splitter splitter = {})
-      : pipeline_(image, std::move(splitter)) {}
+  explicit Engine(const Image& image, const RegexSearch& search = {}) : pipeline_(image, search) {}
 
   ~Engine() {
     for (auto& slot : idle_) delete slot.load();

@@ -1,52 +1,46 @@
 // A tokenizer's steps, in the order in which a text meets them. Nothing here ever changes.
 #pragma once
 
-#include <functional>
-#include <optional>
-
-#include "model/bpe.h"
-#include "text/added_tokens.h"
-#include "text/nfc.h"
-#include "text/scan_rule.h"
+#include "base/id_set.h"
+#include "model/model.h"
+#include "steps/stage.h"
 
 namespace toksmith {
-
-// Lists the words of a text, for patterns that the scanner doesn't know.
-using Splitter = std::function<std::vector<Range>(Bytes text)>;
 
 enum class Trim : u32 { kNone, kAll, kKeepPrefixSpace };
 
 struct Pipeline {
   // The image's bytes must outlive the pipeline.
-  Pipeline(const Image& image, Splitter general_splitter)
-      : raw_tokens(image, "raw_tokens"),
-        nfc(image.setting("nfc") ? std::optional<Nfc>(image) : std::nullopt),
-        normalized_tokens(image, "normalized_tokens"),
-        adds_prefix_space(image.setting("adds_prefix_space")),
-        rule(image),
-        splitter(std::move(general_splitter)),
-        vocabulary(image),
-        model(image, vocabulary),
-        model_has_special(image.setting("model_has_special")),
+  Pipeline(const Image& image, const RegexSearch& search)
+      : stages(make_stages(image.within("stages"), search)),
+        uses_regex(image.setting("uses_regex")),
+        marks_start(std::ranges::any_of(stages, is_only_at_start)),
+        model(make_model(image.within("model"))),
+        model_takes_bytes(image.setting("model_takes_bytes")),
+        stray_bytes(image.table<u8>("stray_bytes")),
+        takes_any_byte(image.setting("takes_any_byte")),
+        guarded(image.table<u8>("guarded")),
         before(image.table<Id>("template.before")),
         after(image.table<Id>("template.after")),
         trim(Trim{image.setting("trim")}),
-        traits(image, "traits") {}
+        traits(image) {}
 
-  Pipeline(const Pipeline&) = delete;
+  static bool is_only_at_start(const Stage& stage) {
+    const auto* rewriting = std::get_if<Rewriting>(&stage);
+    return rewriting && rewriting->only_at_start;
+  }
 
-  const AddedTokens raw_tokens;
-  const std::optional<Nfc> nfc;
-  const AddedTokens normalized_tokens;
-  const bool adds_prefix_space;
-  const ScanRule rule;  // with neither a rule nor a splitter, a stretch of text is one word
-  const Splitter splitter;
-  const Vocabulary vocabulary;
-  const Bpe model;
-  const bool model_has_special;  // merging alone can yield a special token's id
+  const std::vector<Stage> stages;
+  const bool uses_regex;   // which runs Python, one thread at a time
+  const bool marks_start;  // some stage is only for the start of the text
+  const std::unique_ptr<const Model> model;
+  const bool model_takes_bytes;
+  const IdSet stray_bytes;  // the bytes that may occur where a text is not UTF-8
+  const bool takes_any_byte;
+  const IdSet guarded;  // the special tokens that are also pieces of the model
   const std::span<const Id> before, after;
   const Trim trim;
-  const CodeTable traits;
+  const Traits traits;
 };
 
 // What a caller chooses.
@@ -55,6 +49,12 @@ struct Request {
   Allowed allowed = {};
   size_t threads = 0;  // 0 for as many as there are processors
   Poll poll = [] {};
+
+  // How to segment a word so that it yields no special token but those allowed.
+  Segmenting segmenting(const Pipeline& pipeline) const {
+    if (allowed.all || pipeline.guarded.empty()) return {poll};
+    return {poll, [&](Id id) { return pipeline.guarded.contains(id) && !allowed.contains(id); }};
+  }
 };
 
 }  // namespace toksmith

@@ -2,64 +2,69 @@
 
 namespace toksmith {
 
-void Trace::add_token(Id id, Bytes text, Range range) {
-  Token token{id, words_++, range, {}, 0, 0};
+void Trace::token(Id id, Bytes text, Range range) {
+  add(id, text, range, false);
+  ++words_;
+}
+
+void Trace::word(Bytes text, Range word) {
+  ids_.clear();
+  pieces_.clear();
+  if (pipeline_.model_takes_bytes) {
+    encoder_.encode(text, {&word, 1}, request_, ids_);
+    pipeline_.model->locate(slice(text, word), ids_, how_, pieces_);
+  } else {
+    pipeline_.model->segment(slice(text, word), how_, pieces_);
+  }
+  for (const auto& [id, range] : pieces_) {
+    add(id, text, {word.start + range.start, word.start + range.end}, pipeline_.model_takes_bytes);
+  }
+  ++words_;
+}
+
+// Among bytes only a space is one; among characters, any whitespace and a space's spelling are.
+void Trace::add(Id id, Bytes text, Range range, bool as_bytes) {
+  Token& token = tokens_.emplace_back(Token{id, words_, range});
+  if (pipeline_.trim == Trim::kNone) return;
   bool leading = true;
   for (size_t at = range.start; at < range.end;) {
-    const Character character = character_at(text, at);
-    const bool space = pipeline_.traits[character.code] & kWhitespace;
+    const Character character = as_bytes ? Character{text[at], 1} : character_at(text, at);
+    const bool space = as_bytes
+                           ? character.code == ' '
+                           : pipeline_.traits.is_whitespace(character) || character.code == U'Ġ';
     leading &= space;
     token.leading_spaces += leading;
     token.trailing_spaces = space ? token.trailing_spaces + 1 : 0;
     at += character.size;
   }
-  tokens_.push_back(token);
 }
 
-// The tokens spell the word, but for any bytes that the model dropped.
-void Trace::add_word(std::span<const Id> ids, Bytes text, Range word) {
-  const auto is_text = [](u8 byte) { return byte != ' '; };
-  size_t at = word.start;
-  for (const Id id : ids) {
-    const Bytes piece = pipeline_.vocabulary[id];
-    while (text[at] != piece[0]) ++at;
-    const size_t start = at;
-    for (const u8 byte : piece) {
-      while (text[at++] != byte) continue;
-    }
-    const auto leading = std::find_if(piece.begin(), piece.end(), is_text) - piece.begin();
-    const auto trailing = std::find_if(piece.rbegin(), piece.rend(), is_text) - piece.rbegin();
-    tokens_.push_back(
-        {id, words_, {start, at}, {}, static_cast<u32>(leading), static_cast<u32>(trailing)});
-  }
-  ++words_;
-}
-
-void Trace::shift(size_t first, size_t bytes) {
-  for (Token& token : std::span(tokens_).subspan(first)) {
+void Trace::shift(size_t mark, size_t bytes) {
+  for (Token& token : std::span(tokens_).subspan(mark))
     token.bytes = {token.bytes.start + bytes, token.bytes.end + bytes};
-  }
 }
 
-void Trace::realign(size_t first, const Alignment& alignment) {
-  for (Token& token : std::span(tokens_).subspan(first))
+void Trace::realign(size_t mark, const Alignment& alignment) {
+  for (Token& token : std::span(tokens_).subspan(mark))
     token.bytes = alignment.original(token.bytes);
 }
 
-void Trace::finish(const Text& text, Bytes utf8, bool add_special) {
+std::vector<Token> Trace::finish(const Text& text, Bytes utf8) {
   const std::vector<size_t> index = text.character_indexes();
   for (Token& token : tokens_) {
-    if (pipeline_.trim != Trim::kNone) trim(token, utf8);
+    trim(token, utf8);
     // A token that holds part of a character covers all of it.
     size_t end = token.bytes.end;
     while (end > 0 && index[end] == index[end - 1]) ++end;
     token.characters = {index[token.bytes.start], index[end]};
   }
-  if (!add_special) return;
-  const auto from_template = [](Id id) { return Token{id, kNoWord, {}, {}, 0, 0}; };
-  tokens_.insert(tokens_.begin(), pipeline_.before.size(), Token{});
-  std::ranges::transform(pipeline_.before, tokens_.begin(), from_template);
-  std::ranges::transform(pipeline_.after, std::back_inserter(tokens_), from_template);
+  if (request_.add_special) {
+    const auto from_template = [](Id id) { return Token{id, Token::kNoWord}; };
+    tokens_.insert(tokens_.begin(), pipeline_.before.size(), Token{});
+    std::ranges::transform(pipeline_.before, tokens_.begin(), from_template);
+    std::ranges::transform(pipeline_.after, std::back_inserter(tokens_), from_template);
+  }
+  return std::move(tokens_);
 }
 
 void Trace::trim(Token& token, Bytes text) const {

@@ -3,44 +3,52 @@
 
 #include <vector>
 
-#include "engine/pipeline.h"
+#include "engine/sink.h"
+#include "engine/word_encoder.h"
 #include "text/text.h"
 
 namespace toksmith {
 
-// Each step adds tokens with ranges in its own input, and the step before it then moves them.
-class Trace {
- public:
+struct Token {
   static constexpr size_t kNoWord = ~size_t{0};
 
-  struct Token {
-    Id id;
-    size_t word;
-    Range bytes, characters;
-    u32 leading_spaces, trailing_spaces;  // in characters
-  };
+  Id id;
+  size_t word;
+  Range bytes = {}, characters = {};
+  u32 leading_spaces = 0, trailing_spaces = 0;  // in characters; counted only to be trimmed
+};
 
-  explicit Trace(const Pipeline& pipeline) : pipeline_(pipeline) {}
+class Trace final : public Sink {
+ public:
+  Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request)
+      : pipeline_(pipeline),
+        encoder_(encoder),
+        request_(request),
+        how_(request.segmenting(pipeline)) {}
 
-  const std::vector<Token>& tokens() const { return tokens_; }
-  size_t size() const { return tokens_.size(); }
+  void token(Id id, Bytes text, Range range) override;
+  void word(Bytes text, Range word) override;
 
-  void add_token(Id id, Bytes text, Range range);
-  void add_word(std::span<const Id> ids, Bytes text, Range word);
-
-  // These apply to the tokens from `first` on.
-  void shift(size_t first, size_t bytes);
-  void realign(size_t first, const Alignment& alignment);
+  bool keeps_ranges() const override { return true; }
+  size_t mark() const override { return tokens_.size(); }
+  void shift(size_t mark, size_t bytes) override;
+  void realign(size_t mark, const Alignment& alignment) override;
 
   // Trims the ranges as the tokenizer asks, counts them in characters and adds the template.
-  void finish(const Text& text, Bytes utf8, bool add_special);
+  std::vector<Token> finish(const Text& text, Bytes utf8);
 
  private:
+  void add(Id id, Bytes text, Range range, bool as_bytes);
   void trim(Token& token, Bytes text) const;
 
   const Pipeline& pipeline_;
+  WordEncoder& encoder_;
+  const Request& request_;
+  const Segmenting how_;
   std::vector<Token> tokens_;
   size_t words_ = 0;
+  Buffer<Id> ids_;
+  std::vector<Piece> pieces_;
 };
 
 }  // namespace toksmith

@@ -11,14 +11,25 @@ constexpr size_t kEnoughGaps = 256;
 
 }  // namespace
 
-void WordEncoder::encode(Bytes word, const Request& request, Buffer<Id>& out) {
-  const ShortBytes key = ShortBytes::of(word);
-  if (const WordCache::Entry& entry = *cache_.table().home(key); entry.key == key) {
-    return out.append({entry.ids, entry.count});
-  }
+void WordEncoder::encode(Bytes text, std::span<const Range> words, const Request& request,
+                         Buffer<Id>& out) {
   gaps_.clear();
-  gaps_.push_back({key, word, out.size()});
-  fill_gaps(request, out);
+  for (const Range range : words) {
+    const Bytes word = slice(text, range);
+    const ShortBytes key = range.start + 16 <= text.size()
+                               ? ShortBytes::read(word.data(), word.size())
+                               : ShortBytes::of(word);
+    if (const WordCache::Entry& entry = *cache_.table().home(key); entry.key == key) {
+      out.append({entry.ids, entry.count});
+      continue;
+    }
+    gaps_.push_back({key, word, out.size()});
+    if (gaps_.size() >= kEnoughGaps) {
+      request.poll();
+      fill_gaps(request, out);
+    }
+  }
+  if (gaps_.size() > 0) fill_gaps(request, out);
 }
 
 void WordEncoder::encode(const Words& words, const Request& request, Buffer<Id>& out) {
@@ -77,7 +88,7 @@ void WordEncoder::fill_gaps(const Request& request, Buffer<Id>& out) {
     if (!cache_.find(gap.key, gap.word, late_ids_)) gap.task = task_for(gap);
     gap.ids = {start, late_ids_.size()};
   }
-  if (tasks_.size() > 0) pipeline_.model.encode(tasks_, late_ids_, request.poll);
+  if (tasks_.size() > 0) pipeline_.model->encode(tasks_, late_ids_, request.poll);
   for (size_t i = 0; i < tasks_.size(); ++i) learn(task_keys_[i], tasks_[i], request);
   cache_.make_room();
 
@@ -112,19 +123,16 @@ u32 WordEncoder::task_for(const Gap& gap) {
   return recent;
 }
 
-// A word that merges into a special token has ids that depend on the request, so it is not kept.
+// A word that yields a special token has ids that depend on the request, so it is not kept.
 void WordEncoder::learn(ShortBytes key, WordTask& task, const Request& request) {
   const std::span<const Id> ids(late_ids_.data() + task.ids.start, task.ids.size());
-  const auto is_special = [&](Id id) { return pipeline_.vocabulary.is_special(id); };
-  if (!pipeline_.model_has_special || std::ranges::none_of(ids, is_special)) {
-    return cache_.insert(key, task.word, ids);
-  }
-  const auto is_banned = [&](Id id) { return is_special(id) && !request.allowed.contains(id); };
-  if (std::ranges::any_of(ids, is_banned)) {
-    task.ids.start = late_ids_.size();
-    pipeline_.model.encode_without(task.word, is_banned, late_ids_, request.poll);
-    task.ids.end = late_ids_.size();
-  }
+  const auto is_guarded = [&](Id id) { return pipeline_.guarded.contains(id); };
+  if (std::ranges::none_of(ids, is_guarded)) return cache_.insert(key, task.word, ids);
+
+  std::vector<Piece> pieces;
+  pipeline_.model->segment(task.word, request.segmenting(pipeline_), pieces);
+  task.ids = {late_ids_.size(), late_ids_.size() + pieces.size()};
+  for (const Piece& piece : pieces) late_ids_.push_back(piece.id);
 }
 
 }  // namespace toksmith

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/pipeline.h"
-#include "model/word_cache.h"
+#include "engine/word_cache.h"
 
 namespace toksmith {
 
@@ -13,9 +13,8 @@ class WordEncoder {
   // Says how much text is coming, so that the cache needn't grow in steps.
   void expect(size_t bytes) { cache_.make_room(bytes); }
 
-  void encode(Bytes word, const Request& request, Buffer<Id>& out);
-
-  // Equals `encode` on each word in turn.
+  // Both append the model's ids for each word in turn.
+  void encode(Bytes text, std::span<const Range> words, const Request& request, Buffer<Id>& out);
   void encode(const Words& words, const Request& request, Buffer<Id>& out);
 
   void recycle() { late_ids_.recycle(); }

@@ -64,6 +64,26 @@ View::View(nb::handle object) {
   if (PyObject_GetBuffer(object.ptr(), &buffer_, PyBUF_SIMPLE) != 0) throw nb::python_error();
 }
 
+std::vector<Bytes> read_pieces(const nb::list& pieces) {
+  std::vector<Bytes> spans;
+  for (const nb::handle piece : pieces)
+    spans.push_back(piece.is_none() ? Bytes() : bytes_of(nb::cast<nb::bytes>(piece)));
+  return spans;
+}
+
+void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out) {
+  const nb::gil_scoped_acquire gil;
+  const nb::object search = nb::module_::import_("toksmith._engine.regex_search").attr("search");
+  const View result(search(to_bytes(source), to_bytes(dialect), to_bytes(text)));
+  size_t end = 0;
+  for (const Range match : result.items<Range>()) {
+    if (match.start < end || match.end < match.start || match.end > text.size())
+      throw BadTables("a pattern's matches are out of order");
+    out.push_back(match);
+    end = match.end;
+  }
+}
+
 Text read_text(nb::handle object) {
   PyObject* const text = object.ptr();
   if (PyBytes_Check(text)) {
@@ -173,7 +193,7 @@ nb::list to_list(std::span<const Id> ids) {
   PyObject** out = reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
   for (const Id id : ids) {
     if (id >= ints.size() || !ints[id]) [[unlikely]] {
-      if (id >= kNoSymbol) raise("ArgumentError", std::to_string(id) + " is too large for an id");
+      if (id >= 1 << 21) raise("ArgumentError", std::to_string(id) + " is too large for an id");
       ints.resize(std::max<size_t>(ints.size(), id + 1));
       ints[id] = checked(PyLong_FromUnsignedLong(id)).release().ptr();
     }

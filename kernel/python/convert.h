@@ -43,6 +43,12 @@ nb::bytes to_bytes(const Items& items) {
   return nb::bytes(items.data(), items.size() * sizeof *items.data());
 }
 
+// A list of bytes, in which None reads as a null span.
+std::vector<Bytes> read_pieces(const nb::list& pieces);
+
+// A RegexSearch that calls `toksmith._engine.regex_search`.
+void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out);
+
 // The result points into the object.
 Text read_text(nb::handle object);
 

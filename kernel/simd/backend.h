@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/buffer.h"
-#include "text/scan_rule.h"
+#include "steps/scan_rule.h"
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define TOKSMITH_X86
@@ -32,7 +32,13 @@ struct Words {
   Buffer<u64> starts, pending;  // the scanner's working masks
 
   size_t size() const { return bounds.size() - 1; }
-  Bytes operator[](size_t i) const { return slice(text, {bounds[i], bounds[i + 1]}); }
+
+  void recycle() {
+    text.recycle();
+    bounds.recycle();
+    starts.recycle();
+    pending.recycle();
+  }
 };
 
 struct Backend {

@@ -8,19 +8,28 @@
 
 namespace toksmith {
 
-// A list of replacements in text order. The bytes between them are unchanged.
+// A list of edits in text order. The bytes between them are unchanged.
 class Alignment {
  public:
-  void replaced(Range original, Range rewritten) { edits_.push_back({original, rewritten}); }
+  void replaced(Range original, Range rewritten) {
+    edits_.push_back({original, rewritten, original.end});
+  }
 
-  // The least range of the original that yields all of `range`, which is not empty.
+  // New bytes before the original's position `at`, which count as coming from `source`.
+  void inserted(size_t at, Range source, Range rewritten) {
+    edits_.push_back({source, rewritten, at});
+  }
+
+  // The range of the original from the source of a range's first byte to that of its last.
   Range original(Range range) const {
-    return {source_of(range.start).start, source_of(range.end - 1).end};
+    const Range first = source_of(range.start), last = source_of(range.end - 1);
+    return {std::min(first.start, last.start), std::max(first.end, last.end)};
   }
 
  private:
   struct Edit {
-    Range original, rewritten;
+    Range source, rewritten;
+    size_t resumes;  // where the unchanged bytes after it lie in the original
   };
 
   Range source_of(size_t byte) const {
@@ -28,8 +37,8 @@ class Alignment {
         edits_, [&](const Edit& edit) { return edit.rewritten.start <= byte; });
     if (next == edits_.begin()) return {byte, byte + 1};
     const Edit& edit = next[-1];
-    if (byte < edit.rewritten.end) return edit.original;
-    const size_t source = edit.original.end + (byte - edit.rewritten.end);
+    if (byte < edit.rewritten.end) return edit.source;
+    const size_t source = edit.resumes + (byte - edit.rewritten.end);
     return {source, source + 1};
   }
 

@@ -16,6 +16,9 @@ from toksmith._results import Batch, Tokens
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
 if TYPE_CHECKING:
+    import os
+    from pathlib import Path
+
     import numpy as np
     from numpy.typing import NDArray
 
@@ -160,7 +163,7 @@ class Tokenizer:
 
     @property
     def _scanner(self) -> str:
-        return "regex" if self._compiled.has_general_splitter else "vector"
+        return self._compiled.text("scanner")
 
     # Ids to text
 
@@ -169,7 +172,7 @@ class Tokenizer:
         if errors != "replace":
             _check_error_handler(errors)
         try:
-            return self._engine.decode(ids, skip_special, errors)
+            return self._compiled.decoder.decode(ids, skip_special, errors)
         except UnicodeDecodeError as error:
             reason = f'{error.reason}; use errors="replace", or decode_bytes'
             raise DecodeError(
@@ -178,7 +181,7 @@ class Tokenizer:
 
     def decode_bytes(self, ids: Ids, skip_special: bool = False) -> bytes:
         """The bytes of the ids, whether or not they are UTF-8."""
-        return self._engine.decode_bytes(ids, skip_special)
+        return self._compiled.decoder.decode_bytes(ids, skip_special)
 
     def decode_batch(
         self, rows: Iterable[Ids], skip_special: bool = False, errors: str = "replace"
@@ -201,7 +204,7 @@ class Tokenizer:
     @property
     def vocab_size(self) -> int:
         """The largest id plus one, added tokens included: the rows that an embedding needs."""
-        return self._compiled.numbers("vocabulary.size")[0]
+        return self._compiled.numbers("vocabulary_size")[0]
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
@@ -230,7 +233,7 @@ class Tokenizer:
 
     def token_bytes(self) -> list[bytes | None]:
         """What each id adds to the decoded text, with None for an id that has no token."""
-        return self._engine.token_bytes()
+        return self._compiled.decoder.token_bytes()
 
     @cached_property
     def _pieces(self) -> list[str | None]:
@@ -248,6 +251,17 @@ class Tokenizer:
     def _added_ids(self) -> dict[bytes, int]:
         return {token.text.encode(): token.id for token in reversed(self.spec.added_tokens)}
 
+    def save(
+        self, path: str | os.PathLike[str], format: str | None = None, *, lossy: bool = False
+    ) -> Path:
+        """Write the tokenizer in the format that `path`'s name or `format` says.
+
+        If the format's own library would not give the same ids, that is an error without `lossy`.
+        """
+        from toksmith.formats._write import write
+
+        return write(self.spec, path, format, lossy=lossy)
+
     # Identity
 
     @property
@@ -263,7 +277,7 @@ class Tokenizer:
     @property
     def fingerprint(self) -> str:
         """A hash of the Spec, the same in every release. A file's name and layout don't count."""
-        return self._compiled.fingerprint
+        return self._compiled.text("fingerprint")
 
     def __eq__(self, other: object) -> bool:
         return (
@@ -277,17 +291,18 @@ class Tokenizer:
 
     def __repr__(self) -> str:
         name = "" if self._name is None else f" {self._name!r}"
+        model = self._compiled.text("model_name")
         sizes = f"{self.vocab_size:,} ids, {len(self.special_tokens):,} special"
-        return f"<Tokenizer{name}: byte-level BPE, {sizes}, {self.fingerprint[:15]}>"
+        return f"<Tokenizer{name}: {model}, {sizes}, {self.fingerprint[:15]}>"
 
     def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
-        return _unpickle, (bytes(self._compiled.spec_bytes), self._name, self._compiled.cache_key)
+        return _unpickle, (self._compiled.image.table("spec"), self._name, self._compiled.cache_key)
 
 
 def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
     """Pickles name this function. They hold the whole Spec, and the cache only saves compiling."""
     compiled = cache.find(cache_key)
-    if compiled is None or bytes(compiled.spec_bytes) != spec_bytes:
+    if compiled is None or compiled.image.table("spec") != spec_bytes:
         from toksmith.spec._canonical import from_bytes
 
         compiled = Compiled.from_spec(from_bytes(spec_bytes))

@@ -4,9 +4,9 @@ import time
 import pytest
 import tiktoken
 from tokenizers import Regex, pre_tokenizers
+from toksmith._engine.general_split import splitter
 
 from toksmith._engine import general_split
-from toksmith._engine.general_split import splitter
 from toksmith.errors import ToksmithError
 from toksmith.spec import Digits, Pattern, Split
 

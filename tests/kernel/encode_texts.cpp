@@ -34,8 +34,8 @@ int main(int count, char** arguments) {
     for (auto at = batch.bounds[i]; at < batch.bounds[i + 1]; ++at)
       std::cout << batch.ids[at] << ' ';
     std::cout << '\n';
-    const Trace trace = Engine::Lease(engine)->trace(texts[i], request);
-    for (const Trace::Token& token : trace.tokens()) std::cout << token.word << ' ';
+    for (const Token& token : Engine::Lease(engine)->trace(texts[i], request))
+      std::cout << token.word << ' ';
     std::cout << '\n';
   }
 }

@@ -48,7 +48,7 @@ def check(request, tmp_path_factory):
     subprocess.run(["cmake", "--build", folder, "-j2"], check=True)
 
     def check(tok, texts):
-        (folder / "image").write_bytes(tok._compiled.image)
+        (folder / "image").write_bytes(tok._compiled.data)
         (folder / "texts").write_bytes(b"".join(text.encode() + b"\xff" for text in texts))
         command = [f"qemu-{architecture}", "-cpu", processor, "./encode_texts", "image", "texts"]
         name, *lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()

@@ -68,7 +68,7 @@ def find(key: str) -> Compiled | None:
 
 def keep(compiled: Compiled) -> None:
     with suppress(OSError):
-        write_atomically(_image(compiled.cache_key), compiled.image)
+        write_atomically(_image(compiled.cache_key), compiled.data)
         _drop_oldest()
 
 

@@ -9,8 +9,8 @@ from toksmith._engine import unicode
 from toksmith._engine.image import Tables
 
 _BLOCK = 64
-_WHITESPACE, _WORD_CHARACTER = 1, 2  # `Trait` in kernel/text/added_tokens.h
-_MAY_CHANGE = 0x80  # as in kernel/text/nfc.h
+_WHITESPACE, _WORD_CHARACTER = 1, 2  # as in kernel/text/traits.h
+_MAY_CHANGE = 0x80  # as in kernel/normalizers/nfc.h
 _HANGUL_VOWELS_AND_TRAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
 
 
@@ -59,9 +59,9 @@ def nfc() -> Tables:
     properties.add_bit(((code, code + 1) for code in chain(never_survive, can_join)), _MAY_CHANGE)
     padded = [(code, *parts, 0, 0, 0)[:5] for code, parts in decompositions.items()]
     return {
-        **properties.tables("nfc.properties"),
-        "nfc.decompositions": _sorted_rows(padded),
-        "nfc.compositions": _sorted_rows((*pair, code) for pair, code in compositions.items()),
+        **properties.tables("properties"),
+        "decompositions": _sorted_rows(padded),
+        "compositions": _sorted_rows((*pair, code) for pair, code in compositions.items()),
     }
 
 

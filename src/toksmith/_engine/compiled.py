@@ -7,25 +7,20 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
-from toksmith._engine.image import unpack
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
-    from array import array
-    from collections.abc import Callable
-
     from toksmith.spec import Spec
 
 
 class Compiled:
-    def __init__(self, image: memoryview) -> None:
+    def __init__(self, data: memoryview) -> None:
         """Raises FormatError if the image is damaged."""
         _apply_backend_choice()
-        self.image = image
-        self._tables = unpack(image)
-        self.has_general_splitter = "general_splitters" in self._tables
-        splitter = _LazySplitter(self._tables) if self.has_general_splitter else None
-        self.engine = _kernel.Engine(image, splitter)
+        self.data = data
+        self.image = _kernel.Image(data)
+        self.engine = _kernel.Engine(self.image)
+        self.decoder = _kernel.Decoder(self.image)
 
     @classmethod
     def from_spec(cls, spec: Spec, cache_key: str = "") -> Compiled:
@@ -33,51 +28,27 @@ class Compiled:
 
         return cls(memoryview(compile_spec(spec, cache_key)))
 
+    def text(self, table: str) -> str:
+        return self.image.table(table).decode()
+
+    def numbers(self, table: str) -> list[int]:
+        return memoryview(self.image.table(table)).cast("I").tolist()
+
     @property
     def cache_key(self) -> str:
-        return str(self._tables["cache_key"], "ascii")
-
-    @property
-    def fingerprint(self) -> str:
-        return str(self._tables["fingerprint"], "ascii")
-
-    @property
-    def spec_bytes(self) -> memoryview:
-        return self._tables["spec"]
+        return self.text("cache_key")
 
     @cached_property
     def spec(self) -> Spec:
         from toksmith.spec._canonical import from_bytes
 
-        return from_bytes(self.spec_bytes)
+        return from_bytes(self.image.table("spec"))
 
     @cached_property
     def special_tokens(self) -> dict[str, int]:
         import json
 
-        return dict(json.loads(bytes(self._tables["special_tokens"])))
-
-    def numbers(self, table: str) -> list[int]:
-        return self._tables[table].cast("I").tolist()
-
-
-class _LazySplitter:
-    """Reads its steps at its first call, by when the kernel has found the image whole."""
-
-    def __init__(self, tables: dict[str, memoryview]) -> None:
-        self._steps = tables["general_splitters"]
-
-    def __call__(self, text: bytes) -> array[int]:
-        return self._split(text)
-
-    @cached_property
-    def _split(self) -> Callable[[bytes], array[int]]:
-        import msgspec
-
-        from toksmith._engine.general_split import splitter
-        from toksmith.spec import Digits, Split
-
-        return splitter(msgspec.msgpack.decode(self._steps, type=tuple[Split | Digits, ...]))
+        return dict(json.loads(self.text("special_tokens")))
 
 
 def backend() -> str:

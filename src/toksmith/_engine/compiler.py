@@ -3,75 +3,93 @@
 import json
 from array import array
 
-import msgspec
-
-from toksmith._engine import added_tokens, character_tables, image, scan_rule, vocabulary
-from toksmith._engine.image import Tables
+from toksmith._alphabet import ALPHABET
+from toksmith._engine import character_tables, decoders, image, models, stages
+from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import ByteLevel, Digits, PrefixSpace, Spec, Split, _canonical
+from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, _canonical
 
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
-    normalizing = {"nfc": bool(spec.normalizers)} | (
-        character_tables.nfc() if spec.normalizers else {}
-    )
-    tokens = vocabulary.Vocabulary(spec.model, spec.added_tokens)
+    size = _vocabulary_size(spec)
+    takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
+    chain = stages.for_spec(spec, takes_bytes)
+    stray_bytes = _stray_bytes(spec)
+    uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
+    scans = bool(chain) and chain[-1]["kind"] == b"scan"
     canonical = _canonical.to_bytes(spec)
     specials = [(token.text, token.id) for token in spec.added_tokens if token.special]
     return image.pack(
         {
-            **normalizing,
-            **added_tokens.tables(spec.added_tokens, normalizing if spec.normalizers else None),
+            **within("stages", stages.tables(chain)),
+            **within("model", models.tables(spec.model, takes_bytes)),
+            **within("template", _template(spec)),
+            **within("decoder", decoders.tables(spec, size)),
             **character_tables.traits(),
-            **_splitting(spec),
-            **tokens.tables(),
-            **_template(spec, tokens),
+            "uses_regex": uses_regex,
+            "model_takes_bytes": takes_bytes,
+            "stray_bytes": image.id_set(stray_bytes),
+            "takes_any_byte": len(stray_bytes) == 0x80,
+            "guarded": image.id_set(_guarded(spec)),
             "trim": 0 if spec.trim_offsets is None else 1 + spec.trim_offsets.keep_prefix_space,
             # The rest is for Python alone.
+            "vocabulary_size": size,
+            "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
+            "scanner": b"regex" if uses_regex else b"vector" if scans else b"kernel",
             "special_tokens": json.dumps(specials).encode(),
-            "fingerprint": _canonical.fingerprint(spec).encode(),
+            "fingerprint": _canonical.fingerprint(spec, canonical).encode(),
             "cache_key": cache_key.encode(),
             "spec": canonical,
         }
     )
 
 
-def _splitting(spec: Spec) -> Tables:
-    if not spec.splitters or spec.splitters[-1] != ByteLevel():
-        raise UnsupportedError(
-            "only byte-level tokenizers are supported, with ByteLevel as the last splitter."
-        )
-    adds_prefix_space = spec.splitters[0] == PrefixSpace()
-    steps: list[Split | Digits] = []
-    for step in spec.splitters[adds_prefix_space:-1]:
-        if not isinstance(step, Split | Digits):
-            raise UnsupportedError(
-                f"a {type(step).__name__} step between other splitters is not supported."
-            )
-        steps.append(step)
+def _vocabulary_size(spec: Spec) -> int:
+    added = [token.id for token in spec.added_tokens]
+    if min(added, default=0) < 0:
+        raise FormatError(f"an added token has the id {min(added)}; ids start at 0.")
+    largest = max([len(spec.model.pieces) - 1, *added])
+    if largest > MAX_ID:
+        raise UnsupportedError(f"the id {largest:,} is above the limit of {MAX_ID:,}.")
+    return largest + 1
 
-    rule = scan_rule.recognize(steps)
-    tables = {
-        "adds_prefix_space": adds_prefix_space,
-        **scan_rule.tables(rule or scan_rule.ScanRule()),
+
+def _is_piece(spec: Spec, token_id: int) -> bool:
+    return 0 <= token_id < len(spec.model.pieces) and spec.model.pieces[token_id] is not None
+
+
+def _guarded(spec: Spec) -> set[int]:
+    """The special tokens that the model could give for plain text. The unknown is no forgery."""
+    special = {
+        token.id for token in spec.added_tokens if token.special and _is_piece(spec, token.id)
     }
-    if rule is None:
-        from toksmith._engine.general_split import splitter
-
-        splitter(steps)  # refuses a pattern now, rather than at the first text
-        tables["general_splitters"] = msgspec.msgpack.encode(steps)
-    return tables
+    return special - {getattr(spec.model, "unknown", None)}
 
 
-def _template(spec: Spec, tokens: vocabulary.Vocabulary) -> Tables:
-    contents = [slot.content for slot in spec.template.single]
-    ids = [content for content in contents if isinstance(content, int)]
+def _stray_bytes(spec: Spec) -> list[int]:
+    """The bytes that keep their ids outside UTF-8. Any other is refused there, not lost."""
+    if ByteLevel() not in spec.splitters or not set(spec.normalizers) <= {NFC()}:
+        return []
+    pieces = set(ALPHABET).intersection(spec.model.pieces)
+    return [byte for byte in range(0x80, 0x100) if ALPHABET[byte] in pieces]
+
+
+def _template(spec: Spec) -> Tables:
+    def ids_of(slots: tuple[Slot, ...]) -> list[int]:
+        return [slot.content for slot in slots if isinstance(slot.content, int)]
+
+    single, pair = spec.template.single, spec.template.pair
+    contents = [slot.content for slot in single]
     if contents.count("A") != 1 or "B" in contents:
         raise UnsupportedError("a template for one text must hold that text exactly once.")
-    if unknown := [token_id for token_id in ids if token_id not in tokens]:
-        raise FormatError(f"the template adds the id {unknown[0]}, which is not in the vocabulary.")
+    added = {token.id for token in spec.added_tokens}
+    for token_id in ids_of(single + pair):
+        if token_id not in added and not _is_piece(spec, token_id):
+            raise FormatError(
+                f"the template adds the id {token_id}, which is not in the vocabulary."
+            )
     text = contents.index("A")
     return {
-        "template.before": array("I", ids[:text]).tobytes(),
-        "template.after": array("I", ids[text:]).tobytes(),
+        "before": array("I", ids_of(single[:text])).tobytes(),
+        "after": array("I", ids_of(single[text:])).tobytes(),
     }

@@ -1,42 +1,47 @@
 """The compiled form of a tokenizer: named tables in one block of bytes, fit to be mapped.
 
 A checksum of all that follows, the number of tables, a directory entry for each, and the tables,
-each aligned to a cache line. `kernel/base/image.h` reads the same.
+each aligned to a cache line. `kernel/base/image.h` reads it.
 """
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 from toksmith import _kernel
-from toksmith.errors import FormatError
 
 Tables: TypeAlias = dict[str, bytes | int]
 """Tables by name. An int is a setting, which is stored as a table of one 32-bit number."""
 
 _HEADER = struct.Struct("<QQ")
-_ENTRY = struct.Struct("<32sQQ")
+_ENTRY = struct.Struct("<48sQQ")
+
+
+def within(prefix: str, tables: Mapping[str, bytes | int]) -> Tables:
+    """The tables under the names by which the kernel's `Image::within` finds them."""
+    return {f"{prefix}.{name}": table for name, table in tables.items()}
+
+
+def id_set(ids: Collection[int]) -> bytes:
+    """The table of an `IdSet`."""
+    bits = bytearray(max(ids, default=-1) // 8 + 1)
+    for member in ids:
+        bits[member // 8] |= 1 << member % 8
+    return bytes(bits)
 
 
 def pack(tables: Mapping[str, bytes | int]) -> bytearray:
     image = bytearray(_HEADER.size + _ENTRY.size * len(tables))
+    places: dict[bytes, int] = {}  # equal tables are stored once
     for i, (name, table) in enumerate(tables.items()):
         data = struct.pack("<I", table) if isinstance(table, int) else table
-        image += bytes(-len(image) % 64)
+        if data not in places:
+            image += bytes(-len(image) % 64)
+            places[data] = len(image)
+            image += data
         _ENTRY.pack_into(
-            image, _HEADER.size + i * _ENTRY.size, name.encode(), len(image), len(data)
+            image, _HEADER.size + i * _ENTRY.size, name.encode(), places[data], len(data)
         )
-        image += data
     _HEADER.pack_into(image, 0, 0, len(tables))
     _HEADER.pack_into(image, 0, _kernel.checksum(memoryview(image)[8:]), len(tables))
     return image
-
-
-def unpack(image: memoryview) -> dict[str, memoryview]:
-    """Views of the tables. Only the kernel tests the checksum."""
-    try:
-        _, count = _HEADER.unpack_from(image)
-        entries = _ENTRY.iter_unpack(image[_HEADER.size :][: count * _ENTRY.size])
-        return {name.rstrip(b"\0").decode(): image[at : at + size] for name, at, size in entries}
-    except (struct.error, UnicodeDecodeError):
-        raise FormatError("the compiled tokenizer is damaged") from None

@@ -1,7 +1,7 @@
 """Recognizes the split patterns that the kernel's scanner can run, and gives their parameters.
 
 A pattern is known by its form, not by its model: each family below is a grammar of alternatives,
-in the spellings that mean the same. `kernel/text/scan_rule.h` says what each parameter does.
+in the spellings that mean the same. `kernel/steps/scan_rule.h` says what each parameter does.
 """
 
 import re
@@ -13,15 +13,17 @@ from typing import NamedTuple
 from toksmith._engine import unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
-from toksmith.spec import Digits, Split
+from toksmith.spec import Digits, Split, Splitter
+
+MOST_STEPS = 3
+"""The longest row of steps that one rule stands for."""
 
 
 class Family(IntEnum):
-    NONE = 0
-    SPACED = 1
-    PREFIXED = 2
-    CASED = 3
-    STRICT = 4
+    SPACED = 0
+    PREFIXED = 1
+    CASED = 2
+    STRICT = 3
 
 
 class Contractions(IntEnum):
@@ -42,7 +44,7 @@ class Class(IntFlag):
 
 
 class ScanRule(NamedTuple):
-    family: Family = Family.NONE
+    family: Family
     contractions: Contractions = Contractions.NONE
     digit_group: int = 0
     isolates_digits: bool = False
@@ -115,10 +117,8 @@ _GRAMMARS = {
 _RANGES = r"\[(?:[^\x00-\x7f]-[^\x00-\x7f])+\]\+"
 
 
-def recognize(steps: Sequence[Split | Digits]) -> ScanRule | None:
+def recognize(steps: Sequence[Splitter]) -> ScanRule | None:
     """The rule that cuts every text as the steps do, or None if the scanner has none."""
-    if not steps:
-        return ScanRule()
     *earlier, last = steps
     rule = _main_rule(last) if isinstance(last, Split) else None
     if rule is None:
@@ -126,7 +126,7 @@ def recognize(steps: Sequence[Split | Digits]) -> ScanRule | None:
     match rule.family, earlier:
         case Family.SPACED | Family.PREFIXED | Family.CASED, []:
             return rule
-        case Family.SPACED, [digits]:
+        case Family.SPACED, [Split() | Digits() as digits]:
             return _with_isolated_digits(rule, digits)
         case Family.STRICT, [Split() as digits]:
             return _with_isolated_digits(rule, digits)
@@ -210,13 +210,14 @@ def _digit_group(parts: dict[str, str]) -> int:
 @cache
 def tables(rule: ScanRule) -> Tables:
     return {
-        "scan.family": rule.family,
-        "scan.contractions": rule.contractions,
-        "scan.digit_group": rule.digit_group,
-        "scan.isolates_digits": rule.isolates_digits,
-        "scan.tail_has_slash": rule.tail_has_slash,
-        "scan.keeps_last_whitespace": rule.keeps_last_whitespace,
-        **_classes(rule).tables("scan.classes"),
+        "kind": b"scan",
+        "family": rule.family,
+        "contractions": rule.contractions,
+        "digit_group": rule.digit_group,
+        "isolates_digits": rule.isolates_digits,
+        "tail_has_slash": rule.tail_has_slash,
+        "keeps_last_whitespace": rule.keeps_last_whitespace,
+        **_classes(rule).tables("classes"),
     }
 
 

@@ -32,8 +32,10 @@ def checked(spec: Spec) -> Spec:
         raise FormatError(f"the Spec has a wrong field: {error}") from None
 
 
-def fingerprint(spec: Spec) -> str:
-    canonical = to_bytes(msgspec.structs.replace(spec, config=Config()))
+def fingerprint(spec: Spec, canonical: bytes) -> str:
+    """`canonical` is `to_bytes(spec)`."""
+    if spec.config != Config():
+        canonical = to_bytes(msgspec.structs.replace(spec, config=Config()))
     return "v1:" + hashlib.sha256(canonical).hexdigest()
 
 

@@ -10,10 +10,10 @@ import regex
 from toksmith import spec
 from toksmith._engine.dialects._parser import parse
 from toksmith._engine.dialects._sets import Ranges
-from toksmith._engine.dialects._tree import Characters, Node, Repeat
+from toksmith._engine.dialects._tree import Chain, Characters, Node, Repeat
 from toksmith._engine.dialects._writer import write
 
-__all__ = ["compile_class", "compile_pattern"]
+__all__ = ["as_run", "compile_pattern"]
 
 
 def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
@@ -25,10 +25,16 @@ def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
     return _compile(parse(pattern))
 
 
-def compile_class(members: Ranges, *, runs: bool) -> regex.Pattern[str]:
-    """A pattern that matches one of these characters, or a whole run of them."""
-    one = Characters(members)
-    return _compile(Repeat(one, 1, None) if runs else one)
+def as_run(pattern: spec.Pattern) -> tuple[Ranges, int, int | None] | None:
+    """If the pattern is `[members]{least,most}` and can't be empty: those three."""
+    match parse(pattern):
+        case Characters() as one:
+            return one.members, 1, 1
+        case Repeat(body=Characters() as one, lazy=False) as run if run.least > 0:
+            return one.members, run.least, run.most
+        case Chain(items=(Characters() as one, *others)) if set(others) == {one}:
+            return one.members, 1 + len(others), 1 + len(others)
+    return None
 
 
 def _compile(tree: Node) -> regex.Pattern[str]:

@@ -1,0 +1,44 @@
+// A string of bytes for each id.
+#pragma once
+
+#include <vector>
+
+#include "base/buffer.h"
+#include "base/image.h"
+#include "base/short_bytes.h"
+
+namespace toksmith {
+
+class PieceTable {
+ public:
+  // The tables for these pieces, which are indexed by id. An unused id has a null span.
+  struct Tables {
+    std::vector<ShortBytes> slots;
+    std::vector<u8> long_pieces;
+  };
+  static Tables compile(std::span<const Bytes> pieces);
+
+  explicit PieceTable(const Image& image)
+      : slots_(image.table<ShortBytes>("slots")), long_pieces_(image.table<u8>("long_pieces")) {}
+
+  size_t size() const { return slots_.size(); }
+  bool contains(Id id) const { return id < slots_.size() && slots_[id].size() > 0; }
+  void prefetch(Id id) const { toksmith::prefetch(slots_.data() + id); }
+
+  Bytes operator[](Id id) const {
+    const ShortBytes& slot = slots_[id];
+    if (slot.size() <= ShortBytes::kMaxSize)
+      return {reinterpret_cast<const u8*>(&slot), slot.size()};
+    return long_pieces_.subspan(slot.low, static_cast<u32>(slot.high));
+  }
+
+  // Appends the pieces of the ids, up to the first that is unused. Returns how many it took.
+  size_t join(std::span<const Id> ids, Buffer<u8>& out) const;
+
+ private:
+  // The slot of a long or an empty piece holds its offset in `long_pieces_` and its size.
+  std::span<const ShortBytes> slots_;
+  Bytes long_pieces_;
+};
+
+}  // namespace toksmith

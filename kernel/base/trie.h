@@ -1,0 +1,55 @@
+// Finds the keys that a text starts with, in one step a byte: a double-array trie (Aoe, 1989).
+#pragma once
+
+#include <vector>
+
+#include "base/bits.h"
+
+namespace toksmith {
+
+class Trie {
+ public:
+  // The child of a node for a byte is at `base + byte`, if that node names it as its parent.
+  struct Node {
+    u32 base = 0, parent = kNoId;
+    Id value = kNoId;
+  };
+
+  struct Match {
+    Id value = kNoId;  // the key's index; kNoId if there was none
+    size_t size = 0;
+  };
+
+  // Empty keys are left out. Of equal keys, the first counts.
+  static std::vector<Node> compile(std::span<const Bytes> keys);
+
+  explicit Trie(std::span<const Node> nodes) : nodes_(nodes.data()) {}
+
+  // Calls `found(Match)` for each key that starts `text`, the shortest first.
+  template <class Found>
+  TOKSMITH_INLINE void prefixes(Bytes text, Found found) const {
+    u32 node = 0;
+    for (size_t at = 0; at < text.size();) {
+      const u32 child = nodes_[node].base + text[at++];
+      if (nodes_[child].parent != node) return;
+      node = child;
+      if (nodes_[node].value != kNoId) found(Match{nodes_[node].value, at});
+    }
+  }
+
+  Match longest(Bytes text) const {
+    Match best;
+    prefixes(text, [&](Match match) { best = match; });
+    return best;
+  }
+
+  Id find(Bytes key) const {
+    const Match match = longest(key);
+    return match.size == key.size() ? match.value : kNoId;
+  }
+
+ private:
+  const Node* nodes_;
+};
+
+}  // namespace toksmith

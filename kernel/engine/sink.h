@@ -1,0 +1,33 @@
+// Takes what the stages make of a text, in order: added tokens, and words for the model.
+#pragma once
+
+#include "simd/backend.h"
+#include "text/alignment.h"
+
+namespace toksmith {
+
+class Sink {
+ public:
+  virtual void token(Id id, Bytes text, Range range) = 0;
+  virtual void word(Bytes text, Range word) = 0;
+
+  virtual void words(Bytes text, std::span<const Range> words) {
+    for (const Range range : words) word(text, range);
+  }
+  virtual void words(const Words& words) {
+    for (size_t i = 0; i < words.size(); ++i)
+      word(words.text, {words.bounds[i], words.bounds[i + 1]});
+  }
+
+  // Ranges are in the last stage's input. For a sink that keeps them, each stage in turn maps those
+  // since a `mark` back to its own input.
+  virtual bool keeps_ranges() const { return false; }
+  virtual size_t mark() const { return 0; }
+  virtual void shift(size_t /*mark*/, size_t /*bytes*/) {}
+  virtual void realign(size_t /*mark*/, const Alignment&) {}
+
+ protected:
+  ~Sink() = default;
+};
+
+}  // namespace toksmith

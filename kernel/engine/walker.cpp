@@ -1,0 +1,112 @@
+#include "engine/walker.h"
+
+namespace toksmith {
+namespace {
+
+// The scanner takes about this much at a time, so that its work stays in the nearest cache.
+constexpr size_t kTile = 16 << 10;
+
+}  // namespace
+
+void Walker::walk(Bytes text, const Request& request, Sink& sink) {
+  request_ = &request;
+  sink_ = &sink;
+  keeps_ranges_ = sink.keeps_ranges();
+  if (!text.empty()) run({text, 0, pipeline_.marks_start ? character_at(text, 0).size : 0});
+}
+
+void Walker::recycle() {
+  for (Scratch& scratch : scratch_) {
+    scratch.text.recycle();
+    scratch.ranges.recycle();
+    scratch.words.recycle();
+  }
+}
+
+void Walker::run(const Stretch& stretch) {
+  if (stretch.text.size() > Words::kLongestText) {
+    throw BadArgument(
+        "the text has over 4 GB with no place where it can be cut; encode it in parts");
+  }
+  if (++stretches_ == 0) request_->poll();
+  if (stretch.stage == pipeline_.stages.size())
+    return sink_->word(stretch.text, {0, stretch.text.size()});
+  std::visit([&](const auto& stage) { run(stage, stretch); }, pipeline_.stages[stretch.stage]);
+}
+
+void Walker::pass_on(const Stretch& stretch, Range part) {
+  if (part.start >= part.end) return;
+  const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
+  run({slice(stretch.text, part), stretch.stage + 1,
+       stretch.opening - std::min(stretch.opening, part.start)});
+  if (keeps_ranges_) sink_->shift(mark, part.start);
+}
+
+void Walker::run(const AddedTokens& tokens, const Stretch& stretch) {
+  size_t done = 0;
+  AddedTokens::Search search(tokens, stretch.text, request_->allowed);
+  while (const auto match = search.next()) {
+    if (++stretches_ == 0) request_->poll();
+    pass_on(stretch, {done, match->range.start});
+    sink_->token(match->id, stretch.text, match->range);
+    done = match->range.end;
+  }
+  pass_on(stretch, {done, stretch.text.size()});
+}
+
+void Walker::run(const Rewriting& rewriting, const Stretch& stretch) {
+  if (rewriting.only_at_start && stretch.opening == 0)
+    return pass_on(stretch, {0, stretch.text.size()});
+  Buffer<u8>& scratch = scratch_[stretch.stage].text;
+  scratch.clear();
+  Alignment alignment;
+  const bool aligns = keeps_ranges_ || stretch.opening > 0;
+  const Bytes text =
+      rewriting.rewriter->rewrite(stretch.text, scratch, aligns ? &alignment : nullptr);
+  if (text.empty()) return;
+
+  size_t opening = 0;
+  while (stretch.opening > 0 && opening < text.size() &&
+         alignment.original({opening, opening + 1}).start < stretch.opening) {
+    ++opening;
+  }
+  const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
+  run({text, stretch.stage + 1, opening});
+  if (keeps_ranges_) sink_->realign(mark, alignment);
+}
+
+void Walker::run(const Cutting& cutting, const Stretch& stretch) {
+  Buffer<Range>& words = scratch_[stretch.stage].ranges;
+  words.clear();
+  cutting.cutter->cut(stretch.text, words);
+  if (is_last(stretch)) return sink_->words(stretch.text, words);
+  for (const Range word : words) pass_on(stretch, word);
+}
+
+void Walker::run(const ScanRule& rule, const Stretch& stretch) {
+  Words& words = scratch_[stretch.stage].words;
+  for (size_t start = 0, end; start < stretch.text.size(); start = end) {
+    end = tile_end(rule, stretch.text, start);
+    backend().scan(rule, slice(stretch.text, {start, end}), words);
+    if (is_last(stretch)) {
+      const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
+      sink_->words(words);
+      if (keeps_ranges_) sink_->shift(mark, start);
+    } else {
+      for (size_t i = 0; i < words.size(); ++i)
+        pass_on(stretch, {start + words.bounds[i], start + words.bounds[i + 1]});
+    }
+  }
+}
+
+size_t Walker::tile_end(const ScanRule& rule, Bytes text, size_t start) const {
+  for (size_t from = start + kTile; from < text.size(); from += kTile) {
+    request_->poll();
+    const size_t until = std::min(from + kTile, text.size());
+    const size_t cut = rule.next_cut(text, {from, until});
+    if (cut < until) return cut;
+  }
+  return text.size();
+}
+
+}  // namespace toksmith

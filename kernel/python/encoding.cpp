@@ -1,0 +1,121 @@
+#include "engine/batch.h"
+#include "engine/cuts.h"
+#include "python/module.h"
+
+namespace toksmith::python {
+namespace {
+
+Batch run(const PyEngine& self, std::span<const Text> texts, const Request& request, Keep keep) {
+  size_t size = texts.size();
+  for (const Text& text : texts) size += text.size();
+  const ReleaseIfLong release(size);
+  return encode_batch(self.engine, texts, request, keep);
+}
+
+// A short text needs no plan, and its ids no memory of their own.
+template <class Use>
+auto with_ids(const PyEngine& self, const Text& text, const Request& request, Keep keep, Use use) {
+  if (text.size() >= 2 * kSmallestShare) {
+    const Batch batch = run(self, {&text, 1}, request, keep);
+    return use(batch.ids, static_cast<size_t>(batch.bounds[1]));
+  }
+  const Engine::Lease encoder(self.engine);
+  Buffer<Id>& ids = encoder->spare_ids();
+  {
+    const ReleaseIfLong release(text.size());
+    encoder->encode(text, {0, text.size()}, request, ids);
+  }
+  return use(ids, ids.size());
+}
+
+nb::list encode(const PyEngine& self, nb::handle text, nb::handle add_special, nb::handle allowed,
+                nb::handle threads) {
+  return with_ids(self, read_text(text), read_request(add_special, allowed, threads), Keep::kIds,
+                  [](std::span<const Id> ids, size_t) { return to_list(ids); });
+}
+
+size_t count(const PyEngine& self, nb::handle text, nb::handle add_special, nb::handle allowed,
+             nb::handle threads) {
+  return with_ids(self, read_text(text), read_request(add_special, allowed, threads), Keep::kCounts,
+                  [](std::span<const Id>, size_t count) { return count; });
+}
+
+nb::object encode_array(const PyEngine& self, nb::handle object, nb::handle add_special,
+                        nb::handle allowed, nb::handle threads) {
+  const Text text = read_text(object);
+  return to_array(
+      run(self, {&text, 1}, read_request(add_special, allowed, threads), Keep::kIds).ids);
+}
+
+nb::tuple encode_all(const PyEngine& self, nb::handle texts, nb::handle add_special,
+                     nb::handle allowed, nb::handle threads) {
+  Batch batch =
+      run(self, Texts(texts).texts, read_request(add_special, allowed, threads), Keep::kIds);
+  return nb::make_tuple(to_array(std::move(batch.ids)), to_array(std::move(batch.bounds)));
+}
+
+nb::list count_all(const PyEngine& self, nb::handle texts, nb::handle add_special,
+                   nb::handle allowed, nb::handle threads) {
+  const Batch batch =
+      run(self, Texts(texts).texts, read_request(add_special, allowed, threads), Keep::kCounts);
+  nb::list counts;
+  for (size_t i = 1; i < batch.bounds.size(); ++i)
+    counts.append(batch.bounds[i] - batch.bounds[i - 1]);
+  return counts;
+}
+
+nb::bytes trace(const PyEngine& self, nb::handle object, nb::handle add_special,
+                nb::handle allowed) {
+  const Text text = read_text(object);
+  const Request request = read_request(add_special, allowed, nb::none());
+  Buffer<u64> rows;
+  {
+    const ReleaseIfLong release(text.size());
+    const std::vector<Token> tokens = Engine::Lease(self.engine)->trace(text, request);
+    rows.room_for(6 * tokens.size());
+    for (const Token& token : tokens) {
+      const u64 row[] = {token.id,
+                         token.word,
+                         token.bytes.start,
+                         token.bytes.end,
+                         token.characters.start,
+                         token.characters.end};
+      rows.append(row);
+    }
+  }
+  return to_bytes(rows);
+}
+
+size_t next_cut(const PyEngine& self, nb::handle text, size_t from) {
+  return next_safe_cut(self.engine.pipeline(), read_text(text), from, [] {});
+}
+
+nb::list to_lists(nb::handle ids, nb::handle bounds) {
+  const View id_view(ids), bound_view(bounds);
+  const auto all = id_view.items<Id>();
+  const auto ends = bound_view.items<u64>();
+  nb::list rows;
+  for (size_t i = 1; i < ends.size(); ++i) {
+    if (ends[i - 1] > ends[i] || ends[i] > all.size())
+      throw BadArgument("the bounds don't fit the ids");
+    rows.append(to_list(all.subspan(ends[i - 1], ends[i] - ends[i - 1])));
+  }
+  return rows;
+}
+
+}  // namespace
+
+void bind_encoding(nb::module_& module) {
+  nb::class_<PyEngine>(module, "Engine")
+      .def(nb::init<nb::object>())
+      .def("encode", encode, kAny, kAny, kAny, kAny)
+      .def("count", count, kAny, kAny, kAny, kAny)
+      .def("encode_array", encode_array, kAny, kAny, kAny, kAny)
+      .def("encode_batch", encode_all, kAny, kAny, kAny, kAny)
+      .def("count_batch", count_all, kAny, kAny, kAny, kAny)
+      .def("trace", trace, kAny, kAny, kAny)
+      .def("next_cut", next_cut);
+  module.def("to_lists", to_lists);
+}
+
+}  // namespace toksmith::python

@@ -1,0 +1,118 @@
+// Where new bytes count as coming from follows Hugging Face's tokenizers, whose offsets models for
+// tagging and question answering were trained on.
+#include "steps/edits.h"
+
+#include "text/editor.h"
+#include "text/traits.h"
+
+namespace toksmith {
+namespace {
+
+Range first_character(Bytes text) { return {0, character_at(text, 0).size}; }
+
+class Replace final : public Rewriter {
+ public:
+  Replace(const Image& image, const RegexSearch& search)
+      : matcher_(make_matcher(image.within("pattern"), search)),
+        content_(image.table<u8>("content")) {}
+
+  // The content comes from the character before the match's end.
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
+    Buffer<Range> matches;
+    matcher_->find(text, matches);
+    Editor editor(text, scratch, alignment);
+    for (const Range match : matches) {
+      const size_t end = match.end;
+      editor.replace(match, {});
+      editor.insert(
+          end, content_,
+          end > 0 ? Range{end - character_before(text, end).size, end} : first_character(text));
+    }
+    return editor.finish();
+  }
+
+  bool starts_afresh(Bytes text, size_t at) const override {
+    const std::optional<Sides> sides = matcher_->sides(text, at);
+    return sides && (sides->single || !(sides->left_matches && sides->right_matches));
+  }
+
+ private:
+  std::unique_ptr<Matcher> matcher_;
+  Bytes content_;
+};
+
+class Prefix final : public Rewriter {
+ public:
+  explicit Prefix(const Image& image)
+      : prefix_(image.table<u8>("prefix")), unless_present_(image.setting("unless_present")) {}
+
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
+    Editor editor(text, scratch, alignment);
+    if (!starts_afresh(text, 0)) editor.insert(0, prefix_, first_character(text));
+    return editor.finish();
+  }
+
+  bool starts_afresh(Bytes text, size_t at) const override {
+    return unless_present_ && prefix_.size() <= text.size() - at &&
+           std::ranges::equal(prefix_, text.subspan(at, prefix_.size()));
+  }
+
+ private:
+  Bytes prefix_;
+  bool unless_present_;
+};
+
+class Strip final : public Rewriter {
+ public:
+  explicit Strip(const Image& image)
+      : traits_(image), left_(image.setting("left")), right_(image.setting("right")) {}
+
+  Bytes rewrite(Bytes text, Buffer<u8>&, Alignment* alignment) const override {
+    const size_t start = left_ ? traits_.whitespace_end(text, 0) : 0;
+    const size_t end = right_ ? traits_.whitespace_start(text, {start, text.size()}) : text.size();
+    if (alignment) alignment->replaced({0, start}, {0, 0});
+    return slice(text, {start, end});
+  }
+
+  bool starts_afresh(Bytes text, size_t at) const override {
+    return !traits_.is_whitespace(character_before(text, at)) &&
+           !traits_.is_whitespace(character_at(text, at));
+  }
+
+ private:
+  Traits traits_;
+  bool left_, right_;
+};
+
+// Writes each byte as its character of an alphabet.
+class Spell final : public Rewriter {
+ public:
+  explicit Spell(const Image& image) : alphabet_(image.table<char32_t>("alphabet")) {}
+
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
+    Editor editor(text, scratch, alignment);
+    for (size_t at = 0; at < text.size(); ++at) {
+      if (alphabet_[text[at]] < 0x80) continue;  // it spells itself
+      u8 spelled[4];
+      editor.replace({at, at + 1}, {spelled, write_utf8(alphabet_[text[at]], spelled)});
+    }
+    return editor.finish();
+  }
+
+  bool starts_afresh(Bytes, size_t) const override { return true; }
+
+ private:
+  std::span<const char32_t> alphabet_;
+};
+
+}  // namespace
+
+std::unique_ptr<Rewriter> make_edit(const Image& image, const RegexSearch& search) {
+  if (image.kind() == "replace") return std::make_unique<Replace>(image, search);
+  if (image.kind() == "prefix") return std::make_unique<Prefix>(image);
+  if (image.kind() == "strip") return std::make_unique<Strip>(image);
+  if (image.kind() == "spell") return std::make_unique<Spell>(image);
+  return nullptr;
+}
+
+}  // namespace toksmith

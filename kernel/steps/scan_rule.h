@@ -1,0 +1,73 @@
+// A split pattern of one of the known families, as parameters. `_engine/scan_rule.py` derives
+// them, and `simd/scanner.inc` runs them.
+#pragma once
+
+#include "text/code_table.h"
+#include "text/utf8.h"
+
+namespace toksmith {
+
+// What a pattern makes of a character. ASCII's classes are fixed; the rest come from a table.
+enum Class : u8 {
+  kLetter = 1,
+  kDigit = 2,
+  kBlank = 4,  // whitespace other than CR and LF
+  kNewline = 8,
+  kPunctuation = 16,
+  kUpper = 32,
+  kLower = 64,
+  kIsolated = 128,  // a run of these is split off first, and then scanned as a text of its own
+
+  kMark = kLetter | kPunctuation,  // in the cased family, either, by what precedes it
+};
+
+// The families differ in what a run of letters takes with it.
+enum class Family : u32 {
+  kSpaced,    // GPT-2: a space before it, as runs of digits and punctuation do
+  kPrefixed,  // Llama 3: any one character before it but a digit or a newline
+  kCased,     // o200k: the same, and a contraction after it; a capital ends it
+  kStrict,    // DeepSeek: punctuation before it only if all is ASCII
+};
+
+enum class Contractions : u32 { kNone, kLowerCase, kAnyCase };
+
+struct ScanRule {
+  explicit ScanRule(const Image& image)
+      : classes(image, "classes"),
+        family(Family{image.setting("family")}),
+        contractions(Contractions{image.setting("contractions")}),
+        digit_group(image.setting("digit_group")),
+        isolates_digits(image.setting("isolates_digits")),
+        tail_has_slash(image.setting("tail_has_slash")),
+        keeps_last_whitespace(image.setting("keeps_last_whitespace")) {}
+
+  // Whether a text can be cut between two characters, whatever surrounds them, and the two parts
+  // be scanned apart. No pattern looks behind, so it is enough that a word must end here, and
+  // that the left part doesn't end in whitespace, which alone looks ahead.
+  bool can_cut(char32_t left, char32_t right) const {
+    const u8 before = classes[left], after = classes[right];
+    if (before & (kBlank | kNewline)) return false;
+    if (after & kBlank) return true;
+    if (before & kDigit) return !(after & kDigit);
+    return (before & kMark) == kLetter && !(after & kLetter) && right != '\'';
+  }
+
+  // The first such cut in `range`, which doesn't start at 0, or else the range's end.
+  size_t next_cut(Bytes text, Range range) const {
+    for (size_t at = range.start; at < range.end; ++at) {
+      if (is_continuation(text[at])) continue;
+      if (can_cut(character_before(text, at).code, character_at(text, at).code)) return at;
+    }
+    return range.end;
+  }
+
+  CodeTable classes;
+  Family family;
+  Contractions contractions;
+  u32 digit_group;             // the most digits in a word; 0 for any number
+  bool isolates_digits;        // a run of digits is split off first
+  bool tail_has_slash;         // "/" goes with the newlines that follow punctuation
+  bool keeps_last_whitespace;  // whitespace that ends the text is not cut after a newline
+};
+
+}  // namespace toksmith

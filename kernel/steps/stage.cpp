@@ -1,0 +1,28 @@
+#include "steps/stage.h"
+
+#include "steps/edits.h"
+
+namespace toksmith {
+namespace {
+
+Stage make_stage(const Image& image, const RegexSearch& search) {
+  if (image.kind() == "added_tokens") return AddedTokens(image);
+  if (image.kind() == "scan") return ScanRule(image);
+  if (auto cutter = make_cutter(image, search)) return Cutting{std::move(cutter)};
+  if (auto normalizer = make_normalizer(image)) return Rewriting{std::move(normalizer), false};
+  if (auto edit = make_edit(image, search)) {
+    return Rewriting{std::move(edit), image.kind() == "prefix" && image.setting("only_at_start")};
+  }
+  throw BadTables("no step is called " + std::string(image.kind()));
+}
+
+}  // namespace
+
+std::vector<Stage> make_stages(const Image& image, const RegexSearch& search) {
+  std::vector<Stage> stages;
+  for (u32 i = 0; i < image.setting("count"); ++i)
+    stages.push_back(make_stage(image.within(std::to_string(i)), search));
+  return stages;
+}
+
+}  // namespace toksmith

@@ -1,0 +1,28 @@
+// The steps before the model, reduced to four kinds. Each takes a stretch of text, and hands on
+// one or more to the next.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "steps/added_tokens.h"
+#include "steps/cutter.h"
+#include "steps/scan_rule.h"
+#include "text/rewriter.h"
+
+namespace toksmith {
+
+struct Rewriting {
+  std::unique_ptr<Rewriter> rewriter;
+  bool only_at_start;  // of the original text
+};
+
+struct Cutting {
+  std::unique_ptr<Cutter> cutter;
+};
+
+using Stage = std::variant<AddedTokens, Rewriting, Cutting, ScanRule>;
+
+std::vector<Stage> make_stages(const Image& image, const RegexSearch& search);
+
+}  // namespace toksmith

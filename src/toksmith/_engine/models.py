@@ -1,0 +1,16 @@
+"""Finds the compiler of each kind of model."""
+
+from toksmith._engine import bpe, lookup
+from toksmith._engine.image import Tables
+from toksmith.spec import MergeBPE, Model, RankBPE, ScoreBPE
+
+
+def can_take_bytes(model: Model) -> bool:
+    """Whether the model can run on a word's bytes, and give the ids of their ByteLevel spelling."""
+    return isinstance(model, MergeBPE | RankBPE) and bpe.can_take_bytes(model)
+
+
+def tables(model: Model, takes_bytes: bool) -> Tables:
+    if isinstance(model, MergeBPE | RankBPE | ScoreBPE):
+        return bpe.tables(model, takes_bytes)
+    return lookup.tables(model)

@@ -1,0 +1,57 @@
+"""The kernel's way to the matches of a pattern that it can't run itself: the `regex` module."""
+
+import re
+from array import array
+from functools import lru_cache
+from itertools import chain
+from operator import methodcaller
+
+import msgspec
+import numpy as np
+import regex
+
+from toksmith._engine import dialects
+from toksmith.errors import UnsupportedError
+from toksmith.spec import Pattern
+
+SECONDS_PER_CALL = 1.0
+SECONDS_PER_CHARACTER = 50e-6
+"""A search may take both, in processor time. Ordinary patterns need about 1 µs a character."""
+
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
+
+
+def search(source: bytes, dialect: bytes, data: bytes) -> "array[int]":
+    """The byte positions of the matches in UTF-8: start, end, start, end and so on.
+
+    A byte that isn't UTF-8 is matched as U+FFFD.
+    """
+    escaped = str(data, "utf-8", "surrogateescape")
+    text = escaped if escaped.isascii() else _BAD_BYTE.sub("\ufffd", escaped)
+    allowed = SECONDS_PER_CALL + SECONDS_PER_CHARACTER * len(text)
+    try:
+        # `regex` times the whole process. No other Python thread runs on its clock as long as it
+        # keeps the GIL and no bytecode runs between matches.
+        matches = _compiled(source, dialect).finditer(text, concurrent=False, timeout=allowed)
+        positions = array("Q", chain.from_iterable(map(methodcaller("span"), matches)))
+    except (TimeoutError, MemoryError):
+        raise UnsupportedError(
+            f"The tokenizer's pattern backtracks too much: it can't search {len(text):,} "
+            f"characters in {allowed:.0f} s, or runs out of memory. Encode shorter texts, or "
+            "simplify the pattern's repeats."
+        ) from None
+    return positions if len(text) == len(data) else _in_bytes(positions, escaped)
+
+
+@lru_cache(maxsize=128)
+def _compiled(source: bytes, dialect: bytes) -> regex.Pattern[str]:
+    fields = {"source": source.decode(), "dialect": dialect.decode()}
+    return dialects.compile_pattern(msgspec.convert(fields, Pattern))
+
+
+def _in_bytes(positions: "array[int]", escaped: str) -> "array[int]":
+    """Positions in the decoded text, as positions in its bytes."""
+    # Each bad byte becomes "?", so that every character starts with a byte other than 10xxxxxx.
+    data = np.frombuffer(f"{escaped}.".encode(errors="replace"), np.uint8)
+    starts = np.flatnonzero(data & 0xC0 != 0x80).astype(np.uint64)
+    return array("Q", starts[np.frombuffer(positions, np.uint64)].tobytes())

@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toksmith._kernel.tables import Image
+
+_Text: TypeAlias = str | bytes
+_Allowed: TypeAlias = bool | bytes  # every special token, none, or these sorted 32-bit ids
+
+class Engine:
+    def __init__(self, image: Image, /) -> None: ...
+    def encode(
+        self, text: _Text, add_special: bool, allowed: _Allowed, threads: int | None, /
+    ) -> list[int]: ...
+    def encode_array(
+        self, text: _Text, add_special: bool, allowed: _Allowed, threads: int | None, /
+    ) -> NDArray[np.uint32]: ...
+    def encode_batch(
+        self, texts: Iterable[_Text], add_special: bool, allowed: _Allowed, threads: int | None, /
+    ) -> tuple[NDArray[np.uint32], NDArray[np.int64]]: ...
+    def count(
+        self, text: _Text, add_special: bool, allowed: _Allowed, threads: int | None, /
+    ) -> int: ...
+    def count_batch(
+        self, texts: Iterable[_Text], add_special: bool, allowed: _Allowed, threads: int | None, /
+    ) -> list[int]: ...
+    def trace(self, text: _Text, add_special: bool, allowed: _Allowed, /) -> bytes:
+        """Six 64-bit numbers a token: id, word or -1, range in bytes and range in characters."""
+
+    def next_cut(self, text: _Text, start: int, /) -> int:
+        """A safe cut soon after `start`, or else the text's length."""
+
+def to_lists(ids: NDArray[np.uint32], bounds: NDArray[np.int64], /) -> list[list[int]]: ...
