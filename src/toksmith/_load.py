@@ -29,6 +29,9 @@ def load(
     `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
     OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
     toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`.
+
+    tokenizer_config.json and the other sidecars apply to a folder, a hub id, vocab.txt and
+    vocab.json. Any other file stands alone.
     """
     return _load(source, revision, pattern, special_tokens, refresh=False)[0]
 
@@ -55,14 +58,17 @@ def _load(
         from toksmith.formats import bytes_spec
 
         if (revision, pattern, special_tokens) != (None, None, None):
-            raise ArgumentError('"bytes" takes no revision, pattern or special tokens.')
+            raise ArgumentError(
+                '"bytes" takes no revision= (--revision), pattern= (--pattern) or '
+                "special_tokens= (--special-token). Leave them out."
+            )
         return Tokenizer(bytes_spec(), name="bytes"), None
 
     found = resolve(source, revision=revision, refresh=refresh)
     try:
         compiled = _compiled(found, pattern, special_tokens)
     except OSError as error:
-        raise FileError(f"can't read {found.path}: {error.strerror}.") from None
+        raise FileError(f"can't read {error.filename or found.path}: {error.strerror}.") from None
     return Tokenizer._from_compiled(compiled, found.name), found.path
 
 
@@ -70,20 +76,24 @@ def _compiled(
     source: Source, pattern: str | None, special_tokens: Mapping[str, int] | None
 ) -> Compiled:
     specials = dict(special_tokens) if isinstance(special_tokens, Mapping) else special_tokens
-    # The file's name counts too: under a known file's name, other content is an error.
-    options = repr((source.path.name, source.encoding, pattern, specials))
-    stamp = cache.stamp(source.path, options)
+    sidecars = source.sidecars or {}
+    # Names count too: under a known file's name, other content is an error.
+    names = (source.path.name, None if source.sidecars is None else list(sidecars))
+    options = repr((names, source.encoding, pattern, specials))
+    stamp = cache.stamp([source.path, *sidecars.values()], options)
     if stamp and (compiled := cache.find_by_stamp(stamp)):
         return compiled
 
     content = _read(source.path)
-    key = cache.key_for(content, options)
+    beside = {name: _read(path) for name, path in sidecars.items()}
+    key = cache.key_for([content, *beside.values()], options)
     compiled = cache.find(key)
     if compiled is None:
         from toksmith import formats
 
-        spec = formats.read(
+        spec = formats.read_with_sidecars(
             content,
+            None if source.sidecars is None else beside,
             name=str(source.path),
             pattern=pattern,
             special_tokens=special_tokens,

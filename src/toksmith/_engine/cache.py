@@ -1,8 +1,8 @@
 """Images kept on the disk, so that a second load is a memory map.
 
-An image is named by a hash of the build, the source's content and the options it was read with.
-A small pointer file leads to it from the source's path, size and times, which spares hashing the
-content. Whatever is missing, damaged or can't be written only makes a load slower.
+An image is named by a hash of the build, the content of the source's files and the options they
+were read with. A small pointer file leads to it from the files' paths, sizes and times, which
+spares hashing them. Whatever is missing, damaged or can't be written only makes a load slower.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from toksmith._sources import cache_folder, write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
     from pathlib import Path
 
 _MOST_BYTES = 2 << 30
@@ -28,21 +29,25 @@ _MOST_BYTES = 2 << 30
 _SETTLED_SECONDS = 2
 
 
-def stamp(path: Path, options: str) -> bytes | None:
-    """What identifies the file's present content without reading it, if anything does."""
-    status = path.stat()
-    changed = max(status.st_mtime, status.st_ctime)
-    if not stat.S_ISREG(status.st_mode) or abs(time.time() - changed) < _SETTLED_SECONDS:
-        return None
-    facts = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return ascii((_kernel.BUILD, str(path.absolute()), facts, options)).encode()
+def stamp(paths: Iterable[Path], options: str) -> bytes | None:
+    """What identifies the files' present content without reading it, if anything does."""
+    facts = []
+    for path in paths:
+        status = path.stat()
+        changed = max(status.st_mtime, status.st_ctime)
+        if not stat.S_ISREG(status.st_mode) or abs(time.time() - changed) < _SETTLED_SECONDS:
+            return None
+        times = (status.st_mtime_ns, status.st_ctime_ns)
+        facts.append((str(path.absolute()), status.st_ino, status.st_size, times))
+    return ascii((_kernel.BUILD, facts, options)).encode()
 
 
-def key_for(content: bytes, options: str) -> str:
+def key_for(contents: Sequence[bytes], options: str) -> str:
     import hashlib
 
-    digest = hashlib.sha256(ascii((_kernel.BUILD, options)).encode())
-    digest.update(content)
+    digest = hashlib.sha256(ascii((_kernel.BUILD, options, list(map(len, contents)))).encode())
+    for content in contents:
+        digest.update(content)
     return digest.hexdigest()
 
 

@@ -5,74 +5,153 @@ import takes longer than a whole load, and it outlives a clean-up of the hub's c
 """
 
 import errno
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+from toksmith._sources import _layout
 from toksmith._sources._cache import cache_folder, temporary_folder, write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError
 
-_FILE_NAMES = ("tokenizer.json", "tokenizer.model", "qwen.tiktoken")
+_INDEX = "index"
+"""Lists a copy's files. It is written last, so a copy that has it is whole."""
+
+_GGUF_BYTES = 64 << 20  # the vocabulary comes first, and the largest known takes 16 MB
 _CANT_WRITE = {errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EPERM, errno.EROFS}
 
 
-def fetch(repository: str, revision: str, *, refresh: bool) -> Path:
-    """The path of a repository's tokenizer. Only `refresh` asks the hub about a cached one."""
+def fetch(repository: str, revision: str, *, refresh: bool) -> dict[str, Path]:
+    """A repository's main file and then its sidecars, by name.
+
+    Only `refresh` asks the hub about a tokenizer that is cached.
+    """
     escaped = revision.replace("%", "%25").replace("/", "%2F")
     folder = cache_folder() / "hub" / f"{repository}@{escaped}"
     if not refresh and (ours := _find_copy(folder)):
         return ours
 
-    theirs = _ask_hub(repository, revision, refresh)
+    hub = _Repository(repository, revision, refresh)
     try:
-        write_atomically(folder / theirs.name, theirs.read_bytes())
-        for outdated in set(_FILE_NAMES) - {theirs.name}:
-            (folder / outdated).unlink(missing_ok=True)
-    except OSError:
-        return theirs
-    return folder / theirs.name
+        theirs = hub.tokenizer_files()
+    except ToksmithError:
+        raise
+    # huggingface_hub lets through the errors of its HTTP client and of its storage client,
+    # which share no base class and change between its versions.
+    except Exception as error:
+        raise _explain(error, repository, revision) from error
+    with suppress(OSError):
+        if hub.is_reachable:
+            return _copy(theirs, folder)
+    return theirs
 
 
-def _find_copy(folder: Path) -> Path | None:
-    try:
-        return next((folder / name for name in _FILE_NAMES if (folder / name).is_file()), None)
-    except OSError:
-        return None
+def _find_copy(folder: Path) -> dict[str, Path]:
+    with suppress(OSError, ValueError):
+        files = {name: folder / name for name in (folder / _INDEX).read_text("utf-8").splitlines()}
+        if all(path.is_file() for path in files.values()):
+            return files
+    return {}
 
 
-def _ask_hub(repository: str, revision: str, refresh: bool) -> Path:
-    for name in _FILE_NAMES:
-        try:
-            if path := _download(repository, revision, name, refresh):
-                return path
-        # huggingface_hub lets through the errors of its HTTP client and of its storage client,
-        # which share no base class and change between its versions.
-        except Exception as error:
-            raise _explain(error, repository, revision) from error
-    raise NotFoundError(
-        f"The hub repository {repository} has no tokenizer.json or tokenizer.model at its top "
-        "level. Download its tokenizer's file and pass the path, or name its base model."
-    )
+def _copy(files: dict[str, Path], folder: Path) -> dict[str, Path]:
+    for name, path in files.items():
+        write_atomically(folder / name, path.read_bytes())
+    write_atomically(folder / _INDEX, "\n".join(files).encode())
+    return {name: folder / name for name in files}
 
 
-def _download(repository: str, revision: str, name: str, refresh: bool) -> Path | None:
-    """One file by way of the hub's cache, or None if the repository has no such file."""
-    from contextlib import suppress
-    from functools import partial
+class _Repository:
+    """Asks for files by name where it can: the hub's cache answers that with no network."""
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    def __init__(self, name: str, revision: str, refresh: bool) -> None:
+        self._name, self._revision, self._refresh = name, revision, refresh
+        self._has_downloaded = False
+        self.is_reachable = True
 
-    if not refresh and (known := try_to_load_from_cache(repository, name, revision=revision)):
-        return Path(known) if isinstance(known, str) else None  # it also remembers absent files
+    def tokenizer_files(self) -> dict[str, Path]:
+        main, path = self._main_file()
+        files = {main: path} | self._sidecars(_layout.sidecar_names(main))
+        if "chat_template.jinja" in files and self.is_reachable:
+            files |= self._sidecars(filter(_layout.is_template, self._list(_layout.TEMPLATES)))
+        return files
 
-    download = partial(hf_hub_download, repository, name, revision=revision, force_download=refresh)
-    with suppress(RemoteEntryNotFoundError):
-        try:
-            return Path(download())
-        except OSError as error:
-            if error.errno not in _CANT_WRITE:
-                raise
-        return Path(download(cache_dir=temporary_folder()))
-    return None
+    def _main_file(self) -> tuple[str, Path]:
+        for name in _layout.MAIN_FILES:
+            if path := self._download(name):
+                return name, path
+        place = f"The hub repository {self._name}"
+        if other := _layout.main_file(self._list(None), place):
+            get = self._download_start if other.endswith(".gguf") else self._download
+            if path := get(other):
+                return other, path
+        raise NotFoundError(
+            f"{place} has no {_layout.SOUGHT} at its top level. "
+            "Download its tokenizer's file and pass the path, or name its base model."
+        )
+
+    def _sidecars(self, names: Iterable[str]) -> dict[str, Path]:
+        """With no network, a file that the hub's cache lacks is absent, as for transformers."""
+        from huggingface_hub.errors import LocalEntryNotFoundError
+
+        found = {}
+        for name in names:
+            try:
+                found[name] = self._download(name)
+            except LocalEntryNotFoundError:
+                if self._has_downloaded:
+                    raise
+                self.is_reachable = False
+        return {name: path for name, path in found.items() if path}
+
+    def _download(self, name: str) -> Path | None:
+        """One file by way of the hub's cache, or None if the repository has no such file."""
+        from functools import partial
+
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        known = try_to_load_from_cache(self._name, name, revision=self._revision)
+        if (known and not self._refresh) or not self.is_reachable:
+            return Path(known) if isinstance(known, str) else None  # it also remembers absent files
+
+        download = partial(
+            hf_hub_download, self._name, name, revision=self._revision, force_download=self._refresh
+        )
+        path = None
+        with suppress(RemoteEntryNotFoundError):
+            try:
+                path = Path(download())
+            except OSError as error:
+                if error.errno not in _CANT_WRITE:
+                    raise
+                path = Path(download(cache_dir=temporary_folder()))
+        self._has_downloaded = True
+        return path
+
+    def _download_start(self, name: str) -> Path:
+        """The start of a GGUF file, without the weights."""
+        from huggingface_hub import get_session, hf_hub_url
+        from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+
+        url = hf_hub_url(self._name, name, revision=self._revision)
+        headers = build_hf_headers() | {"Range": f"bytes=0-{_GGUF_BYTES - 1}"}
+        path = temporary_folder() / name
+        with get_session().stream("GET", url, headers=headers) as response, path.open("wb") as file:
+            hf_raise_for_status(response)
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                if file.tell() >= _GGUF_BYTES:
+                    break
+        return path
+
+    def _list(self, folder: str | None) -> list[str]:
+        from huggingface_hub import HfApi
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        with suppress(RemoteEntryNotFoundError):
+            entries = HfApi().list_repo_tree(self._name, folder, revision=self._revision)
+            return [entry.path for entry in entries]
+        return []
 
 
 def _explain(error: Exception, repository: str, revision: str) -> ToksmithError:
@@ -96,7 +175,7 @@ def _explain(error: Exception, repository: str, revision: str) -> ToksmithError:
         case errors.RevisionNotFoundError():
             return NotFoundError(
                 f"The hub repository {repository} has no revision {revision!r}. "
-                "Give one of its branches, tags or commits."
+                "Give revision= (--revision) one of its branches, tags or commits."
             )
         case errors.OfflineModeIsEnabled():
             return FileError(

@@ -3,14 +3,15 @@
 import os
 import re
 import stat
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._sources import _hub, _openai
+from toksmith._sources import _hub, _layout, _openai
 from toksmith._sources._names import HUB_REPOSITORIES, nearest_names, openai_encoding
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
 
-_FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf")
+_FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".toksmith")
 
 
 class Source(NamedTuple):
@@ -19,6 +20,8 @@ class Source(NamedTuple):
     """A short name to show."""
     encoding: str | None = None
     """Which of OpenAI's encodings was asked for, since two may share a file."""
+    sidecars: Mapping[str, Path] | None = None
+    """The files that go with it, by their usual names, or None if it stands alone."""
 
 
 def resolve(
@@ -36,15 +39,15 @@ def resolve(
         _check_revision(revision)
         if repository is None:
             raise ArgumentError(
-                f"revision= is for hub repositories, and {text!r} is not one. Leave it out."
+                f"revision= (--revision) is for hub repositories, and {text!r} is not one. Leave it out."
             )
-        return Source(_hub.fetch(repository, revision, refresh=refresh), f"{text}@{revision}")
+        return _from_hub(repository, revision, refresh, f"{text}@{revision}")
 
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
-    if file := _find_file(path):
-        return Source(file, _display_name(file))
+    if local := _from_disk(path):
+        return local
     if repository:
-        return Source(_hub.fetch(repository, "main", refresh=refresh), text)
+        return _from_hub(repository, "main", refresh, text)
     if may_be_name and "/" not in text and (encoding := openai_encoding(text)):
         return Source(_openai.fetch(encoding, refresh=refresh), encoding, encoding)
     raise _not_found(text, path, may_be_name)
@@ -69,7 +72,9 @@ def _check_revision(revision: object) -> None:
         )
     # Git allows none of these in a name, and caches make file names out of revisions.
     if not revision.isprintable() or re.search(r"^$|^/|\.\.|[ :\\]", revision):
-        raise ArgumentError(f"revision={revision!r} is not the name of a branch, tag or commit.")
+        raise ArgumentError(
+            f"revision= (--revision) is {revision!r}, not the name of a branch, tag or commit."
+        )
 
 
 def _repository(name: str) -> str | None:
@@ -79,34 +84,45 @@ def _repository(name: str) -> str | None:
     return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) else None
 
 
-def _find_file(path: Path) -> Path | None:
-    """The file at `path`, or the tokenizer's file in the folder at `path`."""
+def _from_hub(repository: str, revision: str, refresh: bool, name: str) -> Source:
+    (_, main), *sidecars = _hub.fetch(repository, revision, refresh=refresh).items()
+    return Source(main, name, sidecars=dict(sidecars))
+
+
+def _from_disk(path: Path) -> Source | None:
+    """The file at `path`, or the tokenizer in the folder at `path`."""
     try:
         is_folder = stat.S_ISDIR(path.stat().st_mode)
     except (OSError, ValueError):
         return None
-    if not is_folder:
-        return path
     try:
-        entries = sorted(entry.name for entry in path.iterdir())
+        if not is_folder:
+            # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
+            vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
+            sidecars = _sidecars(path, vocab[1]) if vocab else None
+            return Source(path, _display_name(path), sidecars=sidecars)
+        if main := _layout.main_file(
+            [entry.name for entry in path.iterdir()], f"The folder {path}"
+        ):
+            return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
     except OSError as error:
-        raise FileError(f"Can't list the folder {path}: {error.strerror}.") from error
-    for name in ("tokenizer.json", "tokenizer.model"):
-        if name in entries:
-            return path / name
-    rank_files = [name for name in entries if name.endswith(".tiktoken")]
-    if len(rank_files) > 1:
-        raise ArgumentError(
-            f"The folder {path} holds several tokenizers: {', '.join(rank_files)}. "
-            "Pass the path of one."
-        )
-    return path / rank_files[0] if rank_files else None
+        raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
+    return None
+
+
+def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
+    files = {name: main.with_name(prefix + name) for name in _layout.sidecar_names(main.name)}
+    if (templates := main.with_name(prefix + _layout.TEMPLATES)).is_dir():
+        names = {f"{_layout.TEMPLATES}/{path.name}": path for path in sorted(templates.iterdir())}
+        files |= {name: path for name, path in names.items() if _layout.is_template(name)}
+    return {name: path for name, path in files.items() if path.is_file()}
 
 
 def _display_name(file: Path) -> str:
     """The file's name, or its folder's where the file's says nothing."""
     folder = file.absolute().parent.name
-    return folder if file.stem == "tokenizer" and folder not in ("", "..") else file.stem
+    is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
+    return folder if is_plain and folder not in ("", "..") else file.stem
 
 
 def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
@@ -123,8 +139,7 @@ def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
         pass
     else:
         return NotFoundError(
-            f"The folder {path} holds no tokenizer.json, tokenizer.model or *.tiktoken file. "
-            "Pass the path of the tokenizer's file."
+            f"The folder {path} holds no {_layout.SOUGHT}. Pass the path of the tokenizer's file."
         )
     if not may_be_name or path.name != text:
         return NotFoundError(f"There is no file or folder {text!r}. Check the path.")

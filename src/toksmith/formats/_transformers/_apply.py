@@ -1,0 +1,91 @@
+"""Lay the sidecars over the Spec of a file that is a whole tokenizer. Its steps stay as they are."""
+
+from msgspec.structs import replace
+
+from toksmith.errors import UnsupportedError
+from toksmith.formats._transformers import _families
+from toksmith.formats._transformers._families import Family
+from toksmith.formats._transformers._settings import Settings, Token
+from toksmith.formats._transformers._tokens import Tokens, named_roles
+from toksmith.spec import Config, RankBPE, Roles, SentencePieceDecoder, Slot, Spec, Template
+
+
+def apply_settings(spec: Spec, settings: Settings) -> Spec:
+    tokens = Tokens(spec)
+    family = _family(spec, settings)
+    is_sentencepiece = any(isinstance(step, SentencePieceDecoder) for step in spec.decoders)
+    if is_sentencepiece:
+        _add_to_sentencepiece(tokens, settings, family)
+    else:
+        for token_id, token in settings.numbered_tokens().items():
+            # tokenizers does its own numbering, but a rank file's ids may have gaps.
+            is_new = isinstance(spec.model, RankBPE) and tokens.id_of(token.content) is None
+            if settings.overrides_tokens or not tokens.is_added(token.content):
+                tokens.add(token, token_id if is_new else None)
+    tokens.add_missing([*settings.roles().values(), *settings.other_special_tokens()])
+
+    roles = tokens.roles(named_roles(settings, family, tokens), spec.config.roles)
+    if is_sentencepiece:
+        spec = replace(spec, template=with_bos_and_eos(spec.template, settings, family, roles))
+    return replace(tokens.into(spec), config=configured(spec.config, settings, roles))
+
+
+def _family(spec: Spec, settings: Settings) -> Family:
+    if class_name := settings.class_name():
+        return _families.family_named(class_name)
+    if settings.roles():
+        return _families.UNKNOWN
+    # Tokens that look like a family's give its roles, but nothing that would change an id.
+    specials = {token.text for token in spec.added_tokens if token.special}
+    return Family(_families.family_with(specials).roles)
+
+
+def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) -> None:
+    class_name = settings.class_name()
+    is_fairseq = not class_name and settings.main_name == "sentencepiece.bpe.model"
+    if is_fairseq or _families.changes_sentencepiece(class_name):
+        raise _other_ids(f"{class_name or 'a fairseq model'} has its own numbering or steps")
+
+    numbered = settings.numbered_tokens()
+    for token_id, token in numbered.items():
+        known = tokens.id_of(token.content)
+        if known not in (None, token_id):
+            raise _other_ids(f"its sidecars move {token.content!r} from id {known} to {token_id}")
+        if token.special or known is None:  # the model itself keeps its user-defined pieces whole
+            tokens.add(replace(token, normalized=False), token_id)
+    count = settings.get("extra_ids", int, family.sentinels) if family.sentinels else 0
+    for number in reversed(range(count)):
+        tokens.add_missing([Token(f"<extra_id_{number}>", special=True)])
+
+
+def _other_ids(reason: str) -> UnsupportedError:
+    return UnsupportedError(
+        f"{reason}, so this SentencePiece file's ids are not the model's. Save a tokenizer.json "
+        "with transformers and load that, or name the file itself for SentencePiece's own ids."
+    )
+
+
+def with_bos_and_eos(
+    template: Template, settings: Settings, family: Family, roles: Roles
+) -> Template:
+    add_bos = settings.get("add_bos_token", bool, family.add_bos)
+    add_eos = settings.get("add_eos_token", bool, family.add_eos)
+    if add_bos is None and add_eos is None:
+        return template
+    before = [roles.bos] if add_bos and roles.bos is not None else []
+    after = [roles.eos] if add_eos and roles.eos is not None else []
+    first = (*map(Slot, before), Slot("A"), *map(Slot, after))
+    type_id = 0 if family.add_eos else 1  # T5 has no second type
+    second = (Slot("B" if slot.content == "A" else slot.content, type_id) for slot in first)
+    return Template(first, (*first, *second))
+
+
+def configured(config: Config, settings: Settings, roles: Roles) -> Config:
+    return replace(
+        config,
+        roles=roles,
+        max_length=settings.max_length() or config.max_length,
+        padding_side=settings.side("padding_side", config.padding_side),
+        truncation_side=settings.side("truncation_side", config.truncation_side),
+        chat_templates=tuple(settings.chat_templates().items()) or config.chat_templates,
+    )
