@@ -40,7 +40,7 @@ def fetch(repository: str, revision: str, *, refresh: bool) -> dict[str, Path]:
     except Exception as error:
         raise _explain(error, repository, revision) from error
     with suppress(OSError):
-        if hub.is_reachable:
+        if not hub.outage:
             return _copy(theirs, folder)
     return theirs
 
@@ -61,77 +61,82 @@ def _copy(files: dict[str, Path], folder: Path) -> dict[str, Path]:
 
 
 class _Repository:
-    """Asks for files by name where it can: the hub's cache answers that with no network."""
+    """Asks for files by name where it can, since the hub's cache answers that with no network.
+
+    If the hub can't be reached at all, that cache stands for the repository, as in transformers.
+    """
 
     def __init__(self, name: str, revision: str, refresh: bool) -> None:
         self._name, self._revision, self._refresh = name, revision, refresh
-        self._has_downloaded = False
-        self.is_reachable = True
+        self._must_answer = refresh
+        self.outage: Exception | None = None
 
     def tokenizer_files(self) -> dict[str, Path]:
         main, path = self._main_file()
-        files = {main: path} | self._sidecars(_layout.sidecar_names(main))
-        if "chat_template.jinja" in files and self.is_reachable:
-            files |= self._sidecars(filter(_layout.is_template, self._list(_layout.TEMPLATES)))
+        files = {main: path} | self._download_all(_layout.sidecar_names(main))
+        if "chat_template.jinja" in files and not self.outage:
+            files |= self._download_all(filter(_layout.is_template, self._list(_layout.TEMPLATES)))
         return files
 
     def _main_file(self) -> tuple[str, Path]:
         for name in _layout.MAIN_FILES:
             if path := self._download(name):
                 return name, path
+        if self.outage:
+            raise self.outage
         place = f"The hub repository {self._name}"
         if other := _layout.main_file(self._list(None), place):
             get = self._download_start if other.endswith(".gguf") else self._download
             if path := get(other):
                 return other, path
         raise NotFoundError(
-            f"{place} has no {_layout.SOUGHT} at its top level. "
-            "Download its tokenizer's file and pass the path, or name its base model."
+            f"{place} has no {_layout.SOUGHT} at its top level. Check its name, or download its "
+            "tokenizer's file and pass the path, or name its base model."
         )
 
-    def _sidecars(self, names: Iterable[str]) -> dict[str, Path]:
-        """With no network, a file that the hub's cache lacks is absent, as for transformers."""
-        from huggingface_hub.errors import LocalEntryNotFoundError
-
-        found = {}
-        for name in names:
-            try:
-                found[name] = self._download(name)
-            except LocalEntryNotFoundError:
-                if self._has_downloaded:
-                    raise
-                self.is_reachable = False
-        return {name: path for name, path in found.items() if path}
+    def _download_all(self, names: Iterable[str]) -> dict[str, Path]:
+        return {name: path for name in names if (path := self._download(name))}
 
     def _download(self, name: str) -> Path | None:
         """One file by way of the hub's cache, or None if the repository has no such file."""
-        from functools import partial
-
-        from huggingface_hub import hf_hub_download, try_to_load_from_cache
-        from huggingface_hub.errors import RemoteEntryNotFoundError
+        from huggingface_hub import try_to_load_from_cache
+        from huggingface_hub.errors import LocalEntryNotFoundError
 
         known = try_to_load_from_cache(self._name, name, revision=self._revision)
-        if (known and not self._refresh) or not self.is_reachable:
+        if self.outage or (known and not self._refresh):
             return Path(known) if isinstance(known, str) else None  # it also remembers absent files
+        try:
+            path = self._ask_for(name)
+        except Exception as error:
+            if _is_absent(error):
+                path = None
+            elif isinstance(error, LocalEntryNotFoundError) and not self._must_answer:
+                self.outage = error
+                return None
+            else:
+                raise
+        self._must_answer = True
+        return path
+
+    def _ask_for(self, name: str) -> Path:
+        from functools import partial
+
+        from huggingface_hub import hf_hub_download
 
         download = partial(
             hf_hub_download, self._name, name, revision=self._revision, force_download=self._refresh
         )
-        path = None
-        with suppress(RemoteEntryNotFoundError):
-            try:
-                path = Path(download())
-            except OSError as error:
-                if error.errno not in _CANT_WRITE:
-                    raise
-                path = Path(download(cache_dir=temporary_folder()))
-        self._has_downloaded = True
-        return path
+        try:
+            return Path(download())
+        except OSError as error:
+            if error.errno not in _CANT_WRITE:
+                raise
+        return Path(download(cache_dir=temporary_folder()))
 
     def _download_start(self, name: str) -> Path:
         """The start of a GGUF file, without the weights."""
-        from huggingface_hub import get_session, hf_hub_url
-        from huggingface_hub.utils import build_hf_headers, hf_raise_for_status
+        from huggingface_hub import get_session, hf_hub_url, hf_raise_for_status
+        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
         url = hf_hub_url(self._name, name, revision=self._revision)
         headers = build_hf_headers() | {"Range": f"bytes=0-{_GGUF_BYTES - 1}"}
@@ -146,20 +151,37 @@ class _Repository:
 
     def _list(self, folder: str | None) -> list[str]:
         from huggingface_hub import HfApi
-        from huggingface_hub.errors import RemoteEntryNotFoundError
 
-        with suppress(RemoteEntryNotFoundError):
+        try:
             entries = HfApi().list_repo_tree(self._name, folder, revision=self._revision)
             return [entry.path for entry in entries]
+        except Exception as error:
+            if not _is_absent(error):
+                raise
         return []
+
+
+def _cause(error: Exception) -> BaseException:
+    """What the hub answered may be wrapped in an error about the cache or `force_download`."""
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    is_wrapped = isinstance(error, LocalEntryNotFoundError | ValueError)
+    return error.__cause__ if is_wrapped and error.__cause__ else error
+
+
+def _is_absent(error: Exception) -> bool:
+    """Whether the answer is "no such file". A mirror's 404 may not say what is missing."""
+    from huggingface_hub.errors import HfHubHTTPError, RemoteEntryNotFoundError
+
+    cause = _cause(error)
+    is_plain_404 = type(cause) is HfHubHTTPError and cause.response.status_code == 404
+    return is_plain_404 or isinstance(cause, RemoteEntryNotFoundError)
 
 
 def _explain(error: Exception, repository: str, revision: str) -> ToksmithError:
     from huggingface_hub import errors
 
-    # What the hub answered may be wrapped in an error about the cache or about `force_download`.
-    wrapped = isinstance(error, errors.LocalEntryNotFoundError | ValueError)
-    cause = error.__cause__ if wrapped and error.__cause__ else error
+    cause = _cause(error)
     log_in = "log in with `hf auth login` or set HF_TOKEN"
     match cause:
         case errors.GatedRepoError():

@@ -39,7 +39,8 @@ def resolve(
         _check_revision(revision)
         if repository is None:
             raise ArgumentError(
-                f"revision= (--revision) is for hub repositories, and {text!r} is not one. Leave it out."
+                f"revision= (--revision) is for hub repositories, and {text!r} is not one. "
+                "Leave it out."
             )
         return _from_hub(repository, revision, refresh, f"{text}@{revision}")
 

@@ -1,4 +1,4 @@
-"""Lay the sidecars over the Spec of a file that is a whole tokenizer. Its steps stay as they are."""
+"""Lay the sidecars over the Spec of a file that is a whole tokenizer. Its steps never change."""
 
 from msgspec.structs import replace
 

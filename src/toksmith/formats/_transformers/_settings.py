@@ -63,8 +63,8 @@ class Settings:
         if name := self.get("tokenizer_class", str, ""):
             return name
         model = self._object("config.json")
-        name = model.get("tokenizer_class") or model.get("model_type")
-        return name if isinstance(name, str) else ""
+        found = model.get("tokenizer_class") or model.get("model_type")
+        return found if isinstance(found, str) else ""
 
     def roles(self) -> dict[str, Token | None]:
         """The roles that are mentioned. None says that no token has the role."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from toksmith.formats._limits import check_id
 from toksmith.formats._transformers._families import Family
@@ -49,8 +49,8 @@ class Tokens:
 
     def roles(self, named: Mapping[str, Token | None], others: Roles) -> Roles:
         """The ids of the named tokens, with `others` for the roles that are not mentioned."""
-        ids = {role: token and self.id_of(token.content) for role, token in named.items()}
-        return Roles(**asdict(others) | ids)
+        ids = {role: self.id_of(token.content) if token else None for role, token in named.items()}
+        return replace(others, **ids)
 
     def into(self, spec: Spec) -> Spec:
         tokens = sorted([*self._other_names, *self._by_id.values()], key=lambda token: token.id)
