@@ -67,18 +67,41 @@ def beside_added_token(option: str, template: str) -> str:
     tokenizer = Tokenizer(models.WordLevel({"other": 0}, unk_token="other"))
     tokenizer.add_tokens([AddedToken("<token>", normalized=False, **{option: True})])
     found = []
-    for start in range(0, len(EVERYTHING), 4096):
-        block = EVERYTHING[start : start + 4096]
+    for block in blocks():
         results = tokenizer.encode_batch_fast([template.format(c) for c in block])
         found += [c for c, result in zip(block, results, strict=True) if len(result) == 1]
     return "".join(found)
 
 
-def numeric() -> str:
-    """The characters that Digits cuts out from between two letters."""
-    digits = pre_tokenizers.Digits(individual_digits=True)
-    words = digits.pre_tokenize_str("xx" + "xx".join(EVERYTHING) + "xx")
-    return "".join(word for word, _ in words if len(word) == 1)
+def blocks() -> list[str]:
+    """Every character, in parts that spare the reference's memory."""
+    return [EVERYTHING[start : start + 4096] for start in range(0, len(EVERYTHING), 4096)]
+
+
+def cut_out(splitter: pre_tokenizers.PreTokenizer, between: str = "xx") -> str:
+    """The characters that a splitter makes words of, when each stands between two of a string."""
+    texts = (between.join(["", *block, ""]) for block in blocks())
+    return "".join(w for text in texts for w, _ in splitter.pre_tokenize_str(text) if len(w) == 1)
+
+
+def script_groups() -> list[str]:
+    """The characters that UnicodeScripts keeps together, less those that go with any script."""
+    split = pre_tokenizers.UnicodeScripts()
+    particular = "".join(sorted({*cut_out(split, "xx"), *cut_out(split, "11")}))
+    groups: dict[str, str] = {}
+    for run, _ in split.pre_tokenize_str(particular):
+        first = next((c for c in groups if len(split.pre_tokenize_str(c + run[0])) == 1), run[0])
+        groups[first] = groups.get(first, "") + run
+    return list(groups.values())
+
+
+def splitting() -> dict[str, list]:
+    punctuation = agreed(
+        "punctuation",
+        cut_out(pre_tokenizers.Punctuation()),
+        cut_out(pre_tokenizers.BertPreTokenizer()),
+    )
+    return {"punctuation": as_gaps(punctuation), "scripts": list(map(as_gaps, script_groups()))}
 
 
 def classes() -> dict[str, str]:
@@ -93,7 +116,7 @@ def classes() -> dict[str, str]:
             beside_added_token("rstrip", "<token>{}"),
         ),
         "digit": by_both(r"\d"),
-        "numeric": numeric(),
+        "numeric": cut_out(pre_tokenizers.Digits(individual_digits=True)),
         "word": agreed(
             "word characters",
             by_tiktoken(r"\w"),
@@ -199,19 +222,23 @@ def as_json(table: dict) -> str:
     return "{\n" + ",\n".join(lines) + "\n}\n"
 
 
+FILES = {
+    "classes": lambda: without_repeats(classes()),
+    "cases": cases,
+    "nfc": nfc,
+    "splitting": splitting,
+}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="compare instead of writing")
-    check = parser.parse_args().check
-    tables = {
-        "classes": without_repeats(classes()),
-        "cases": cases(),
-        "nfc": nfc(),
-    }
+    parser.add_argument("--only", choices=FILES, help="one file, since all of them take minutes")
+    arguments = parser.parse_args()
     status = 0
-    for name, table in tables.items():
-        path, content = FOLDER / f"{name}.json", as_json(table).encode()
-        if not check:
+    for name in [arguments.only] if arguments.only else FILES:
+        path, content = FOLDER / f"{name}.json", as_json(FILES[name]()).encode()
+        if not arguments.check:
             path.write_bytes(content)
         elif not path.exists() or path.read_bytes() != content:
             print(f"{path} differs from what the references give", file=sys.stderr)

@@ -37,6 +37,7 @@ def ranges(name: str) -> list[tuple[int, int]]:
     - "Lu", "Nd", ... and "L", "N", ...: the general categories, by Unicode 16.
     - "whitespace": what `\\s` matches, and what an added token's `lstrip` and `rstrip` swallow.
     - "numeric": what the `Digits` step takes for a digit.
+    - "punctuation": what the `Punctuation` and `BertSplit` steps cut out, by Unicode 8.
     - "word": what an added token's `single_word` takes for a word character, and
       tiktoken's `\\w`.
     - "digit", "oniguruma word": `\\d`, and Oniguruma's `\\w` outside brackets.
@@ -45,12 +46,19 @@ def ranges(name: str) -> list[tuple[int, int]]:
 
     Any other name is a KeyError.
     """
-    classes = _load("classes")
+    classes = _load("splitting" if name == "punctuation" else "classes")
     gaps = classes[name]
     if isinstance(gaps, str):  # another name for the same class
         gaps = classes[gaps]
-    edges = list(accumulate(gaps))
-    return list(zip(edges[::2], edges[1::2], strict=True))
+    return _from_gaps(gaps)
+
+
+def script_groups() -> list[list[tuple[int, int]]]:
+    """The ranges of each script that the `UnicodeScripts` step tells apart, by Unicode 9.
+
+    The space and the unassigned characters go with any script, and are in no group.
+    """
+    return [_from_gaps(gaps) for gaps in _load("splitting")["scripts"]]
 
 
 @cache
@@ -71,6 +79,11 @@ def cases() -> CaseData:
         dict(sorted((member, group) for group in groups for member in group)),
         {ord(whole): tuple(map(ord, parts)) for whole, *parts in tables["expansions"]},
     )
+
+
+def _from_gaps(gaps: list[int]) -> list[tuple[int, int]]:
+    edges = list(accumulate(gaps))
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 @cache
