@@ -42,4 +42,5 @@ NB_MODULE(_kernel, module) {
   bind_encoding(module);
   bind_sampling(module);
   bind_decoding(module);
+  bind_matrices(module);
 }

@@ -44,5 +44,6 @@ void bind_bpe(nb::module_& module);
 void bind_encoding(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_decoding(nb::module_& module);
+void bind_matrices(nb::module_& module);
 
 }  // namespace toksmith::python

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine import backend
+from toksmith._inputs import ModelInputs
 from toksmith._load import load
+from toksmith._patches import Patches, patch
 from toksmith._results import Batch, Tokens
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import (
@@ -40,7 +42,9 @@ __all__ = [
     "FormatError",
     "LossyError",
     "MissingExtraError",
+    "ModelInputs",
     "NotFoundError",
+    "Patches",
     "RowError",
     "Spec",
     "Tokenizer",
@@ -50,6 +54,7 @@ __all__ = [
     "UnsupportedError",
     "backend",
     "load",
+    "patch",
     "spec",
 ]
 

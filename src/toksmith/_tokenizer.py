@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from toksmith._inputs import ModelInputs
     from toksmith.spec import Spec
 
 Text: TypeAlias = str | bytes
@@ -125,6 +126,61 @@ class Tokenizer:
     ) -> Tokens:
         """The tokens of a text, with their pieces and their places in it."""
         return Tokens(self._engine.trace(text, add_special, self._allowed(parse_special)), self)
+
+    def model_inputs(
+        self,
+        texts: Text | Iterable[Text] | Iterable[Iterable[Text]],
+        pairs: Text | Iterable[Text] | Iterable[Iterable[Text]] | None = None,
+        *,
+        max_length: int | None = None,
+        truncation: bool | str | None = None,
+        truncation_side: str | None = None,
+        return_overflowing_tokens: bool = False,
+        stride: int | None = None,
+        padding: bool | str = True,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        pad_id: int | None = None,
+        is_split_into_words: bool = False,
+        return_token_type_ids: bool | None = None,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_word_ids: bool = False,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> ModelInputs:
+        """Padded int64 matrices of the texts, or of each text with its pair.
+
+        The arguments and the result's keys have the names and meanings that they have in
+        transformers; docs/model-inputs.md lists them.
+        """
+        from toksmith._inputs import matrices, options, sequences
+
+        with_places = return_offsets_mapping or return_word_ids
+        reader = sequences.Reader(self._engine, self._allowed(parse_special), threads, with_places)
+        return matrices.build(
+            sequences.sides(reader, texts, pairs, is_split_into_words),
+            self.spec.template,
+            add_special,
+            options.truncating(
+                self.spec.config,
+                truncation,
+                max_length,
+                truncation_side,
+                return_overflowing_tokens,
+                stride,
+            ),
+            options.padding(
+                self.spec, padding, max_length, pad_to_multiple_of, padding_side, pad_id
+            ),
+            matrices.Extras(
+                return_token_type_ids,
+                return_special_tokens_mask,
+                return_offsets_mapping,
+                return_word_ids,
+            ),
+        )
 
     def _allowed(self, parse_special: Specials) -> bool | bytes:
         if parse_special is False or parse_special is True:

@@ -1,6 +1,8 @@
 """The kernel's way to the matches of a pattern that it can't run itself: the `regex` module."""
 
 import re
+import threading
+import time
 from array import array
 from functools import lru_cache
 from itertools import chain
@@ -14,9 +16,18 @@ from toksmith._engine import dialects
 from toksmith.errors import UnsupportedError
 from toksmith.spec import Pattern
 
-SECONDS_PER_CALL = 1.0
+SPARE_SECONDS = 1.0
 SECONDS_PER_CHARACTER = 50e-6
-"""A search may take both, in processor time. Ordinary patterns need about 1 µs a character."""
+"""Searches may take both, in processor time. Ordinary patterns need about 1 µs a character."""
+
+
+class _Account(threading.local):
+    """How much of the spare time a thread has used, so that slow searches add up across words."""
+
+    overdrawn = 0.0
+
+
+_account = _Account()
 
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
 
@@ -28,18 +39,22 @@ def search(source: bytes, dialect: bytes, data: bytes) -> "array[int]":
     """
     escaped = str(data, "utf-8", "surrogateescape")
     text = escaped if escaped.isascii() else _BAD_BYTE.sub("\ufffd", escaped)
-    allowed = SECONDS_PER_CALL + SECONDS_PER_CHARACTER * len(text)
+    pattern = _compiled(source, dialect)
+    earned = SECONDS_PER_CHARACTER * (len(text) + 1)
+    allowed = max(SPARE_SECONDS - _account.overdrawn + earned, 0)
+    start = time.thread_time()
     try:
         # `regex` times the whole process. No other Python thread runs on its clock as long as it
         # keeps the GIL and no bytecode runs between matches.
-        matches = _compiled(source, dialect).finditer(text, concurrent=False, timeout=allowed)
+        matches = pattern.finditer(text, concurrent=False, timeout=allowed)
         positions = array("Q", chain.from_iterable(map(methodcaller("span"), matches)))
     except (TimeoutError, MemoryError):
+        _account.overdrawn = 0
         raise UnsupportedError(
-            f"The tokenizer's pattern backtracks too much: it can't search {len(text):,} "
-            f"characters in {allowed:.0f} s, or runs out of memory. Encode shorter texts, or "
-            "simplify the pattern's repeats."
+            "The tokenizer's pattern backtracks too much: on this text it runs out of time or "
+            "memory. Encode shorter texts, or simplify the pattern's repeats."
         ) from None
+    _account.overdrawn = max(_account.overdrawn + time.thread_time() - start - earned, 0)
     return positions if len(text) == len(data) else _in_bytes(positions, escaped)
 
 

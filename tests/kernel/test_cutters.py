@@ -3,19 +3,42 @@ import time
 
 import pytest
 import tiktoken
+from samples import bytes_only, words_of
 from tokenizers import Regex, pre_tokenizers
-from toksmith._engine.general_split import splitter
 
-from toksmith._engine import general_split
+from toksmith._engine import regex_search
 from toksmith.errors import ToksmithError
-from toksmith.spec import Digits, Pattern, Split
+from toksmith.spec import (
+    BertSplit,
+    Digits,
+    FixedLength,
+    Pattern,
+    Punctuation,
+    Split,
+    UnicodeScripts,
+    Whitespace,
+    WhitespaceSplit,
+)
 
 BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
 PATTERNS = [
     *(Pattern(s, "literal") for s in [" ", "a.", "中", ""]),
     *(
         Pattern(s, "oniguruma")
-        for s in [r"\s", r"\s+", "a*", "|a", "^.", ".$", "(?<=a).", "(?=b)", r"\d{1,2}", "(?m)."]
+        for s in [
+            r"\s",
+            r"\s+",
+            "a*",
+            "|a",
+            "^.",
+            ".$",
+            "(?<=a).",
+            "(?=b)",
+            r"\d{1,2}",
+            "aa",
+            " {2,}",
+            "(?m).",
+        ]
     ),
 ]
 LLAMA3 = (
@@ -28,10 +51,16 @@ def random_text(rng):
     return "".join(rng.choices("aaab.  \n12²é中😀\U00011de0", k=rng.randint(0, 12)))
 
 
-def spans(split, data):
-    positions = split(data)
-    assert positions.typecode == "Q"
-    return list(zip(positions[::2], positions[1::2], strict=True))
+def splitter(steps):
+    return bytes_only(*steps)
+
+
+def spans(tok, data):
+    tokens = tok.tokenize(data)
+    words = {}
+    for word, (start, end) in zip(tokens.word_ids, tokens.byte_offsets, strict=True):
+        words[word] = (words.get(word, (start,))[0], end)
+    return list(words.values())
 
 
 def as_pre_tokenizer(step):
@@ -64,6 +93,26 @@ def test_each_behavior_cuts_as_tokenizers_does(behavior, invert):
 @pytest.mark.parametrize("individual", [False, True])
 def test_digits_cuts_as_tokenizers_does(individual):
     assert_cuts_as_tokenizers([Digits(individual)], random.Random(0))
+
+
+@pytest.mark.parametrize(
+    ("step", "reference"),
+    [
+        (Whitespace(), pre_tokenizers.Whitespace()),
+        (WhitespaceSplit(), pre_tokenizers.WhitespaceSplit()),
+        (BertSplit(), pre_tokenizers.BertPreTokenizer()),
+        (UnicodeScripts(), pre_tokenizers.UnicodeScripts()),
+        (FixedLength(3), pre_tokenizers.FixedLength(3)),
+        *((Punctuation(behavior), pre_tokenizers.Punctuation(behavior)) for behavior in BEHAVIORS),
+    ],
+    ids=str,
+)
+def test_each_named_splitter_cuts_as_tokenizers_does(step, reference):
+    rng = random.Random(0)
+    tok = splitter([step])
+    characters = "aab  \n\xa0_$.、«12²é\u0301\u200dя中あーｱ😀\u0378"
+    for text in ("".join(rng.choices(characters, k=rng.randint(0, 12))) for _ in range(500)):
+        assert words_of(tok, text) == [word for word, _ in reference.pre_tokenize_str(text)]
 
 
 def test_each_step_sees_the_words_of_the_last_as_whole_texts():
@@ -110,15 +159,15 @@ def test_a_bad_pattern_is_refused_before_any_text():
 @pytest.mark.parametrize("unit", [" ", "a", "\n", "中"])
 def test_a_megabyte_of_one_character_is_one_word(unit):
     data = unit.encode() * 1_000_000
-    assert spans(splitter([Split(Pattern(LLAMA3, "oniguruma"))]), data) == [(0, len(data))]
+    assert spans(splitter([Split(Pattern(LLAMA3 + "|x", "oniguruma"))]), data) == [(0, len(data))]
 
 
 @pytest.mark.parametrize("text", [b"a" * 60 + b"!b", (b"a" * 20 + b"!b ") * 300])
 def test_runaway_backtracking_is_stopped_in_one_word_or_across_many(text, monkeypatch):
-    monkeypatch.setattr(general_split, "SECONDS_PER_CALL", 0.05)
-    monkeypatch.setattr(general_split, "SECONDS_PER_CHARACTER", 0)
+    monkeypatch.setattr(regex_search, "SPARE_SECONDS", 0.05)
+    monkeypatch.setattr(regex_search, "SECONDS_PER_CHARACTER", 0)
     split = splitter([Split(Pattern(s, "oniguruma")) for s in (" ", "(?:a|aa){1,99}b")])
     start = time.process_time()
     with pytest.raises(ToksmithError, match="backtracks"):
-        split(text)
+        split.encode(text)
     assert time.process_time() - start < 1
