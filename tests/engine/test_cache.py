@@ -57,6 +57,20 @@ def test_a_source_changed_with_its_size_and_date_kept_is_read_again(folder, rank
     assert toksmith.load(ranks, pattern=PATTERN).encode("ab") == [97, 98]
 
 
+def test_a_sidecar_that_comes_changes_or_goes_is_noticed(folder, ranks, settled):
+    def limit():
+        return toksmith.load(ranks.parent, pattern=PATTERN).spec.config.max_length
+
+    sidecar = ranks.with_name("tokenizer_config.json")
+    assert limit() is None
+    for length in (8, 16):
+        sidecar.write_text(f'{{"model_max_length": {length}}}')
+        assert limit() == length
+    assert toksmith.load(ranks, pattern=PATTERN).spec.config.max_length is None
+    sidecar.unlink()
+    assert limit() is None
+
+
 def test_other_options_get_another_image(folder, ranks, settled):
     assert toksmith.load(ranks, pattern=PATTERN).encode("ab") == [256]
     assert toksmith.load(ranks, pattern=".").encode("ab") == [97, 98]

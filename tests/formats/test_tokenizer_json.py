@@ -4,10 +4,12 @@ import json
 import random
 from contextlib import suppress
 
+import msgspec
 import pytest
 import tokenizers
 
 from toksmith import formats
+from toksmith import spec as steps
 from toksmith._alphabet import ALPHABET
 from toksmith._sources import resolve
 from toksmith.errors import ArgumentError, FormatError, ToksmithError, UnsupportedError
@@ -161,9 +163,94 @@ def test_a_split_keeps_its_pattern_and_behavior(behavior, key, dialect):
     assert spec.splitters[0] == Split(Pattern("a.", dialect), behavior, invert=True)
 
 
-def test_padding_truncation_and_a_bom_change_nothing():
-    text = file(padding={"strategy": {"Fixed": 8}}, truncation={"max_length": 8})
-    assert formats.read(codecs.BOM_UTF8 + b"\r\n" + text.encode(), name="x") == read()
+def test_a_bom_changes_nothing():
+    assert formats.read(codecs.BOM_UTF8 + b"\r\n" + file().encode(), name="x") == read()
+
+
+def test_padding_truncation_and_dropout_go_only_to_the_config():
+    saved = tokenizers.Tokenizer.from_str(file(model=bpe(dropout=0.25)))
+    saved.enable_padding(direction="left", pad_id=7, pad_type_id=1, length=16, pad_to_multiple_of=8)
+    saved.enable_truncation(12, stride=2, strategy="only_second", direction="left")
+    spec = formats.read(saved.to_str().encode(), name="x")
+    assert spec.config == steps.Config(
+        roles=steps.Roles(pad=7),
+        padding_side="left",
+        truncation_side="left",
+        truncation=steps.Truncation(12, "only_second", 2),
+        padding=steps.Padding(16, 8, 1),
+        dropout=0.25,
+    )
+    assert msgspec.structs.replace(spec, config=steps.Config()) == read()
+
+
+@pytest.mark.parametrize(
+    ("fields", "prepend"),
+    [
+        ({"add_prefix_space": True, "str_rep": "_"}, "always"),
+        ({"add_prefix_space": False}, "never"),
+        ({"add_prefix_space": True, "prepend_scheme": "first"}, "first"),
+        ({}, "always"),
+    ],
+)
+def test_an_old_metaspace_is_read(fields, prepend):
+    step = {"type": "Metaspace", "replacement": "_", **fields}
+    spec = read(pre_tokenizer=step, decoder=step)
+    assert spec.splitters == spec.decoders == (steps.Metaspace("_", prepend),)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        tokenizers.models.WordPiece({"?": 0, "a": 1}, unk_token="?"),
+        tokenizers.models.WordLevel({"?": 0, "a": 1}, unk_token="?"),
+        tokenizers.models.Unigram([("?", 0.0), ("a", -1.5)], 0),
+    ],
+)
+def test_a_model_with_no_type_is_known_by_its_fields(model):
+    fields = json.loads(model.__getstate__())
+    expected = read(model=fields)
+    del fields["type"]
+    assert read(model=fields) == expected
+
+
+@pytest.mark.parametrize(
+    ("part", "step"),
+    [
+        ("normalizer", tokenizers.normalizers.BertNormalizer()),
+        ("normalizer", tokenizers.normalizers.Strip(right=False)),
+        ("normalizer", tokenizers.normalizers.Prepend("x")),
+        ("normalizer", tokenizers.normalizers.Replace("x", "y")),
+        ("post_processor", tokenizers.processors.RobertaProcessing(("]", 2), ("[", 1))),
+        ("decoder", tokenizers.decoders.BPEDecoder()),
+        ("decoder", tokenizers.decoders.WordPiece()),
+        ("decoder", tokenizers.decoders.CTC()),
+        ("decoder", tokenizers.decoders.Strip("x", 1, 2)),
+    ],
+)
+def test_a_step_with_no_type_is_known_by_its_fields(part, step):
+    fields = json.loads(step.__getstate__())
+    expected = read(**{part: fields})
+    del fields["type"]
+    assert read(**{part: fields}) == expected != read()
+
+
+def test_scores_are_the_doubles_that_tokenizers_parses():
+    rng = random.Random(0)
+    numbers = ["0", "-0.0", "-7", "1e-320", "0e999", "1e-999", "18446744073709551616", "-2.5E+3"]
+    numbers += [repr(-20 * rng.random()) for _ in range(2000)]
+    numbers += [
+        f"{rng.random():.{rng.randint(1, 30)}f}e{rng.randint(-40, 40)}" for _ in range(2000)
+    ]
+    vocab = ", ".join(f'["{i}", {number}]' for i, number in enumerate(numbers))
+    text = f'{{"model": {{"type": "Unigram", "vocab": [{vocab}]}}}}'
+    parsed = json.loads(tokenizers.Tokenizer.from_str(text).to_str())["model"]["vocab"]
+    scores = formats.read(text.encode(), name="x").model.scores
+    assert scores == tuple(score for _, score in parsed) != tuple(map(float, numbers))
+
+
+def test_several_trims_count_as_one():
+    twice = {"type": "Sequence", "processors": [byte_level(trim_offsets=True), ROBERTA]}
+    assert read(post_processor=twice) == read(post_processor=ROBERTA)
 
 
 def test_ignore_merges_looks_up_whole_words():
@@ -188,6 +275,11 @@ def test_options_that_can_never_act_are_accepted():
         ROBERTA,
         template("two A one", "one B two A"),
         {"type": "Sequence", "processors": [byte_level(), template("one A")]},
+        {"type": "Sequence", "processors": [BERT, ROBERTA, BERT]},
+        {"type": "Sequence", "processors": [template("two A one", "one B A"), BERT]},
+        {"type": "Sequence", "processors": [ROBERTA, template("one A", "B two A")]},
+        {"type": "Sequence", "processors": [template("one A"), template("A", "B two A")]},
+        BERT | {"type": "RobertaProcessing"},
     ],
 )
 def test_a_template_gives_the_ids_and_type_ids_that_tokenizers_gives(processor):
@@ -245,22 +337,18 @@ def test_a_repeated_token_is_special_if_any_entry_says_so():
     ("parts", "feature"),
     [
         ({"version": "2.0"}, "version '2.0'"),
-        ({"normalizer": {"type": "NFKC"}}, "normalizer 'NFKC'"),
-        ({"pre_tokenizer": before_byte_level({"type": "Whitespace"})}, "'Whitespace'"),
-        ({"pre_tokenizer": None}, "without a ByteLevel"),
-        ({"decoder": {"type": "Fuse"}}, "decoder 'Fuse'"),
+        ({"normalizer": {"type": "Novel"}}, "normalizer 'Novel'"),
+        ({"pre_tokenizer": before_byte_level({"type": "Novel"})}, "pre_tokenizer 'Novel'"),
+        ({"decoder": {"type": "Novel"}}, "decoder 'Novel'"),
         ({"post_processor": {"type": "Novel"}}, "post_processor 'Novel'"),
-        ({"post_processor": {"type": "Sequence", "processors": [BERT, BERT]}}, "one template"),
+        (
+            {"post_processor": {"type": "Sequence", "processors": [template("one A two")] * 2}},
+            "a template after another",
+        ),
+        ({"post_processor": {"type": "Sequence", "processors": [BERT] * 6000}}, "more than 10,000"),
         ({"post_processor": template("A A")}, "exactly once"),
         ({"post_processor": BERT | {"cls": ["[", MAX_ID + 1]}}, "ids up to"),
-        ({"model": {"type": "WordLevel"}}, "model 'WordLevel'"),
-        ({"model": {"vocab": [["a", 0.0]]}}, "model 'Unigram'"),
-        ({"model": {"vocab": {}, "max_input_chars_per_word": 9}}, "model 'WordPiece'"),
-        ({"model": bpe(dropout=0.1)}, "dropout"),
-        ({"model": bpe(continuing_subword_prefix="##")}, "continuing_subword_prefix"),
-        ({"model": bpe(end_of_word_suffix="</w>")}, "end_of_word_suffix"),
-        ({"model": bpe(vocab={"a": 0}, unk_token="a")}, "unk_token"),
-        ({"model": bpe(vocab={"a": 0}, byte_fallback=True)}, "byte_fallback"),
+        ({"model": {"type": "Novel"}}, "model 'Novel'"),
         ({"model": bpe(vocab=VOCAB | {"twin": 256})}, "256 for 'ab' and 'twin'"),
         ({"model": bpe(vocab=VOCAB | {"huge": 10**18})}, "ids up to 2,000,000"),
     ],
@@ -277,6 +365,12 @@ def test_a_missing_feature_is_refused_by_name(parts, feature):
         ({"model": bpe(vocab={})}, "vocabulary is empty"),
         ({"model": bpe(vocab={"a": -1})}, "in model.vocab, .*>= 0"),
         ({"model": bpe(vocab={"\ud800": 0})}, "damaged"),
+        ({"model": bpe(vocab={"a": 0}, unk_token="?")}, "unk_token, '\\?', is not in"),
+        ({"model": bpe(dropout=2)}, "in model.dropout"),
+        ({"model": {"vocab": [["a", None]]}}, "score null is not a number"),
+        ({"model": {"vocab": [["a", 0]], "unk_id": 1}}, "unk_id, 1, is past"),
+        ({"pre_tokenizer": {"type": "FixedLength", "length": 0}}, "length 0"),
+        ({"pre_tokenizer": {"type": "Metaspace", "replacement": "ab"}}, "replacement"),
         ({"model": bpe(merges=None)}, "model.merges is missing"),
         ({"model": bpe(merges=["a b c"])}, "'a b c' is not two pieces"),
         ({"model": bpe(merges=["ab"])}, "'ab' is not two pieces"),

@@ -1,11 +1,12 @@
+import json
 import shutil
 import subprocess
 import sys
 
 import pytest
-from huggingface_hub import constants
+from huggingface_hub import constants, hf_hub_download
 
-from toksmith._sources import OPENAI_FILES, cache_folder, resolve, write_atomically
+from toksmith._sources import OPENAI_FILES, _hub, cache_folder, resolve, write_atomically
 from toksmith.errors import FileError, NotFoundError
 
 JSON = "/org/name/resolve/main/tokenizer.json"
@@ -14,6 +15,61 @@ MODEL = "/org/name/resolve/main/tokenizer.model"
 
 def content(**options):
     return resolve("org/name", **options).path.read_bytes()
+
+
+def sidecars(**options):
+    files = resolve("org/name", **options).sidecars
+    return {name: path.read_bytes() for name, path in files.items()}
+
+
+def serve(server, files):
+    server.answers |= {f"/org/name/resolve/main/{name}": data for name, data in files.items()}
+
+
+def serve_list(server, folder, names):
+    entries = [{"type": "file", "path": name, "size": 1, "oid": ""} for name in names]
+    path = f"/api/models/org/name/tree/main{folder}?recursive=false&expand=false"
+    server.answers[path] = json.dumps(entries).encode()
+
+
+def test_sidecars_are_kept_with_the_file_until_a_refresh(server, tmp_path):
+    tools = "additional_chat_templates/tools.jinja"
+    files = {"tokenizer_config.json": b"config", "chat_template.jinja": b"chat", tools: b"tools"}
+    serve(server, {"tokenizer.json": b"json", **files})
+    serve_list(server, "/additional_chat_templates", [tools])
+    assert sidecars() == files
+    server.answers = {JSON: b"json"}
+    server.requests.clear()
+    shutil.rmtree(tmp_path / "hub")
+    assert (sidecars(), server.requests) == (files, [])
+    assert sidecars(refresh=True) == sidecars() == {}
+
+
+def test_a_404_that_gives_no_reason_is_an_absent_file(server):
+    serve(server, {"tokenizer.json": (404, ""), "vocab.txt": b"txt", "config.json": (404, "")})
+    assert (content(), sidecars()) == (b"txt", {})
+
+
+def test_a_sidecar_that_fails_to_download_is_not_taken_for_absent(server):
+    serve(server, {"tokenizer.json": b"json", "tokenizer_config.json": (403, "")})
+    with pytest.raises(FileError, match="403"):
+        content()
+
+
+def test_offline_the_hubs_own_cache_serves_until_the_hub_is_back(server, monkeypatch):
+    serve(server, {"vocab.txt": b"txt", "config.json": b"config"})
+    hf_hub_download("org/name", "vocab.txt")
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert (content(), sidecars()) == (b"txt", {})
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    assert sidecars() == {"config.json": b"config"}
+
+
+def test_only_the_start_of_a_gguf_file_is_downloaded(server, monkeypatch):
+    monkeypatch.setattr(_hub, "_GGUF_BYTES", 1000)
+    serve(server, {"mine.gguf": b"GGUF" + bytes(1 << 20)})
+    serve_list(server, "", ["README.md", "mine.gguf"])
+    assert content() == b"GGUF" + bytes(996)
 
 
 def test_the_hub_is_asked_again_only_on_refresh(server, tmp_path):

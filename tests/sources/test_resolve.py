@@ -21,10 +21,25 @@ def test_a_file_is_named_after_itself_or_its_folder(kind):
     assert resolve(kind("mine/ranks.tiktoken")).name == "ranks"
 
 
-def test_a_folder_offers_json_then_model_then_ranks():
-    for name in ("a.tiktoken", "tokenizer.model", "tokenizer.json"):
+def test_a_folder_offers_its_files_in_order_of_preference():
+    names = "tokenizer.json tokenizer.model spiece.model tekken.json vocab.json vocab.txt a.model"
+    for name in reversed([*names.split(), "a.tiktoken", "a.gguf", "a.toksmith"]):
         make(f"mine/{name}")
         assert resolve("mine").path == Path("mine", name)
+
+
+def test_a_split_gguf_model_offers_its_first_shard():
+    make("mine/a-00001-of-00002.gguf", "mine/a-00002-of-00002.gguf", "mine/mmproj-a.gguf")
+    assert resolve("mine").path.name == "a-00001-of-00002.gguf"
+
+
+def test_sidecars_go_with_a_folder_and_a_vocabulary_but_no_other_file():
+    make("mine/tokenizer.json", "mine/tokenizer_config.json", "mine/vocab.txt")
+    make("mine/old-vocab.json", "mine/old-merges.txt")
+    assert resolve("mine/tokenizer.json").sidecars is None
+    for source in ("mine", "mine/vocab.txt"):
+        assert list(resolve(source).sidecars) == ["tokenizer_config.json"]
+    assert resolve("mine/old-vocab.json").sidecars == {"merges.txt": Path("mine/old-merges.txt")}
 
 
 def test_a_folder_with_several_rank_files_asks_which():

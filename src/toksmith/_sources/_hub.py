@@ -144,7 +144,7 @@ class _Repository:
         with get_session().stream("GET", url, headers=headers) as response, path.open("wb") as file:
             hf_raise_for_status(response)
             for chunk in response.iter_bytes():
-                file.write(chunk)
+                file.write(chunk[: _GGUF_BYTES - file.tell()])
                 if file.tell() >= _GGUF_BYTES:
                     break
         return path

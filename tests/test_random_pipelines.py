@@ -1,0 +1,213 @@
+"""Random pipelines, built and trained by tokenizers, give the same results in toksmith.
+
+To run more of them, set TOKSMITH_SEEDS to a range such as "1000:5000".
+"""
+
+import base64
+import json
+import os
+import random
+from functools import cache
+
+import pytest
+from tokenizers import (
+    AddedToken,
+    Regex,
+    Tokenizer,
+    decoders,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+    trainers,
+)
+
+import toksmith
+from toksmith import formats
+from toksmith._sources import resolve
+
+SEEDS = range(*map(int, os.environ.get("TOKSMITH_SEEDS", "0:200").split(":")))
+
+PLAIN = [
+    *["the", "The", "cat", "cats", "sat", "un", "able", "it's", "I'LL", "ab", "abab", "a", "b"],
+    *["1", "23", "4567", " ", " ", " ", " ", "  ", "\n", "\n\n", ".", ",", "!?", "-", "_", "##"],
+]
+ODD = [
+    *"éÉßİΣςǅﬁ²①Ａ＜＞中文かカ한글яЯשع▁Ġ€«\t\r\v\0\x1c\x85\xa0\xad\u200b\u200d\u3000\ufffd\ue000",
+    *["e\u0301", "\u0323\u0302", "\u1112\u1161\u11ab", "ｶﾞ", "नमस्ते", "😀", "👩\u200d💻", "\r\n"],
+]
+ADDED = [
+    "<s>",
+    "</s>",
+    "[MASK]",
+    "<S>",
+    "cat",
+    "The",
+    "ab",
+    "a b",
+    " the",
+    "  ",
+    "\n",
+    "é",
+    "ﬁ",
+    "1.",
+]
+PATTERNS = [
+    r"\s+",
+    r"\d",
+    r"\d{1,3}",
+    r"\w+|[^\w\s]+",
+    r" ?\p{L}+",
+    r"[.,!?]",
+    " {2,}",
+    "a|ab",
+    "b*",
+]
+LITERALS = [" ", "a", "ab", "  ", "▁", "Ġ", ".", "é", "\n"]
+BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
+SCHEMES = ["always", "first", "never"]
+
+
+@cache
+def charsmap():
+    file = json.loads(resolve("t5-small").path.read_bytes())
+    return base64.b64decode(file["normalizer"]["precompiled_charsmap"])
+
+
+def coin(rng, chance=0.5):
+    return rng.random() < chance
+
+
+def pattern(rng):
+    return Regex(rng.choice(PATTERNS)) if coin(rng) else rng.choice(LITERALS)
+
+
+NORMALIZERS = [
+    lambda rng: normalizers.BertNormalizer(
+        coin(rng), coin(rng), rng.choice([None, False, True]), coin(rng)
+    ),
+    lambda rng: normalizers.ByteLevel(),
+    lambda rng: normalizers.Lowercase(),
+    lambda rng: rng.choice([normalizers.NFC, normalizers.NFD])(),
+    lambda rng: rng.choice([normalizers.NFKC, normalizers.NFKD])(),
+    lambda rng: normalizers.Nmt(),
+    lambda rng: normalizers.Precompiled(charsmap()),
+    lambda rng: normalizers.Prepend(rng.choice(["▁", " ", "ab"])),
+    lambda rng: normalizers.Replace(pattern(rng), rng.choice(["", " ", "▁", "xy", " a "])),
+    lambda rng: normalizers.Strip(coin(rng), coin(rng)),
+    lambda rng: normalizers.StripAccents(),
+]
+PRE_TOKENIZERS = [
+    lambda rng: pre_tokenizers.BertPreTokenizer(),
+    lambda rng: pre_tokenizers.ByteLevel(add_prefix_space=coin(rng), use_regex=coin(rng)),
+    lambda rng: pre_tokenizers.CharDelimiterSplit(rng.choice(" a.é")),
+    lambda rng: pre_tokenizers.Digits(coin(rng)),
+    lambda rng: pre_tokenizers.FixedLength(rng.randint(1, 6)),
+    lambda rng: pre_tokenizers.Metaspace(rng.choice("▁▁_"), rng.choice(SCHEMES), coin(rng)),
+    lambda rng: pre_tokenizers.Punctuation(rng.choice(BEHAVIORS)),
+    lambda rng: pre_tokenizers.Split(pattern(rng), rng.choice(BEHAVIORS), coin(rng, 0.3)),
+    lambda rng: pre_tokenizers.UnicodeScripts(),
+    lambda rng: pre_tokenizers.Whitespace(),
+    lambda rng: pre_tokenizers.WhitespaceSplit(),
+]
+POST_PROCESSORS = [
+    lambda rng: processors.BertProcessing(("[SEP]", 2), ("[CLS]", 1)),
+    lambda rng: processors.ByteLevel(add_prefix_space=coin(rng), trim_offsets=coin(rng)),
+    lambda rng: processors.RobertaProcessing(("[SEP]", 2), ("[CLS]", 1), coin(rng), coin(rng)),
+    lambda rng: processors.TemplateProcessing(
+        single=rng.choice(["$A", "[CLS] $A", "$A [SEP]", "[CLS] [CLS] $A [SEP]"]),
+        pair="$A [SEP] $B:1",
+        special_tokens=[("[CLS]", 1), ("[SEP]", 2)],
+    ),
+]
+DECODERS = [
+    lambda rng: decoders.BPEDecoder(),
+    lambda rng: decoders.CTC("a", "b", coin(rng)),
+    lambda rng: decoders.Fuse(),
+    lambda rng: decoders.Metaspace("▁", rng.choice(SCHEMES)),
+    lambda rng: decoders.Replace(rng.choice(LITERALS), rng.choice(["", " "])),
+    lambda rng: decoders.WordPiece(cleanup=coin(rng)),
+]
+
+
+def steps(rng, makers, most):
+    return [make(rng) for make in rng.choices(makers, k=rng.randint(0, most))]
+
+
+def random_text(rng, fragments):
+    return "".join(rng.choices(fragments, k=rng.choice([0, 1, 2, 3, 5, 8, 20, 60])))
+
+
+def bpe(rng, options):
+    affixes = {"continuing_subword_prefix": "##"} if coin(rng, 0.25) else {}
+    affixes |= {"end_of_word_suffix": "</w>"} if coin(rng, 0.25) else {}
+    unknown = {"unk_token": "[UNK]"} if coin(rng, 0.8) else {}
+    flags = {flag: coin(rng) for flag in ("fuse_unk", "byte_fallback", "ignore_merges")}
+    return models.BPE(**affixes, **unknown, **flags), trainers.BpeTrainer(**affixes, **options)
+
+
+def word_piece(rng, options):
+    prefix = {"continuing_subword_prefix": rng.choice(["##", "##", "", "▁"])}
+    longest = rng.choice([3, 10, 100])
+    model = models.WordPiece(unk_token="[UNK]", max_input_chars_per_word=longest, **prefix)
+    return model, trainers.WordPieceTrainer(**prefix, **options)
+
+
+def word_level(rng, options):
+    return models.WordLevel(unk_token="[UNK]"), trainers.WordLevelTrainer(**options)
+
+
+def unigram(rng, options):
+    return models.Unigram(), trainers.UnigramTrainer(unk_token="[UNK]", **options)
+
+
+def add_byte_pieces(rng, model):
+    pieces = [f"<0x{byte:02X}>" for byte in rng.sample(range(256), rng.choice([256, 256, 200]))]
+    if model["type"] == "Unigram":
+        model["vocab"] += [[piece, -20.0] for piece in pieces]
+    else:
+        model["vocab"] |= {piece: i for i, piece in enumerate(pieces, len(model["vocab"]))}
+    model["byte_fallback"] = True
+
+
+def random_file(rng):
+    options = {"vocab_size": 250, "special_tokens": ["[UNK]", "[CLS]", "[SEP]"]}
+    make = rng.choice([bpe, bpe, word_piece, word_level, unigram])
+    model, trainer = make(rng, options | {"show_progress": False})
+    tokenizer = Tokenizer(model)
+    tokenizer.normalizer = normalizers.Sequence(steps(rng, NORMALIZERS, 3))
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps(rng, PRE_TOKENIZERS, 3))
+    tokenizer.post_processor = processors.Sequence(steps(rng, POST_PROCESSORS, 1))
+    tokenizer.decoder = decoders.Sequence(steps(rng, DECODERS, 2)) if coin(rng) else None
+    seen = PLAIN + rng.sample(ODD, 12)
+    tokenizer.train_from_iterator([random_text(rng, seen) for _ in range(40)], trainer)
+
+    for text in rng.sample(ADDED, rng.randint(0, 4)):
+        flags = {flag: coin(rng, 0.3) for flag in ("single_word", "lstrip", "rstrip", "special")}
+        # tokenizers matches a token that is normalized to nothing everywhere, and then panics.
+        normalized = coin(rng) and tokenizer.normalizer.normalize_str(text) != ""
+        tokenizer.add_tokens([AddedToken(text, normalized=normalized, **flags)])
+    file = json.loads(tokenizer.to_str())
+    if make in (bpe, unigram) and coin(rng, 0.4):
+        add_byte_pieces(rng, file["model"])
+    return json.dumps(file)
+
+
+def assert_same(tok, reference, text):
+    expected = reference.encode(text)
+    tokens = tok.tokenize(text, parse_special=True)
+    assert tok.encode(text, parse_special=True) == list(tokens.ids) == expected.ids
+    assert list(tokens.word_ids) == expected.word_ids
+    if text.isascii() and text.replace("\n", " ").isprintable():
+        assert [tuple(offsets) for offsets in tokens.offsets] == expected.offsets
+    assert tok.decode(expected.ids) == reference.decode(expected.ids, skip_special_tokens=False)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_random_pipeline_gives_what_tokenizers_gives(seed):
+    rng = random.Random(seed)
+    file = random_file(rng)
+    tok = toksmith.Tokenizer(formats.read(file.encode(), name="tokenizer.json"))
+    reference = Tokenizer.from_str(file)
+    for fragments in [PLAIN, PLAIN + ADDED, PLAIN + ADDED + ODD] * 10:
+        assert_same(tok, reference, random_text(rng, fragments))
