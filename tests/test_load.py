@@ -1,7 +1,11 @@
+import os
+
+import gguf
 import pytest
 from samples import SCANNED
 
 import toksmith
+from toksmith._alphabet import ALPHABET
 from toksmith._sources import resolve
 
 HINDI = "प्रौद्योगिकी ने हमारे जीवन को पूरी तरह बदल दिया है।"
@@ -20,6 +24,19 @@ def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
         file.truncate(600 << 20)
     with pytest.raises(toksmith.UnsupportedError, match="larger than 512 MB"):
         toksmith.load(tmp_path / "model.bin")
+
+
+def test_a_gguf_file_opens_without_its_weights(tmp_path):
+    writer = gguf.GGUFWriter(tmp_path / "model.gguf", "gpt2")
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("gpt-2")
+    writer.add_token_list([*ALPHABET, "ab"])
+    writer.add_token_merges(["a b"])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    os.truncate(tmp_path / "model.gguf", 70 << 30)
+    assert toksmith.load(tmp_path).encode("ab") == [256]
 
 
 def test_bytes_takes_no_options():

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import os
     from pathlib import Path
 
+_SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
 _LARGEST_FILE = 512 << 20
 
 
@@ -110,7 +111,14 @@ def _compiled(
 
 
 def _read(path: Path) -> bytes:
-    if path.stat().st_size > _LARGEST_FILE:
+    size = path.stat().st_size
+    if size > _SMALL_FILE:
+        from toksmith.formats import _gguf
+
+        with path.open("rb") as file:
+            if _gguf.is_gguf(file.read(4)):
+                return _gguf.read_metadata(path)
+    if size > _LARGEST_FILE:
         raise UnsupportedError(
             f"{path} is larger than {_LARGEST_FILE >> 20} MB, the limit for a tokenizer's file. "
             "If it holds a model's weights, load the tokenizer.json that goes with them."

@@ -427,5 +427,5 @@ def test_a_wrong_value_anywhere_raises_only_toksmith_errors():
     ("keyword", "value"), [("pattern", "."), ("special_tokens", {}), ("encoding", "p50k_edit")]
 )
 def test_the_arguments_for_rank_files_are_refused(keyword, value):
-    with pytest.raises(ArgumentError, match=f"{keyword}= is only for tiktoken rank files"):
+    with pytest.raises(ArgumentError, match=f"{keyword}=.* is only for tiktoken rank files"):
         formats.read(file().encode(), name="x", **{keyword: value})

@@ -212,8 +212,17 @@ def test_what_cant_be_exact_is_refused_with_its_cause(tmp_path, files, error, ca
 
 
 def test_a_wrong_setting_raises_only_toksmith_errors():
-    keys = """tokenizer_class unk_token cls_token image_token additional_special_tokens
-        added_tokens_decoder model_max_length chat_template do_lower_case""".split()
+    keys = [
+        "tokenizer_class",
+        "unk_token",
+        "cls_token",
+        "image_token",
+        "additional_special_tokens",
+        "added_tokens_decoder",
+        "model_max_length",
+        "chat_template",
+        "do_lower_case",
+    ]
     values = [None, -1, 10**400, float("nan"), float("inf"), True, "", " ", "\ud800", [], [None]]
     values += [{}, {"content": 1}, {"-1": {"content": "x"}}, {"9" * 30: {"content": "x"}}]
     for main in (b"[UNK]\n", tokenizer_json().encode()):
