@@ -72,7 +72,7 @@ class Sequences:
         traces = [engine.trace(text, False, allowed) for text in texts]
         rows = np.frombuffer(b"".join(traces), np.int64).reshape(-1, 6)
         self.ids, self.words, self.offsets = (rows[:, at].flatten() for at in (0, 1, slice(4, 6)))
-        return np.cumsum([0, *map(len, traces)]) // (6 * 8)
+        return np.cumsum([0, *(len(trace) // (6 * 8) for trace in traces)], dtype=np.int64)
 
     def _clip(self, texts: list[Any], skipped: Numbers, needed: int, from_end: bool) -> None:
         first_size = _CHARACTERS_A_TOKEN * needed + 1000

@@ -71,7 +71,8 @@ def _count_windows(lengths: Numbers, sizes: Numbers, stride: int) -> Numbers:
             f"input {stuck[0]} gets windows of {sizes[stuck[0]]} ids, which a stride of {stride} "
             "would never move on. Lower stride, or raise max_length."
         )
-    return 1 - (sizes - lengths) // np.maximum(sizes - stride, 1)
+    counts: Numbers = 1 - (sizes - lengths) // np.maximum(sizes - stride, 1)
+    return counts
 
 
 def _combine(counts: Sequence[Numbers]) -> tuple[Numbers, list[Numbers]]:
