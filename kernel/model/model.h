@@ -25,6 +25,12 @@ struct WordTask {
   Range ids = {};
 };
 
+// One of the ways to segment a text.
+struct Segmentation {
+  std::vector<Id> ids;
+  double score = 0;
+};
+
 // How to segment a word.
 struct Segmenting {
   const Poll& poll;
@@ -54,6 +60,11 @@ class Model {
   virtual void locate(Bytes word, std::span<const Id>, const Segmenting& how,
                       std::vector<Piece>& out) const {
     segment(word, how, out);
+  }
+
+  // Up to `count` of a word's segmentations, the best first, if the model gives them scores.
+  virtual std::vector<Segmentation> best(Bytes, const Segmenting&, size_t /*count*/) const {
+    throw BadArgument("only a Unigram model ranks segmentations");
   }
 
   // Whether each character has its ids whatever is around it.
