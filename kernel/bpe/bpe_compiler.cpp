@@ -6,6 +6,8 @@
 
 #include <numeric>
 
+#include "bpe/lay_out.h"
+
 namespace toksmith {
 namespace {
 
@@ -53,12 +55,16 @@ std::vector<Recipe> find_recipes(std::span<const Bytes> pieces,
 
   std::vector<Recipe> recipes;
   HeapMerger merger;
-  std::vector<Id> parts;
+  const Poll never = [] {};
+  std::vector<Id> bytes, parts;
   for (const Id piece : shortest_first) {
+    bytes.clear();
     parts.clear();
-    for (const u8 byte : pieces[piece]) parts.push_back(byte_ids[byte]);
-    if (std::ranges::count(parts, kNoId) > 0) continue;
-    merger.merge(parts, [&](Id left, Id right) { return used.get(left, right); }, [] {});
+    for (const u8 byte : pieces[piece]) bytes.push_back(byte_ids[byte]);
+    if (std::ranges::count(bytes, kNoId) > 0) continue;
+    merger.merge(
+        bytes, [&](Id left, Id right) { return used.get(left, right); }, {never},
+        [&](Part part) { parts.push_back(part.symbol); });
     if (parts.size() != 2) continue;
     const u32 rank = merges ? listed.get(parts[0], parts[1]).rank : piece;
     if (rank == Join::kNever) continue;
@@ -67,24 +73,6 @@ std::vector<Recipe> find_recipes(std::span<const Bytes> pieces,
   }
   std::ranges::sort(recipes, {}, &Recipe::rank);
   return recipes;
-}
-
-// Lays out `count` items by their hashes, with the first seed that gives a perfect hash.
-template <class Slot, class Hash, class Fill>
-void lay_out(size_t count, Hash hash_of, Fill slot_of, u32& seed, std::vector<u16>& pilots,
-             std::vector<Slot>& slots) {
-  std::vector<u64> hashes(count);
-  for (seed = 0; seed < 8; ++seed) {
-    for (size_t i = 0; i < count; ++i) hashes[i] = hash_of(i, mix(seed));
-    auto found = PerfectHash::find_pilots(hashes);
-    if (!found) continue;
-    pilots = std::move(*found);
-    slots.assign(PerfectHash::slots_for(count), ~Slot{0});
-    const PerfectHash table(pilots, slots.size());
-    for (size_t i = 0; i < count; ++i) slots[table.slot(hashes[i])] = slot_of(i, hashes[i]);
-    return;
-  }
-  throw BadTables("the vocabulary's pieces can't be told apart by their hashes");
 }
 
 void index_pairs(std::span<const Recipe> recipes, size_t id_count, BpeTables& tables) {
@@ -125,11 +113,7 @@ void index_words(std::span<const Bytes> pieces, bool whole_words, BpeTables& tab
 
 BpeTables compile_bpe(std::span<const Bytes> pieces, std::optional<std::span<const Id>> merges,
                       bool whole_words) {
-  const auto is_piece = [&](Id id) { return id < pieces.size(); };
-  if (pieces.size() + 256 > kNoSymbol ||
-      (merges && (merges->size() / 2 >= Join::kNever || !std::ranges::all_of(*merges, is_piece)))) {
-    throw BadTables("the vocabulary's ids or merges are out of range");
-  }
+  check_limits(pieces.size(), merges.value_or(std::span<const Id>()));
   BpeTables tables;
   tables.ids.assign(256, kNoId);
   for (Id id = 0; id < pieces.size(); ++id) {

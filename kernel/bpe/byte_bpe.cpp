@@ -1,5 +1,10 @@
 #include "bpe/byte_bpe.h"
 
+#include <numeric>
+
+#include "bpe/lockstep_merge.h"
+#include "bpe/window_merge.h"
+
 namespace toksmith {
 
 ByteBpe::ByteBpe(const Image& image)
@@ -9,11 +14,13 @@ ByteBpe::ByteBpe(const Image& image)
       word_slots_(image.table<u16>("word_pilots"), words_.size()),
       word_seed_(mix(image.setting("word_seed"))),
       longest_piece_(image.setting("longest_piece")),
-      has_every_byte_(std::ranges::count(image.table<Id>("ids").first(256), kNoId) == 0) {}
+      has_every_byte_(std::ranges::count(image.table<Id>("ids").first(256), kNoId) == 0),
+      is_ranked_(image.setting("is_ranked")),
+      merge_list_(image.table<Id>("merge_list")) {}
 
 void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
   LockstepMerger<16> shortest(pairs_, out);
-  LockstepMerger<kShort> shorter(pairs_, out);
+  LockstepMerger<kShortWord> shorter(pairs_, out);
   for (size_t first = 0; first < tasks.size(); first += kGroup) {
     const auto group = tasks.subspan(first, std::min(kGroup, tasks.size() - first));
     Id guesses[kGroup];
@@ -25,7 +32,7 @@ void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
         out.push_back(guesses[i]);
       } else if (!has_all(task.word)) {
         merge_any(known_bytes(task.word), out, poll);
-      } else if (task.word.size() > kShort) {
+      } else if (task.word.size() > kShortWord) {
         merge_any(task.word, out, poll);
       } else {
         task.word.size() <= 16 ? shortest.add(task) : shorter.add(task);
@@ -40,13 +47,15 @@ void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
 
 void ByteBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const {
   Buffer<Id> ids;
-  WordTask task{word};
-  encode({&task, 1}, ids, how.poll);
-  if (!std::ranges::all_of(ids, [&](Id id) { return how.allows(id); })) {
-    ids.clear();
-    merge_by_heap(
-        known_bytes(word), [&](Symbol symbol) { return how.allows(pairs_.id(symbol)); }, ids,
-        how.poll);
+  if (has_dropout(how)) {
+    merge_with_dropout(known_bytes(word), how, ids);
+  } else {
+    WordTask task{word};
+    encode({&task, 1}, ids, how.poll);
+    if (!std::ranges::all_of(ids, [&](Id id) { return how.allows(id); })) {
+      ids.clear();
+      merge_by_heap(known_bytes(word), how, ids);
+    }
   }
   locate(word, ids, how, out);
 }
@@ -94,76 +103,49 @@ std::vector<u8> ByteBpe::known_bytes(Bytes word) const {
 }
 
 void ByteBpe::merge_any(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  if (!never_joins()) return merge_long(word, out, poll);
+  if (!never_joins()) {
+    return merge_in_windows(
+        word, [&](Bytes window, Buffer<Id>& ids) { merge(window, ids, poll); },
+        [&](Id id) { return pieces_[id].size(); }, out, poll);
+  }
   Id* end = out.room_for(word.size());
   for (const u8 byte : word) *end++ = pairs_.id(byte);
   out.end_at(end);
 }
 
 void ByteBpe::merge(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  if (word.size() > kShort) return merge_by_heap(word, [](Symbol) { return true; }, out, poll);
+  if (word.size() > kShortWord) return merge_by_heap(word, {poll}, out);
   WordTask task{word};
-  LockstepMerger<kShort> merger(pairs_, out);
+  LockstepMerger<kShortWord> merger(pairs_, out);
   merger.add(task);
   merger.finish();
 }
 
-// Linear time, from this fact: tokens are the BPE of their joined bytes exactly when each two
-// neighbours are the BPE of theirs. (The first merge across a boundary, being the best in the
-// whole, would be the best within those two. GitHub's `bpe` crate rests on the same fact.)
-//
-// So the word is merged a window at a time. Each window starts by redoing the last few tokens. If
-// the first of them comes out again, every neighbouring pair is one that BPE produced; if not, the
-// window reaches further back. A vocabulary built to make that costly gets one pass of the heap.
-void ByteBpe::merge_long(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  const size_t first = out.size();
-  size_t budget = 8 * word.size() + 4096;
-  Bytes window;
-  Buffer<Id> window_ids;
-  for (size_t done = 0; done < word.size();) {
-    poll();
-    size_t start = done;
-    for (size_t redo = 2;; redo *= 2) {
-      Id anchor = kNoId;
-      for (size_t i = 0; i < redo && out.size() > first; ++i) {
-        anchor = out.end()[-1];
-        start -= pieces_[anchor].size();
-        out.truncate(out.size() - 1);
-      }
-      const size_t redone = done - start, kept = out.size();
-      size_t end = std::min(word.size(), start + (redone <= kShort / 2 ? kShort : 8 * redone));
-      if (end - start > budget) {
-        out.truncate(first);
-        return merge(word, out, poll);
-      }
-      budget -= end - start;
-      if (!std::ranges::equal(window, slice(word, {start, end}))) {  // a run repeats its window
-        window = slice(word, {start, end});
-        window_ids.clear();
-        merge(window, window_ids, poll);
-      }
-      out.append(window_ids);
-      if (start == 0 || out[kept] == anchor) {
-        done = end;
-        break;
-      }
-      out.truncate(kept);
-    }
-  }
+void ByteBpe::merge_by_heap(Bytes word, const Segmenting& how, Buffer<Id>& out) const {
+  const auto join = [&](Symbol left, Symbol right) {
+    const Symbol made = pairs_.join(left, right);
+    return made != kNoSymbol && how.allows(pairs_.id(made)) ? Join{made, made} : Join{};
+  };
+  HeapMerger().merge(word, join, how, [&](Part part) { out.push_back(pairs_.id(part.symbol)); });
 }
 
-template <class Keep>
-void ByteBpe::merge_by_heap(Bytes word, Keep keep, Buffer<Id>& out, const Poll& poll) const {
-  std::vector<Symbol> symbols(word.begin(), word.end());
-  const auto joiner = [&](Symbol left, Symbol right) {
-    const Symbol made = pairs_.join(left, right);
-    return made != kNoSymbol && keep(made) ? Join{made, made} : Join{};
-  };
-  u16 steps = 0;
-  HeapMerger().merge(symbols, joiner, [&] {
-    if (++steps == 0) poll();
-  });
-  for (const Symbol symbol : symbols) out.push_back(pairs_.id(symbol));
+void ByteBpe::merge_with_dropout(Bytes word, const Segmenting& how, Buffer<Id>& out) const {
+  std::call_once(has_every_join_, [&] { every_join_ = compile_every_join(); });
+  const JoinTable joins(every_join_);
+  std::vector<Id> ids;
+  for (const u8 byte : word) ids.push_back(pairs_.id(byte));
+  HeapMerger().merge(
+      ids, [&](Id left, Id right) { return joins.join(left, right, how); }, how,
+      [&](Part part) { out.push_back(part.symbol); });
+}
+
+JoinTable::Tables ByteBpe::compile_every_join() const {
+  std::vector<Bytes> pieces;
+  for (Id id = 0; id < pieces_.size(); ++id) pieces.push_back(pieces_[id]);
+  if (!is_ranked_) return JoinTable::compile(listed_merges(pieces, merge_list_, 0));
+  std::vector<u32> ranks(pieces.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  return JoinTable::compile(ranked_merges(pieces, ranks));
 }
 
 }  // namespace toksmith

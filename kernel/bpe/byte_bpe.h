@@ -2,8 +2,10 @@
 // lowest rank, the leftmost such, until no pair has a rank.
 #pragma once
 
+#include <mutex>
+
 #include "base/piece_table.h"
-#include "bpe/lockstep_merge.h"
+#include "bpe/join_table.h"
 
 namespace toksmith {
 
@@ -21,7 +23,7 @@ class ByteBpe final : public Model {
   bool never_joins() const override { return longest_piece_ <= 1; }
 
  private:
-  static constexpr size_t kShort = 64, kGroup = 64;
+  static constexpr size_t kGroup = 64;
 
   void guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const;
   bool has_byte(u8 byte) const { return pairs_.id(byte) != kNoId; }
@@ -29,9 +31,9 @@ class ByteBpe final : public Model {
   std::vector<u8> known_bytes(Bytes word) const;
   void merge_any(Bytes word, Buffer<Id>& out, const Poll& poll) const;
   void merge(Bytes word, Buffer<Id>& out, const Poll& poll) const;
-  void merge_long(Bytes word, Buffer<Id>& out, const Poll& poll) const;
-  template <class Keep>
-  void merge_by_heap(Bytes word, Keep keep, Buffer<Id>& out, const Poll& poll) const;
+  void merge_by_heap(Bytes word, const Segmenting& how, Buffer<Id>& out) const;
+  void merge_with_dropout(Bytes word, const Segmenting& how, Buffer<Id>& out) const;
+  JoinTable::Tables compile_every_join() const;
 
   PieceTable pieces_;
   PairTable pairs_;
@@ -40,6 +42,12 @@ class ByteBpe final : public Model {
   u64 word_seed_;
   size_t longest_piece_;
   bool has_every_byte_;
+
+  // Dropout meets pairs that `pairs_` lacks. Few callers want it, so its table is built on demand.
+  bool is_ranked_;
+  std::span<const Id> merge_list_;
+  mutable std::once_flag has_every_join_;
+  mutable JoinTable::Tables every_join_;
 };
 
 }  // namespace toksmith

@@ -10,9 +10,6 @@
 
 namespace toksmith {
 
-using Symbol = u32;
-inline constexpr Symbol kNoSymbol = Join::kNever;
-
 class PairTable {
  public:
   // A slot holds the pair's key above the symbol that it makes.

@@ -1,4 +1,5 @@
 #include "bpe/bpe_compiler.h"
+#include "bpe/seam_table.h"
 #include "python/module.h"
 
 namespace toksmith::python {
@@ -22,8 +23,35 @@ nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words)
   return tables;
 }
 
+nb::dict merge_tables(size_t symbols, std::span<const Merge> merges) {
+  const JoinTable::Tables joins = JoinTable::compile(merges);
+  const SeamTable::Tables seams = SeamTable::compile(symbols, merges);
+  nb::dict tables;
+  tables["joins.ranks"] = to_bytes(joins.ranks);
+  tables["joins.made"] = to_bytes(joins.made);
+  tables["joins.pilots"] = to_bytes(joins.pilots);
+  tables["joins.seed"] = to_bytes(std::span(&joins.seed, 1));
+  tables["seams.ends"] = to_bytes(seams.ends);
+  tables["seams.joined"] = to_bytes(seams.joined);
+  return tables;
+}
+
+nb::dict listed_merge_tables(const nb::list& pieces, nb::handle merges, size_t prefix_size) {
+  const View list(merges);
+  return merge_tables(pieces.size(),
+                      listed_merges(read_pieces(pieces), list.items<Symbol>(), prefix_size));
+}
+
+nb::dict ranked_merge_tables(const nb::list& pieces, nb::handle ranks) {
+  return merge_tables(pieces.size(), ranked_merges(read_pieces(pieces), View(ranks).items<u32>()));
+}
+
 }  // namespace
 
-void bind_bpe(nb::module_& module) { module.def("bpe_tables", bpe_tables, kAny, kAny, kAny); }
+void bind_bpe(nb::module_& module) {
+  module.def("bpe_tables", bpe_tables, kAny, kAny, kAny);
+  module.def("listed_merge_tables", listed_merge_tables);
+  module.def("ranked_merge_tables", ranked_merge_tables);
+}
 
 }  // namespace toksmith::python

@@ -4,3 +4,11 @@ def bpe_tables(
     pieces: list[bytes | None], merges: array[int] | None, whole_words: bool, /
 ) -> dict[str, bytes]:
     """`merges` holds two ids a merge. Without it, a pair ranks as the id of what it makes."""
+
+def listed_merge_tables(
+    pieces: list[bytes | None], merges: array[int], prefix_size: int, /
+) -> dict[str, bytes]:
+    """For BPE over characters. A merge's right piece loses its first `prefix_size` bytes."""
+
+def ranked_merge_tables(pieces: list[bytes | None], ranks: array[int], /) -> dict[str, bytes]:
+    """The same, where any two pieces that spell a third merge with that one's rank."""

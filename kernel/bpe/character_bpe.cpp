@@ -1,0 +1,31 @@
+#include "bpe/character_bpe.h"
+
+namespace toksmith {
+
+// A word keeps the tokens that `encode` gives it, unless one of them is banned.
+void CharacterBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const {
+  const size_t first = out.size();
+  const auto tokenize_by = [&](const Segmenting& rule) {
+    out.resize(first);
+    SegmentMerger merger(joins_, seams_, rule);
+    Output output(out);
+    tokenize(word, merger, output);
+  };
+  if (has_dropout(how)) return tokenize_by(how);
+  tokenize_by({how.poll});
+  const auto is_allowed = [&](const Piece& piece) { return how.allows(piece.id); };
+  if (!std::ranges::all_of(std::span(out).subspan(first), is_allowed)) tokenize_by(how);
+}
+
+void CharacterBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
+  const Segmenting how{poll};
+  SegmentMerger merger(joins_, seams_, how);
+  for (WordTask& task : tasks) {
+    const size_t start = out.size();
+    Output output(out);
+    tokenize(task.word, merger, output);
+    task.ids = {start, out.size()};
+  }
+}
+
+}  // namespace toksmith

@@ -1,0 +1,38 @@
+"""The tables of `ByteBpe`: MergeBPE and RankBPE, run on the bytes that their pieces spell."""
+
+from toksmith import _kernel
+from toksmith._alphabet import spell, unspell
+from toksmith._engine.bpe._vocabulary import BYTE_PIECES, check_id, ids_by_piece, merge_ids
+from toksmith._engine.image import Tables, within
+from toksmith.spec import MergeBPE, RankBPE
+
+_IN_TEXT = frozenset(spell(bytes([*range(0xC0), *range(0xC2, 0xF5)])))
+"""The bytes that UTF-8 uses. Any other with no piece is refused before it reaches the model."""
+
+
+def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
+    """`ByteBpe` has no affixes, and drops a byte with no piece."""
+    if isinstance(model, RankBPE):
+        return True
+    if model.continuing_prefix or model.end_suffix:
+        return False
+    falls_back = model.unknown is not None or (
+        model.byte_fallback and not set(BYTE_PIECES).isdisjoint(model.pieces)
+    )
+    return not falls_back or _IN_TEXT.issubset(model.pieces)
+
+
+def tables(model: MergeBPE | RankBPE) -> Tables:
+    ids = ids_by_piece(model.pieces)
+    pieces = [None if piece is None else unspell(piece) for piece in model.pieces]
+    merges, whole_words = None, True
+    if isinstance(model, MergeBPE):
+        check_id(model.pieces, model.unknown, "unknown")
+        merges, whole_words = merge_ids(model, ids), model.whole_words
+    return {
+        "kind": b"byte_bpe",
+        **_kernel.bpe_tables(pieces, merges, whole_words),
+        **within("pieces", _kernel.piece_table(pieces)),
+        "is_ranked": merges is None,
+        "merge_list": b"" if merges is None else merges.tobytes(),
+    }

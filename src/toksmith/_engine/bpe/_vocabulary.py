@@ -1,0 +1,64 @@
+"""Checks a BPE model's pieces and merges, and turns them into numbers."""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain, starmap
+from operator import add
+
+from toksmith._engine.image import Tables
+from toksmith.errors import FormatError, UnsupportedError
+from toksmith.spec import MAX_ID, MergeBPE, ScoreBPE
+
+BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
+
+_NO_ID = 0xFFFF_FFFF
+
+
+def ids_by_piece(pieces: Sequence[str | None]) -> dict[str, int]:
+    ids = {piece: i for i, piece in enumerate(pieces) if piece is not None}
+    if len(ids) + pieces.count(None) < len(pieces):
+        [(piece, _)] = Counter(piece for piece in pieces if piece is not None).most_common(1)
+        raise FormatError(f"the piece {piece!r} has two ids; each piece may be listed once.")
+    return ids
+
+
+def check_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> None:
+    if token_id is not None and not (0 <= token_id < len(pieces) and pieces[token_id] is not None):
+        raise FormatError(f"the model's {role} id, {token_id}, is not the id of one of its pieces.")
+
+
+def encoded(pieces: Iterable[str | None]) -> list[bytes | None]:
+    return [None if piece is None else piece.encode() for piece in pieces]
+
+
+def merge_ids(model: MergeBPE, ids: Mapping[str, int]) -> "array[int]":
+    """The left and the right id of each merge."""
+    if len(model.merges) > MAX_ID:
+        raise UnsupportedError(f"{len(model.merges):,} merges are above the limit of {MAX_ID:,}.")
+    try:
+        array("I", map(ids.__getitem__, _products(model)))
+        return array("I", map(ids.__getitem__, chain.from_iterable(model.merges)))
+    except KeyError as missing:
+        raise FormatError(
+            f"a merge needs the piece {missing}, which is not in the vocabulary. "
+            "The vocabulary and the merges don't belong together: get a new copy."
+        ) from None
+
+
+def _products(model: MergeBPE) -> Iterable[str]:
+    """tokenizers cuts the prefix's length off the right piece, whatever that piece starts with."""
+    cut = len(model.continuing_prefix.encode())
+    if not cut:
+        return starmap(add, model.merges)
+    return (left + right.encode()[cut:].decode(errors="replace") for left, right in model.merges)
+
+
+def fallbacks(model: MergeBPE | ScoreBPE, ids: Mapping[str, int]) -> Tables:
+    """What a character with no piece can become."""
+    check_id(model.pieces, model.unknown, "unknown")
+    byte_ids = (ids.get(piece, _NO_ID) if model.byte_fallback else _NO_ID for piece in BYTE_PIECES)
+    return {
+        "unknown": _NO_ID if model.unknown is None else model.unknown,
+        "byte_ids": array("I", byte_ids).tobytes(),
+    }
