@@ -17,19 +17,18 @@ LARGEST_NBEST = 10_000_000
 def sample(
     compiled: Compiled,
     text: str | bytes,
-    *,
+    add_special: bool,
+    allowed: bool | bytes,
     seed: int | None,
     dropout: float | None,
     alpha: float | None,
-    add_special: bool,
-    allowed: bool | bytes,
 ) -> list[int]:
     strength = _strength(compiled, dropout, alpha)
     return _kernel.sample(compiled.engine, text, add_special, allowed, _seed(seed), strength)
 
 
 def nbest(
-    compiled: Compiled, text: str | bytes, n: int, *, add_special: bool, allowed: bool | bytes
+    compiled: Compiled, text: str | bytes, add_special: bool, allowed: bool | bytes, n: int
 ) -> list[tuple[list[int], float]]:
     if (model := _model(compiled)) != "Unigram":
         raise ArgumentError(

@@ -182,6 +182,34 @@ class Tokenizer:
             ),
         )
 
+    def sample(
+        self,
+        text: Text,
+        *,
+        seed: int | None = None,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> list[int]:
+        """The ids of a random segmentation of a text. The same seed gives the same ids.
+
+        BPE takes `dropout`, the chance that a merge is skipped, which by default is the file's.
+        Unigram takes `alpha`, and draws in proportion to `exp(alpha * score)`.
+        """
+        from toksmith._sampling import sample
+
+        allowed = self._allowed(parse_special)
+        return sample(self._compiled, text, add_special, allowed, seed, dropout, alpha)
+
+    def nbest(
+        self, text: Text, n: int, *, add_special: bool = True, parse_special: Specials = False
+    ) -> list[tuple[list[int], float]]:
+        """The ids and scores of a Unigram model's `n` best segmentations, the best first."""
+        from toksmith._sampling import nbest
+
+        return nbest(self._compiled, text, add_special, self._allowed(parse_special), n)
+
     def _allowed(self, parse_special: Specials) -> bool | bytes:
         if parse_special is False or parse_special is True:
             return parse_special
