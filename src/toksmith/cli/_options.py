@@ -12,13 +12,16 @@ from toksmith._documents import STDIN, File, find_files
 _Function: TypeAlias = Callable[..., None]
 
 
-class LoadArguments(TypedDict):
-    """What the `tokenizer` options give a command: the arguments of `toksmith.load`."""
-
-    source: str
+class LoadOptions(TypedDict):
     revision: str | None
     pattern: str | None
     special_tokens: dict[str, int] | None
+
+
+class LoadArguments(LoadOptions):
+    """What the `tokenizer` options give a command: the arguments of `toksmith.load`."""
+
+    source: str
 
 
 def input_files(paths: Sequence[str]) -> list[File]:
@@ -76,6 +79,7 @@ _loading = _together(
 )
 
 tokenizer = _together(_source(required=True), _loading)
+optional_tokenizer = _together(_source(required=False), _loading)
 
 
 def tokenizer_as_subject(command: _Function) -> _Function:
@@ -87,7 +91,7 @@ def tokenizer_as_subject(command: _Function) -> _Function:
             raise click.UsageError("Name one tokenizer, as the argument or with -t.")
         command(source=source if name is None else name, **others)
 
-    return _together(click.argument("name", required=False), _source(required=False), _loading)(run)
+    return _together(click.argument("name", required=False), optional_tokenizer)(run)
 
 
 special = _together(

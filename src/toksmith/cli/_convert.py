@@ -1,0 +1,60 @@
+"""`toksmith convert`"""
+
+from typing import Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith.cli import _options as options
+from toksmith.cli._output import print_json, print_line
+from toksmith.formats import _write
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, metavar="[NAME] OUTPUT")
+@options.optional_tokenizer
+@click.option(
+    "--format",
+    type=click.Choice(_write.FORMATS),
+    help="The format, if OUTPUT's name doesn't tell it.",
+)
+@click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
+@options.as_json
+def convert(
+    paths: tuple[str, ...],
+    format: str | None,
+    lossy: bool,
+    as_json: bool,
+    source: str | None,
+    **loading: Unpack[options.LoadOptions],
+) -> None:
+    """Save a tokenizer in another format.
+
+    The format follows OUTPUT's name: .json, .model, .tiktoken, .toksmith, or a folder for
+    transformers. If that format's library could give other ids, nothing is written without --lossy.
+
+    \b
+    Examples:
+      toksmith convert -t o200k_base tokenizer.json
+      toksmith convert model.gguf my-tokenizer/
+    """
+    names = paths if source is None else (source, *paths)
+    if len(names) != 2:
+        raise click.UsageError("Name one tokenizer, as an argument or with -t, and one output.")
+    spec = toksmith.load(names[0], **loading).spec
+    path, format, report = _write.save(spec, names[1], format, lossy=lossy)
+
+    for loss in report.losses:
+        click.echo(f"Warning: {visible(loss)}.", err=True)
+    if as_json:
+        facts = {"losses": report.losses, "notes": report.notes, **report.arguments}
+        print_json({"path": str(path), "format": format, **facts})
+        return
+    print_line(visible(f"Wrote {path} ({format})."))
+    if report.arguments:
+        print_line("The file doesn't hold these, so pass them with it:")
+    for name, value in report.arguments.items():
+        print_line(f"  {name}={value!a}")
+    for note in report.notes:
+        print_line(visible(note))

@@ -1,0 +1,99 @@
+"""BPE by a merge list, and BPE by a ranking of pieces, each turned into the other.
+
+Both rest on one fact. Wherever a piece is made, the merges inside it happen in the order that they
+have when it is merged alone, so only one pair ever makes it. Any other pair that spells it is never
+the best one, and can be left out. A rule is thus known by those pairs and their order.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from heapq import heapify, heappop, heappush
+from itertools import groupby
+from typing import TypeAlias
+
+Pair: TypeAlias = tuple[str, str]
+
+
+def from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
+    """The merges that happen if the pair that makes the lowest rank goes first, by rank.
+
+    Within one rank the longer piece is first, which `unsafe_ties` relies on.
+    """
+    pieces = sorted(ranks, key=lambda piece: (ranks[piece], -len(piece)))
+    return _last_merges(pieces, lambda left, right: ranks.get(left + right))
+
+
+def in_use(merges: Sequence[Pair]) -> list[Pair]:
+    """Those of a list's merges that ever happen, in its order."""
+    places = {pair: place for place, pair in enumerate(merges)}
+    made = dict.fromkeys(map("".join, merges))
+    used = _last_merges(made, lambda left, right: places.get((left, right)))
+    return sorted(used, key=places.__getitem__)
+
+
+def disagreements(ours: Sequence[Pair], theirs: Sequence[Pair]) -> list[str]:
+    """The pieces that two lists of merges in use make differently. If none, the rules are equal."""
+    if odd := set(ours) ^ set(theirs):
+        return list(dict.fromkeys("".join(pair) for pair in (*ours, *theirs) if pair in odd))
+    return ["".join(pair) for pair, other in zip(ours, theirs, strict=True) if pair != other]
+
+
+def unsafe_ties(merges: Sequence[Pair], ranks: Mapping[str, int]) -> list[str]:
+    """The pieces of equal rank for which the list's order may not act as "leftmost first" does.
+
+    Tied merges are safe if none makes a part of an earlier or tied one, and no two can want the
+    same symbol: then all that can happen do, in any order. So are those that lengthen a run of one
+    character by one, as Llama 2's spaces do: both rules then grow the leftmost run to its limit.
+    """
+    unsafe: list[str] = []
+    earlier_parts: set[str] = set()
+    for _, group in groupby(merges, key=lambda pair: ranks["".join(pair)]):
+        tied = list(group)
+        made = ["".join(pair) for pair in tied]
+        if len(tied) > 1 and not (
+            earlier_parts.isdisjoint(made) and (_are_apart(tied, set(made)) or _grow_a_run(tied))
+        ):
+            unsafe += made
+        earlier_parts.update(*tied)
+    return unsafe
+
+
+def _are_apart(tied: Sequence[Pair], made: Set[str]) -> bool:
+    lefts, rights = zip(*tied, strict=True)
+    return made.isdisjoint(lefts + rights) and set(lefts).isdisjoint(rights)
+
+
+def _grow_a_run(tied: list[Pair]) -> bool:
+    unit = tied[-1][0]
+    lengths = range(len(tied), 0, -1)
+    steps = (pair == (unit * length, unit) for pair, length in zip(tied, lengths, strict=True))
+    return len(unit) == 1 and all(steps)
+
+
+def _last_merges(pieces: Iterable[str], rank: Callable[[str, str], int | None]) -> list[Pair]:
+    return [pair for piece in pieces if (pair := _last_merge(piece, rank))]
+
+
+def _last_merge(piece: str, rank: Callable[[str, str], int | None]) -> Pair | None:
+    """The pair that makes `piece` when its characters are merged alone, if they come to that."""
+    size = len(piece)
+    ends = list(range(1, size + 1))  # of the symbol that starts at each place, or 0 if none does
+    starts = list(range(-1, size))  # of the symbol that ends at each place
+    queue = [
+        (found, i, i + 1, i + 2)
+        for i, found in enumerate(map(rank, piece, piece[1:]))
+        if found is not None
+    ]
+    heapify(queue)
+    while queue:
+        _, start, middle, end = heappop(queue)
+        if ends[start] != middle or ends[middle] != end:
+            continue
+        if end - start == size:
+            return piece[:middle], piece[middle:]
+        ends[start], ends[middle], starts[end] = end, 0, start
+        joined = piece[start:end]
+        if start > 0 and (found := rank(piece[starts[start] : start], joined)) is not None:
+            heappush(queue, (found, starts[start], start, end))
+        if end < size and (found := rank(joined, piece[end : ends[end]])) is not None:
+            heappush(queue, (found, start, end, ends[end]))
+    return None

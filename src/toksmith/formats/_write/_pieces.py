@@ -1,0 +1,40 @@
+"""What several writers ask about a vocabulary."""
+
+from toksmith.spec import Model, PieceKinds, Spec
+
+MARKER = "▁"
+BYTE_PIECES = frozenset(f"<0x{byte:02X}>" for byte in range(256))
+
+
+def names(spec: Spec) -> dict[int, str]:
+    """Each id's spelling: its first added token's, or else its piece's."""
+    pieces = {i: piece for i, piece in enumerate(spec.model.pieces) if piece is not None}
+    return pieces | {token.id: token.text for token in reversed(spec.added_tokens)}
+
+
+def kinds(model: Model) -> PieceKinds:
+    return getattr(model, "kinds", None) or PieceKinds()
+
+
+def reserved(model: Model) -> set[int]:
+    """The ids whose pieces SentencePiece never looks for in a text: control, unknown and bytes."""
+    ids = {*kinds(model).control}
+    if (unknown := getattr(model, "unknown", None)) is not None:
+        ids.add(unknown)
+    if getattr(model, "byte_fallback", False):
+        ids.update(i for i, piece in enumerate(model.pieces) if piece in BYTE_PIECES)
+    return ids
+
+
+def placeholder(token_id: int) -> str:
+    """A piece for an id that has none, in a format that allows no gaps."""
+    return f"<toksmith:gap:{token_id}>"
+
+
+def describe_wrapping(spec: Spec) -> list[str]:
+    """A note of the ids that `add_special` puts around a text, for a library that adds none."""
+    contents = [slot.content for slot in spec.template.single]
+    if contents == ["A"]:
+        return []
+    wrapped = ", ".join("*ids" if content == "A" else str(content) for content in contents)
+    return [f"The file can't add the ids that go around a text. The model expects [{wrapped}]."]
