@@ -7,12 +7,14 @@ its behaviour. With --check, write nothing, and exit 1 if the committed tables d
 import argparse
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 
+import sentencepiece
 import tiktoken
 from regex._regex_core import PROPERTIES
+from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
 FOLDER = Path(__file__).resolve().parents[1] / "src" / "toksmith" / "_engine" / "unicode"
@@ -168,7 +170,7 @@ def cases() -> dict[str, list[str]]:
     return {"groups": sorted(group for group in groups if len(group) > 1), "expansions": expansions}
 
 
-def as_gaps(characters: str) -> list[int]:
+def as_gaps(characters: Iterable[str]) -> list[int]:
     """The distances between the places where membership changes, counted from U+0000."""
     members = set(map(ord, characters))
     edges = sorted(members ^ {member + 1 for member in members})
@@ -216,6 +218,102 @@ def nfc() -> dict[str, list[list[int]]]:
     }
 
 
+def changes(normalizer: normalizers.Normalizer) -> dict[str, str]:
+    """What becomes of each character that doesn't stay as it is."""
+    results = zip(EVERYTHING, map(normalizer.normalize_str, EVERYTHING), strict=True)
+    return {c: result for c, result in results if result != c}
+
+
+def nfkc() -> dict[str, list[list[int]]]:
+    canonical = changes(normalizers.NFD())
+    return {
+        "decompositions": [
+            code_points(c + parts)
+            for c, parts in changes(normalizers.NFKD()).items()
+            if parts != canonical.get(c)
+        ]
+    }
+
+
+def as_map(changed: dict[str, str]) -> dict[str, list]:
+    dropped = {c for c in changed if not changed[c]}
+    spaced = {c for c in changed if changed[c] == f" {c} "}
+    replaced = sorted(changed.keys() - dropped - spaced)
+    return {
+        "dropped": as_gaps(dropped),
+        "spaced": as_gaps(spaced),
+        "replaced": [code_points(c + changed[c]) for c in replaced],
+    }
+
+
+def maps() -> dict[str, dict[str, list]]:
+    def bert(option: str) -> dict[str, str]:
+        options = ["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"]
+        return changes(normalizers.BertNormalizer(**{name: name == option for name in options}))
+
+    # BERT decomposes before it strips accents, and so does toksmith.
+    decomposed = changes(normalizers.NFD())
+    accents = {c: result for c, result in bert("strip_accents").items() if c not in decomposed}
+    return {
+        "lowercase": as_map(changes(normalizers.Lowercase())),
+        "strip accents": as_map(changes(normalizers.StripAccents())),
+        "nmt": as_map(changes(normalizers.Nmt())),
+        "bert clean": as_map(bert("clean_text")),
+        "bert chinese": as_map(bert("handle_chinese_chars")),
+        "bert accents": as_map(accents),
+    }
+
+
+def graphemes() -> dict[str, list[int]]:
+    """The kinds of character that the rules for grapheme clusters (UAX #29) tell apart.
+
+    Precompiled gives the clusters away. Each probe below is a cluster of 5 bytes whose first
+    character has a rule, so its last is lost unless it joins the text before it.
+    """
+    letter, mark, pictograph, consonant = "x\u0300\u0300", "\u0301\u20d0", "©\u20d0", "क\u0300"
+    lead, vowel, trail = "\u1100\u0300", "\u1161\u0300", "\u11a8\u0300"
+    probes = [letter, mark, pictograph, consonant, lead, vowel, trail]
+    sentencepiece.set_min_log_level(1)
+    rules = sentencepiece.SentencePieceNormalizer(norm_map=[(probe[0], "!") for probe in probes])
+    charsmap = NormalizerSpec.FromString(rules.serialized_normalizer_spec()).precompiled_charsmap
+    normalize = normalizers.Precompiled(charsmap).normalize_str
+
+    def results(template: str) -> Iterator[tuple[str, str]]:
+        for block in blocks():
+            texts = normalize("\n||\n".join(map(template.format, block))).split("\n||\n")
+            yield from zip(block, texts, strict=True)
+
+    def joining(template: str, probe: str) -> set[str]:
+        return {c for c, result in results(template + probe) if result[-1] == probe[-1]}
+
+    attached = {c for c, result in results("x{}") if result == "!"}
+    syllables = set(map(chr, HANGUL_SYLLABLES))
+    before_vowel, before_trail = joining("{}", vowel), joining("{}", trail)
+    kinds = {  # a character is of the first kind that lists it
+        "cr": {"\r"},
+        "lf": {"\n"},
+        "zwj": {"\u200d"},
+        "control": set(EVERYTHING) - joining("{}", mark),
+        "prepend": joining("{}", letter),
+        "linker": attached & joining("क{}", consonant),
+        "conjunct extend": attached & joining("क\u094d{}", consonant),
+        "extend": attached & joining("©{}\u200d", pictograph),
+        "spacing mark": attached,
+        "consonant": joining("{}\u094d", consonant),
+        "pictograph": joining("{}\u200d", pictograph),
+        "l": joining("{}", lead),
+        "lv": before_vowel & syllables,
+        "v": before_vowel,
+        "lvt": before_trail & syllables,
+        "t": before_trail,
+    }
+    table, taken = {}, set()
+    for name, members in kinds.items():
+        table[name] = as_gaps(members - taken)
+        taken |= members
+    return table
+
+
 def as_json(table: dict) -> str:
     """One entry a line, so that a diff shows which ones changed."""
     lines = (f'"{key}":{json.dumps(table[key], separators=(",", ":"))}' for key in sorted(table))
@@ -226,6 +324,9 @@ FILES = {
     "classes": lambda: without_repeats(classes()),
     "cases": cases,
     "nfc": nfc,
+    "nfkc": nfkc,
+    "maps": maps,
+    "graphemes": graphemes,
     "splitting": splitting,
 }
 

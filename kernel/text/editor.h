@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "text/alignment.h"
+#include "text/utf8.h"
 
 namespace toksmith {
 
@@ -19,6 +20,29 @@ class Editor {
     out_.append(content);
     done_ = range.end;
     edited_ = true;
+  }
+
+  // Likewise, but character by character. After any ending that both share, they are paired off
+  // from the left, and the last of the side with fewer goes with all the rest of the other.
+  void respell(Range range, Bytes content) {
+    if (!alignment_ || content.empty()) return replace(range, content);
+    Bytes old = slice(text_, range);
+    while (true) {
+      const size_t last = character_before(old, old.size()).size;
+      if (last >= std::min(old.size(), content.size()) ||
+          !std::ranges::equal(old.last(last), content.last(last)))
+        break;
+      old = old.first(old.size() - last);
+      content = content.first(content.size() - last);
+    }
+    for (size_t at = range.start; !old.empty();) {
+      size_t from = character_at(old, 0).size, to = character_at(content, 0).size;
+      if (from == old.size() || to == content.size()) from = old.size(), to = content.size();
+      replace({at, at + from}, content.first(to));
+      at += from;
+      old = old.subspan(from);
+      content = content.subspan(to);
+    }
   }
 
   // Adds bytes that are taken to come from `source`, and that replace nothing.

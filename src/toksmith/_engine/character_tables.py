@@ -1,16 +1,23 @@
 """The pinned Unicode data, laid out for the kernel."""
 
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 
 from toksmith._engine import unicode
-from toksmith._engine.image import Tables
+from toksmith._engine.image import Tables, within
 
 _BLOCK = 64
 _WHITESPACE, _WORD_CHARACTER = 1, 2  # as in kernel/text/traits.h
-_MAY_CHANGE = 0x80  # as in kernel/normalizers/nfc.h
+_LEANS_BACK, _MAY_CHANGE = 0x40, 0x80  # as in kernel/normalizers/normal_form.h
+_DROP, _SPACE, _REPLACE = 1, 2, 3  # as in kernel/normalizers/character_map.h
+_NOT_PLAIN = 0xFF  # likewise
+_GRAPHEME_KINDS = (  # as in kernel/normalizers/graphemes.cpp
+    *("cr", "lf", "control", "prepend", "consonant", "pictograph", "l", "v", "t", "lv", "lvt"),
+    *("spacing mark", "zwj", "extend", "conjunct extend", "linker"),
+)
+_HANGUL_SYLLABLES = (0xAC00, 0xD7A4)
 _HANGUL_VOWELS_AND_TRAILS = [*range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
 
 
@@ -19,6 +26,12 @@ class CodeTable:
 
     def __init__(self, fill: int = 0) -> None:
         self._values = bytearray([fill]) * 0x110000
+
+    def __getitem__(self, code: int) -> int:
+        return self._values[code]
+
+    def __setitem__(self, code: int, value: int) -> None:
+        self._values[code] = value
 
     def set(self, ranges: Iterable[tuple[int, int]], value: int) -> None:
         for start, end in ranges:
@@ -48,22 +61,81 @@ def traits() -> Tables:
 
 
 @cache
-def nfc() -> Tables:
+def normal_form(*, composed: bool, compatible: bool) -> Tables:
     classes, decompositions, compositions = unicode.nfc()
+    if not composed:
+        compositions = {}
     never_survive = decompositions.keys() - compositions.values()
-    can_join = [second for _, second in compositions] + _HANGUL_VOWELS_AND_TRAILS
+    if compatible:
+        further = unicode.compatibility_decompositions()
+        decompositions = decompositions | further
+        never_survive |= further.keys()
+    can_join = {second for _, second in compositions}
 
     properties = CodeTable()
+    if composed:
+        can_join.update(_HANGUL_VOWELS_AND_TRAILS)
+    else:
+        properties.set([_HANGUL_SYLLABLES], _MAY_CHANGE)
     for code, combining_class in classes.items():
-        properties.set([(code, code + 1)], combining_class)
-    properties.add_bit(((code, code + 1) for code in chain(never_survive, can_join)), _MAY_CHANGE)
-    padded = [(code, *parts, 0, 0, 0)[:5] for code, parts in decompositions.items()]
+        properties[code] = combining_class | _LEANS_BACK
+    for code in can_join:
+        properties[code] |= _MAY_CHANGE | _LEANS_BACK
+    for code in never_survive:
+        properties[code] |= _MAY_CHANGE | properties[decompositions[code][0]] & _LEANS_BACK
+    rows = sorted((*pair, code) for pair, code in compositions.items())
     return {
+        "composed": composed,
+        "first_unstable_byte": chr(min(never_survive | can_join | classes.keys())).encode()[0],
         **properties.tables("properties"),
-        "decompositions": _sorted_rows(padded),
-        "compositions": _sorted_rows((*pair, code) for pair, code in compositions.items()),
+        **within("parts", _replacements(decompositions)),
+        "compositions": array("I", chain.from_iterable(rows)).tobytes(),
     }
 
 
-def _sorted_rows(rows: Iterable[tuple[int, ...]]) -> bytes:
-    return array("I", chain.from_iterable(sorted(rows))).tobytes()
+@cache
+def character_map(*names: str) -> Tables:
+    """Several maps in one pass. None may change what an earlier one writes."""
+    actions = CodeTable()
+    replaced: dict[int, tuple[int, ...]] = {}
+    for each in map(unicode.character_map, reversed(names)):
+        actions.set(each.dropped, _DROP)
+        actions.set(each.spaced, _SPACE)
+        for code in each.replaced:
+            actions[code] = _REPLACE
+        replaced |= each.replaced
+
+    plain = bytearray([_NOT_PLAIN]) * 256
+    for code in range(128):
+        if actions[code] not in (_DROP, _SPACE):
+            (plain[code],) = replaced.get(code, [code])
+    return {
+        "plain": bytes(plain),
+        **actions.tables("actions"),
+        **within("replaced", _replacements(replaced)),
+    }
+
+
+@cache
+def graphemes() -> Tables:
+    kinds = CodeTable()
+    for name, members in unicode.grapheme_kinds().items():
+        kinds.set(members, 1 + _GRAPHEME_KINDS.index(name))
+    return kinds.tables("graphemes")
+
+
+def _replacements(replaced: Mapping[int, tuple[int, ...]]) -> Tables:
+    """The tables of kernel/normalizers/replacements.h."""
+    codes = sorted(replaced)
+    places = CodeTable()
+    counts = [0] * (codes[-1] // _BLOCK + 1 if codes else 0)
+    for code in codes:
+        counts[code // _BLOCK] += 1
+        places[code] = counts[code // _BLOCK]
+    texts = ["".join(map(chr, replaced[code])).encode() for code in codes]
+    return {
+        **places.tables("places"),
+        "earlier": array("H", accumulate(counts, initial=0)).tobytes(),
+        "bounds": array("I", accumulate(map(len, texts), initial=0)).tobytes(),
+        "texts": b"".join(texts),
+    }

@@ -31,6 +31,15 @@ class CaseData(NamedTuple):
     """The characters that Oniguruma also equates with a longer string, as "ß" with "ss"."""
 
 
+class CharacterMap(NamedTuple):
+    """What a normalizer does to each character, whatever its neighbours."""
+
+    dropped: list[tuple[int, int]]
+    spaced: list[tuple[int, int]]
+    """The ranges of the characters that get a space on each side."""
+    replaced: dict[int, tuple[int, ...]]
+
+
 def ranges(name: str) -> list[tuple[int, int]]:
     """The code points of a class, as sorted half-open ranges. No class holds a surrogate.
 
@@ -69,6 +78,33 @@ def nfc() -> NfcData:
         {whole: tuple(parts) for whole, *parts in tables["decompositions"]},
         {(first, second): whole for whole, first, second in tables["compositions"]},
     )
+
+
+def compatibility_decompositions() -> dict[int, tuple[int, ...]]:
+    """Unicode 9's full decompositions for NFKC and NFKD, where they aren't the canonical ones."""
+    return {whole: tuple(parts) for whole, *parts in _load("nfkc")["decompositions"]}
+
+
+def character_map(name: str) -> CharacterMap:
+    """One of these, by the Unicode version that tokenizers has for it:
+
+    - "lowercase" (17), "strip accents" (9), "nmt".
+    - "bert clean" (8), "bert chinese", and "bert accents" (8), which is for decomposed text.
+    """
+    tables = _load("maps")[name]
+    return CharacterMap(
+        _from_gaps(tables["dropped"]),
+        _from_gaps(tables["spaced"]),
+        {whole: tuple(parts) for whole, *parts in tables["replaced"]},
+    )
+
+
+def grapheme_kinds() -> dict[str, list[tuple[int, int]]]:
+    """The ranges of each kind of character in Unicode 17's rules for grapheme clusters.
+
+    Regional indicators are left out, since `Precompiled` treats them alike, paired or not.
+    """
+    return {name: _from_gaps(gaps) for name, gaps in _load("graphemes").items()}
 
 
 @cache

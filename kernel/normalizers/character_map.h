@@ -1,0 +1,27 @@
+// A normalizer that changes each character by itself: Lowercase, StripAccents, Nmt, most of BERT's.
+#pragma once
+
+#include "normalizers/replacements.h"
+#include "text/rewriter.h"
+
+namespace toksmith {
+
+class CharacterMap final : public Rewriter {
+ public:
+  explicit CharacterMap(const Image& image);
+
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override;
+  bool starts_afresh(Bytes, size_t) const override { return true; }
+
+ private:
+  enum Action : u8 { kKeep, kDrop, kSpace, kReplace };
+  static constexpr u8 kNotPlain = 0xFF;
+
+  size_t map_plain(Bytes text, size_t at, Buffer<u8>& out) const;
+
+  Bytes plain_;  // what each byte becomes, if it is ASCII and becomes one byte
+  CodeTable actions_;
+  Replacements replaced_;
+};
+
+}  // namespace toksmith

@@ -1,0 +1,45 @@
+#include "normalizers/precompiled.h"
+
+#include "text/editor.h"
+
+namespace toksmith {
+namespace {
+
+constexpr size_t kLongCluster = 6;
+
+}  // namespace
+
+Bytes Precompiled::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
+  Editor editor(text, scratch, alignment);
+  // Whatever comes first counts as starting the text, even after characters that were dropped:
+  // tokenizers has it so, and Metaspace's "first" makes that a matter of ids.
+  size_t dropped = 0;
+  const auto apply = [&](Range part, bool is_character) {
+    const Charsmap::Rule rule = charsmap_.match(slice(text, part), 1);
+    if (rule.size == 0 && !is_character) return false;
+    if (part.start == dropped && rule.size > 0 && rule.replacement.empty()) {
+      editor.replace(part, {});
+      dropped = part.end;
+    } else if (part.start == dropped && dropped > 0) {
+      editor.replace(part, {});
+      editor.insert(part.end, rule.size > 0 ? rule.replacement : slice(text, part), {0, part.end});
+    } else if (rule.size > 0) {
+      editor.respell({part.start, part.start + rule.size}, rule.replacement);
+      if (rule.size < part.size()) editor.replace({part.start + rule.size, part.end}, {});
+    }
+    return true;
+  };
+
+  for (size_t at = 0; at < text.size();) {
+    const Range cluster{at, graphemes_.end(text, at)};
+    const bool is_single = cluster.size() == character_at(text, at).size;
+    if (cluster.size() >= kLongCluster || !apply(cluster, is_single)) {
+      for (Range part{at, at}; part.end < cluster.end; apply(part, true))
+        part = {part.end, part.end + character_at(text, part.end).size};
+    }
+    at = cluster.end == dropped ? dropped : charsmap_.skip_plain(text, cluster.end);
+  }
+  return editor.finish();
+}
+
+}  // namespace toksmith

@@ -1,0 +1,119 @@
+#include "normalizers/sentencepiece.h"
+
+namespace toksmith {
+namespace {
+
+// SentencePiece looks at only this many of the rules, and of the kept pieces, that start a text.
+constexpr size_t kMostRules = 32, kMostKept = 64;
+
+constexpr u8 kReplacementUtf8[] = {0xEF, 0xBF, 0xBD};
+
+bool is_space(Bytes content) { return content.size() == 1 && content[0] == ' '; }
+bool has_space(Bytes content) { return std::ranges::find(content, ' ') != content.end(); }
+
+}  // namespace
+
+SentencePieceNormalizer::SentencePieceNormalizer(const Image& image)
+    : charsmap_(image),
+      kept_(image.table<Trie::Node>("kept")),
+      space_(image.table<u8>("space")),
+      adds_prefix_(image.setting("adds_prefix")),
+      adds_suffix_(image.setting("adds_suffix")),
+      trims_(image.setting("trims")) {}
+
+Bytes SentencePieceNormalizer::rewrite(Bytes text, Buffer<u8>& scratch,
+                                       Alignment* alignment) const {
+  size_t start = 0;
+  bool is_blank = true;
+  while (start < text.size()) {
+    const auto [size, content] = rule_at(text, start);
+    const bool is_trimmed = trims_ && is_space(content);
+    is_blank &= is_trimmed;
+    if (!is_trimmed && !content.empty()) break;
+    start += size;
+  }
+  if (is_blank) return {};
+
+  const Range last{text.size() - character_before(text, text.size()).size, text.size()};
+  Editor editor(text, scratch, alignment);
+  if (start > 0) editor.replace({0, start}, {});
+  if (adds_prefix_) {
+    editor.insert(
+        start, space_,
+        start < text.size() ? Range{start, start + character_at(text, start).size} : last);
+  }
+  rewrite_from(text, start, editor);
+  if (adds_suffix_) editor.insert(text.size(), space_, last);
+  const Bytes normal = editor.finish();
+  if (!trims_) return normal;
+
+  // A marker that was in the text goes too. The first of those trimmed can serve as the suffix.
+  size_t end = normal.size();
+  while (ends_with_space(normal.first(end))) end -= space_.size();
+  return normal.first(adds_suffix_ ? end + space_.size() : end);
+}
+
+void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, Editor& editor) const {
+  std::vector<u8> escaped;
+  bool drops_space = trims_;
+  while (at < text.size()) {
+    auto [size, content] = rule_at(text, at);
+    const Range original{at, at + size};
+    while (drops_space && !content.empty() && content[0] == ' ') content = content.subspan(1);
+    if (!content.empty()) drops_space = trims_ && content.back() == ' ';
+    content = escape(content, escaped);
+    if (content.data() != &text[at] || content.size() != size) editor.respell(original, content);
+    at = charsmap_.skip_plain(text, original.end);
+    if (at > original.end) drops_space = false;
+  }
+}
+
+// A kept piece, or else a rule of the charsmap, or else one character.
+Charsmap::Rule SentencePieceNormalizer::rule_at(Bytes text, size_t at) const {
+  const Bytes rest = text.subspan(at);
+  size_t kept = 0, count = 0;
+  kept_.prefixes(rest, [&](Trie::Match match) {
+    if (++count <= kMostKept) kept = match.size;
+  });
+  if (kept > 0) return {kept, rest.first(kept)};
+  if (const Rule rule = charsmap_.match(rest, kMostRules); rule.size > 0) return rule;
+  const Character character = character_at(text, at);
+  if (character.is_invalid()) return {1, kReplacementUtf8};
+  return {character.size, rest.first(character.size)};
+}
+
+Bytes SentencePieceNormalizer::escape(Bytes content, std::vector<u8>& escaped) const {
+  if (is_space(content)) return space_;
+  if (!has_space(content)) return content;
+  escaped.clear();
+  for (const u8& byte : content)
+    std::ranges::copy(byte == ' ' ? space_ : Bytes(&byte, 1), std::back_inserter(escaped));
+  return escaped;
+}
+
+bool SentencePieceNormalizer::ends_with_space(Bytes text) const {
+  return text.size() >= space_.size() && std::ranges::equal(text.last(space_.size()), space_);
+}
+
+// Trimming stops at a solid character, and a prefix can stand for a single space between two.
+bool SentencePieceNormalizer::starts_afresh(Bytes text, size_t at) const {
+  if (adds_suffix_ || charsmap_.may_span(text, at)) return false;
+  if (!trims_) return !adds_prefix_;
+  const auto is_solid = [&](size_t start) {
+    const Bytes output = lone_output(text, start);
+    return !output.empty() && !has_space(output) && !ends_with_space(output);
+  };
+  if (!is_solid(at - character_before(text, at).size)) return false;
+  if (!adds_prefix_) return is_solid(at);
+  return text[at] == ' ' && is_space(lone_output(text, at)) && is_solid(at + 1);
+}
+
+// What the character at a position becomes in any text; nothing if its neighbours could matter.
+Bytes SentencePieceNormalizer::lone_output(Bytes text, size_t at) const {
+  const size_t end = at + character_at(text, at).size;
+  if (charsmap_.may_span(text, at) || charsmap_.may_span(text, end)) return {};
+  const Rule rule = rule_at(text, at);
+  return at + rule.size == end ? rule.replacement : Bytes();
+}
+
+}  // namespace toksmith

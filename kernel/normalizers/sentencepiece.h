@@ -1,0 +1,34 @@
+// SentencePiece's normalizer: the longest rules of a charsmap, and its treatment of spaces.
+#pragma once
+
+#include "base/trie.h"
+#include "normalizers/charsmap.h"
+#include "text/editor.h"
+#include "text/rewriter.h"
+
+namespace toksmith {
+
+class SentencePieceNormalizer final : public Rewriter {
+ public:
+  explicit SentencePieceNormalizer(const Image& image);
+
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override;
+  bool starts_afresh(Bytes text, size_t at) const override;
+
+ private:
+  using Rule = Charsmap::Rule;
+
+  Rule rule_at(Bytes text, size_t at) const;
+  void rewrite_from(Bytes text, size_t at, Editor& editor) const;
+  Bytes escape(Bytes content, std::vector<u8>& escaped) const;
+  bool ends_with_space(Bytes text) const;
+  Bytes lone_output(Bytes text, size_t at) const;
+
+  Charsmap charsmap_;
+  Trie kept_;
+  Bytes space_;  // what a space is written as
+  bool adds_prefix_, adds_suffix_;
+  bool trims_;  // drops the spaces at the text's ends, and those after another
+};
+
+}  // namespace toksmith
