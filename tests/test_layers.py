@@ -10,7 +10,7 @@ PACKAGE = Path(toksmith.__file__).parent
 LAYERS = [
     {"errors", "spec", "_kernel", "_alphabet", "_display"},
     {"formats", "_engine", "_sources", "_documents"},
-    {"_tokenizer", "_results", "_inputs", "_sampling", "_patches", "_load"},
+    {"_tokenizer", "_results", "_stream", "_inputs", "_sampling", "_patches", "_load"},
     {"__init__"},
     {"cli", "__main__"},
 ]

@@ -1,4 +1,4 @@
-// Turns ids back into bytes.
+// Turns ids back into bytes, by the tables that `_engine/decoders.py` folds the decoders into.
 #pragma once
 
 #include "base/id_set.h"
@@ -8,23 +8,36 @@ namespace toksmith {
 
 class Decoder {
  public:
-  explicit Decoder(const Image& image)
-      : tokens_(image.within("tokens")), special_(image.table<u8>("special")) {}
+  // All that the ids so far mean for those to come.
+  struct Progress {
+    bool at_start = true;
+    // The latest id, if it would read differently as the last. What both readings start with has
+    // been written.
+    Id undecided = kNoId;
+  };
 
-  const PieceTable& tokens() const { return tokens_; }
+  explicit Decoder(const Image& image);
+
+  // What each id adds in the middle of a text.
+  const PieceTable& tokens() const { return middle_; }
+  bool is_special(Id id) const { return special_.contains(id); }
 
   // Appends the bytes of the ids, up to the first that is unknown. Returns how many it took.
-  size_t decode(std::span<const Id> ids, bool skip_special, Buffer<u8>& out) const {
-    if (!skip_special) return tokens_.join(ids, out);
-    for (size_t i = 0; i < ids.size(); ++i) {
-      if (!tokens_.contains(ids[i])) return i;
-      if (!special_.contains(ids[i])) out.append(tokens_[ids[i]]);
-    }
-    return ids.size();
-  }
+  size_t feed(std::span<const Id> ids, bool skip_special, Progress& progress,
+              Buffer<u8>& out) const;
+
+  // Appends what was left undecided, now that no id follows.
+  void finish(Progress& progress, Buffer<u8>& out) const { decide(last_, progress, out); }
 
  private:
-  PieceTable tokens_;
+  size_t join(std::span<const Id> ids, bool skip_special, Buffer<u8>& out) const;
+  void decide(const PieceTable& reading, Progress& progress, Buffer<u8>& out) const;
+  size_t shared_size(Id id) const;
+
+  // At most one of `first_` and `last_` differs from `middle_`.
+  PieceTable first_, middle_, last_;
+  bool last_differs_;
+  IdSet keeps_start_;  // the next id is read as the first too
   IdSet special_;
 };
 

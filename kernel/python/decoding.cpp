@@ -13,27 +13,55 @@ struct PyDecoder {
   const Decoder decoder;
 };
 
-Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_special) {
+// Moves `progress` only if every id is known.
+Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_special,
+                Decoder::Progress& progress, bool final) {
   const Ids ids(object);
   Buffer<u8> bytes;
   bytes.room_for(6 * ids.values().size());
-  const size_t taken =
-      decoder.decode(ids.values(), static_cast<bool>(nb::bool_(skip_special)), bytes);
+  const bool skips = static_cast<bool>(nb::bool_(skip_special));
+  Decoder::Progress next = progress;
+  const size_t taken = decoder.feed(ids.values(), skips, next, bytes);
   if (taken < ids.values().size()) ids.refuse(taken, decoder.tokens().size());
+  if (final) decoder.finish(next, bytes);
+  progress = next;
   return bytes;
 }
 
+Buffer<u8> join_all(const Decoder& decoder, nb::handle ids, nb::handle skip_special) {
+  Decoder::Progress progress;
+  return join(decoder, ids, skip_special, progress, /*final=*/true);
+}
+
+nb::bytes feed(const PyDecoder& self, nb::handle ids, nb::handle skip_special,
+               Decoder::Progress& progress, bool final) {
+  return to_bytes(join(self.decoder, ids, skip_special, progress, final));
+}
+
 nb::bytes decode_bytes(const PyDecoder& self, nb::handle ids, nb::handle skip_special) {
-  return to_bytes(join(self.decoder, ids, skip_special));
+  return to_bytes(join_all(self.decoder, ids, skip_special));
 }
 
 nb::object decode(const PyDecoder& self, nb::handle ids, nb::handle skip_special,
                   const char* errors) {
-  const Buffer<u8> bytes = join(self.decoder, ids, skip_special);
+  const Buffer<u8> bytes = join_all(self.decoder, ids, skip_special);
   PyObject* text = PyUnicode_DecodeUTF8(reinterpret_cast<const char*>(bytes.data()),
                                         static_cast<Py_ssize_t>(bytes.size()), errors);
   if (!text) throw nb::python_error();
   return nb::steal(text);
+}
+
+nb::list checked_ids(const PyDecoder& self, nb::handle object, nb::handle skip_special) {
+  const Ids ids(object);
+  const PieceTable& tokens = self.decoder.tokens();
+  const bool skips = static_cast<bool>(nb::bool_(skip_special));
+  Buffer<Id> kept;
+  for (size_t i = 0; i < ids.values().size(); ++i) {
+    const Id id = ids.values()[i];
+    if (!tokens.contains(id)) ids.refuse(i, tokens.size());
+    if (!skips || !self.decoder.is_special(id)) kept.push_back(id);
+  }
+  return to_list(kept);
 }
 
 nb::list token_bytes(const PyDecoder& self) {
@@ -47,10 +75,13 @@ nb::list token_bytes(const PyDecoder& self) {
 }  // namespace
 
 void bind_decoding(nb::module_& module) {
+  nb::class_<Decoder::Progress>(module, "Progress").def(nb::init<>());
   nb::class_<PyDecoder>(module, "Decoder")
       .def(nb::init<nb::object>())
       .def("decode", decode, kAny, kAny, kAny)
       .def("decode_bytes", decode_bytes, kAny, kAny)
+      .def("feed", feed, kAny, kAny, nb::arg(), nb::arg())
+      .def("checked_ids", checked_ids, kAny, kAny)
       .def("token_bytes", token_bytes);
 }
 

@@ -13,6 +13,7 @@ from toksmith._inputs import ModelInputs
 from toksmith._load import load
 from toksmith._patches import Patches, patch
 from toksmith._results import Batch, Tokens
+from toksmith._stream import Stream
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import (
     ArgumentError,
@@ -47,6 +48,7 @@ __all__ = [
     "Patches",
     "RowError",
     "Spec",
+    "Stream",
     "Tokenizer",
     "Tokens",
     "ToksmithError",

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 from toksmith._alphabet import spell
 from toksmith._engine import Compiled, cache
 from toksmith._results import Batch, Tokens
+from toksmith._stream import Stream
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from toksmith._engine.decoding import Reader
     from toksmith._inputs import ModelInputs
     from toksmith.spec import Spec
 
@@ -283,6 +285,15 @@ class Tokenizer:
                 raise type(error)(f"row {len(texts)}: {error}") from None
         return texts
 
+    def stream(
+        self, prompt_ids: Ids = (), stop: str | Iterable[str] = (), *, skip_special: bool = False
+    ) -> Stream:
+        """A decoder for the ids that follow `prompt_ids`, one at a time, up to a `stop` string."""
+        return Stream(self._compiled.decoder, prompt_ids, stop, skip_special)
+
+    def _reader(self, skip_special: bool, errors: str) -> Reader:
+        return self._compiled.decoder.reader(skip_special, errors)
+
     # The vocabulary
 
     @property
@@ -316,7 +327,7 @@ class Tokenizer:
         )
 
     def token_bytes(self) -> list[bytes | None]:
-        """What each id adds to the decoded text, with None for an id that has no token."""
+        """What each id adds in the middle of a text, with None for an id that has no token."""
         return self._compiled.decoder.token_bytes()
 
     @cached_property

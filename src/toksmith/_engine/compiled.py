@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
+from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ class Compiled:
         self.data = data
         self.image = _kernel.Image(data)
         self.engine = _kernel.Engine(self.image)
-        self.decoder = _kernel.Decoder(self.image)
 
     @classmethod
     def from_spec(cls, spec: Spec, cache_key: str = "") -> Compiled:
@@ -43,6 +43,13 @@ class Compiled:
         from toksmith.spec._canonical import from_bytes
 
         return from_bytes(self.image.table("spec"))
+
+    @cached_property
+    def decoder(self) -> FoldedDecoder | PlainDecoder:
+        tables = _kernel.Decoder(self.image)
+        if self.numbers("decoder.is_folded")[0]:
+            return FoldedDecoder(tables, bool(self.numbers("decoder.has_byte_pieces")[0]))
+        return PlainDecoder(tables, self.spec)
 
     @cached_property
     def special_tokens(self) -> dict[str, int]:

@@ -1,27 +1,137 @@
-"""The tables of what each id adds to the decoded text."""
+"""Folds a row of decoders into tables of what each id adds to the text, where that is exact.
 
-from toksmith import _kernel
-from toksmith._alphabet import unspell
+It is, if each piece is rewritten by itself, knowing at most whether it is the first or else whether
+it is the last, and the results are only joined. `decoder_chain` runs any other row.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, takewhile
+from typing import NamedTuple
+
+from toksmith import _kernel, spec
+from toksmith._engine import decoder_input, decoder_rules
 from toksmith._engine.image import Tables, id_set, within
-from toksmith.spec import Spec
+
+_MOST_GROWTH = 8
+"""Beyond it, the tables would be out of proportion to the vocabulary."""
+
+_BYTE_READERS: dict[spec.Decoder, Callable[[str], str | bytes]] = {
+    spec.ByteLevel(): decoder_rules.byte_level,
+    spec.ByteFallback(): decoder_rules.byte_fallback,
+}
 
 
-def tables(spec: Spec, size: int) -> Tables:
-    pieces = spec.model.pieces
-    tokens = [None if piece is None else unspell(piece) or piece.encode() for piece in pieces]
-    tokens += [None] * (size - len(tokens))
-    # An added token is its own text, even if that looks like spelled bytes, as "ñ" does.
-    for token in reversed(spec.added_tokens):
-        data = tokens[token.id]
-        if (
-            token.id >= len(pieces)
-            or pieces[token.id] is None
-            or (data and len(data) > 1 and not _is_text(data))
-        ):
-            tokens[token.id] = token.text.encode()
-    special = {token.id for token in spec.added_tokens if token.special}
-    return {**within("tokens", _kernel.piece_table(tokens)), "special": id_set(special)}
+class _Folded(NamedTuple):
+    """Each list has an item for each piece."""
+
+    middle: list[bytes]
+    first: list[bytes] | None = None
+    last: list[bytes] | None = None
+    keeps_start: Sequence[bool] = ()
+    """Whether the piece after this one, at the start, is read as the first too."""
+    has_byte_pieces: bool = False
 
 
-def _is_text(data: bytes) -> bool:
-    return data.decode(errors="ignore").encode() == data
+def tables(source: spec.Spec, size: int) -> Tables:
+    steps = decoder_input.steps_of(source)
+    by_id = decoder_input.pieces_of(source)
+    exact = _fold(steps, list(by_id.values()), getattr(source.model, "byte_fallback", False))
+    if exact and exact.has_byte_pieces and not all(exact.middle):
+        exact = None  # an empty piece ends a run of bytes, which joining would hide
+    folded = exact or _Folded([b""] * len(by_id))  # the kernel then only checks the ids
+
+    def table(tokens: list[bytes]) -> dict[str, bytes]:
+        spread: list[bytes | None] = [None] * size
+        for i, token in zip(by_id, tokens, strict=True):
+            spread[i] = token
+        return _kernel.piece_table(spread)
+
+    middle = table(folded.middle)
+    return {
+        **within("first", table(folded.first) if folded.first else middle),
+        **within("middle", middle),
+        **within("last", table(folded.last) if folded.last else middle),
+        "last_differs": bool(folded.last),
+        "keeps_start": id_set(list(compress(by_id, folded.keeps_start))),
+        "special": id_set({token.id for token in source.added_tokens if token.special}),
+        # The rest is for Python alone.
+        "is_folded": exact is not None,
+        "has_byte_pieces": folded.has_byte_pieces,
+    }
+
+
+def _fold(steps: tuple[spec.Decoder, ...], pieces: list[str], has_bytes: bool) -> _Folded | None:
+    match steps:
+        case []:
+            first = _encoded(pieces)
+            return _Folded([b" " + token for token in first], first)
+        case [spec.SentencePieceDecoder(denormalizer=None) as step]:
+            return _fold_sentencepiece(step, pieces, has_bytes)
+        case [*before, spec.Fuse() | spec.ByteLevel() as fusing, spec.StripPieces() as strip]:
+            return _fold_strip(strip, _fold_piecewise((*before, fusing), pieces))
+    return _fold_piecewise(steps, pieces)
+
+
+def _fold_sentencepiece(
+    step: spec.SentencePieceDecoder, pieces: list[str], has_bytes: bool
+) -> _Folded:
+    read = decoder_rules.sentencepiece
+    middle = [read(step, piece, at_start=False, has_bytes=has_bytes)[0] for piece in pieces]
+    first = [read(step, piece, at_start=True, has_bytes=has_bytes) for piece in pieces]
+    return _Folded(
+        _encoded(middle),
+        _encoded(token for token, _ in first),
+        keeps_start=[keeps for _, keeps in first],
+        has_byte_pieces=has_bytes,
+    )
+
+
+def _fold_strip(strip: spec.StripPieces, fused: _Folded | None) -> _Folded | None:
+    """One byte off the whole text is one byte off the first piece that has any."""
+    byte = strip.character.encode()
+    if not fused or fused.first or fused.last or (len(byte), strip.start, strip.stop) != (1, 1, 0):
+        return None
+    return fused._replace(
+        first=[token.removeprefix(byte) for token in fused.middle],
+        keeps_start=[not token for token in fused.middle],
+    )
+
+
+def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Folded | None:
+    """Steps that rewrite each piece, then perhaps one that reads bytes, and then only Fuse."""
+    rewrites = tuple(takewhile(_is_quick_rewrite, steps))
+    rest = steps[len(rewrites) :]
+    kinds = set(map(type, rewrites))
+    first_differs = bool(kinds & {spec.Metaspace, spec.WordPieceDecoder})
+    last_differs = spec.SuffixDecoder in kinds
+    read = _BYTE_READERS.get(rest[0]) if rest else None
+    if (
+        set(rest[1:] if read else rest) - {spec.Fuse()}
+        or (first_differs and last_differs)
+        or decoder_input.growth(rewrites) > _MOST_GROWTH
+    ):
+        return None
+
+    def tokens(*, first: bool = False, last: bool = False) -> list[bytes]:
+        texts = pieces
+        for step in rewrites:
+            texts = decoder_rules.rewrite(step, texts, first=first, last=last)
+        return _encoded(map(read, texts) if read else texts)
+
+    return _Folded(
+        tokens(),
+        tokens(first=True) if first_differs else None,
+        tokens(last=True) if last_differs else None,
+        has_byte_pieces=read is decoder_rules.byte_fallback,
+    )
+
+
+def _is_quick_rewrite(step: spec.Decoder) -> bool:
+    """A regular expression could take long on each of the pieces, which are many."""
+    if isinstance(step, spec.Replace):
+        return step.pattern.dialect == "literal"
+    return type(step) in decoder_rules.PIECEWISE
+
+
+def _encoded(tokens: Iterable[str | bytes]) -> list[bytes]:
+    return [token if isinstance(token, bytes) else token.encode() for token in tokens]

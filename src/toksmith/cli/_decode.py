@@ -1,6 +1,5 @@
 """`toksmith decode`"""
 
-import codecs
 import json
 import re
 import sys
@@ -18,8 +17,8 @@ from toksmith.cli._output import refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.errors import UnknownIdError
 
-_Decoded: TypeAlias = Iterable[tuple[bytes, bool]]
-"""The bytes of each run of ids, and whether its document ends there."""
+_Decoded: TypeAlias = Iterable[tuple[str, bool]]
+"""The text of each run of ids, and whether its document ends there."""
 
 
 @click.command()
@@ -55,7 +54,7 @@ def decode(
             (file.name, read_text(file, encoding=encoding, progress=progress)) for file in files
         ] or [("arguments", [" ".join(arguments)])]
         runs = (run for name, blocks in sources for run in parse_ids(blocks, name))
-        decoded = ((_bytes_of(tok, run, skip_special), run.ends) for run in runs)
+        decoded = _decoded(tok, runs, skip_special, "replace" if as_json else "surrogateescape")
         write = _as_json if as_json else _for_terminal if on_terminal else _exactly
         sys.stdout.buffer.writelines(write(decoded))
 
@@ -64,33 +63,40 @@ def _looks_like_ids(argument: str) -> bool:
     return argument != STDIN and re.fullmatch(r"[][\d\s,-]*", argument) is not None
 
 
-def _bytes_of(tok: toksmith.Tokenizer, run: Run, skip_special: bool) -> bytes:
-    try:
-        return tok.decode_bytes(run.ids, skip_special=skip_special)
-    except UnknownIdError:  # its position is in the run, which the user can't see
-        known = tok.token_bytes()
-        unknown = next(id for id in run.ids if id >= len(known) or known[id] is None)
-        raise UnknownIdError(
-            f"{run.place}: {tok.name} has no id {unknown}. "
-            "Decode with the tokenizer that made the ids"
-        ) from None
+def _decoded(
+    tok: toksmith.Tokenizer, runs: Iterable[Run], skip_special: bool, errors: str
+) -> _Decoded:
+    read = tok._reader(skip_special, errors)
+    for run in runs:
+        try:
+            yield read(run.ids, run.ends), run.ends
+        except UnknownIdError:  # its position is in the run, which the user can't see
+            known = tok.token_bytes()
+            unknown = next(id for id in run.ids if id >= len(known) or known[id] is None)
+            raise UnknownIdError(
+                f"{run.place}: {tok.name} has no id {unknown}. "
+                "Decode with the tokenizer that made the ids"
+            ) from None
+        if run.ends:
+            read = tok._reader(skip_special, errors)
 
 
 def _exactly(decoded: _Decoded) -> Iterator[bytes]:
     """The documents' own bytes, and a line feed only where two would share a line."""
-    line_is_open, gap = False, b""
-    for data, ends in decoded:
-        if data:
-            yield gap + data
-            line_is_open, gap = not data.endswith(b"\n"), b""
+    line_is_open, gap = False, ""
+    for text, ends in decoded:
+        if text:
+            yield (gap + text).encode(errors="surrogateescape")
+            line_is_open, gap = not text.endswith("\n"), ""
         if ends and line_is_open:
-            gap = b"\n"
+            gap = "\n"
 
 
 def _for_terminal(decoded: _Decoded) -> Iterator[bytes]:
     """Text that keeps its lines and tabs, has every other control escaped, and ends its line."""
     last = "\n"
-    for text in codecs.iterdecode(_exactly(decoded), "utf-8", "backslashreplace"):
+    for data in _exactly(decoded):
+        text = data.decode(errors="backslashreplace")
         shown = re.sub(r"[^\n\t]+", lambda match: visible(match[0]), text)
         yield shown.encode(sys.stdout.encoding, "backslashreplace")
         last = text[-1]
@@ -99,12 +105,11 @@ def _for_terminal(decoded: _Decoded) -> Iterator[bytes]:
 
 
 def _as_json(decoded: _Decoded) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a character can span two runs
     is_first = True
-    for data, ends in decoded:
+    for text, ends in decoded:
         if is_first:
             yield b'{"text": "'
-        yield json.dumps(decoder.decode(data, final=ends))[1:-1].encode()
+        yield json.dumps(text)[1:-1].encode()
         if ends:
             yield b'"}\n'
         is_first = ends

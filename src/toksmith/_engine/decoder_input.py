@@ -1,0 +1,122 @@
+"""What decoding starts from: a Spec's decoders, checked, and the piece that each id hands them."""
+
+import math
+from collections.abc import Callable
+
+from toksmith import _kernel, spec
+from toksmith._alphabet import unspell
+from toksmith._engine import image, matchers, stages
+from toksmith.errors import FormatError, UnsupportedError
+
+MOST_GROWTH = 1000
+
+
+class Verbatim(str):
+    """A piece that is text already: it spells no bytes, and SentencePiece leaves it as it is."""
+
+
+class Control(Verbatim):
+    """One that SentencePiece passes over, so that the text has not started after it."""
+
+
+def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
+    steps = source.decoders
+    if len(steps) > stages.MOST_STEPS:
+        raise UnsupportedError(
+            f"{len(steps):,} decoders are above the limit of {stages.MOST_STEPS}."
+        )
+    for step in steps:
+        _check(step)
+    if growth(steps) > MOST_GROWTH:
+        raise UnsupportedError(
+            f"the decoders could make a text over {MOST_GROWTH:,} times as long, "
+            "which is the limit. Shorten what they put in."
+        )
+    if not steps and spec.ByteLevel() in (*source.normalizers, *source.splitters):
+        return (spec.ByteLevel(),)
+    return steps
+
+
+def _check(step: spec.Decoder) -> None:
+    match step:
+        case spec.Replace():
+            matchers.tables(step.pattern)
+        case spec.Metaspace(marker=text) | spec.StripPieces(character=text) if len(text) != 1:
+            raise FormatError(f"{type(step).__name__} takes one character, not {text!r}.")
+        case spec.StripPieces() if min(step.start, step.stop) < 0:
+            raise FormatError(f"StripPieces takes counts from 0 up, but this is {step}.")
+        case spec.SentencePieceDecoder(denormalizer=denormalizer) if denormalizer:
+            normalizer((denormalizer,))(b"")
+
+
+def growth(steps: tuple[spec.Decoder, ...]) -> float:
+    """How many times as long the steps' replacements can make a text."""
+    return math.prod(map(_growth, steps))
+
+
+def _growth(step: spec.Decoder) -> float:
+    match step:
+        case spec.Replace(pattern, content) if pattern.dialect == "literal" and pattern.source:
+            return max(1, len(content) / len(pattern.source))
+        case spec.Replace():
+            return 1 + len(step.content)
+        case spec.SuffixDecoder(suffix="") | spec.CTC(delimiter=""):
+            return 2
+    return 1
+
+
+def normalizer(steps: tuple[spec.Normalizer, ...]) -> Callable[[bytes], bytes]:
+    chain = stages.for_spec(spec.Spec(normalizers=steps, model=spec.RankBPE(())), False)
+    tables = _kernel.Image(image.pack(stages.tables(chain)))
+    return lambda text: _kernel.rewrite(tables, [text])[0]
+
+
+def pieces_of(source: spec.Spec) -> dict[int, str]:
+    pieces = {i: piece for i, piece in enumerate(source.model.pieces) if piece is not None}
+    added = _added_pieces(source, pieces)
+    for step in source.decoders:
+        if isinstance(step, spec.SentencePieceDecoder):
+            return _for_sentencepiece(source, step, pieces, added)
+    return pieces | added
+
+
+def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
+    """A normalized token stands for its normal form: Llama 2's "<s>" takes the space before it."""
+    normalize = None
+    if source.normalizers and any(token.normalized for token in source.added_tokens):
+        normalize = normalizer(source.normalizers)
+    added: dict[int, str] = {}
+    for token in reversed(source.added_tokens):
+        text = token.text
+        if normalize and token.normalized:
+            text = normalize(text.encode()).decode(errors="replace")
+        is_spelled = token.normalized and spec.ByteLevel() in source.normalizers
+        is_the_models = pieces.get(token.id) == text and not _only_looks_spelled(text)
+        added[token.id] = text if is_spelled or is_the_models else Verbatim(text)
+    return added
+
+
+def _only_looks_spelled(text: str) -> bool:
+    """As "mañana" does. A single byte is needed as such, since nothing else spells it."""
+    data = unspell(text) or b""
+    return len(data) > 1 and data.decode(errors="ignore").encode() != data
+
+
+def _for_sentencepiece(
+    source: spec.Spec,
+    step: spec.SentencePieceDecoder,
+    pieces: dict[int, str],
+    added: dict[int, str],
+) -> dict[int, str]:
+    kinds = getattr(source.model, "kinds", None) or spec.PieceKinds()
+    marked: dict[int, str] = {i: Control() for i in kinds.control if i in pieces}
+    if (unknown := getattr(source.model, "unknown", None)) in pieces:
+        marked[unknown] = Verbatim(step.unknown_surface)
+    for token in reversed(source.added_tokens):
+        if isinstance(marked.get(token.id), Control) or (token.special and token.id not in pieces):
+            marked[token.id] = Control(token.text)
+        elif added[token.id] != token.text:  # normalized, so its spaces are markers
+            marked[token.id] = str(added[token.id])
+        elif token.id in marked or token.id not in pieces:
+            marked[token.id] = Verbatim(token.text)
+    return pieces | marked

@@ -1,0 +1,113 @@
+"""Decoding ids one at a time, as a model makes them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os.path import commonprefix
+from typing import TYPE_CHECKING, SupportsIndex
+
+from toksmith._engine.decoder_overlap import start_of_unfinished
+from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
+
+if TYPE_CHECKING:
+    from toksmith._engine.decoding import FoldedDecoder, Ids, PlainDecoder
+
+
+class Stream:
+    """One text, decoded as its ids arrive. Get one from `Tokenizer.stream`.
+
+    What `push` and `finish` return joins to what `decode` adds to the prompt's text, up to the
+    first stop string.
+    """
+
+    def __init__(
+        self,
+        decoder: FoldedDecoder | PlainDecoder,
+        prompt_ids: Ids,
+        stop: str | Iterable[str],
+        skip_special: bool,
+    ) -> None:
+        self._stops = _stop_strings(stop)
+        prompt = decoder.checked_ids(prompt_ids, skip_special)
+        self._read = decoder.reader(skip_special, "replace")
+        settled = self._read(prompt, False)
+        # The end of the prompt's text that later ids can still change, such as half a character.
+        self._prompt_end = decoder.decode(prompt, False, "replace")[len(settled) :]
+        self._prompt_matched = 0
+        self._held = ""  # it may be the start of a stop string
+        self._pushed = 0
+        self._stopped_by: str | None = None
+        self._finished = False
+
+    @property
+    def stopped_by(self) -> str | None:
+        """The stop string that ended the text, or None so far."""
+        return self._stopped_by
+
+    def push(self, token_id: SupportsIndex) -> str:
+        """The text that this id settles, which may be none. After a stop string it is none."""
+        if self._finished:
+            raise ArgumentError("this stream is finished; start another with Tokenizer.stream.")
+        if self._stopped_by is not None:
+            return ""
+        try:
+            text = self._read([token_id], False)
+        except UnknownIdError:
+            raise UnknownIdError(
+                f"id {token_id} at position {self._pushed} of the stream is not in the vocabulary; "
+                "decode with the tokenizer that made the ids."
+            ) from None
+        except ArgumentTypeError:
+            raise ArgumentTypeError(
+                f"push takes one id, an int, not {type(token_id).__name__}."
+            ) from None
+        self._pushed += 1
+        return self._before_stop(self._after_prompt(text))
+
+    def finish(self) -> str:
+        """The text that was still held back. No id can follow."""
+        is_over = self._finished or self._stopped_by is not None
+        self._finished = True
+        return "" if is_over else self._before_stop(self._after_prompt(self._read([], True)))
+
+    def _after_prompt(self, text: str) -> str:
+        """Leaves out the prompt's end, as far as it comes out unchanged."""
+        if not self._prompt_end:
+            return text
+        expected = self._prompt_end[self._prompt_matched : self._prompt_matched + len(text)]
+        same = len(commonprefix([expected, text]))  # noqa: RUF071, these are not paths
+        self._prompt_matched += same
+        if same < len(text):
+            self._prompt_end = ""
+        return text[same:]
+
+    def _before_stop(self, text: str) -> str:
+        if not self._stops:
+            return text
+        text = self._held + text
+        # The one that ends first wins, so that it doesn't matter where the tokens are cut.
+        found = [(at + len(stop), at, stop) for stop in self._stops if (at := text.find(stop)) >= 0]
+        if found:
+            _, cut, self._stopped_by = min(found)
+        elif self._finished:
+            cut = len(text)
+        else:
+            cut = min(start_of_unfinished(stop, text) for stop in self._stops)
+        self._held = text[cut:]
+        return text[:cut]
+
+
+def _stop_strings(stop: str | Iterable[str]) -> list[str]:
+    is_many = isinstance(stop, Iterable) and not isinstance(stop, str | bytes)
+    stops = list(stop if is_many else [stop])
+    checked = []
+    for item in stops:
+        if not isinstance(item, str):
+            raise ArgumentTypeError(
+                f"stop takes a str or a list of them, not {type(item).__name__}; "
+                "to stop at an id, compare it before you push it."
+            )
+        if not item:
+            raise ArgumentError("a stop string can't be empty; leave it out of stop.")
+        checked.append(item)
+    return checked
