@@ -213,7 +213,13 @@ _RULES = {
             _DIGIT,
         )
     ),
-    "afmoe": Rule(_splits(_THOUSANDS, _AFMOE_SCRIPTS, _DEEPSEEK3)),
+    "afmoe": Rule(
+        _splits(
+            Split(Pattern(_THOUSANDS, "oniguruma"), "merged_with_previous"),
+            _AFMOE_SCRIPTS,
+            _DEEPSEEK3,
+        )
+    ),
     # Other splits of bytes
     "bloom poro-chat gpt3-finnish": Rule(_splits(_BLOOM)),
     "viking": Rule(_splits(_BLOOM, _DIGIT)),
