@@ -49,10 +49,27 @@ def test_classes_end_where_those_of_tokenizers_do(name, pattern):
     assert decoders.Replace(Regex(f"(?m:(?!{pattern}).)"), "").decode([text]) == inside
 
 
-def test_numeric_is_what_digits_cuts_out():
-    text, inside = near_edges("numeric")
-    words = pre_tokenizers.Digits(True).pre_tokenize_str("xx".join(["", *text, ""]))
+@pytest.mark.parametrize(
+    ("name", "splitter"),
+    [
+        ("numeric", pre_tokenizers.Digits(True)),
+        ("punctuation", pre_tokenizers.Punctuation()),
+        ("punctuation", pre_tokenizers.BertPreTokenizer()),
+    ],
+)
+def test_a_class_is_what_its_splitter_cuts_out(name, splitter):
+    text, inside = near_edges(name)
+    words = splitter.pre_tokenize_str("xx".join(["", *text, ""]))
     assert "".join(word for word, _ in words if len(word) == 1) == inside
+
+
+def test_each_script_group_is_one_word_of_unicode_scripts():
+    groups = [
+        "".join(chr(start) + chr(end - 1) for start, end in ranges)
+        for ranges in unicode.script_groups()
+    ]
+    words = pre_tokenizers.UnicodeScripts().pre_tokenize_str("".join(groups))
+    assert [word for word, _ in words] == groups
 
 
 def test_categories_are_those_of_unicode_16():
