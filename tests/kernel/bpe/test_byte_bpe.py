@@ -1,38 +1,16 @@
 import random
 
 import pytest
+from bpe_samples import random_merges, words_for
 from reference import bpe
 
 import toksmith
 from toksmith.spec import AddedToken, ByteLevel, MergeBPE, RankBPE, Spec
 
-LETTERS = "abc"
-
 
 def tokenizer(model, **fields):
     """With no splitter, a whole text is one word."""
     return toksmith.Tokenizer(Spec(model=model, splitters=(ByteLevel(),), **fields))
-
-
-def random_word(rng, longest):
-    runs = (rng.choice(LETTERS) * rng.choice([1, 1, 1, 2, 3, 40]) for _ in range(longest))
-    return "".join(runs)[: rng.randint(1, longest)]
-
-
-def random_merges(rng):
-    """Learned merges, then often disordered, doubled or thinned, as no trainer would leave them."""
-    merges = bpe.learn([random_word(rng, 50) for _ in range(6)], 30)
-    pieces = list(dict.fromkeys([*LETTERS, *map("".join, merges)]))
-    if rng.random() < 0.7:
-        merges += [(a, b) for a in pieces for b in pieces if a + b in pieces and rng.random() < 0.5]
-        rng.shuffle(merges)
-        del merges[: rng.randint(0, 3)]
-    rng.shuffle(pieces)
-    return tuple(pieces), tuple(merges)
-
-
-def words_for(rng, pieces):
-    return [*pieces, *(random_word(rng, longest) for longest in [9, 17, 33, 70, 300] * 3)]
 
 
 @pytest.mark.parametrize("seed", range(30))
