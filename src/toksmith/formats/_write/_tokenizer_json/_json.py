@@ -4,7 +4,10 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
+from msgspec import Raw
+
 from toksmith import spec as steps
+from toksmith.formats._write._tokenizer_json._scores import spell_score
 from toksmith.spec import ByteLevel, Pattern, PrefixSpace, Split, Splitter
 
 Json: TypeAlias = dict[str, Any]
@@ -88,6 +91,11 @@ def _vocab(pieces: Sequence[str | None]) -> Json:
     return {piece: i for i, piece in enumerate(pieces) if piece is not None}
 
 
+def _score(score: float) -> Raw | float:
+    number = spell_score(score)
+    return score if number is None else Raw(number)
+
+
 def _bpe(model: steps.MergeBPE) -> Json:
     return {
         "type": "BPE",
@@ -160,7 +168,7 @@ _MODELS: _Writers = {
     steps.MergeBPE: _bpe,
     steps.Unigram: lambda model: {
         "unk_id": model.unknown,
-        "vocab": list(zip(model.pieces, model.scores, strict=True)),
+        "vocab": list(zip(model.pieces, map(_score, model.scores), strict=True)),
         "byte_fallback": model.byte_fallback,
     },
     steps.WholeWords: lambda model: {

@@ -16,6 +16,7 @@ from toksmith._engine.dialects.export import escape, one_of
 from toksmith.formats._write import _merges as merges
 from toksmith.formats._write._pieces import MARKER, kinds, reserved
 from toksmith.formats._write._report import Report, examples
+from toksmith.formats._write._tokenizer_json._scores import spell_score
 from toksmith.spec import (
     AddedToken,
     ByteLevel,
@@ -136,6 +137,11 @@ def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
 def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
     """tokenizers matches every piece, so those that SentencePiece doesn't get hopeless scores."""
     if model.kinds is None:
+        if off := [score for score in set(model.scores) if spell_score(score) is None]:
+            report.losses.append(
+                "tokenizers reads these scores one bit off however they are spelled, which can "
+                f"decide a tie: {examples(sorted(off))}"
+            )
         return spec
     report.losses.append(
         "tokenizers adds scores in 64 bits and not 32, so it can choose the other of two nearly "
