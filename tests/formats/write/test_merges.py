@@ -1,9 +1,10 @@
 import random
-from itertools import pairwise, product
+from itertools import combinations, pairwise, product
 
 from toksmith.formats._write import _merges as merges
 
 WORDS = ["".join(letters) for size in range(1, 8) for letters in product("ab", repeat=size)]
+WORDS += ["a" * size for size in range(8, 25)]
 
 
 def merged(word, rank):
@@ -50,11 +51,12 @@ def test_ties_that_are_called_safe_change_nothing():
     assert safe > 0
 
 
-def test_tied_runs_of_one_character_are_safe():
-    ranks = {"ab": 0, "aa": 1, "aaa": 1, "aaaa": 1, "baa": 2}
-    pairs = merges.from_ranks(ranks)
-    assert merges.unsafe_ties(pairs, ranks) == []
-    assert by_list(pairs) == by_ranks(ranks)
+def test_tied_runs_of_one_character_are_safe_whatever_their_lengths():
+    for lengths in combinations(range(3, 10), 3):
+        ranks = {"ab": 0, "baa": 2} | {"a" * length: 1 for length in (2, *lengths)}
+        pairs = merges.from_ranks(ranks)
+        assert merges.unsafe_ties(pairs, ranks) == []
+        assert by_list(pairs) == by_ranks(ranks)
 
 
 def test_tied_merges_that_compete_for_a_character_are_not():

@@ -5,7 +5,7 @@ have when it is merged alone, so only one pair ever makes it. Any other pair tha
 the best one, and can be left out. A rule is thus known by those pairs and their order.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import groupby
 from typing import TypeAlias
@@ -40,33 +40,24 @@ def disagreements(ours: Sequence[Pair], theirs: Sequence[Pair]) -> list[str]:
 def unsafe_ties(merges: Sequence[Pair], ranks: Mapping[str, int]) -> list[str]:
     """The pieces of equal rank for which the list's order may not act as "leftmost first" does.
 
-    Tied merges are safe if none makes a part of an earlier or tied one, and no two can want the
-    same symbol: then all that can happen do, in any order. So are those that lengthen a run of one
-    character by one, as Llama 2's spaces do: both rules then grow the leftmost run to its limit.
+    Tied merges that make no part of an earlier one are safe in two cases. If none makes a part of
+    another and no two can want the same symbol, all that can happen do, in any order. And if they
+    make runs of one character, as Llama 2's spaces do, a run grows from its left, where the
+    leftmost pair is always the longest.
     """
     unsafe: list[str] = []
     earlier_parts: set[str] = set()
     for _, group in groupby(merges, key=lambda pair: ranks["".join(pair)]):
         tied = list(group)
         made = ["".join(pair) for pair in tied]
-        if len(tied) > 1 and not (
-            earlier_parts.isdisjoint(made) and (_are_apart(tied, set(made)) or _grow_a_run(tied))
-        ):
+        lefts, rights = map(set, zip(*tied, strict=True))
+        parts = lefts | rights
+        are_apart = parts.isdisjoint(made) and lefts.isdisjoint(rights)
+        are_runs = parts.difference(made) == {made[0][0]}
+        if len(tied) > 1 and not (earlier_parts.isdisjoint(made) and (are_apart or are_runs)):
             unsafe += made
-        earlier_parts.update(*tied)
+        earlier_parts |= parts
     return unsafe
-
-
-def _are_apart(tied: Sequence[Pair], made: Set[str]) -> bool:
-    lefts, rights = zip(*tied, strict=True)
-    return made.isdisjoint(lefts + rights) and set(lefts).isdisjoint(rights)
-
-
-def _grow_a_run(tied: list[Pair]) -> bool:
-    unit = tied[-1][0]
-    lengths = range(len(tied), 0, -1)
-    steps = (pair == (unit * length, unit) for pair, length in zip(tied, lengths, strict=True))
-    return len(unit) == 1 and all(steps)
 
 
 def _last_merges(pieces: Iterable[str], rank: Callable[[str, str], int | None]) -> list[Pair]:
