@@ -2,6 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
+from decoder_samples import PIECES, both
+
+from toksmith._documents import BLOCK_SIZE
 
 
 @pytest.mark.parametrize(
@@ -29,6 +32,26 @@ def test_documents_do_not_share_a_line(cli):
 def test_json_keeps_the_documents_apart(cli):
     output = cli.output("decode", "-t", "bytes", "--json", input=b"195 169 10\n\n34 195\n")
     assert [json.loads(line)["text"] for line in output.splitlines()] == ["é\n", "", '"\ufffd']
+
+
+@pytest.mark.parametrize(
+    "decoder",
+    [
+        {"type": "Metaspace", "replacement": "▁"},
+        {"type": "BPEDecoder", "suffix": "</w>"},
+        {"type": "CTC", "pad_token": "<pad>", "word_delimiter_token": "|", "cleanup": True},
+    ],
+    ids=lambda decoder: decoder["type"],
+)
+def test_a_document_of_many_runs_is_decoded_as_one_text(cli, decoder):
+    _, reference = both([decoder])
+    reference.save("tokenizer.json")
+    word = PIECES.index("a piece that is longer than a slot▁</w>")
+    rows = [[word] * 3, [word] * 3]
+    spaced = "\n".join((" " * BLOCK_SIZE).join(map(str, row)) for row in rows).encode()
+    output = cli.output("decode", "-t", "tokenizer.json", "--json", input=spaced)
+    texts = [json.loads(line)["text"] for line in output.splitlines()]
+    assert texts == reference.decode_batch(rows)
 
 
 def test_special_tokens_can_be_left_out(cli, wrapped):
