@@ -84,18 +84,10 @@ def test_weights_far_below_the_smallest_float_still_count():
 
 
 def test_a_seed_gives_the_same_ids_everywhere():
-    assert tokenizer(UNIGRAM).sample("abababa abaé", seed=7, alpha=0.2) == [
-        1,
-        4,
-        2,
-        1,
-        2,
-        1,
-        1,
-        2,
-        7,
-    ]
-    assert tokenizer(BPE).sample("abababab abab", seed=2**64 - 1, dropout=0.3) == [3, 3, 0, 1, 2]
+    ids = tokenizer(UNIGRAM).sample("abababa abaé", seed=7, alpha=0.2)
+    assert ids == [1, 4, 2, 1, 2, 1, 1, 2, 7]
+    ids = tokenizer(BPE).sample("abababab abab", seed=2**64 - 1, dropout=0.3)
+    assert ids == [3, 3, 0, 1, 2]
 
 
 def test_with_no_seed_each_call_and_each_repeat_of_a_word_is_drawn_anew():
