@@ -96,7 +96,7 @@ def test_a_plain_list_of_pieces_makes_a_greedy_tokenizer():
     tok = toksmith.Tokenizer(Spec(model=LongestMatch(pieces), decoders=(Fuse(),)))
     assert tok.encode("abbb aab é") == [4, 5, 3, 2, 6]
     assert tok.decode([4, 5, 3, 2, 6]) == "abbb aab é"
-    with pytest.raises(ToksmithError, match="'c'"):
+    with pytest.raises(ToksmithError, match=r"U\+0063"):
         tok.encode("abc")
 
 
