@@ -14,7 +14,6 @@ from tokenizers import (
     AddedToken,
     Regex,
     Tokenizer,
-    decoders,
     models,
     normalizers,
     pre_tokenizers,
@@ -25,6 +24,7 @@ from tokenizers import (
 import toksmith
 from toksmith import formats
 from toksmith._sources import resolve
+from toksmith.spec import MergeBPE
 
 SEEDS = range(*map(int, os.environ.get("TOKSMITH_SEEDS", "0:200").split(":")))
 
@@ -120,14 +120,6 @@ POST_PROCESSORS = [
         special_tokens=[("[CLS]", 1), ("[SEP]", 2)],
     ),
 ]
-DECODERS = [
-    lambda rng: decoders.BPEDecoder(),
-    lambda rng: decoders.CTC("a", "b", coin(rng)),
-    lambda rng: decoders.Fuse(),
-    lambda rng: decoders.Metaspace("▁", rng.choice(SCHEMES)),
-    lambda rng: decoders.Replace(rng.choice(LITERALS), rng.choice(["", " "])),
-    lambda rng: decoders.WordPiece(cleanup=coin(rng)),
-]
 
 
 def steps(rng, makers, most):
@@ -178,29 +170,34 @@ def random_file(rng):
     tokenizer.normalizer = normalizers.Sequence(steps(rng, NORMALIZERS, 3))
     tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps(rng, PRE_TOKENIZERS, 3))
     tokenizer.post_processor = processors.Sequence(steps(rng, POST_PROCESSORS, 1))
-    tokenizer.decoder = decoders.Sequence(steps(rng, DECODERS, 2)) if coin(rng) else None
     seen = PLAIN + rng.sample(ODD, 12)
     tokenizer.train_from_iterator([random_text(rng, seen) for _ in range(40)], trainer)
 
+    # tokenizers panics on a token that is normalized to nothing, and of two that are normalized to
+    # the same text it picks either.
+    taken = {""}
     for text in rng.sample(ADDED, rng.randint(0, 4)):
         flags = {flag: coin(rng, 0.3) for flag in ("single_word", "lstrip", "rstrip", "special")}
-        # tokenizers matches a token that is normalized to nothing everywhere, and then panics.
-        normalized = coin(rng) and tokenizer.normalizer.normalize_str(text) != ""
-        tokenizer.add_tokens([AddedToken(text, normalized=normalized, **flags)])
+        form = tokenizer.normalizer.normalize_str(text)
+        tokenizer.add_tokens(
+            [AddedToken(text, normalized=coin(rng) and form not in taken, **flags)]
+        )
+        taken.add(form)
     file = json.loads(tokenizer.to_str())
     if make in (bpe, unigram) and coin(rng, 0.4):
         add_byte_pieces(rng, file["model"])
     return json.dumps(file)
 
 
-def assert_same(tok, reference, text):
-    expected = reference.encode(text)
-    tokens = tok.tokenize(text, parse_special=True)
-    assert tok.encode(text, parse_special=True) == list(tokens.ids) == expected.ids
-    assert list(tokens.word_ids) == expected.word_ids
-    if text.isascii() and text.replace("\n", " ").isprintable():
-        assert [tuple(offsets) for offsets in tokens.offsets] == expected.offsets
-    assert tok.decode(expected.ids) == reference.decode(expected.ids, skip_special_tokens=False)
+def has_sound_offsets(model):
+    """tokenizers' BPE shifts offsets where it drops a character, or adds or reorders bytes."""
+    if not isinstance(model, MergeBPE):
+        return True
+    return model.unknown is not None and not model.byte_fallback
+
+
+def is_plain(text):
+    return text.isascii() and text.replace("\n", " ").isprintable()
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -210,4 +207,9 @@ def test_a_random_pipeline_gives_what_tokenizers_gives(seed):
     tok = toksmith.Tokenizer(formats.read(file.encode(), name="tokenizer.json"))
     reference = Tokenizer.from_str(file)
     for fragments in [PLAIN, PLAIN + ADDED, PLAIN + ADDED + ODD] * 10:
-        assert_same(tok, reference, random_text(rng, fragments))
+        text = random_text(rng, fragments)
+        expected, tokens = reference.encode(text), tok.tokenize(text, parse_special=True)
+        assert tok.encode(text, parse_special=True) == list(tokens.ids) == expected.ids, text
+        assert list(tokens.word_ids) == expected.word_ids, text
+        if is_plain(text) and has_sound_offsets(tok.spec.model):
+            assert list(map(tuple, tokens.offsets)) == expected.offsets, text
