@@ -10,6 +10,7 @@ import random
 from functools import cache
 
 import pytest
+from samples import LLAMA3, O200K
 from tokenizers import (
     AddedToken,
     Regex,
@@ -23,8 +24,9 @@ from tokenizers import (
 
 import toksmith
 from toksmith import formats
+from toksmith._alphabet import ALPHABET
 from toksmith._sources import resolve
-from toksmith.spec import MergeBPE
+from toksmith.spec import ByteLevel, MergeBPE, Replace
 
 SEEDS = range(*map(int, os.environ.get("TOKSMITH_SEEDS", "0:200").split(":")))
 
@@ -65,6 +67,7 @@ PATTERNS = [
 ]
 LITERALS = [" ", "a", "ab", "  ", "▁", "Ġ", ".", "é", "\n"]
 BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
+BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 SCHEMES = ["always", "first", "never"]
 
 
@@ -100,6 +103,12 @@ NORMALIZERS = [
 PRE_TOKENIZERS = [
     lambda rng: pre_tokenizers.BertPreTokenizer(),
     lambda rng: pre_tokenizers.ByteLevel(add_prefix_space=coin(rng), use_regex=coin(rng)),
+    lambda rng: pre_tokenizers.Sequence(
+        [
+            pre_tokenizers.Split(Regex(rng.choice([LLAMA3, O200K])), "isolated"),
+            pre_tokenizers.ByteLevel(add_prefix_space=coin(rng, 0.2), use_regex=False),
+        ]
+    ),
     lambda rng: pre_tokenizers.CharDelimiterSplit(rng.choice(" a.é")),
     lambda rng: pre_tokenizers.Digits(coin(rng)),
     lambda rng: pre_tokenizers.FixedLength(rng.randint(1, 6)),
@@ -135,6 +144,8 @@ def bpe(rng, options):
     affixes |= {"end_of_word_suffix": "</w>"} if coin(rng, 0.25) else {}
     unknown = {"unk_token": "[UNK]"} if coin(rng, 0.8) else {}
     flags = {flag: coin(rng) for flag in ("fuse_unk", "byte_fallback", "ignore_merges")}
+    if coin(rng):
+        options |= {"initial_alphabet": list(ALPHABET), "vocab_size": 450}
     return models.BPE(**affixes, **unknown, **flags), trainers.BpeTrainer(**affixes, **options)
 
 
@@ -154,7 +165,7 @@ def unigram(rng, options):
 
 
 def add_byte_pieces(rng, model):
-    pieces = [f"<0x{byte:02X}>" for byte in rng.sample(range(256), rng.choice([256, 256, 200]))]
+    pieces = rng.sample(BYTE_PIECES, rng.choice([256, 256, 200]))
     if model["type"] == "Unigram":
         model["vocab"] += [[piece, -20.0] for piece in pieces]
     else:
@@ -189,11 +200,31 @@ def random_file(rng):
     return json.dumps(file)
 
 
-def has_sound_offsets(model):
-    """tokenizers' BPE shifts offsets where it drops a character, or adds or reorders bytes."""
-    if not isinstance(model, MergeBPE):
+def has_sound_offsets(spec):
+    """Whether tokenizers' own offsets are free of its known faults.
+
+    Text put in at an empty match can cover nothing. Its BPE shifts offsets where it drops a
+    character, falls back on an affix's bytes, or puts bytes before an earlier unknown token.
+    """
+    if any(isinstance(s, Replace) and s.pattern.source == "b*" for s in spec.normalizers):
+        return False
+    if not isinstance(model := spec.model, MergeBPE):
         return True
-    return model.unknown is not None and not model.byte_fallback
+    has_affix = model.continuing_prefix or model.end_suffix
+    if model.byte_fallback:
+        return not has_affix and set(BYTE_PIECES) <= set(model.pieces)
+    is_whole = spec.splitters[-1:] == (ByteLevel(),) and set(ALPHABET) <= set(model.pieces)
+    return model.unknown is not None or (is_whole and not has_affix)
+
+
+def encode_unless_it_panics(reference, text):
+    """tokenizers panics where one added token strips the whitespace that another is made of."""
+    try:
+        return reference.encode(text)
+    except BaseException as error:
+        if "AddedVocabulary bad split" not in str(error):
+            raise
+    return None
 
 
 def is_plain(text):
@@ -208,8 +239,10 @@ def test_a_random_pipeline_gives_what_tokenizers_gives(seed):
     reference = Tokenizer.from_str(file)
     for fragments in [PLAIN, PLAIN + ADDED, PLAIN + ADDED + ODD] * 10:
         text = random_text(rng, fragments)
-        expected, tokens = reference.encode(text), tok.tokenize(text, parse_special=True)
+        tokens = tok.tokenize(text, parse_special=True)
+        if (expected := encode_unless_it_panics(reference, text)) is None:
+            continue
         assert tok.encode(text, parse_special=True) == list(tokens.ids) == expected.ids, text
         assert list(tokens.word_ids) == expected.word_ids, text
-        if is_plain(text) and has_sound_offsets(tok.spec.model):
+        if is_plain(text) and has_sound_offsets(tok.spec):
             assert list(map(tuple, tokens.offsets)) == expected.offsets, text
