@@ -92,6 +92,7 @@ def test_t5_takes_the_best_sum_and_ends_with_eos(load):
     assert pieces(tok, " ab   aéé ") == ["▁a", "b", "▁a", "<unk>", "</s>"]
     assert tok.decode(tok.encode("ab a"), skip_special=True) == "ab a"
     assert 1 not in tok.encode("</s>", add_special=False)
+    assert tok.decode([2]) == "<unk>"
 
 
 def test_bert_is_wordpiece_in_its_usual_spelling(load):
@@ -103,6 +104,14 @@ def test_bert_is_wordpiece_in_its_usual_spelling(load):
     assert tok.spec.template.pair[3:] == (Slot("B", 1), Slot(3, 1))
     cased = load(tokenizer("bert", tokens, **ids, **{"normalizer.lowercase": False}))
     assert cased.encode("Play pláy play") == [2, 1, 1, 4, 3]
+
+
+def test_bert_has_llama_cpps_quirks(load):
+    tokens = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]"], CONTROL)
+    tokens |= dict.fromkeys(["▁a", "a", "▁\u1112", "▁क"], NORMAL)
+    tok = load(tokenizer("bert", tokens, unknown_token_id=1, bos_token_id=2, seperator_token_id=3))
+    assert tok.encode("a\fa 한 की", add_special=False) == [4, 4, 6, 7]
+    assert tok.encode("a" * 200, add_special=False) == [4] + [5] * 199
 
 
 def test_rwkv_takes_the_longest_of_its_escaped_pieces(load):
@@ -152,6 +161,12 @@ def test_only_user_defined_tokens_are_matched_by_default(load):
     assert tok.decode([261]) == "<é>"
     assert {260, 262}.isdisjoint(tok.encode("<s><|im_end|>"))
     assert tok.encode("<s><|im_end|>", parse_special=True) == [260, 262]
+
+
+def test_an_added_letter_is_not_the_byte_that_it_spells(load):
+    tok = load(gpt2({"À": USER_DEFINED}))
+    assert tok.encode("À") == [0xC0]
+    assert tok.decode([0xC0]) == "À"
 
 
 def test_phi3s_tokens_swallow_the_whitespace_after_them(load):

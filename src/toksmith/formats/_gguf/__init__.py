@@ -2,8 +2,8 @@
 
 Much of such a tokenizer is not in the file: llama.cpp knows it by the names under
 "tokenizer.ggml.model" and "tokenizer.ggml.pre". The facts here are from its llama-vocab.cpp and
-unicode.cpp. Where llama.cpp only approximates a model's split pattern or BERT's normalizer, for
-want of Unicode tables, toksmith runs the original, which the model was trained with.
+unicode.cpp. llama.cpp can't tell a letter's case in a pattern, and approximates the patterns that
+do. For those toksmith runs the original, which the model was trained with.
 """
 
 import io

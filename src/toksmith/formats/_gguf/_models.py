@@ -29,6 +29,7 @@ from toksmith.spec import (
     Lowercase,
     MergeBPE,
     Metaspace,
+    Normalizer,
     Pattern,
     PieceKinds,
     Replace,
@@ -44,6 +45,8 @@ from toksmith.spec import (
     WordPieceDecoder,
 )
 
+_NO_LIMIT = 2**31 - 1
+_NEVER_IN_UTF8 = spell(bytes([0xC0, 0xC1, *range(0xF5, 0x100)]))
 _RWKV_ESCAPE = re.compile(rb"(?s)\\(x[0-9a-f]{2}|.)")
 _RWKV_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r"}
 
@@ -80,6 +83,8 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
     )
     nfc = (NFC(),) if file.flag("tokenizer.ggml.normalizer.nfc", False) else ()
     roles = vocabulary.roles(eos=1, unk=2, pad=0)
+    reserved = vocabulary.of_types(UNKNOWN, CONTROL)
+    pieces = vocabulary.without(text for text, i in reserved.items() if i != roles.unk)
     scores = tuple(
         0.0 if kind in (UNKNOWN, CONTROL, USER_DEFINED, BYTE) else score
         for score, kind in zip(vocabulary.scores(), vocabulary.types, strict=True)
@@ -87,7 +92,7 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
     return Spec(
         added_tokens=vocabulary.added_tokens(),
         normalizers=(*nfc, normalizer),
-        model=Unigram(vocabulary.pieces, scores, roles.unk),
+        model=Unigram(pieces, scores, roles.unk),
         template=vocabulary.template(roles, bos=False, eos=True),
         decoders=_unescaping(prefix),
         config=Config(roles),
@@ -96,8 +101,6 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
 
 def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """WordPiece, whose pieces the file spells "▁word" and "ing" for "word" and "##ing"."""
-    lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", True)
-    strip_accents = file.flag("tokenizer.ggml.normalizer.strip_accents", lowercase)
     cls = vocabulary.roles(bos=vocabulary.roles(cls=101).cls).bos
     roles = replace(vocabulary.roles(unk=100, sep=102, pad=0, mask=103), cls=cls)
     if cls is None or roles.sep is None or roles.unk is None:
@@ -113,26 +116,40 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
     single = (Slot(cls), Slot("A"), Slot(roles.sep))
     return Spec(
         added_tokens=added,
-        normalizers=(BertNormalizer(strip_accents=strip_accents, lowercase=lowercase),),
+        normalizers=_bert_normalizers(file),
         splitters=(BertSplit(),),
-        model=WordPiece(pieces, roles.unk),
+        model=WordPiece(pieces, roles.unk, max_characters=_NO_LIMIT),
         template=Template(single, (*single, Slot("B", 1), Slot(roles.sep, 1))),
         decoders=(WordPieceDecoder(),),
         config=Config(roles),
     )
 
 
+def _bert_normalizers(file: Metadata) -> tuple[Normalizer, ...]:
+    """BERT's, but llama.cpp keeps only what comes first in a character's decomposition.
+
+    So it drops marks of every kind, and all of a Hangul syllable but its first consonant.
+    """
+    lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", True)
+    strip_accents = file.flag("tokenizer.ggml.normalizer.strip_accents", lowercase)
+    steps = (
+        Replace(Pattern(r"[\v\f\u0085]", "oniguruma"), " "),  # BERT would delete these
+        BertNormalizer(strip_accents=strip_accents, lowercase=lowercase),
+    )
+    rest = Replace(Pattern(r"[\p{M}\u1161-\u1175\u11a8-\u11c2]+", "oniguruma"), "")
+    return (*steps, rest) if strip_accents else steps
+
+
 def _rwkv(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """The longest match over bytes, which the file spells with Python's escapes."""
     added = vocabulary.added_tokens()
-    pieces = [piece and spell(_unescape(piece)) for piece in vocabulary.pieces]
-    for token in added:
-        pieces[token.id] = None
+    escaped = vocabulary.without(token.text for token in added)
+    pieces = tuple(piece and spell(_unescape(piece)) for piece in escaped)
     roles = vocabulary.roles()
     return Spec(
         added_tokens=added,
         splitters=(ByteLevel(),),
-        model=LongestMatch(tuple(pieces), roles.unk),
+        model=LongestMatch(pieces, roles.unk),
         decoders=(ByteLevel(),),
         config=Config(roles),
     )
@@ -169,7 +186,7 @@ def _named_rule(file: Metadata) -> Rule:
 
 def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
     roles = vocabulary.roles()
-    splitters = rule.splitters
+    pieces, splitters = vocabulary.pieces, rule.splitters
     decoders: tuple[Decoder, ...] = _unescaping(strip_prefix=False)
     scheme = file.text("tokenizer.ggml.metaspace.prepend_scheme") or "never"
     if scheme == "first" and rule.spelling == "metaspace":
@@ -179,9 +196,11 @@ def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
         raise unsupported(f"the prepend_scheme {scheme[:60]!r} with this pre-tokenizer")
     if rule.spelling == "bytes":
         splitters, decoders = (*splitters, ByteLevel()), (ByteLevel(),)
+        # DeepSeek's added token "À" is that letter, not the byte that the letter spells.
+        pieces = vocabulary.without(vocabulary.of_types(USER_DEFINED).keys() & set(_NEVER_IN_UTF8))
 
     model = MergeBPE(
-        vocabulary.pieces,
+        pieces,
         _merges(file),
         whole_words=rule.whole_words,
         unknown=roles.unk if rule.gives_unknown else None,

@@ -12,7 +12,6 @@ from toksmith.spec import (
     Metaspace,
     Normalizer,
     Pattern,
-    Punctuation,
     Replace,
     Split,
     Splitter,
@@ -72,7 +71,8 @@ _TEKKEN = f"{_cased_word('')}|{_DIGIT}|{_SYMBOLS_AND_SLASH}|{_BLANKS}"
 _DEEPSEEK3 = rf"{_STRICT_WORD}| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_BLANKS}"
 _BLOOM = r" ?[^(\s|.,!?…。，、।۔،)]+"
 _HAN_AND_KANA = "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+"
-_DEEPSEEK_SCRIPTS = "[\u4e00-\u9fa5\u0800-\u4e00\uac00-\ud7ff]+"
+# In llama.cpp, no range matches whitespace outside ASCII, so this leaves it out.
+_DEEPSEEK_SCRIPTS = r"[\u0800-\u9fa5\uac00-\ud7ff&&\S]+"
 _DEEPSEEK_LETTERS = (
     "\\s?[A-Za-z\u00b5\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u01ba\u01bc-\u01bf\u01c4-\u0293"
     "\u0295-\u02af\u0370-\u0373\u0376\u0377\u037b-\u037d\u037f\u0386\u0388-\u038a"
@@ -111,14 +111,14 @@ _RULES = {
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": Rule(
         _splits(_DIGIT, _GPT2)
     ),
-    "falcon": Rule(_splits(Punctuation("contiguous"), _GPT2, "[0-9][0-9][0-9]")),
+    "falcon": Rule(_splits(r"[\p{P}$+<=>^~|`]+", _GPT2, "[0-9][0-9][0-9]")),
     "chameleon": Rule(
         _splits(
             "<sentinel:[0-9]+>",
             "IMGIMG[A-I]{1,4}Z",
             r"[\t\n]|    |  ",
             _DIGIT,
-            Punctuation(),
+            r"[\p{P}$+<=>^~|`]",
             _GPT2,
         ),
         bos=True,
@@ -193,7 +193,7 @@ _RULES = {
         _splits(
             r"[\r\n]",
             _DEEPSEEK_LETTERS,
-            r"\s?[!-/:-~！-／：-～‘-‟\u3000-。]+",
+            r"\s?[!-/:-~！-／：-～‘-‟、。]+",
             r"\s+$",
             _DEEPSEEK_SCRIPTS,
             r"\p{N}+",

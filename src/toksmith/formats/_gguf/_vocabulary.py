@@ -63,6 +63,11 @@ class Vocabulary:
     def of_types(self, *types: int) -> dict[str, int]:
         return {piece: i for piece, i in self.ids.items() if self.types[i] in types}
 
+    def without(self, texts: Iterable[str]) -> tuple[str | None, ...]:
+        """The pieces, with None for these, which are added tokens and not the model's."""
+        left_out = set(texts)
+        return tuple(None if piece in left_out else piece for piece in self.pieces)
+
     def added_tokens(self) -> tuple[AddedToken, ...]:
         tokens = self.of_types(UNKNOWN, CONTROL, USER_DEFINED)
         lstrip, rstrip = self._stripping(tokens)
