@@ -25,3 +25,9 @@ def test_a_files_special_tokens_are_escaped_on_a_terminal(cli, wrapped):
     screen = cli.screen("info", wrapped)
     assert r"256 \x1b[2J" in screen
     assert "\x1b" not in screen
+
+
+def test_a_folders_roles_and_limit_are_shown(cli):
+    info = cli.json("info", "bert-base-uncased")
+    assert (info["model"], info["roles"]["cls"], info["max_length"]) == ("WordPiece", 101, 512)
+    assert b"[CLS] TEXT [SEP]" in cli.output("info", "bert-base-uncased")

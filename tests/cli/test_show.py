@@ -66,3 +66,8 @@ def test_json_has_the_ids_pieces_and_offsets(cli, gpt2):
         "pieces": ["The", "Ġcapital"],
         "offsets": [[0, 3], [3, 11]],
     }
+
+
+def test_word_pieces_show_their_spaces_and_special_tokens_their_names(cli):
+    labels = cli.output("show", "-t", "bert-base-uncased", "Hi unglamorous").splitlines()[0]
+    assert labels.decode().split() == ["[CLS]", "␣hi", "␣un", "gl", "amo", "rous", "[SEP]"]

@@ -78,7 +78,7 @@ _DIGIT = _either(r"\p{N}", r"[\p{N}]")
 _DIGITS = rf"{_DIGIT}(?:\{{1,(?P<group>[1-9])\}}(?P<plus>\+)?|(?P<any_number>\+\+?))?"
 _PUNCTUATION = _run(r" ?[^\s\p{L}\p{N}]")
 _TAIL = _either(r"[\r\n") + r"(?P<slash>/)?\]\*\+?"
-_TO_THE_END = "(?:(?P<to_the_end>" + _either(r"\s++$") + f"){_OR})?"
+_TO_THE_END = "(?:(?P<to_the_end>" + _either(r"\s++") + rf"(?:(?P<dollar>\$)|\\z)){_OR})?"
 _NEWLINES = _either(r"\s*[\r\n]+", r"\s*[\r\n]")
 _BLANKS = _either(r"\s+(?!\S)|\s+", r"\s+(?!\S)|\s")
 _WITH_MARKS = _run(r"[\p{L}\p{M}]")
@@ -199,7 +199,7 @@ def _parse(step: Split, grammar: str, *, matches_all: bool = False) -> dict[str,
         return None
     parts = {name: part for name, part in found.groupdict().items() if part}
     # To Oniguruma, `{1,3}+` repeats the group and `$` ends any line.
-    means_other = step.pattern.dialect == "oniguruma" and parts.keys() & {"plus", "to_the_end"}
+    means_other = step.pattern.dialect == "oniguruma" and parts.keys() & {"plus", "dollar"}
     return None if means_other else parts
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Unpack
 
 import click
+from msgspec.structs import asdict
 
 import toksmith
 from toksmith._display import visible
@@ -15,6 +16,7 @@ _MOST_SPECIAL_TOKENS = 10
 
 _SCANNERS = {
     "vector": "vector",
+    "kernel": "kernel (compiled steps, with no split pattern)",
     "regex": "regex (the slow path; it holds each document in memory)",
 }
 
@@ -32,7 +34,11 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
     tok = toksmith.load(**tokenizer)
     model = type(tok.spec.model).__name__
     normalizers, splitters = _kinds(tok.spec.normalizers), _kinds(tok.spec.splitters)
+    decoders = _kinds(tok.spec.decoders)
     before, after = tok._wrapping
+    config = tok.spec.config
+    roles = {role: id for role, id in asdict(config.roles).items() if id is not None}
+    chat_templates = [name for name, _ in config.chat_templates]
     if as_json:
         print_json(
             {
@@ -42,8 +48,12 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
                 "normalizers": normalizers,
                 "splitters": splitters,
                 "model": model,
+                "decoders": decoders,
                 "template": {"before": before, "after": after},
                 "special_tokens": dict(tok.special_tokens),
+                "roles": roles,
+                "max_length": config.max_length,
+                "chat_templates": chat_templates,
                 "scanner": tok._scanner,
                 "backend": toksmith.backend(),
             }
@@ -58,8 +68,12 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
         "normalizers": [", ".join(normalizers) or "none"],
         "splitters": [", ".join(splitters) or "none"],
         "model": [model],
+        "decoders": [", ".join(decoders) or "none"],
         "template": [" ".join(template)],
         "special tokens": _special_tokens(tok),
+        "roles": [", ".join(f"{role} {id}" for role, id in roles.items()) or "none"],
+        "max length": [f"{config.max_length:,} ids" if config.max_length else "not stated"],
+        "chat templates": [", ".join(chat_templates) or "none"],
         "scanner": [_SCANNERS[tok._scanner]],
         "back end": [toksmith.backend()],
     }

@@ -60,7 +60,7 @@ def show(
         return
 
     console = Console()
-    cells = {id: _cell(id, tok.decode_bytes([id])) for id in set(ids)}
+    cells = _cells(tok, set(ids))
     styles = cycle(_TOKEN_STYLES)
     for row in _rows((cells[id] for id in ids), console.width):
         _print_row(console, row, styles)
@@ -74,6 +74,14 @@ class _Cell(NamedTuple):
     id: str
     width: int
     ends_line: bool
+
+
+def _cells(tok: toksmith.Tokenizer, ids: Iterable[int]) -> dict[int, _Cell]:
+    """A token is drawn as what it adds to a text, or by name if it is special or adds nothing."""
+    adds = tok.token_bytes()
+    for id in tok.special_tokens.values():
+        adds[id] = None
+    return {id: _cell(id, adds[id] or tok.id_to_token(id).encode()) for id in ids}
 
 
 def _cell(id: int, data: bytes) -> _Cell:

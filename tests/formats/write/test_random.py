@@ -1,4 +1,4 @@
-"""Whatever a tokenizer is, an export opens in its library, and is exact unless it says otherwise."""
+"""An export of any tokenizer opens in its library, and is exact unless it says otherwise."""
 
 import random
 from contextlib import suppress
@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 import test_random_pipelines as pipelines
 import test_random_sentencepiece as trained
-from exports import assert_same_ids, in_sentencepiece, in_tiktoken, in_tokenizers, save
+from exports import assert_same_ids, in_tokenizers, save
 from msgspec.structs import replace
 from sentencepiece import sentencepiece_model_pb2 as schema
 
@@ -27,12 +27,13 @@ def test_a_random_pipeline_is_written_back_as_it_was(seed, tmp_path):
     saved = save(spec, tmp_path / "a.json")
     assert read(saved.path.read_bytes()) == spec
     assert read(save(spec, tmp_path / "a.toksmith").path.read_bytes()) == spec
-    assert_same_ids(toksmith.Tokenizer(spec), saved, texts)
+    tok = toksmith.Tokenizer(spec)
+    assert_same_ids(tok, saved, texts)
 
-    with suppress(toksmith.UnsupportedError):
-        in_sentencepiece(save(spec, tmp_path / "a.model", lossy=True).path).encode(texts)
-    with suppress(toksmith.UnsupportedError):
-        in_tiktoken(save(spec, tmp_path / "a.tiktoken", lossy=True))
+    for name in ("a.model", "a.tiktoken"):
+        with suppress(toksmith.UnsupportedError):
+            saved = save(spec, tmp_path / name, lossy=True)
+            assert_same_ids(tok, saved, [] if saved.report.losses else texts)
 
 
 @pytest.mark.parametrize("seed", range(6))

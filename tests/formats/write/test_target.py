@@ -49,7 +49,7 @@ def test_a_folders_other_files_stay(tmp_path):
 
 def test_a_template_file_that_would_win_is_refused(tmp_path):
     (tmp_path / "chat_template.jinja").write_text("another")
-    with pytest.raises(toksmith.FileError, match="chat_template.jinja would take the place"):
+    with pytest.raises(toksmith.FileError, match=r"chat_template\.jinja would take the place"):
         TOK.save(tmp_path)
     assert listing(tmp_path) == ["chat_template.jinja"]
 

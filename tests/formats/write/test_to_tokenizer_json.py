@@ -54,7 +54,7 @@ def test_a_hub_tokenizer_is_the_same_when_read_back(name, tmp_path):
 def test_transformers_takes_a_folder_as_it_takes_the_original(name, tmp_path):
     tok = toksmith.load(name)
     ours = in_transformers(tok.save(tmp_path / "out"))
-    theirs = in_transformers(tok.name if "/" in tok.name else name)
+    theirs = in_transformers(name)
     for role in ("bos", "eos", "pad", "unk", "sep", "cls", "mask"):
         assert getattr(ours, f"{role}_token_id") == getattr(theirs, f"{role}_token_id")
     assert ours.model_max_length == theirs.model_max_length
@@ -86,7 +86,7 @@ def test_a_models_class_does_not_rebuild_the_pipeline(tmp_path):
 
 
 def test_a_role_on_an_ordinary_piece_is_a_loss_in_a_folder(tmp_path):
-    with pytest.raises(LossyError, match="role pad .* '!'"):
+    with pytest.raises(LossyError, match=r"role pad .* '!'"):
         save(ranked(samples.GPT2, config=Config(Roles(pad=ord("!")))), tmp_path)
 
 
@@ -111,6 +111,7 @@ def test_a_common_pattern_stays_readable(tmp_path):
     step = file["pre_tokenizer"]["pretokenizers"][0]
     assert step["pattern"]["Regex"] == samples.CL100K.replace("3}+", "3}").replace("$", r"\z")
     assert step["behavior"] == "Isolated"
+    assert toksmith.load(tmp_path / "a.json")._scanner == "vector"
 
 
 def test_a_prefix_space_needs_no_byte_level_step_beside_it(tmp_path):
@@ -158,6 +159,11 @@ def test_tied_runs_of_spaces_are_exact(tmp_path):
     assert_exact(spec, tmp_path / "a.json", [" " * n + end for n in range(14) for end in "ab"])
 
 
+def test_transformers_does_not_find_an_unknown_piece_in_text(tmp_path):
+    spec = replace(scored({}), config=Config(Roles(unk=0)))
+    assert_exact(spec, tmp_path, ["a<unk>b"])
+
+
 @pytest.mark.parametrize(
     ("spec", "loss"),
     [
@@ -176,8 +182,8 @@ def test_sentencepieces_unigram_is_lossy_but_agrees_on_plain_text(tmp_path):
     from huggingface_hub import hf_hub_download
 
     tok = toksmith.load(hf_hub_download("google-t5/t5-small", "spiece.model"))
-    with pytest.raises(LossyError, match="by grapheme .* 64 bits"):
+    with pytest.raises(LossyError, match=r"by grapheme .* 64 bits.* '<unk>'"):
         tok.save(tmp_path / "a.json")
     saved = save(tok.spec, tmp_path / "a.json", lossy=True)
-    assert_same_ids(tok, saved, ["", "  The  capital is Paris. ", "naïve ① <unk> 中文</s>x"])
+    assert_same_ids(tok, saved, ["", "  The  capital is Paris. ", "naïve ① 中文</s>x"])
     assert in_tokenizers(saved.path).decode(tok.encode("Two words")) == "Two words"

@@ -49,6 +49,8 @@ def rewrite(spec: Spec, report: Report) -> tuple[SentencePieceNormalizer, Rewrit
     steps: list[Normalizer | Splitter] = [*spec.normalizers, *spec.splitters]
     for step in steps:
         normalizer = _absorb(normalizer, step, model, report)
+    if len(steps) > 1 and SentencePieceNormalizer in map(type, steps):
+        report.losses.append("SentencePiece normalizes in one pass, with no step before or after")
     if Prepend(MARKER) in steps and not normalizer.escape_whitespaces:
         report.losses.append("a space is put before a text, and not a ▁")
     pieces, piece_kinds = _vocabulary(spec, normalizer, report)
@@ -189,6 +191,9 @@ def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, 
             "SentencePiece joins any pair that makes a piece, so it makes these differently from "
             f"the merge list: {examples(odd)}"
         )
+    stand_ins = {source.pieces[i] for i in reserved(source)}
+    if joined := ["".join(pair) for pair in source.merges if not stand_ins.isdisjoint(pair)]:
+        report.losses.append(f"unknown and byte pieces are never merged: {examples(joined)}")
     unmade = [piece for piece in source.pieces if piece and piece[1:] and piece not in places]
     if source.whole_words and unmade:
         report.losses.append(f"whole words that no merge makes lose their id: {examples(unmade)}")

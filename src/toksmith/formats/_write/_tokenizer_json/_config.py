@@ -35,16 +35,19 @@ def document(spec: Spec, report: Report) -> Json:
 def _roles(spec: Spec, report: Report) -> dict[str, str]:
     """transformers makes a special token of each piece that has a role."""
     spellings = names(spec)
-    harmless = {token.id for token in spec.added_tokens} | {getattr(spec.model, "unknown", None)}
+    added = {token.id for token in spec.added_tokens}
     roles = {}
     for role, i in asdict(spec.config.roles).items():
-        if i in spellings and i in harmless:
+        if i is None:
+            continue
+        if i in added:
             roles[f"{role}_token"] = spellings[i]
-        elif i is not None:
-            report.losses.append(
-                f"the role {role} is left out, since transformers would cut its ordinary piece, "
-                f"{spellings.get(i, i)!r}, out of every text"
-            )
+            continue
+        reason = f"since transformers would cut {spellings.get(i, i)!r} out of every text"
+        if role == "unk" and i == getattr(spec.model, "unknown", None):
+            report.notes.append(f"Only the model names its unknown piece, {reason}.")
+        else:
+            report.losses.append(f"the role {role} is left out, {reason}")
     return roles
 
 
