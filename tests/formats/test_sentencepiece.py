@@ -6,7 +6,7 @@ from sentencepiece import sentencepiece_model_pb2 as schema
 
 import toksmith
 from toksmith import formats
-from toksmith.errors import FormatError, ToksmithError
+from toksmith.errors import FormatError, ToksmithError, UnsupportedError
 from toksmith.formats._sentencepiece_proto import ModelProto
 from toksmith.spec import (
     AddedToken,
@@ -109,6 +109,11 @@ def test_text_names_a_control_piece_only_when_allowed():
 def test_a_damaged_model_says_what_is_wrong(data, cause):
     with pytest.raises(FormatError, match=f"^any.name: this SentencePiece .*{cause}"):
         read(data)
+
+
+def test_a_huge_file_is_refused_before_it_is_parsed():
+    with pytest.raises(UnsupportedError, match="more than 64 MB"):
+        read(model_file() + b"\n\0" * (32 << 20))
 
 
 def test_a_file_cut_anywhere_is_an_error():

@@ -25,6 +25,8 @@ from toksmith.spec import (
     WholeWords,
 )
 
+_MAX_BYTES = 64 << 20
+"""Parsed, a file can take thirty times its size."""
 _BYTE_PIECES = {f"<0x{byte:02X}>" for byte in range(256)}
 _RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
 
@@ -80,6 +82,8 @@ def read(data: bytes) -> Spec:
 
 
 def _parse(data: bytes) -> Any:
+    if len(data) > _MAX_BYTES:
+        raise _unsupported(f"a SentencePiece model of more than {_MAX_BYTES >> 20} MB")
     try:
         file = ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):
