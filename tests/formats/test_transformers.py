@@ -14,6 +14,7 @@ from transformers import AutoTokenizer
 import toksmith
 from toksmith._alphabet import ALPHABET
 from toksmith.errors import FormatError, ToksmithError, UnsupportedError
+from toksmith.spec import Config, MergeBPE, Roles, Spec
 
 ROLES = ("bos", "eos", "pad", "unk", "sep", "cls", "mask")
 WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "The", "cafe", "café", "中", "##s"]
@@ -106,6 +107,13 @@ def test_a_file_named_by_itself_stands_alone(tmp_path):
     save(tmp_path, tokenizer=tokenizer_json(), tokenizer_config={"eos_token": "<x>"})
     assert toksmith.load(tmp_path).special_tokens == {"<s>": 258, "<x>": 259}
     assert toksmith.load(tmp_path / "tokenizer.json").special_tokens == {"<s>": 258}
+
+
+def test_a_files_own_roles_count_for_more_than_its_familys(tmp_path):
+    save(tmp_path, config={"model_type": "gpt2"})
+    spec = Spec(model=MergeBPE(("<|endoftext|>", "<end>")), config=Config(Roles(eos=1)))
+    toksmith.Tokenizer(spec).save(tmp_path / "mine.toksmith")
+    assert toksmith.load(tmp_path).spec.config.roles == Roles(bos=0, eos=1, unk=0)
 
 
 def test_a_class_name_never_replaces_the_files_pipeline():

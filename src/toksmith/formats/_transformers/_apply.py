@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from toksmith.errors import UnsupportedError
+from toksmith.formats._limits import check_id
 from toksmith.formats._transformers import _families
 from toksmith.formats._transformers._families import Family
 from toksmith.formats._transformers._settings import Settings, Token
@@ -24,7 +25,10 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
                 tokens.add(token, token_id if is_new else None)
     tokens.add_missing([*settings.roles().values(), *settings.other_special_tokens()])
 
-    roles = tokens.roles(named_roles(settings, family, tokens), spec.config.roles)
+    # A role that the file itself gives counts for more than the family's.
+    own = spec.config.roles
+    usual = {role: text for role, text in family.roles.items() if getattr(own, role) is None}
+    roles = tokens.roles(named_roles(settings, family._replace(roles=usual), tokens), own)
     if is_sentencepiece:
         spec = replace(spec, template=with_bos_and_eos(spec.template, settings, family, roles))
     return replace(tokens.into(spec), config=configured(spec.config, settings, roles))
@@ -33,7 +37,7 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
 def _family(spec: Spec, settings: Settings) -> Family:
     if class_name := settings.class_name():
         return _families.family_named(class_name)
-    if settings.roles():
+    if settings.roles() or not settings.files:
         return _families.UNKNOWN
     # Tokens that look like a family's give its roles, but nothing that would change an id.
     specials = {token.text for token in spec.added_tokens if token.special}
@@ -54,7 +58,7 @@ def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) ->
         if token.special or known is None:  # the model itself keeps its user-defined pieces whole
             tokens.add(replace(token, normalized=False), token_id)
     count = settings.get("extra_ids", int, family.sentinels) if family.sentinels else 0
-    for number in reversed(range(count)):
+    for number in reversed(range(check_id(count))):
         tokens.add_missing([Token(f"<extra_id_{number}>", special=True)])
 
 
