@@ -8,9 +8,9 @@ import toksmith
 
 PACKAGE = Path(toksmith.__file__).parent
 LAYERS = [
-    {"errors", "spec", "_kernel", "_alphabet", "_display"},
-    {"formats", "_engine", "_sources", "_documents"},
-    {"_tokenizer", "_results", "_stream", "_inputs", "_sampling", "_patches", "_load"},
+    {"errors", "spec", "_kernel", "_alphabet", "_arguments", "_display"},
+    {"formats", "_engine", "_sources", "_documents", "_archives"},
+    {"_tokenizer", "_results", "_inputs", "_patches", "_sampling", "_stream", "_load"},
     {"__init__"},
     {"cli", "__main__"},
 ]

@@ -45,10 +45,10 @@ class Prover {
  private:
   enum Verdict { kUnsafe, kSafe, kGoOn };
 
-  // After whitespace an added token could swallow the rest, and inside a word few steps can cut.
+  // Few steps can cut after a space or inside a word.
   bool is_likely(Character left, Character right) const {
     const Traits& traits = pipeline_.traits;
-    if (traits.is_whitespace(left)) return false;
+    if (left.code == ' ') return false;
     const auto is_digit = [](Character c) { return c.code - '0' < 10; };
     return !traits.is_in_word(left) || !traits.is_in_word(right) ||
            is_digit(left) != is_digit(right) || pipeline_.model->never_joins();
@@ -56,7 +56,8 @@ class Prover {
 
   Verdict judge(const AddedTokens& tokens) {
     tokens_ = &tokens;
-    const bool may_swallow = pipeline_.traits.is_whitespace(character_before(text_, at_));
+    const bool may_swallow = pipeline_.traits.is_whitespace(character_before(text_, at_)) &&
+                             pipeline_.traits.is_whitespace(character_at(text_, at_));
     return may_swallow || tokens.touches(text_, {at_, at_}) ? kUnsafe : kGoOn;
   }
 

@@ -45,8 +45,7 @@ void Walker::pass_on(const Stretch& stretch, Range part) {
 void Walker::run(const AddedTokens& tokens, const Stretch& stretch) {
   size_t done = 0;
   AddedTokens::Search search(tokens, stretch.text, request_->allowed);
-  while (const auto match = search.next()) {
-    if (++stretches_ == 0) request_->poll();
+  while (const auto match = search.next(request_->poll)) {
     pass_on(stretch, {done, match->range.start});
     sink_->token(match->id, stretch.text, match->range);
     done = match->range.end;

@@ -3,6 +3,8 @@
 #include <chrono>
 #include <string_view>
 
+#include "python/gil.h"
+
 namespace toksmith::python {
 namespace {
 
@@ -40,7 +42,7 @@ class SignalPoll {
     if (last_ == Clock::time_point()) last_ = now;
     if (now - last_ < std::chrono::milliseconds(100)) return;
     last_ = now;
-    const nb::gil_scoped_acquire gil;
+    const HoldGil gil;
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
   }
 
@@ -72,9 +74,13 @@ std::vector<Bytes> read_pieces(const nb::list& pieces) {
 }
 
 void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out) {
-  const nb::gil_scoped_acquire gil;
-  const nb::object search = nb::module_::import_("toksmith._engine.regex_search").attr("search");
-  const View result(search(to_bytes(source), to_bytes(dialect), to_bytes(text)));
+  const HoldGil gil;
+  const nb::object module =
+      checked(or_sleep([] { return PyImport_ImportModule("toksmith._engine.regex_search"); }));
+  const nb::object search = module.attr("search");
+  const nb::tuple arguments = nb::make_tuple(to_bytes(source), to_bytes(dialect), to_bytes(text));
+  const View result(
+      checked(or_sleep([&] { return PyObject_CallObject(search.ptr(), arguments.ptr()); })));
   size_t end = 0;
   for (const Range match : result.items<Range>()) {
     if (match.start < end || match.end < match.start || match.end > text.size())
@@ -165,13 +171,16 @@ bool Ids::read_array(nb::handle object) {
 TOKSMITH_INLINE Id Ids::read_id(nb::handle item, size_t position) const {
   if (Id id; PyLong_CheckExact(item.ptr())) [[likely]]
     return nb::try_cast(item, id) ? id : kNoId;
-  if (!PyIndex_Check(item.ptr())) {
+  const nb::object held = nb::borrow(item), index = nb::steal(PyNumber_Index(item.ptr()));
+  if (!index.is_valid()) {
+    if (!PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
+    PyErr_Clear();
     raise("ArgumentTypeError",
           "ids[" + std::to_string(position) + "] must be an int, not " + type_of(item) +
               (is_iterable(item) && !is_text(item) ? "; for rows of ids use decode_batch" : ""));
   }
   Id id;
-  return nb::try_cast(checked(PyNumber_Index(nb::borrow(item).ptr())), id) ? id : kNoId;
+  return nb::try_cast(index, id) ? id : kNoId;
 }
 
 void Ids::refuse(size_t position, size_t vocabulary_size) const {

@@ -5,6 +5,7 @@
 
 #include "engine/engine.h"
 #include "python/convert.h"
+#include "python/gil.h"
 
 namespace toksmith::python {
 
@@ -26,17 +27,6 @@ struct PyEngine {
 
   const nb::object owner;
   const Engine engine;
-};
-
-// Other threads may run during any call that takes longer than handing the GIL over does.
-class ReleaseIfLong {
- public:
-  explicit ReleaseIfLong(size_t size) {
-    if (size >= 4096) release_.emplace();
-  }
-
- private:
-  std::optional<nb::gil_scoped_release> release_;
 };
 
 void bind_tables(nb::module_& module);

@@ -18,8 +18,9 @@ bool AddedTokens::touches(Bytes text, Range range) const {
   return false;
 }
 
-std::optional<AddedTokens::Match> AddedTokens::Search::next() {
+std::optional<AddedTokens::Match> AddedTokens::Search::next(const Poll& poll) {
   while (at_ < text_.size()) {
+    if (++tries_ == 0) poll();
     const size_t start = backend().find_opening(text_, at_, tokens_.openings_);
     const Trie::Match found = tokens_.trie_.longest(text_.subspan(start));
     at_ = start + std::max<size_t>(found.size, 1);
@@ -27,7 +28,10 @@ std::optional<AddedTokens::Match> AddedTokens::Search::next() {
 
     const auto [id, flags] = tokens_.tokens_[found.value];
     Range range{start, at_};
-    if (flags & kSpecial && !allowed_.contains(id)) continue;
+    if (flags & kSpecial && !allowed_.contains(id)) {
+      if (!allowed_.none()) at_ = start + 1;
+      continue;
+    }
     if (flags & kSingleWord && is_inside_word(range)) continue;
     if (flags & kLeftStrip) {
       range.start =

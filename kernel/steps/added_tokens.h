@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/poll.h"
 #include "base/trie.h"
 #include "simd/backend.h"
 #include "text/traits.h"
@@ -27,7 +28,8 @@ class AddedTokens {
   };
 
   // Matches are leftmost and longest. One that is refused, as special or as part of a word, is
-  // passed over whole, with no shorter match tried.
+  // passed over whole, with no shorter match tried. But if some special tokens are allowed, one
+  // that isn't hides none of them, as in tiktoken.
   class Search {
    public:
     Search(const AddedTokens& tokens, Bytes text, const Allowed& allowed)
@@ -36,7 +38,7 @@ class AddedTokens {
           allowed_(allowed),
           at_(tokens.all_special_ && allowed.none() ? text.size() : 0) {}
 
-    std::optional<Match> next();
+    std::optional<Match> next(const Poll& poll);
 
    private:
     bool is_inside_word(Range range) const;
@@ -45,6 +47,7 @@ class AddedTokens {
     const Bytes text_;
     const Allowed& allowed_;
     size_t at_;
+    u8 tries_ = 0;  // counts to the next poll
     size_t last_end_ = 0;
     size_t whitespace_end_ = 0;  // remembered, so that no run is walked twice
   };

@@ -43,11 +43,13 @@ struct ScanRule {
 
   // Whether a text can be cut between two characters, whatever surrounds them, and the two parts
   // be scanned apart. No pattern looks behind, so it is enough that a word must end here, and
-  // that the left part doesn't end in whitespace, which alone looks ahead.
+  // that the left part doesn't end in whitespace that looks ahead.
   bool can_cut(char32_t left, char32_t right) const {
     const u8 before = classes[left], after = classes[right];
-    if (before & (kBlank | kNewline)) return false;
-    if (after & kBlank) return true;
+    const bool spaced = family == Family::kSpaced;  // then a newline is like any other whitespace
+    if (before & kNewline) return !spaced && !(after & (kBlank | kNewline)) && right != '/';
+    if (before & kBlank) return false;
+    if (after & kBlank || (spaced && after & kNewline)) return true;
     if (before & kDigit) return !(after & kDigit);
     return (before & kMark) == kLetter && !(after & kLetter) && right != '\'';
   }

@@ -13,7 +13,7 @@ struct Character {
   bool is_invalid() const { return code == kReplacement && size == 1; }
 };
 
-TOKSMITH_INLINE bool is_continuation(u8 byte) { return (byte & 0xC0) == 0x80; }
+inline bool is_continuation(u8 byte) { return (byte & 0xC0) == 0x80; }
 
 // The character that starts in the lowest of four bytes.
 TOKSMITH_INLINE Character decode_utf8(u32 bytes) {

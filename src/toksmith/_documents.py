@@ -11,7 +11,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from io import BufferedIOBase, IncrementalNewlineDecoder
+from io import IncrementalNewlineDecoder
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeAlias
@@ -163,7 +163,7 @@ def _open(file: File) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer)
 
 
-def _blocks(stream: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
+def _blocks(stream: BinaryIO) -> Iterator[bytes]:
     while data := stream.read(BLOCK_SIZE):
         yield data
         if len(data) < BLOCK_SIZE and stream.isatty():  # another read would need another Ctrl-D
@@ -171,19 +171,17 @@ def _blocks(stream: BinaryIO | BufferedIOBase) -> Iterator[bytes]:
 
 
 def _decompress(file: File, stored: BinaryIO) -> Iterator[bytes]:
-    import gzip
-    import lzma
-    import zlib
+    from toksmith import _archives
 
     cut_off = f"{file.name}: the archive is cut off; copy or download it again"
     if file.size == 0:  # gzip would read it as an empty text
         raise DocumentError(cut_off)
     try:
-        with gzip.open(stored) if file.compression == ".gz" else lzma.open(stored) as stream:
-            yield from _blocks(stream)
+        blocks = _archives.gzip_blocks if file.compression == ".gz" else _archives.xz_blocks
+        yield from blocks(stored, BLOCK_SIZE)
     except EOFError as error:
         raise DocumentError(cut_off) from error
-    except (gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+    except _archives.DAMAGED as error:
         raise DocumentError(
             f"{file.name}: is damaged, or is not the {file.compression} archive "
             f"that its name says: {error}"

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING
 
 from toksmith import _kernel
+from toksmith._arguments import at_least
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 if TYPE_CHECKING:
@@ -62,7 +63,9 @@ def patch(
     import numpy as np
 
     values = _byte_values(ids)
-    _check_rules(size, at_spaces, scores, threshold, pad_id)
+    size = None if size is None else at_least(1, "size", size)
+    pad_id = at_least(0, "pad_id", pad_id)
+    _check_rules(size, at_spaces, scores, threshold)
     starts = np.zeros(len(values), bool)
     starts[:1] = True
     if at_spaces:
@@ -79,7 +82,7 @@ def patch(
     if size is not None:
         positions = np.arange(len(values))
         starts = (positions - np.maximum.accumulate(positions * starts)) % size == 0
-    return Patches(values, np.append(np.flatnonzero(starts), len(values)), size, int(pad_id))
+    return Patches(values, np.append(np.flatnonzero(starts), len(values)), size, pad_id)
 
 
 def _byte_values(ids: ArrayLike) -> Numbers:
@@ -101,16 +104,10 @@ def _byte_values(ids: ArrayLike) -> Numbers:
     return values.astype(np.int64)
 
 
-def _check_rules(
-    size: object, at_spaces: bool, scores: object, threshold: object, pad_id: object
-) -> None:
+def _check_rules(size: object, at_spaces: bool, scores: object, threshold: object) -> None:
     from numbers import Real
 
     if size is None and not at_spaces and scores is None:
         raise ArgumentError("say where to cut: pass size, at_spaces=True, or scores and threshold.")
     if (scores is None) != (threshold is None) or not isinstance(threshold, Real | None):
         raise ArgumentError("scores and threshold go together, and threshold is a number.")
-    if size is not None and not (isinstance(size, SupportsIndex) and 0 < int(size) < 2**32):
-        raise ArgumentError(f"size must be an int from 1 to 2^32 - 1, not {size!r}.")
-    if not (isinstance(pad_id, SupportsIndex) and abs(int(pad_id)) < 2**63):
-        raise ArgumentError(f"pad_id must be an int that fits in 64 bits, not {pad_id!r}.")

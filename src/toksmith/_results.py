@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, overload
 
 from toksmith import _kernel
-from toksmith.errors import ArgumentTypeError, MissingExtraError, RowError
+from toksmith._arguments import as_int
+from toksmith.errors import MissingExtraError, RowError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,9 +36,7 @@ class Batch:
         """The ids of one text, as a view of `ids`."""
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        if not isinstance(index, SupportsIndex):
-            raise ArgumentTypeError(f"a batch's index must be an int, not {type(index).__name__}.")
-        row = operator.index(index)
+        row = as_int("a batch's index", index)
         if not -len(self) <= row < len(self):
             raise RowError(f"there is no text {row} in a batch of {len(self)}.")
         row %= len(self)
@@ -52,7 +50,8 @@ class Batch:
         return f"<Batch: {len(self):,} texts, {len(self.ids):,} ids>"
 
     def tolist(self) -> list[list[int]]:
-        return _kernel.to_lists(self.ids, self.bounds)
+        ids, bounds = self.ids.astype("uint32", "C", copy=False), self.bounds.astype("int64", "C")
+        return _kernel.to_lists(ids, bounds)
 
     def to_arrow(self) -> Any:
         """A `pyarrow.LargeListArray` that shares this batch's memory."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import codecs
-import operator
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
 from toksmith._alphabet import spell
+from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
 from toksmith._results import Batch, Tokens
 from toksmith._stream import Stream
@@ -316,9 +316,7 @@ class Tokenizer:
 
     def id_to_token(self, token_id: SupportsIndex) -> str:
         """The piece that has this id, spelled as in the vocabulary."""
-        if not isinstance(token_id, SupportsIndex):
-            raise ArgumentTypeError(f"an id must be an int, not {type(token_id).__name__}.")
-        index = operator.index(token_id)
+        index = as_int("an id", token_id)
         if 0 <= index < len(self._pieces) and (piece := self._pieces[index]) is not None:
             return piece
         raise UnknownIdError(
@@ -406,7 +404,8 @@ def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
 
 def _check_error_handler(errors: str) -> None:
     try:
-        codecs.lookup_error(errors)
+        with suppress(UnicodeDecodeError):
+            b"\xff".decode(errors=errors)  # some handlers are only for encoding
     except (LookupError, TypeError, ValueError):
         raise ArgumentError(
             f'errors must name a handler, such as "replace", "strict" or "ignore", not {errors!r}.'

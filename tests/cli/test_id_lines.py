@@ -45,3 +45,8 @@ def test_anything_else_is_named_with_its_line(word):
 def test_a_cut_off_array_is_refused():
     with pytest.raises(DocumentError, match="cut off"):
         documents(["[464,31"])
+
+
+def test_an_overlong_number_gives_no_id_before_its_error():
+    with pytest.raises(DocumentError, match="9" * 20):
+        next(parse_ids(["9" * 20], "the ids"))

@@ -4,9 +4,11 @@ import random
 from itertools import pairwise
 
 import pytest
-from samples import DEEPSEEK, LLAMA3, O200K, every_pair, huggingface, random_text
+from samples import DEEPSEEK, LLAMA3, O200K, bytes_only, every_pair, huggingface, random_text
 from tokenizers import AddedToken, Regex, normalizers, processors
 from tokenizers import pre_tokenizers as pre
+
+from toksmith import spec
 
 TOKENS = ["<s>", "<s>x", "s>", "  ", "    ", "x", "a b", "é", "e\u0301!", "\n", "中", "1,", "!"]
 FRAGMENTS = [*TOKENS, *"aAe  \t'_=\u3000\u0301\u0338\u212b", "'s", "123", "word "]
@@ -81,7 +83,16 @@ def test_the_parts_between_safe_cuts_give_the_ids_of_the_whole(seed):
 
 
 @pytest.mark.parametrize(
-    "unit", ["some words, ", "中文句子，", '{"a":12}', "e\u0301te\u0301 ", "हिन्दी भाषा ", "line\n"]
+    "unit",
+    [
+        "some words, ",
+        "中文句子，",
+        '{"a":12}',
+        "e\u0301te\u0301 ",
+        "हिन्दी भाषा ",
+        "line\n",
+        "-----\n",
+    ],
 )
 def test_ordinary_text_in_any_script_has_safe_cuts(unit):
     tok, _ = huggingface(
@@ -100,3 +111,8 @@ def test_added_tokens_are_found_at_every_offset_in_a_block(backend):
         for offset in range(130):
             text = "a" * offset + tokens[0]
             assert tok.encode(text) == reference.encode(text).ids
+
+
+def test_a_special_token_that_is_not_allowed_hides_none_that_is():
+    added = (spec.AddedToken("<a>", 256, special=True), spec.AddedToken("x<a>", 257, special=True))
+    assert bytes_only(added_tokens=added).encode("x<a>", parse_special={"<a>"}) == [120, 256]

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from samples import FRAGMENTS, random_text
+from samples import FRAGMENTS, GPT2, random_text
 
 import toksmith
 
@@ -97,3 +97,21 @@ except KeyboardInterrupt:
         [sys.executable, "-c", program], capture_output=True, text=True, timeout=60
     )
     assert done.stdout == "[464, 3139, 318]\n", done.stderr
+
+
+@pytest.mark.parametrize("pattern", [GPT2, GPT2 + "|x"], ids=["scanner", "regex"])
+def test_a_daemon_thread_can_be_encoding_at_exit(pattern):
+    program = f"""
+import threading, toksmith
+from toksmith.spec import *
+splitters = (Split(Pattern({pattern!r}, "tiktoken")), ByteLevel())
+tok = toksmith.Tokenizer(Spec(model=RankBPE(("a",)), splitters=splitters))
+started = threading.Event()
+def encode():
+    while tok.count("a few words " * 1000):
+        started.set()
+threading.Thread(target=encode, daemon=True).start()
+started.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")

@@ -1,9 +1,9 @@
 """Checks the arguments for truncating and padding, and fills in the tokenizer's defaults."""
 
-import operator
-from typing import NamedTuple, SupportsIndex
+from typing import NamedTuple
 
-from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith._arguments import at_least
+from toksmith.errors import ArgumentError
 from toksmith.spec import Config, Spec
 
 _STRATEGIES = ("longest_first", "only_first", "only_second")
@@ -52,7 +52,7 @@ def truncating(
         stride = config.truncation.stride if stride is None else stride
     strategy = choice if isinstance(choice, str) else "longest_first"
     return Truncating(
-        _limit(config, max_length), strategy, left, overflow, _at_least(0, "stride", stride or 0)
+        _limit(config, max_length), strategy, left, overflow, at_least(0, "stride", stride or 0)
     )
 
 
@@ -74,9 +74,9 @@ def padding(
     return Padding(
         choice not in (False, "do_not_pad"),
         length,
-        1 if multiple is None else _at_least(1, "pad_to_multiple_of", multiple),
+        1 if multiple is None else at_least(1, "pad_to_multiple_of", multiple),
         _is_left("padding_side", side or config.padding_side),
-        _pad_id(spec) if token_id is None else _at_least(0, "pad_id", token_id),
+        _pad_id(spec) if token_id is None else at_least(0, "pad_id", token_id),
         config.padding.type_id if config.padding else 0,
     )
 
@@ -85,7 +85,7 @@ def _limit(config: Config, max_length: int | None) -> int:
     saved = config.truncation.max_length if config.truncation else None
     for limit in (max_length, config.max_length, saved):
         if limit is not None:
-            return _at_least(1, "max_length", limit)
+            return at_least(1, "max_length", limit)
     raise ArgumentError("this tokenizer's files give no length limit; pass max_length.")
 
 
@@ -107,12 +107,3 @@ def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
         raise ArgumentError(
             f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}."
         )
-
-
-def _at_least(least: int, name: str, value: object) -> int:
-    if not isinstance(value, SupportsIndex):
-        raise ArgumentTypeError(f"{name} must be an int, not {type(value).__name__}.")
-    number = operator.index(value)
-    if not least <= number < 2**32:
-        raise ArgumentError(f"{name} must be from {least} to 2^32 - 1, not {number}.")
-    return number

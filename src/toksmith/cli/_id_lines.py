@@ -70,8 +70,8 @@ def _spans(blocks: Iterable[str]) -> Iterator[str]:
     held = ""
     for block in with_line_feeds(blocks):
         text = held + block
-        last_separator = max(map(text.rfind, " ,\t\n[]"))
-        cut = max(last_separator + 1, len(text) - _LONGEST_ID - 1)
+        last_word = re.split(r"[][,\s]", text[-_LONGEST_ID - 1 :])[-1]
+        cut = len(text) - (len(last_word) if len(last_word) <= _LONGEST_ID else 0)
         held = text[cut:]
         yield from re.findall(r"[][\n]|[^][\n]+", text[:cut])
     yield held

@@ -96,7 +96,10 @@ class Node:
 
 
 def damaged(reason: str) -> FormatError:
-    return FormatError(f"the file is damaged: {reason}. Download or save it again.")
+    return FormatError(
+        f"the file is damaged: {reason}. Download or save it again; "
+        "for a hub id, `toksmith pull` does that."
+    )
 
 
 def unsupported(feature: str) -> UnsupportedError:
