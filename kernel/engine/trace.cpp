@@ -24,6 +24,11 @@ void Trace::word(Bytes text, Range word) {
 
 // Among bytes only a space is one; among characters, any whitespace and a space's spelling are.
 void Trace::add(Id id, Bytes text, Range range, bool as_bytes) {
+  // The byte tokens of an unknown run can each cover all of it, which is then read only once.
+  if (!tokens_.empty() && tokens_.back().word == words_ && tokens_.back().bytes == range) {
+    tokens_.emplace_back(tokens_.back()).id = id;
+    return;
+  }
   Token& token = tokens_.emplace_back(Token{id, words_, range});
   if (pipeline_.trim == Trim::kNone) return;
   bool leading = true;

@@ -151,6 +151,8 @@ def _read_bytes(file: File, progress: Progress | None) -> Iterator[bytes]:
                 if progress:
                     progress(step)
                 yield data
+            if progress and file.compression and file.size and done < file.size:
+                progress(file.size - done)  # an archive's index and checks come after its text
     except OSError as error:
         raise _unreadable(file.name, error) from error
 

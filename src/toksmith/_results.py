@@ -64,7 +64,7 @@ class Batch:
 
 class _Vocabulary(Protocol):
     def id_to_token(self, token_id: int, /) -> str: ...
-    def decode_bytes(self, ids: list[int], /) -> bytes: ...
+    def token_bytes(self) -> list[bytes | None]: ...
 
 
 class Tokens:
@@ -120,9 +120,10 @@ class Tokens:
 
         from toksmith._display import PALETTE, token_label
 
+        token_bytes = self._vocabulary.token_bytes()
         spans = []
         for token_id, colour in zip(self.ids[: self._MOST_SHOWN], cycle(PALETTE)):
-            data = self._vocabulary.decode_bytes([token_id])
+            data = token_bytes[token_id] or b""
             style = f"background:{colour};color:#000"
             spans.append(
                 f'<span title="{token_id}" style="{style}">{escape(token_label(data))}</span>'

@@ -1,11 +1,10 @@
 """A text's other segmentations: one drawn at random, or the best few."""
 
-import operator
 import os
 from numbers import Real
-from typing import SupportsIndex
 
 from toksmith import _kernel
+from toksmith._arguments import as_int
 from toksmith._engine import Compiled
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
@@ -35,7 +34,7 @@ def nbest(
             f"nbest needs a Unigram model, which scores each segmentation, and this is {model}."
             + " Use sample with dropout instead." * (model == "BPE")
         )
-    n = _integer("n", n)
+    n = as_int("n", n)
     if n < 1:
         raise ArgumentError(f"n must be at least 1, not {n}.")
     length = len(text) if isinstance(text, str | bytes) else 0  # the kernel refuses other types
@@ -75,16 +74,10 @@ def _strength(compiled: Compiled, dropout: float | None, alpha: float | None) ->
 def _seed(seed: int | None) -> int:
     if seed is None:
         return int.from_bytes(os.urandom(8))
-    seed = _integer("seed", seed)
+    seed = as_int("seed", seed)
     if not 0 <= seed < 2**64:
         raise ArgumentError("seed must be from 0 to 2**64 - 1.")
     return seed
-
-
-def _integer(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, SupportsIndex):
-        raise ArgumentTypeError(f"{name} must be an int, not {type(value).__name__}.")
-    return operator.index(value)
 
 
 def _number(name: str, value: object, *, largest: int) -> float:
