@@ -1,4 +1,4 @@
-// Turns ids back into bytes, by the tables that `_engine/decoders.py` folds the decoders into.
+// Turns ids back into bytes, by the tables that `decoding/folding.py` folds the decoders into.
 #pragma once
 
 #include "base/id_set.h"

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from os.path import commonprefix
 from typing import TYPE_CHECKING, SupportsIndex
 
-from toksmith._engine.decoder_overlap import start_of_unfinished
+from toksmith._engine.decoding.overlap import start_of_unfinished
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
 
 if TYPE_CHECKING:

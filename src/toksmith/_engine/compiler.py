@@ -4,7 +4,8 @@ import json
 from array import array
 
 from toksmith._alphabet import ALPHABET
-from toksmith._engine import character_tables, decoders, image, models, stages
+from toksmith._engine import character_tables, image, models, stages
+from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, _canonical
@@ -24,7 +25,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             **within("stages", stages.tables(chain)),
             **within("model", models.tables(spec.model, takes_bytes)),
             **within("template", _template(spec)),
-            **within("decoder", decoders.tables(spec, size)),
+            **within("decoder", folding.tables(spec, size)),
             **character_tables.traits(),
             "uses_regex": uses_regex,
             "model_takes_bytes": takes_bytes,

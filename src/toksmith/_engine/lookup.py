@@ -130,7 +130,8 @@ def _check_ids(model: LookupModel) -> None:
     }
     for name, ids in named.items():
         for i in ids:
-            if not 0 <= i < len(model.pieces) or model.pieces[i] is None:
+            # With no piece, the unknown id is one that no spelling yields.
+            if not 0 <= i < len(model.pieces) or (model.pieces[i] is None and name != "unknown"):
                 raise FormatError(
                     f"the {name} id {i} is not that of one of the {len(model.pieces):,} pieces."
                 )

@@ -84,7 +84,7 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
     nfc = (NFC(),) if file.flag("tokenizer.ggml.normalizer.nfc", False) else ()
     roles = vocabulary.roles(eos=1, unk=2, pad=0)
     reserved = vocabulary.of_types(UNKNOWN, CONTROL)
-    pieces = vocabulary.without(text for text, i in reserved.items() if i != roles.unk)
+    pieces = vocabulary.without(reserved)
     scores = tuple(
         0.0 if kind in (UNKNOWN, CONTROL, USER_DEFINED, BYTE) else score
         for score, kind in zip(vocabulary.scores(), vocabulary.types, strict=True)

@@ -47,7 +47,7 @@ class FoldedDecoder:
 
 class PlainDecoder:
     def __init__(self, tables: _kernel.Decoder, spec: Spec) -> None:
-        from toksmith._engine.decoder_chain import Chain
+        from toksmith._engine.decoding.chain import Chain
 
         self._chain = Chain(spec)
         self.checked_ids = tables.checked_ids

@@ -7,8 +7,8 @@ from functools import partial
 from typing import TypeAlias
 
 from toksmith import spec
-from toksmith._engine import decoder_input, decoder_rules
-from toksmith._engine.decoder_overlap import start_of_unfinished
+from toksmith._engine.decoding import inputs, rules
+from toksmith._engine.decoding.overlap import start_of_unfinished
 
 Stage: TypeAlias = Callable[[list[str], bool], list[str]]
 """Takes the next pieces and whether they are the last."""
@@ -21,11 +21,11 @@ _BAD_BYTE_OR_TEXT = re.compile("([\udc80-\udcff])|([^\udc80-\udcff]+)")  # by "s
 
 class Chain:
     def __init__(self, source: spec.Spec) -> None:
-        self.pieces = decoder_input.pieces_of(source)
-        self._steps = decoder_input.steps_of(source)
+        self.pieces = inputs.pieces_of(source)
+        self._steps = inputs.steps_of(source)
         self._has_bytes = getattr(source.model, "byte_fallback", False)
         self._denormalizers = {
-            step: decoder_input.normalizer((step.denormalizer,))
+            step: inputs.normalizer((step.denormalizer,))
             for step in self._steps
             if isinstance(step, spec.SentencePieceDecoder) and step.denormalizer
         }
@@ -57,21 +57,19 @@ class Chain:
             case spec.StripPieces() | spec.ByteFallback() if fused:
                 return piece
             case spec.ByteFallback():
-                return decoder_rules.byte_fallback(piece)
+                return rules.byte_fallback(piece)
             case spec.ByteLevel():
-                return decoder_rules.byte_level(piece)
+                return rules.byte_level(piece)
             case spec.CTC():
-                return decoder_rules.ctc(step, piece)
+                return rules.ctc(step, piece)
             case spec.SentencePieceDecoder():
-                read = decoder_rules.sentencepiece
+                read = rules.sentencepiece
                 return read(step, piece, at_start=False, has_bytes=self._has_bytes)[0]
             case spec.Replace(pattern) if fused and pattern.dialect != "literal":
                 # It is set between private-use characters, so that "^" and "$" don't match.
-                [text] = decoder_rules.rewrite(
-                    step, [f"\uf8ff{piece}\uf8ff"], first=True, last=True
-                )
+                [text] = rules.rewrite(step, [f"\uf8ff{piece}\uf8ff"], first=True, last=True)
                 return text.removeprefix("\uf8ff").removesuffix("\uf8ff")
-        return decoder_rules.rewrite(step, [piece], first=fused, last=fused)[0]
+        return rules.rewrite(step, [piece], first=fused, last=fused)[0]
 
     def _stages(self, errors: str) -> Iterator[Stage]:
         fused = False  # there is one piece, and the stages hand on its parts
@@ -91,7 +89,7 @@ class Chain:
             case spec.ByteLevel():
                 yield _byte_level(errors)
             case spec.ByteFallback():
-                yield _byte_runs(decoder_rules.byte_fallback, errors)
+                yield _byte_runs(rules.byte_fallback, errors)
             case spec.CTC():
                 yield _ctc(step)
             case spec.SentencePieceDecoder():
@@ -103,7 +101,7 @@ class Chain:
 
 
 def _piecewise(step: spec.Decoder) -> Stage:
-    rewrite = partial(decoder_rules.rewrite, step)
+    rewrite = partial(rules.rewrite, step)
     started = False
     held: list[str] = []
 
@@ -128,7 +126,7 @@ def _ctc(step: spec.CTC) -> Stage:
         nonlocal previous
         kept = []
         for piece in pieces:
-            if piece != previous and (text := decoder_rules.ctc(step, piece)):
+            if piece != previous and (text := rules.ctc(step, piece)):
                 kept.append(type(piece)(text))
             previous = piece
         return kept
@@ -138,9 +136,7 @@ def _ctc(step: spec.CTC) -> Stage:
 
 def _byte_level(errors: str) -> Stage:
     utf8 = codecs.getincrementaldecoder("utf-8")(errors)
-    return lambda pieces, final: [
-        utf8.decode(b"".join(map(decoder_rules.byte_level, pieces)), final)
-    ]
+    return lambda pieces, final: [utf8.decode(b"".join(map(rules.byte_level, pieces)), final)]
 
 
 def _sentencepiece(
@@ -150,9 +146,7 @@ def _sentencepiece(
 
     def read(piece: str) -> str | bytes:
         nonlocal at_start
-        result, at_start = decoder_rules.sentencepiece(
-            step, piece, at_start=at_start, has_bytes=has_bytes
-        )
+        result, at_start = rules.sentencepiece(step, piece, at_start=at_start, has_bytes=has_bytes)
         return result
 
     return read

@@ -6,7 +6,7 @@ from typing import Any
 
 from toksmith import spec
 from toksmith._alphabet import unspell
-from toksmith._engine.decoder_input import Control, Verbatim
+from toksmith._engine.decoding.inputs import Control, Verbatim
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
 _SENTENCEPIECE_BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}

@@ -1,7 +1,7 @@
 """Folds a row of decoders into tables of what each id adds to the text, where that is exact.
 
 It is, if each piece is rewritten by itself, knowing at most whether it is the first or else whether
-it is the last, and the results are only joined. `decoder_chain` runs any other row.
+it is the last, and the results are only joined. `chain` runs any other row.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -9,15 +9,15 @@ from itertools import compress, takewhile
 from typing import NamedTuple
 
 from toksmith import _kernel, spec
-from toksmith._engine import decoder_input, decoder_rules
+from toksmith._engine.decoding import inputs, rules
 from toksmith._engine.image import Tables, id_set, within
 
 _MOST_GROWTH = 8
 """Beyond it, the tables would be out of proportion to the vocabulary."""
 
 _BYTE_READERS: dict[spec.Decoder, Callable[[str], str | bytes]] = {
-    spec.ByteLevel(): decoder_rules.byte_level,
-    spec.ByteFallback(): decoder_rules.byte_fallback,
+    spec.ByteLevel(): rules.byte_level,
+    spec.ByteFallback(): rules.byte_fallback,
 }
 
 
@@ -33,8 +33,8 @@ class _Folded(NamedTuple):
 
 
 def tables(source: spec.Spec, size: int) -> Tables:
-    steps = decoder_input.steps_of(source)
-    by_id = decoder_input.pieces_of(source)
+    steps = inputs.steps_of(source)
+    by_id = inputs.pieces_of(source)
     exact = _fold(steps, list(by_id.values()), getattr(source.model, "byte_fallback", False))
     if exact and exact.has_byte_pieces and not all(exact.middle):
         exact = None  # an empty piece ends a run of bytes, which joining would hide
@@ -75,7 +75,7 @@ def _fold(steps: tuple[spec.Decoder, ...], pieces: list[str], has_bytes: bool) -
 def _fold_sentencepiece(
     step: spec.SentencePieceDecoder, pieces: list[str], has_bytes: bool
 ) -> _Folded:
-    read = decoder_rules.sentencepiece
+    read = rules.sentencepiece
     middle = [read(step, piece, at_start=False, has_bytes=has_bytes)[0] for piece in pieces]
     first = [read(step, piece, at_start=True, has_bytes=has_bytes) for piece in pieces]
     return _Folded(
@@ -108,21 +108,21 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
     if (
         set(rest[1:] if read else rest) - {spec.Fuse()}
         or (first_differs and last_differs)
-        or decoder_input.growth(rewrites) > _MOST_GROWTH
+        or inputs.growth(rewrites) > _MOST_GROWTH
     ):
         return None
 
     def tokens(*, first: bool = False, last: bool = False) -> list[bytes]:
         texts = pieces
         for step in rewrites:
-            texts = decoder_rules.rewrite(step, texts, first=first, last=last)
+            texts = rules.rewrite(step, texts, first=first, last=last)
         return _encoded(map(read, texts) if read else texts)
 
     return _Folded(
         tokens(),
         tokens(first=True) if first_differs else None,
         tokens(last=True) if last_differs else None,
-        has_byte_pieces=read is decoder_rules.byte_fallback,
+        has_byte_pieces=read is rules.byte_fallback,
     )
 
 
@@ -130,7 +130,7 @@ def _is_quick_rewrite(step: spec.Decoder) -> bool:
     """A regular expression could take long on each of the pieces, which are many."""
     if isinstance(step, spec.Replace):
         return step.pattern.dialect == "literal"
-    return type(step) in decoder_rules.PIECEWISE
+    return type(step) in rules.PIECEWISE
 
 
 def _encoded(tokens: Iterable[str | bytes]) -> list[bytes]:
