@@ -9,6 +9,13 @@ namespace toksmith {
 
 enum class Trim : u32 { kNone, kAll, kKeepPrefixSpace };
 
+// How many spaces a piece is spelled with at its ends. "[UNK]" and "<0x20>" have none.
+struct Spaces {
+  static constexpr u32 kAsText = ~u32{0};
+
+  u32 leading, trailing;
+};
+
 struct Pipeline {
   // The image's bytes must outlive the pipeline.
   Pipeline(const Image& image, const RegexSearch& search)
@@ -23,6 +30,7 @@ struct Pipeline {
         before(image.table<Id>("template.before")),
         after(image.table<Id>("template.after")),
         trim(Trim{image.setting("trim")}),
+        piece_spaces(image.table<Spaces>("piece_spaces")),
         traits(image) {}
 
   static bool is_only_at_start(const Stage& stage) {
@@ -40,6 +48,7 @@ struct Pipeline {
   const IdSet guarded;  // the special tokens that are also pieces of the model
   const std::span<const Id> before, after;
   const Trim trim;
+  const std::span<const Spaces> piece_spaces;  // by id; empty where the text alone tells
   const Traits traits;
 };
 

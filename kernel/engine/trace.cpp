@@ -18,6 +18,12 @@ void Trace::word(Bytes text, Range word) {
   }
   for (const auto& [id, range] : pieces_) {
     add(id, text, {word.start + range.start, word.start + range.end}, pipeline_.model_takes_bytes);
+    if (id < pipeline_.piece_spaces.size()) {
+      const auto [leading, trailing] = pipeline_.piece_spaces[id];
+      if (leading == Spaces::kAsText) continue;
+      tokens_.back().leading_spaces = leading;
+      tokens_.back().trailing_spaces = trailing;
+    }
   }
   ++words_;
 }

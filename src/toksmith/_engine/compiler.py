@@ -8,7 +8,11 @@ from toksmith._engine import character_tables, image, models, stages
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, _canonical
+from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, Unigram, _canonical
+
+_SPACES = "Ġ\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
 
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
@@ -33,6 +37,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             "takes_any_byte": len(stray_bytes) == 0x80,
             "guarded": image.id_set(_guarded(spec)),
             "trim": 0 if spec.trim_offsets is None else 1 + spec.trim_offsets.keep_prefix_space,
+            "piece_spaces": _piece_spaces(spec) if spec.trim_offsets and not takes_bytes else b"",
             # The rest is for Python alone.
             "vocabulary_size": size,
             "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
@@ -73,6 +78,16 @@ def _stray_bytes(spec: Spec) -> list[int]:
         return []
     pieces = set(ALPHABET).intersection(spec.model.pieces)
     return [byte for byte in range(0x80, 0x100) if ALPHABET[byte] in pieces]
+
+
+def _piece_spaces(spec: Spec) -> bytes:
+    """tokenizers trims by a piece's spelling, but spells a Unigram's unknown as its text."""
+    counts = array("I")
+    for piece in (piece or "" for piece in spec.model.pieces):
+        counts.extend(len(piece) - len(end(piece, _SPACES)) for end in (str.lstrip, str.rstrip))
+    if isinstance(spec.model, Unigram) and spec.model.unknown is not None:
+        counts[2 * spec.model.unknown] = 0xFFFF_FFFF
+    return counts.tobytes()
 
 
 def _template(spec: Spec) -> Tables:
