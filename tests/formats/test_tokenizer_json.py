@@ -8,7 +8,7 @@ import msgspec
 import pytest
 import tokenizers
 
-from toksmith import formats
+from toksmith import Tokenizer, formats
 from toksmith import spec as steps
 from toksmith._alphabet import ALPHABET
 from toksmith._sources import resolve
@@ -246,6 +246,14 @@ def test_scores_are_the_doubles_that_tokenizers_parses():
     parsed = json.loads(tokenizers.Tokenizer.from_str(text).to_str())["model"]["vocab"]
     scores = formats.read(text.encode(), name="x").model.scores
     assert scores == tuple(score for _, score in parsed) != tuple(map(float, numbers))
+
+
+@pytest.mark.parametrize("kind", ["WordPiece", "WordLevel"])
+def test_an_unk_token_that_is_no_piece_fails_only_the_texts_that_need_it(kind):
+    tok = Tokenizer(read(model={"type": kind, "vocab": {"a": 0}, "unk_token": "?"}))
+    assert tok.encode("a") == [0]
+    with pytest.raises(ArgumentError, match="no unknown token"):
+        tok.encode("b")
 
 
 def test_several_trims_count_as_one():

@@ -82,9 +82,12 @@ class Unigram(_Model, frozen=True):
 
 
 class WordPiece(_Model, frozen=True):
-    """Take the longest piece again and again. A word that this can't finish is unknown."""
+    """Take the longest piece again and again. A word that this can't finish is unknown.
 
-    unknown: int
+    With no `unknown`, such a word is an error.
+    """
+
+    unknown: int | None
     continuing_prefix: str = "##"
     max_characters: int = 100
     """A longer word is unknown too."""
@@ -100,9 +103,9 @@ class LongestMatch(_Model, frozen=True):
 
 
 class WholeWords(_Model, frozen=True):
-    """A word is one piece, or unknown."""
+    """A word is one piece, or unknown. With no `unknown`, any other word is an error."""
 
-    unknown: int
+    unknown: int | None
     byte_fallback: bool = False
     kinds: PieceKinds | None = None
     """If given, it is SentencePiece's model: each "▁" starts a word, and unknown words fuse."""

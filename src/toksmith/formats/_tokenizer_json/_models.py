@@ -74,7 +74,7 @@ def _word_piece(node: Node, _is_byte_level: bool) -> Model:
     vocab = node.get("vocab", dict[str, Id])
     return WordPiece(
         pieces_by_id(vocab),
-        _unknown(node, vocab),
+        vocab.get(node.get("unk_token", str)),
         node.get("continuing_subword_prefix", str, "##"),
         node.get("max_input_chars_per_word", Count, 100),
     )
@@ -82,7 +82,7 @@ def _word_piece(node: Node, _is_byte_level: bool) -> Model:
 
 def _word_level(node: Node, _is_byte_level: bool) -> Model:
     vocab = node.get("vocab", dict[str, Id])
-    return WholeWords(pieces_by_id(vocab), _unknown(node, vocab))
+    return WholeWords(pieces_by_id(vocab), vocab.get(node.get("unk_token", str)))
 
 
 def _unigram(node: Node, _is_byte_level: bool) -> Model:
@@ -102,6 +102,7 @@ def _unigram(node: Node, _is_byte_level: bool) -> Model:
 
 
 def _unknown(node: Node, vocab: Mapping[str, int]) -> int:
+    """A BPE with no unknown id drops characters, where tokenizers raises for a missing one."""
     token = node.get("unk_token", str)
     if token not in vocab:
         raise FormatError(

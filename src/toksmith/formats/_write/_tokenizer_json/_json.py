@@ -164,6 +164,14 @@ _DECODERS: _Writers = {
     },
 }
 
+
+def _unknown(model: steps.WholeWords | steps.WordPiece) -> str | None:
+    """The field is required. A name that is no piece makes an unknown word an error."""
+    if model.unknown is None:
+        return max(filter(None, model.pieces), key=len, default="") + "[UNK]"
+    return model.pieces[model.unknown]
+
+
 _MODELS: _Writers = {
     steps.MergeBPE: _bpe,
     steps.Unigram: lambda model: {
@@ -174,10 +182,10 @@ _MODELS: _Writers = {
     steps.WholeWords: lambda model: {
         "type": "WordLevel",
         "vocab": _vocab(model.pieces),
-        "unk_token": model.pieces[model.unknown],
+        "unk_token": _unknown(model),
     },
     steps.WordPiece: lambda model: {
-        "unk_token": model.pieces[model.unknown],
+        "unk_token": _unknown(model),
         "continuing_subword_prefix": model.continuing_prefix,
         "max_input_chars_per_word": model.max_characters,
         "vocab": _vocab(model.pieces),
