@@ -35,7 +35,6 @@ inline constexpr Id kNoId = ~Id{0};
 struct Range {
   size_t start, end;
   size_t size() const { return end - start; }
-  bool operator==(const Range&) const = default;
 };
 
 inline Bytes slice(Bytes text, Range range) { return text.subspan(range.start, range.size()); }

@@ -48,7 +48,7 @@ struct Pipeline {
   const IdSet guarded;  // the special tokens that are also pieces of the model
   const std::span<const Id> before, after;
   const Trim trim;
-  const std::span<const Spaces> piece_spaces;  // by id; empty where the text alone tells
+  const std::span<const Spaces> piece_spaces;  // by id; empty if nothing is trimmed
   const Traits traits;
 };
 

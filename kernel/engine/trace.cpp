@@ -3,51 +3,41 @@
 namespace toksmith {
 
 void Trace::token(Id id, Bytes text, Range range) {
-  add(id, text, range, false);
-  ++words_;
+  tokens_.push_back({id, words_++, range, {}, count_spaces(slice(text, range))});
 }
 
 void Trace::word(Bytes text, Range word) {
+  const Bytes bytes = slice(text, word);
   ids_.clear();
   pieces_.clear();
-  if (pipeline_.model_takes_bytes) {
+  if (pipeline_.model_takes_bytes) {  // then the cached ids tell where the tokens lie
     encoder_.encode(text, {&word, 1}, request_, ids_);
-    pipeline_.model->locate(slice(text, word), ids_, how_, pieces_);
+    pipeline_.model->locate(bytes, ids_, how_, pieces_);
   } else {
-    pipeline_.model->segment(slice(text, word), how_, pieces_);
+    pipeline_.model->segment(bytes, how_, pieces_);
   }
   for (const auto& [id, range] : pieces_) {
-    add(id, text, {word.start + range.start, word.start + range.end}, pipeline_.model_takes_bytes);
-    if (id < pipeline_.piece_spaces.size()) {
-      const auto [leading, trailing] = pipeline_.piece_spaces[id];
-      if (leading == Spaces::kAsText) continue;
-      tokens_.back().leading_spaces = leading;
-      tokens_.back().trailing_spaces = trailing;
-    }
+    Spaces spaces = id < pipeline_.piece_spaces.size() ? pipeline_.piece_spaces[id] : Spaces{};
+    if (spaces.leading == Spaces::kAsText) spaces = count_spaces(slice(bytes, range));
+    tokens_.push_back({id, words_, {word.start + range.start, word.start + range.end}, {}, spaces});
   }
   ++words_;
 }
 
-// Among bytes only a space is one; among characters, any whitespace and a space's spelling are.
-void Trace::add(Id id, Bytes text, Range range, bool as_bytes) {
-  // The byte tokens of an unknown run can each cover all of it, which is then read only once.
-  if (!tokens_.empty() && tokens_.back().word == words_ && tokens_.back().bytes == range) {
-    tokens_.emplace_back(tokens_.back()).id = id;
-    return;
-  }
-  Token& token = tokens_.emplace_back(Token{id, words_, range});
-  if (pipeline_.trim == Trim::kNone) return;
+// Any whitespace counts, and so does a space's byte-level spelling.
+Spaces Trace::count_spaces(Bytes text) const {
+  Spaces spaces{};
+  if (pipeline_.trim == Trim::kNone) return spaces;
   bool leading = true;
-  for (size_t at = range.start; at < range.end;) {
-    const Character character = as_bytes ? Character{text[at], 1} : character_at(text, at);
-    const bool space = as_bytes
-                           ? character.code == ' '
-                           : pipeline_.traits.is_whitespace(character) || character.code == U'Ġ';
+  for (size_t at = 0; at < text.size();) {
+    const Character character = character_at(text, at);
+    const bool space = pipeline_.traits.is_whitespace(character) || character.code == U'Ġ';
     leading &= space;
-    token.leading_spaces += leading;
-    token.trailing_spaces = space ? token.trailing_spaces + 1 : 0;
+    spaces.leading += leading;
+    spaces.trailing = space ? spaces.trailing + 1 : 0;
     at += character.size;
   }
+  return spaces;
 }
 
 void Trace::shift(size_t mark, size_t bytes) {
@@ -82,11 +72,11 @@ void Trace::trim(Token& token, Bytes text) const {
   Range& range = token.bytes;
   const bool is_first = &token == &tokens_.front() || range.start == 0;
   const bool keeps_space =
-      pipeline_.trim == Trim::kKeepPrefixSpace && is_first && token.leading_spaces == 1;
-  for (u32 i = keeps_space; i < token.leading_spaces && range.size() > 0; ++i) {
+      pipeline_.trim == Trim::kKeepPrefixSpace && is_first && token.spaces.leading == 1;
+  for (u32 i = keeps_space; i < token.spaces.leading && range.size() > 0; ++i) {
     range.start += std::min<size_t>(character_at(text, range.start).size, range.size());
   }
-  for (u32 i = 0; i < token.trailing_spaces && range.size() > 0; ++i) {
+  for (u32 i = 0; i < token.spaces.trailing && range.size() > 0; ++i) {
     range.end -= std::min<size_t>(character_before(text, range.end).size, range.size());
   }
 }

@@ -15,7 +15,7 @@ struct Token {
   Id id;
   size_t word;
   Range bytes = {}, characters = {};
-  u32 leading_spaces = 0, trailing_spaces = 0;  // in characters; counted only to be trimmed
+  Spaces spaces = {};  // counted only to be trimmed
 };
 
 class Trace final : public Sink {
@@ -38,7 +38,7 @@ class Trace final : public Sink {
   std::vector<Token> finish(const Text& text, Bytes utf8);
 
  private:
-  void add(Id id, Bytes text, Range range, bool as_bytes);
+  Spaces count_spaces(Bytes text) const;
   void trim(Token& token, Bytes text) const;
 
   const Pipeline& pipeline_;

@@ -37,7 +37,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             "takes_any_byte": len(stray_bytes) == 0x80,
             "guarded": image.id_set(_guarded(spec)),
             "trim": 0 if spec.trim_offsets is None else 1 + spec.trim_offsets.keep_prefix_space,
-            "piece_spaces": _piece_spaces(spec) if spec.trim_offsets and not takes_bytes else b"",
+            "piece_spaces": _piece_spaces(spec) if spec.trim_offsets else b"",
             # The rest is for Python alone.
             "vocabulary_size": size,
             "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
