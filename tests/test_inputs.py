@@ -86,7 +86,7 @@ def test_words_that_are_split_already_keep_their_numbers(name):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("side", ["right", "left"])
 def test_a_long_text_gives_the_same_row_though_it_is_not_all_encoded(name, side):
-    texts = sentences(0, [3000, 2000, 2])
+    texts = [text.replace(" ", " unglamorous ") for text in sentences(0, [200, 170, 2])]
     options = {"truncation": True, "padding": True, "max_length": 20, **EVERYTHING}
     assert_same(name, texts, None, side, **options)
     for max_length in (20, 21):

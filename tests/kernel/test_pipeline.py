@@ -1,7 +1,7 @@
 """Random pipelines against tokenizers, and safe cuts against the uncut text."""
 
 import random
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import pytest
 from samples import DEEPSEEK, LLAMA3, O200K, bytes_only, every_pair, huggingface, random_text
@@ -75,7 +75,8 @@ def test_the_parts_between_safe_cuts_give_the_ids_of_the_whole(seed):
     rng = random.Random(seed)
     tok, _ = random_pipeline(rng)
     text = "".join(random_text(rng, FRAGMENTS, 20) for _ in range(600))
-    cuts = {tok._engine.next_cut(text, start) for start in range(0, len(text), 3)}
+    found = (tok._engine.next_cut(text, start) for start in range(0, len(text), 3))
+    cuts = set(takewhile(lambda cut: cut < len(text), found))
     parts = [text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts}))]
     for parse_special in (False, True):
         how = {"add_special": False, "parse_special": parse_special}

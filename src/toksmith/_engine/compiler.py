@@ -17,6 +17,8 @@ _SPACES = "Ġ\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     size = _vocabulary_size(spec)
+    if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
+        raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
     chain = stages.for_spec(spec, takes_bytes)
     stray_bytes = _stray_bytes(spec)
@@ -64,6 +66,10 @@ def _is_piece(spec: Spec, token_id: int) -> bool:
     return 0 <= token_id < len(spec.model.pieces) and spec.model.pieces[token_id] is not None
 
 
+def _has_id(spec: Spec, token_id: int) -> bool:
+    return _is_piece(spec, token_id) or any(token.id == token_id for token in spec.added_tokens)
+
+
 def _guarded(spec: Spec) -> set[int]:
     """The special tokens that the model could give for plain text. The unknown is no forgery."""
     special = {
@@ -98,9 +104,8 @@ def _template(spec: Spec) -> Tables:
     contents = [slot.content for slot in single]
     if contents.count("A") != 1 or "B" in contents:
         raise UnsupportedError("a template for one text must hold that text exactly once.")
-    added = {token.id for token in spec.added_tokens}
-    for token_id in ids_of(single + pair):
-        if token_id not in added and not _is_piece(spec, token_id):
+    for token_id in sorted(set(ids_of(single + pair))):
+        if not _has_id(spec, token_id):
             raise FormatError(
                 f"the template adds the id {token_id}, which is not in the vocabulary."
             )
