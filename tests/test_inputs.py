@@ -10,6 +10,8 @@ import pytest
 import transformers
 
 import toksmith
+from toksmith import spec
+from toksmith._inputs import heads
 from toksmith.spec import Config, Padding, Truncation
 
 NAMES = ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "google-t5/t5-small"]
@@ -112,6 +114,70 @@ def test_memory_follows_what_is_returned(bert):
     assert peak < 200_000
 
 
+def test_a_lone_list_of_words_is_a_batch_of_one(bert):
+    inputs = bert.model_inputs(["a", "b"], ["c"], is_split_into_words=True, return_word_ids=True)
+    assert inputs["word_ids"].tolist() == [[-1, 0, 1, -1, 0, -1]]
+
+
+def test_type_ids_are_left_out_where_no_separator_ends_the_first_text():
+    assert_same("openai/whisper-tiny", ["a b"], ["c"])
+
+
+def marker_spec(rng):
+    """A tokenizer that takes a whole text as one word. Some of its pieces span a space."""
+    pieces, merges = ["<unk>", *"▁abcd"], []
+    for _ in range(12):
+        left, right = rng.choices(pieces[1:], k=2)
+        if left + right not in pieces:
+            pieces.append(left + right)
+            merges.append((left, right))
+    pieces, scores = tuple(pieces), tuple(-rng.randint(1, 9) / 3 for _ in pieces)
+    models = [
+        spec.MergeBPE(pieces, tuple(merges), unknown=rng.choice([0, None]), fuse_unknown=True),
+        spec.ScoreBPE(pieces, scores, 0),
+        spec.Unigram(pieces, scores, 0, kinds=rng.choice([None, spec.PieceKinds()])),
+    ]
+    steps = [
+        {"normalizers": (spec.Prepend("▁"), spec.Replace(spec.Pattern(" ", "literal"), "▁"))},
+        {
+            "normalizers": (
+                spec.SentencePieceNormalizer(remove_extra_whitespaces=rng.random() < 0.5),
+            )
+        },
+        {"splitters": (spec.Metaspace("▁", rng.choice(["first", "always"]), False),)},
+    ]
+    flags = [rng.random() < 0.5 for _ in range(5)]
+    added = spec.AddedToken(rng.choice(["a b", "ab", " c", "d "]), len(pieces), *flags)
+    return spec.Spec(model=rng.choice(models), added_tokens=(added,), **rng.choice(steps))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_head_of_a_text_that_is_one_word_has_the_first_ids_of_the_whole(seed):
+    rng = random.Random(seed)
+    tok = toksmith.Tokenizer(marker_spec(rng))
+    text = "".join(rng.choices("abcdabcdx▁   ", k=500))
+    whole = tok.encode(text, parse_special=True)
+    ends = heads.pattern(tok.spec)
+    for end in ends.finditer(text) if ends else ():
+        head = tok.encode(text[: end.start()], parse_special=True)
+        assert head == whole[: len(head)]
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["llama2", "llama2/tokenizer.model", "mistral-v3", "gemma"])
+def test_memory_follows_the_ids_kept_where_a_whole_text_is_one_word(shared, name):
+    tok, text = toksmith.load(shared / "vocab" / name), "word " * 500_000
+    expected = tok.model_inputs(text[:500], max_length=16)["input_ids"].tolist()
+    tok.model_inputs(text[:5000], max_length=16)
+    tracemalloc.start()
+    inputs = tok.model_inputs(text, max_length=16)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert inputs["input_ids"].tolist() == expected
+    assert inputs.dropped.tolist() == [tok.count(text) - 16]
+    assert peak < 200_000
+
+
 def test_arrays_can_be_shared_with_frameworks_without_a_copy(bert):
     for array in bert.model_inputs(["a b", "c"], **EVERYTHING).values():
         assert (array.dtype, array.flags.c_contiguous, array.flags.writeable) == (
@@ -163,7 +229,7 @@ def test_a_tokenizer_with_no_padding_token_asks_for_one(gpt2):
         ({"padding": "max_length", "max_length": 4, "truncation": False}, "truncation=True"),
         ({"padding_side": "up"}, "padding_side must be one of"),
         ({"pad_to_multiple_of": 0}, "pad_to_multiple_of must be from 1"),
-        ({"is_split_into_words": True}, "each text must be a list"),
+        ({"is_split_into_words": True, "pairs": "a"}, "each text must be a list"),
     ],
 )
 def test_options_that_cannot_work_get_an_error_that_says_why(bert, options, message):

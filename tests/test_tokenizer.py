@@ -127,6 +127,15 @@ def test_an_added_token_decodes_to_its_own_text(gpt2):
     assert tok.decode([50257]) == "mañana"
 
 
+def test_bytes_find_the_token_that_has_them_in_a_vocabulary_that_is_not_byte_level():
+    steps = toksmith.spec
+    model = steps.MergeBPE(("A", "é", "▁a", "<0x41>", "<0xE9>"), byte_fallback=True)
+    decoders = (steps.Replace(steps.Pattern("▁", "literal"), " "), steps.ByteFallback())
+    tok = toksmith.Tokenizer(steps.Spec(model=model, decoders=decoders))
+    tokens = [b"A", "é".encode(), b" a", b"\xe9", b"b"]
+    assert [tok.token_to_id(token) for token in tokens] == [0, 1, 2, 4, None]
+
+
 def test_the_vocabulary_can_be_looked_up_both_ways(gpt2):
     assert gpt2.vocab_size == len(gpt2.token_bytes()) == 50257
     assert gpt2.special_tokens == {"<|endoftext|>": 50256}

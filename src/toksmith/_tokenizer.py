@@ -9,7 +9,6 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
-from toksmith._alphabet import spell
 from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
 from toksmith._results import Batch, Tokens
@@ -18,6 +17,7 @@ from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, Unkno
 
 if TYPE_CHECKING:
     import os
+    import re
     from pathlib import Path
 
     import numpy as np
@@ -160,7 +160,13 @@ class Tokenizer:
         from toksmith._inputs import matrices, options, sequences
 
         with_places = return_offsets_mapping or return_word_ids
-        reader = sequences.Reader(self._engine, self._allowed(parse_special), threads, with_places)
+        reader = sequences.Reader(
+            self._engine,
+            self._allowed(parse_special),
+            threads,
+            with_places,
+            lambda: self._head_ends,
+        )
         return matrices.build(
             sequences.sides(reader, texts, pairs, is_split_into_words),
             self.spec.template,
@@ -183,6 +189,12 @@ class Tokenizer:
                 return_word_ids,
             ),
         )
+
+    @cached_property
+    def _head_ends(self) -> re.Pattern[str] | None:
+        from toksmith._inputs import heads
+
+        return heads.pattern(self.spec)
 
     def sample(
         self,
@@ -309,7 +321,7 @@ class Tokenizer:
     def token_to_id(self, token: str | bytes) -> int | None:
         """The id of a piece as the vocabulary spells it ("Ġthe") or as bytes (b" the"), or None."""
         if isinstance(token, bytes):
-            return self._ids.get(spell(token), self._added_ids.get(token))
+            return self._ids_by_bytes.get(token, self._added_ids.get(token))
         if not isinstance(token, str):
             raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}.")
         return self._added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
@@ -339,6 +351,13 @@ class Tokenizer:
     @cached_property
     def _ids(self) -> dict[str | None, int]:
         return {piece: i for i, piece in enumerate(self.spec.model.pieces)}
+
+    @cached_property
+    def _ids_by_bytes(self) -> dict[bytes | None, int]:
+        """The fallback "<0x41>" comes first, so that "A" takes its place."""
+        data = self.token_bytes()
+        pieces = sorted(self._ids, key=lambda piece: not str(piece).startswith("<0x"))
+        return {data[self._ids[piece]]: self._ids[piece] for piece in pieces if piece}
 
     @cached_property
     def _added_ids(self) -> dict[bytes, int]:

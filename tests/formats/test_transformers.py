@@ -103,6 +103,13 @@ def test_sidecars_of_a_tokenizer_json_count_as_in_transformers(tmp_path, config,
     )
 
 
+@pytest.mark.parametrize("line_end", ["\r", "\r\n", " \n", "\n \n"])
+def test_merges_are_the_same_whatever_ends_their_lines(tmp_path, line_end):
+    files = bpe_files()
+    files["merges_txt"] = files["merges_txt"].replace("\n", line_end)
+    assert toksmith.load(save(tmp_path, **files)).spec.model.merges == (("a", "b"), ("1", "2"))
+
+
 def test_a_file_named_by_itself_stands_alone(tmp_path):
     save(tmp_path, tokenizer=tokenizer_json(), tokenizer_config={"eos_token": "<x>"})
     assert toksmith.load(tmp_path).special_tokens == {"<s>": 258, "<x>": 259}
@@ -193,6 +200,7 @@ def test_a_vocab_json_gets_its_class_steps(tmp_path, config, more):
     ("files", "error", "cause"),
     [
         ({"vocab": bpe_files()["vocab"]}, FormatError, "with its merges.txt beside it"),
+        (bpe_files() | {"merges_txt": ""}, FormatError, "merges.txt beside it is empty"),
         (bpe_files() | {"merges_txt": "a b c"}, FormatError, "in merges.txt.*'a b c'"),
         (bpe_files() | {"vocab": '{"a": 0, "b": 1, "c": 2, "'}, FormatError, "cut off"),
         (bpe_files("a</w>"), UnsupportedError, "nothing tells its steps"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,8 @@ def _count_dropped(sides: Sequence[Sequences], kept: Sequence[Numbers]) -> Numbe
 
 def _uses_type_ids(template: Template) -> bool:
     """Models that tell texts apart by type, as BERT does, also end each with a separator."""
-    ends_texts = any(slot.content not in _SIDES for slot in template.pair[-1:])
+    is_text = [slot.content in _SIDES for slot in template.pair]
+    ends_texts = not any(map(all, pairwise([*is_text, True])))
     return ends_texts and any(slot.type_id for slot in template.pair)
 
 

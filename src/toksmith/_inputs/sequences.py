@@ -1,6 +1,7 @@
 """Encodes one side of the inputs, the texts or their pairs, into flat arrays."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,6 +21,13 @@ class Reader(NamedTuple):
     allowed: bool | bytes
     threads: int | None
     with_places: bool
+    head_ends: Callable[[], re.Pattern[str] | None]
+
+    def cut(self, text: str, start: int, *, keeps_head: bool) -> int:
+        """A place from `start` on where a cut leaves the kept side's ids, or the text's end."""
+        if keeps_head and (ends := self.head_ends()) and (found := ends.search(text, start)):
+            return found.start()
+        return self.engine.next_cut(text, start)
 
     def counts(self, texts: Sequence[str | bytes]) -> Numbers:
         return np.array(self.engine.count_batch(texts, False, self.allowed, self.threads), np.int64)
@@ -38,7 +46,7 @@ class Sequences:
         self._clipped: list[int] = []
 
     def encode(self, needed: int | None, *, from_end: bool) -> None:
-        """A long text may be clipped, at a safe cut, to more than the `needed` ids."""
+        """A long text may be clipped to more than the `needed` ids."""
         if self._split:
             words = [_listed("with is_split_into_words, each text", text) for text in self._texts]
             sizes = np.array([len(text) for text in words], np.int64)
@@ -64,7 +72,7 @@ class Sequences:
         return lengths
 
     def _read(self, texts: list[Any]) -> Numbers:
-        engine, allowed, threads, with_places = self._reader
+        engine, allowed, threads, with_places, _ = self._reader
         if not with_places:
             ids, bounds = engine.encode_batch(texts, False, allowed, threads)
             self.ids = ids.astype(np.int64)
@@ -79,7 +87,8 @@ class Sequences:
         for i, text in enumerate(texts):
             size = first_size
             while isinstance(text, str) and 2 * size < len(text):
-                cut = self._reader.engine.next_cut(text, len(text) - size if from_end else size)
+                start = len(text) - size if from_end else size
+                cut = self._reader.cut(text, start, keeps_head=not from_end)
                 part = text[cut:] if from_end else text[:cut]
                 if len(part) == len(text):
                     break
@@ -93,15 +102,20 @@ class Sequences:
 def sides(reader: Reader, texts: object, pairs: object, split: bool) -> list[Sequences]:
     """The texts and any pairs, not yet encoded. A lone text makes a batch of one."""
     given = {"texts": texts} if pairs is None else {"texts": texts, "pairs": pairs}
-    lists = [
-        [side] if isinstance(side, str | bytes) else _listed(name, side)
-        for name, side in given.items()
-    ]
+    lists = [_batch(name, side, split) for name, side in given.items()]
     if len(lists[0]) != len(lists[-1]):
         raise ArgumentError(
             f"there are {len(lists[0])} texts but {len(lists[-1])} pairs; give one each."
         )
     return [Sequences(reader, side, split) for side in lists]
+
+
+def _batch(name: str, side: object, split: bool) -> list[Any]:
+    if isinstance(side, str | bytes):
+        return [side]
+    items = _listed(name, side)
+    are_words = split and items and all(isinstance(item, str | bytes) for item in items)
+    return [items] if are_words else items
 
 
 def _listed(name: str, items: object) -> list[Any]:

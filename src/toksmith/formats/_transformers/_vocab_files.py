@@ -110,7 +110,9 @@ def _guess_bpe_family(vocab: _Vocab) -> Family:
 
 
 def _unknown_steps(reason: str) -> UnsupportedError:
-    return UnsupportedError(f"{reason}. Save a tokenizer.json with transformers, and load that.")
+    return UnsupportedError(
+        f"{reason}. If transformers can save it as a tokenizer.json, load that."
+    )
 
 
 def _word_piece(vocab: _Vocab, settings: Settings) -> Spec:
@@ -135,8 +137,12 @@ def _bpe(vocab: _Vocab, settings: Settings) -> steps.MergeBPE:
             "this is a vocab.json, which is only a part of a tokenizer. Keep it under that name, "
             "with its merges.txt beside it, or load the model's tokenizer.json."
         )
+    # A byte-level piece has no whitespace. Even a file with no merges has its "#version" line.
+    lines = list(filter(None, map(str.strip, settings.text("merges.txt").splitlines())))
+    if not lines:
+        raise FormatError("the merges.txt beside it is empty. Download or copy it again.")
     try:
-        merges = split_merges(filter(None, settings.text("merges.txt").split("\n")))
+        merges = split_merges(lines)
     except FormatError as error:
         raise FormatError(f"in merges.txt, {error}") from None
     return steps.MergeBPE(pieces_by_id(vocab), merges)
