@@ -36,7 +36,8 @@ class AtMatches final : public Cutter {
     }
     if (word.end < text.size()) stretch(text.size(), false);
     end_word();
-    std::memmove(words.data(), words.data() + matches, (words.size() - matches) * sizeof(Range));
+    std::shift_left(words.data(), words.data() + words.size(),
+                    static_cast<std::ptrdiff_t>(matches));
     words.truncate(words.size() - matches);
   }
 
