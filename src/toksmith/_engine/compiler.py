@@ -17,9 +17,10 @@ _SPACES = "Ġ\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     size = _vocabulary_size(spec)
+    takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
+    model = models.tables(spec.model, takes_bytes)
     if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
-    takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
     chain = stages.for_spec(spec, takes_bytes)
     stray_bytes = _stray_bytes(spec)
     uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
@@ -29,7 +30,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     return image.pack(
         {
             **within("stages", stages.tables(chain)),
-            **within("model", models.tables(spec.model, takes_bytes)),
+            **within("model", model),
             **within("template", _template(spec)),
             **within("decoder", folding.tables(spec, size)),
             **character_tables.traits(),
