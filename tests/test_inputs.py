@@ -220,6 +220,7 @@ def test_a_tokenizer_with_no_padding_token_asks_for_one(gpt2):
         ({"max_length": 0}, "max_length must be from 1"),
         ({"max_length": 2.5}, "max_length must be an int"),
         ({"truncation": "most"}, "truncation must be one of"),
+        ({"truncation": np.array([1, 2])}, "truncation must be one of"),
         ({"truncation": "saved"}, "saved with no truncation"),
         ({"truncation": "only_second", "max_length": 4}, "needs pairs"),
         ({"pairs": ["a", "a"], "truncation": "only_second", "max_length": 6}, "in pair 1"),

@@ -45,6 +45,7 @@ def test_no_bytes_make_no_patches():
         (b"ab", {"size": 2, "pad_id": "0"}, "pad_id must be"),
         (b"ab", {"scores": [1, 2]}, "go together"),
         (b"ab", {"scores": [1], "threshold": 1}, "2 numbers"),
+        (b"ab", {"scores": [[1], [1, 2]], "threshold": 1}, "2 numbers"),
         ([97, 464], {"size": 2}, "id 464 at position 1"),
         ("text", {"size": 2}, "one row of ints"),
         ([[1], [1, 2]], {"size": 2}, "one row of ints"),

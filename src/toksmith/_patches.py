@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from toksmith import _kernel
 from toksmith._arguments import at_least
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+    from numpy.typing import ArrayLike, NDArray
 
     from toksmith._inputs.result import Numbers
 
@@ -72,7 +72,7 @@ def patch(
         is_space = np.isin(values, list(b" \t\n\v\f\r"))
         starts[1:] |= is_space[:-1] & ~is_space[1:]
     if scores is not None:
-        scores = np.asarray(scores)
+        scores = _as_array(scores)
         if scores.shape != values.shape or scores.dtype.kind not in "fiu":
             raise ArgumentError(
                 f"scores must be {len(values)} numbers, one a byte, "
@@ -85,13 +85,19 @@ def patch(
     return Patches(values, np.append(np.flatnonzero(starts), len(values)), size, pad_id)
 
 
-def _byte_values(ids: ArrayLike) -> Numbers:
+def _as_array(values: ArrayLike) -> NDArray[Any]:
     import numpy as np
 
     try:
-        values = np.frombuffer(ids, np.uint8) if isinstance(ids, bytes) else np.asarray(ids)
-    except ValueError:
-        values = np.empty((0, 0))
+        return np.asarray(values)
+    except ValueError:  # ragged rows, which the caller refuses as it does any other objects
+        return np.asarray(values, object)
+
+
+def _byte_values(ids: ArrayLike) -> Numbers:
+    import numpy as np
+
+    values = np.frombuffer(ids, np.uint8) if isinstance(ids, bytes) else _as_array(ids)
     if values.ndim != 1 or (values.size and values.dtype.kind not in "iu"):
         raise ArgumentTypeError(
             'ids must be bytes or one row of ints, as from toksmith.load("bytes").encode(text).'

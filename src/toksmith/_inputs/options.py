@@ -103,7 +103,7 @@ def _is_left(name: str, side: str) -> bool:
 
 
 def _one_of(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
+    if not isinstance(value, str | bool | None) or value not in choices:
         raise ArgumentError(
             f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}."
         )
