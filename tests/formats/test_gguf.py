@@ -263,4 +263,7 @@ def test_a_unigram_file_gives_the_ids_of_the_model_that_it_was_converted_from(sh
     tok = toksmith.load(shared / "vocab/gguf/ggml-vocab-nomic-bert-moe.gguf")
     source = toksmith.load(shared / "vocab/xlm-roberta-base/tokenizer.json")
     text = " ".join(Path(__file__).read_text("utf-8").replace("▁", "").split())
+    # The two libraries part at the unknown piece's own spelling, which llama.cpp never matches.
+    text = text.replace("<unk>", "")
     assert tok.encode(text) == source.encode(text)
+    assert tok.tokenize("<unk>", add_special=False).pieces == ["▁<", "unk", ">"]
