@@ -18,6 +18,21 @@ namespace nb = nanobind;
 void set_error(const char* name, const std::string& message);
 [[noreturn]] void raise(const char* name, const std::string& message);
 
+inline nb::object checked(PyObject* result) {
+  if (!result) throw nb::python_error();
+  return nb::steal(result);
+}
+
+inline std::string type_of(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
+
+inline bool is_text(nb::handle object) {
+  return PyUnicode_Check(object.ptr()) || PyBytes_Check(object.ptr());
+}
+
+inline bool is_iterable(nb::handle object) {
+  return Py_TYPE(object.ptr())->tp_iter || PySequence_Check(object.ptr());
+}
+
 // Holds the memory of anything with the buffer protocol.
 class View {
  public:
@@ -62,22 +77,6 @@ struct Texts {
 
 // `allowed` is a bool, or bytes that hold sorted ids. The request's poll runs signal handlers.
 Request read_request(nb::handle add_special, nb::handle allowed, nb::handle threads);
-
-// The ids to decode. One that is too large for an Id, or negative, reads as kNoId.
-class Ids {
- public:
-  explicit Ids(nb::handle object);
-
-  std::span<const Id> values() const { return values_; }
-  [[noreturn]] void refuse(size_t position, size_t vocabulary_size) const;
-
- private:
-  bool read_array(nb::handle object);
-  Id read_id(nb::handle item, size_t position) const;
-
-  nb::object sequence_;
-  Buffer<Id> values_;
-};
 
 nb::list to_list(std::span<const Id> ids);
 

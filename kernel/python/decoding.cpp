@@ -1,4 +1,5 @@
 #include "decoding/decoder.h"
+#include "python/ids.h"
 #include "python/module.h"
 
 namespace toksmith::python {

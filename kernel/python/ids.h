@@ -1,0 +1,23 @@
+#pragma once
+
+#include "python/convert.h"
+
+namespace toksmith::python {
+
+// The ids to decode. One that is too large for an Id, or negative, reads as kNoId.
+class Ids {
+ public:
+  explicit Ids(nb::handle object);
+
+  std::span<const Id> values() const { return values_; }
+  [[noreturn]] void refuse(size_t position, size_t vocabulary_size) const;
+
+ private:
+  bool read_array(nb::handle object);
+  Id read_id(nb::handle item, size_t position) const;
+
+  nb::object sequence_;
+  Buffer<Id> values_;
+};
+
+}  // namespace toksmith::python
