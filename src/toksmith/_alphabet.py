@@ -1,6 +1,12 @@
-"""GPT-2's spelling of bytes as printable characters, which byte-level vocabularies use."""
+"""How vocabularies spell bytes and spaces: GPT-2's alphabet, and SentencePiece's two devices."""
 
 import codecs
+
+MARKER = "▁"
+"""SentencePiece's spelling of a space."""
+
+BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
+"""The piece that each byte falls back on."""
 
 _PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
 _STAND_INS = iter(range(0x100, 0x200))

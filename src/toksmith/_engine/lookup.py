@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from toksmith import _kernel
+from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
@@ -16,7 +17,6 @@ LONGEST_PIECE = 2048
 """In bytes. A search from each place in a text can take this many steps."""
 
 _NO_ID = 0xFFFF_FFFF
-_BYTE_PIECES = [f"<0x{byte:02X}>" for byte in range(256)]
 _UNKNOWN_PENALTY = 10
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 
@@ -149,13 +149,13 @@ def _sort_pieces(model: Unigram | WholeWords | Characters) -> tuple[dict[str, in
     else:
         # Here a byte's piece never matches its own spelling, though a user's piece may share that.
         hidden = {model.unknown, *model.kinds.control, *model.kinds.unused}
-        wanted, kept = set(_BYTE_PIECES * model.byte_fallback), set(model.kinds.user_defined)
+        wanted, kept = set(BYTE_PIECES * model.byte_fallback), set(model.kinds.user_defined)
         ids, byte_ids = {}, {}
         for i, piece in enumerate(model.pieces):
             if piece and i not in hidden:
                 is_byte = piece in wanted and piece not in byte_ids and i not in kept
                 (byte_ids if is_byte else ids)[piece] = i
-    table = [byte_ids.get(piece, _NO_ID) for piece in _BYTE_PIECES if model.byte_fallback]
+    table = [byte_ids.get(piece, _NO_ID) for piece in BYTE_PIECES if model.byte_fallback]
     return ids, array("I", table).tobytes()
 
 

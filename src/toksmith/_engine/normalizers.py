@@ -1,6 +1,7 @@
 """The stages of the normalizers that need Unicode's tables or SentencePiece's."""
 
 from toksmith import _kernel, spec
+from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables
@@ -48,7 +49,7 @@ def _sentencepiece(step: spec.SentencePieceNormalizer) -> Tables:
         "kind": b"sentencepiece",
         **Charsmap(step.charsmap).tables(other_keys=[b" ", *kept]),
         "kept": _kernel.trie(kept),
-        "space": ("▁" if step.escape_whitespaces else " ").encode(),
+        "space": (MARKER if step.escape_whitespaces else " ").encode(),
         "adds_prefix": step.add_dummy_prefix and not step.whitespace_as_suffix,
         "adds_suffix": step.add_dummy_prefix and step.whitespace_as_suffix,
         "trims": step.remove_extra_whitespaces,

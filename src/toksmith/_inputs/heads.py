@@ -7,10 +7,10 @@ truncation on the right needs only the head, and no piece reaches from a word in
 import re
 
 from toksmith import spec
+from toksmith._alphabet import MARKER
 
-_MARKER = "▁"
 _SPACE = spec.Pattern(" ", "literal")
-_MARK_SPACES = spec.Replace(_SPACE, _MARKER)
+_MARK_SPACES = spec.Replace(_SPACE, MARKER)
 
 
 def pattern(source: spec.Spec) -> re.Pattern[str] | None:
@@ -22,10 +22,10 @@ def pattern(source: spec.Spec) -> re.Pattern[str] | None:
         return None
     pieces = [piece for piece in source.model.pieces if piece]
     texts = "\n".join([*pieces, *(token.text for token in source.added_tokens)])
-    joining = set(re.findall(f"(.)(?=[ {_MARKER}])", texts))
+    joining = set(re.findall(f"(.)(?=[ {MARKER}])", texts))
     # A character with no piece can be dropped, and let the one before it join the marker.
     ends = {piece for piece in pieces if len(piece) == 1 and piece.isalnum()} - joining
-    if not ends or _MARKER not in pieces:
+    if not ends or MARKER not in pieces:
         return None
     return re.compile(f"(?<=[{''.join(ends)}]) ")
 
@@ -33,7 +33,7 @@ def pattern(source: spec.Spec) -> re.Pattern[str] | None:
 def _marks_spaces(step: object) -> bool:
     match step:
         case spec.Metaspace():
-            return step.marker == _MARKER
+            return step.marker == MARKER
         case spec.SentencePieceNormalizer():
             return step.escape_whitespaces and not (step.charsmap or step.whitespace_as_suffix)
     return step == _MARK_SPACES
@@ -42,7 +42,7 @@ def _marks_spaces(step: object) -> bool:
 def _keeps_words(step: object) -> bool:
     """Whether the step touches nothing but spaces and the text's start."""
     splits_at_spaces = spec.Split(_SPACE, "merged_with_previous")
-    return _marks_spaces(step) or step in (spec.Prepend(_MARKER), splits_at_spaces)
+    return _marks_spaces(step) or step in (spec.Prepend(MARKER), splits_at_spaces)
 
 
 def _gives_inner_pieces(model: spec.Model) -> bool:

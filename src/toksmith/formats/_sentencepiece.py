@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from toksmith._alphabet import BYTE_PIECES
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.formats._limits import check_id
 from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType
@@ -27,7 +28,6 @@ from toksmith.spec import (
 
 _MAX_BYTES = 64 << 20
 """Parsed, a file can take thirty times its size."""
-_BYTE_PIECES = {f"<0x{byte:02X}>" for byte in range(256)}
 _RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
 
 
@@ -117,7 +117,7 @@ def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
     if unknowns > 1 or not (unknowns or byte_fallback):
         raise _damaged(f"it has {unknowns} pieces of the type UNKNOWN, not one")
     byte_pieces = vocabulary.texts(PieceType.BYTE).keys()
-    if byte_fallback and byte_pieces != _BYTE_PIECES:
+    if byte_fallback and byte_pieces != set(BYTE_PIECES):
         raise _damaged("it has byte_fallback, but its byte pieces are not <0x00> to <0xFF>")
     if byte_pieces and not byte_fallback:
         raise _damaged("it has byte pieces, but not byte_fallback")

@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 import msgspec
 
+from toksmith._alphabet import MARKER
+
 
 class Data(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A part of a Spec. Class and field names go into fingerprints, so they never change."""
@@ -51,6 +53,6 @@ class Metaspace(Step, frozen=True):
     text, or none. With `split`, each marker then starts a word.
     """
 
-    marker: str = "▁"
+    marker: str = MARKER
     prepend: Literal["always", "first", "never"] = "always"
     split: bool = True

@@ -1,8 +1,8 @@
 """The tables of `ByteBpe`: MergeBPE and RankBPE, run on the bytes that their pieces spell."""
 
 from toksmith import _kernel
-from toksmith._alphabet import spell, unspell
-from toksmith._engine.bpe._vocabulary import BYTE_PIECES, check_id, ids_by_piece, merge_ids
+from toksmith._alphabet import BYTE_PIECES, spell, unspell
+from toksmith._engine.bpe._vocabulary import check_id, ids_by_piece, merge_ids
 from toksmith._engine.image import Tables, within
 from toksmith.spec import MergeBPE, RankBPE
 

@@ -5,7 +5,8 @@ from array import array
 from collections.abc import Mapping, Sequence
 
 from toksmith import _kernel
-from toksmith._engine.bpe._vocabulary import BYTE_PIECES, check_id, encoded, fallbacks, ids_by_piece
+from toksmith._alphabet import BYTE_PIECES
+from toksmith._engine.bpe._vocabulary import check_id, encoded, fallbacks, ids_by_piece
 from toksmith._engine.image import Tables, id_set
 from toksmith.errors import FormatError
 from toksmith.spec import ScoreBPE

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, starmap
 from operator import add
 
+from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import MAX_ID, MergeBPE, ScoreBPE
-
-BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 
 _NO_ID = 0xFFFF_FFFF
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from typing import Any
 
 from toksmith import spec
-from toksmith._alphabet import unspell
+from toksmith._alphabet import BYTE_PIECES, MARKER, unspell
 from toksmith._engine.decoding.inputs import Control, Verbatim
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
-_SENTENCEPIECE_BYTES = {f"<0x{byte:02X}>": bytes([byte]) for byte in range(256)}
+_SENTENCEPIECE_BYTES = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CLEANUPS = {
     **{f" {mark}": mark for mark in ".?!,"},
@@ -105,5 +105,5 @@ def sentencepiece(
     if has_bytes and piece in _SENTENCEPIECE_BYTES:
         return _SENTENCEPIECE_BYTES[piece], False
     if at_start and (step.add_dummy_prefix or step.remove_extra_whitespaces):
-        piece = piece.removeprefix("▁")
-    return piece.replace("▁", " "), at_start and step.remove_extra_whitespaces and not piece
+        piece = piece.removeprefix(MARKER)
+    return piece.replace(MARKER, " "), at_start and step.remove_extra_whitespaces and not piece

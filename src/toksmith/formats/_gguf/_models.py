@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from toksmith._alphabet import spell
+from toksmith._alphabet import BYTE_PIECES, MARKER, spell
 from toksmith.formats._gguf._metadata import Metadata, damaged, unsupported
 from toksmith.formats._gguf._pre import RULES, Rule
 from toksmith.formats._gguf._vocabulary import (
@@ -55,7 +55,7 @@ def _llama(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """SentencePiece's BPE, but user-defined tokens are cut out first, and unused ones are given."""
     prefix = file.flag("tokenizer.ggml.add_space_prefix", True)
     roles = vocabulary.roles(bos=1, eos=2, unk=0)
-    byte_fallback = all(f"<0x{byte:02X}>" in vocabulary.ids for byte in range(256))
+    byte_fallback = all(piece in vocabulary.ids for piece in BYTE_PIECES)
     control = tuple(i for i in vocabulary.of_types(CONTROL, UNKNOWN).values() if i != roles.unk)
     return Spec(
         added_tokens=vocabulary.added_tokens(),
@@ -105,11 +105,11 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
     roles = replace(vocabulary.roles(unk=100, sep=102, pad=0, mask=103), cls=cls)
     if cls is None or roles.sep is None or roles.unk is None:
         raise damaged("its WordPiece vocabulary lacks the id of [CLS], [SEP] or [UNK]")
-    added = tuple(token for token in vocabulary.added_tokens() if token.text[0] != "▁")
-    as_spelled = {None, "▁", *(token.text for token in added)}
+    added = tuple(token for token in vocabulary.added_tokens() if token.text[0] != MARKER)
+    as_spelled = {None, MARKER, *(token.text for token in added)}
     pieces = tuple(
         piece if piece is None or piece in as_spelled
-        else piece[1:] if piece[0] == "▁"
+        else piece[1:] if piece[0] == MARKER
         else "##" + piece
         for piece in vocabulary.pieces
     )  # fmt: skip
@@ -235,7 +235,7 @@ def _merges(file: Metadata) -> tuple[tuple[str, str], ...]:
 
 
 def _unescaping(strip_prefix: bool) -> tuple[Decoder, ...]:
-    steps = (Replace(Pattern("▁", "literal"), " "), ByteFallback(), Fuse())
+    steps = (Replace(Pattern(MARKER, "literal"), " "), ByteFallback(), Fuse())
     return (*steps, StripPieces(" ", start=1)) if strip_prefix else steps
 
 

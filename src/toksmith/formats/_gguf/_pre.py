@@ -7,6 +7,7 @@ scanner recognizes.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from toksmith._alphabet import MARKER
 from toksmith.spec import (
     Lowercase,
     Metaspace,
@@ -100,7 +101,7 @@ _YOUTU_SCRIPTS = (
 )
 _HALVING_BLANKS = "|".join(rf"\s{{{512 >> i}}}(?!\S)" for i in range(8))
 _LINES = Split(Pattern("\n", "literal"), "contiguous")
-_ESCAPED = Rule((_LINES,), (_replace(" ", "▁"),), "metaspace")
+_ESCAPED = Rule((_LINES,), (_replace(" ", MARKER),), "metaspace")
 
 _RULES = {
     "default": Rule(_splits(r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", "[0-9][0-9][0-9]")),
@@ -230,7 +231,10 @@ _RULES = {
     "gemma4 granite-embed-multi-311m": _ESCAPED._replace(insists_on_bos=True),
     "mmbert": _ESCAPED._replace(
         splitters=(_LINES, Metaspace(prepend="never")),
-        normalizers=(*_ESCAPED.normalizers, Replace(Pattern(r"^(?=[^\n▁])", "oniguruma"), "▁")),
+        normalizers=(
+            *_ESCAPED.normalizers,
+            Replace(Pattern(rf"^(?=[^\n{MARKER}])", "oniguruma"), MARKER),
+        ),
     ),
     "whitespace": Rule(_splits(r"\S+"), spelling="plain"),
     "soprano": Rule(

@@ -5,7 +5,7 @@ from typing import cast
 
 import msgspec
 
-from toksmith._alphabet import spell
+from toksmith._alphabet import BYTE_PIECES, spell
 from toksmith.errors import FormatError
 from toksmith.formats._limits import check_id
 from toksmith.formats._tokenizer_json._node import Count, Id, Node, damaged, unsupported
@@ -54,7 +54,7 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
     # The fallbacks are for a character with no piece. Where there is none, they are left out.
     can_miss = not (is_byte_level and has_every_byte(vocab, prefix, suffix))
     byte_fallback = can_miss and node.get("byte_fallback", bool, False)
-    if byte_fallback and all(f"<0x{byte:02X}>" in vocab for byte in _UTF8_BYTES):
+    if byte_fallback and all(BYTE_PIECES[byte] in vocab for byte in _UTF8_BYTES):
         unknown = None if node.is_null("unk_token") else vocab.get(node.get("unk_token", str))
     else:
         unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None

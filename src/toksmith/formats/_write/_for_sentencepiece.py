@@ -4,8 +4,9 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._pieces import BYTE_PIECES, MARKER, kinds, names, placeholder, reserved
+from toksmith.formats._write._pieces import kinds, names, placeholder, reserved
 from toksmith.formats._write._report import Report, examples, impossible
 from toksmith.spec import (
     ByteLevel,
@@ -147,7 +148,7 @@ def _vocabulary(
 def _model(
     model: MergeBPE | Rewritten, pieces: tuple[str, ...], new: PieceKinds, report: Report
 ) -> Rewritten:
-    fallback = model.byte_fallback and BYTE_PIECES.issubset(pieces)
+    fallback = model.byte_fallback and set(BYTE_PIECES).issubset(pieces)
     if model.byte_fallback and not fallback:
         report.losses.append("byte fallback is turned off, since some bytes have no piece")
     if model.unknown is None and not fallback:

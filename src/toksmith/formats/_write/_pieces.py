@@ -1,9 +1,7 @@
 """What several writers ask about a vocabulary."""
 
+from toksmith._alphabet import BYTE_PIECES
 from toksmith.spec import Model, PieceKinds, Spec
-
-MARKER = "▁"
-BYTE_PIECES = frozenset(f"<0x{byte:02X}>" for byte in range(256))
 
 
 def names(spec: Spec) -> dict[int, str]:
@@ -22,7 +20,8 @@ def reserved(model: Model) -> set[int]:
     if (unknown := getattr(model, "unknown", None)) is not None:
         ids.add(unknown)
     if getattr(model, "byte_fallback", False):
-        ids.update(i for i, piece in enumerate(model.pieces) if piece in BYTE_PIECES)
+        byte_pieces = set(BYTE_PIECES)
+        ids.update(i for i, piece in enumerate(model.pieces) if piece in byte_pieces)
     return ids
 
 

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from toksmith._alphabet import BYTE_PIECES
 from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType
 from toksmith.formats._write._for_sentencepiece import Rewritten, rewrite
-from toksmith.formats._write._pieces import BYTE_PIECES, describe_wrapping, kinds
+from toksmith.formats._write._pieces import describe_wrapping, kinds
 from toksmith.formats._write._report import Report
 from toksmith.spec import (
     Characters,
@@ -56,10 +57,8 @@ def write(spec: Spec, report: Report) -> bytes:
 
 
 def _types(model: Rewritten) -> list[PieceType]:
-    types = [
-        PieceType.BYTE if model.byte_fallback and piece in BYTE_PIECES else PieceType.NORMAL
-        for piece in model.pieces
-    ]
+    byte_pieces = set(BYTE_PIECES if model.byte_fallback else ())
+    types = [PieceType.BYTE if piece in byte_pieces else PieceType.NORMAL for piece in model.pieces]
     for kind, ids in {
         PieceType.UNUSED: kinds(model).unused,
         PieceType.USER_DEFINED: kinds(model).user_defined,

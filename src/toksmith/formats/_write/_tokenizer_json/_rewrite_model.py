@@ -11,10 +11,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._alphabet import ALPHABET
+from toksmith._alphabet import ALPHABET, MARKER
 from toksmith._engine.dialects.export import escape, one_of
 from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._pieces import MARKER, kinds, reserved
+from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.formats._write._report import Report, examples
 from toksmith.formats._write._tokenizer_json._scores import spell_score
 from toksmith.spec import (

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from toksmith._alphabet import MARKER
 from toksmith._engine.dialects import export as patterns
 from toksmith.errors import UnsupportedError
-from toksmith.formats._write._pieces import MARKER
 from toksmith.formats._write._report import Report, examples
 from toksmith.spec import (
     ByteFallback,
