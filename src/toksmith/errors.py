@@ -14,6 +14,7 @@ __all__ = [
     "MissingExtraError",
     "NotFoundError",
     "RowError",
+    "TemplateError",
     "ToksmithError",
     "UnknownIdError",
     "UnsupportedError",
@@ -68,6 +69,10 @@ class LossyError(ToksmithError, ValueError):
 
 class DocumentError(ToksmithError, ValueError):
     """A document can't be read as text."""
+
+
+class TemplateError(ToksmithError, ValueError):
+    """A chat template is missing, broken or stopped, or refuses the conversation."""
 
 
 class MissingExtraError(ToksmithError, ImportError):
