@@ -43,4 +43,5 @@ NB_MODULE(_kernel, module) {
   bind_sampling(module);
   bind_decoding(module);
   bind_matrices(module);
+  bind_training(module);
 }

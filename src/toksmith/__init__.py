@@ -56,21 +56,35 @@ __all__ = [
     "ToksmithError",
     "UnknownIdError",
     "UnsupportedError",
+    "WordCounts",
     "backend",
+    "count_words",
     "load",
     "patch",
     "spec",
+    "train",
 ]
+
+_LAZY = {
+    "Spec": "spec",
+    "WordCounts": "training._word_counts",
+    "count_words": "training._train",
+    "train": "training._train",
+}
+"""The names that need msgspec or more, which a cached load doesn't wait for, and their modules."""
 
 if TYPE_CHECKING:
     from toksmith import spec
     from toksmith.spec import Spec
+    from toksmith.training._train import count_words, train
+    from toksmith.training._word_counts import WordCounts
 else:
 
     def __getattr__(name: str) -> object:
-        """The Spec's classes need msgspec, which a cached load doesn't wait for."""
-        if name not in ("spec", "Spec"):
-            raise AttributeError(f"module 'toksmith' has no attribute {name!r}")
-        import toksmith.spec
+        from importlib import import_module
 
-        return toksmith.spec if name == "spec" else toksmith.spec.Spec
+        if name == "spec":
+            return import_module(f"toksmith.{name}")
+        if name not in _LAZY:
+            raise AttributeError(f"module 'toksmith' has no attribute {name!r}")
+        return getattr(import_module(f"toksmith.{_LAZY[name]}"), name)

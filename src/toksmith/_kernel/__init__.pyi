@@ -6,6 +6,7 @@ from toksmith._kernel.encoding import *
 from toksmith._kernel.matrices import *
 from toksmith._kernel.sampling import *
 from toksmith._kernel.tables import *
+from toksmith._kernel.training import *
 
 VERSION: str
 BUILD: str

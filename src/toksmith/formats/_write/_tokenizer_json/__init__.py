@@ -19,18 +19,18 @@ def write(spec: Spec, report: Report) -> bytes:
             f"The file keeps its source's {' and '.join(saved)}, which tokenizers applies to every "
             "text until told not to."
         )
-    return json.encode(_file.document(_rewrite(spec, report)))
+    return json.encode(_file.document(rewrite(spec, report)))
 
 
 def write_folder(spec: Spec, report: Report) -> dict[str, bytes]:
-    spec = _rewrite(spec, report)
+    spec = rewrite(spec, report)
     return {
         "tokenizer.json": json.encode(_file.document(spec)),
         "tokenizer_config.json": json.format(json.encode(_config.document(spec, report))),
     }
 
 
-def _rewrite(spec: Spec, report: Report) -> Spec:
+def rewrite(spec: Spec, report: Report) -> Spec:
     model = spec.model
     spec = replace(
         spec,

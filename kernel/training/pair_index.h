@@ -1,0 +1,70 @@
+// Pairs of neighbouring symbols, each with its count and the positions where it was seen.
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "base/hash.h"
+
+namespace toksmith {
+
+struct Pair {
+  Id left, right;
+  u64 count = 0;
+  // Ascending, from `first` up to `size`. Some may since have lost the pair to another merge.
+  std::unique_ptr<u32[]> positions = nullptr;
+  u32 first = 0, size = 0;
+
+  u64 key() const { return u64{left} << 32 | right; }
+
+  // Turns `size` from the number of positions to come into the number written.
+  void make_room() { positions = std::make_unique_for_overwrite<u32[]>(std::exchange(size, 0)); }
+  void drop() { *this = {left, right}; }
+};
+
+class PairIndex {
+ public:
+  static constexpr u32 kNone = ~u32{0};
+
+  u32 size() const { return static_cast<u32>(pairs_.size()); }
+  Pair& operator[](u32 number) { return pairs_[number]; }
+
+  u32 find(Id left, Id right) const { return slots_[slot_of(left, right)].number; }
+
+  u32 find_or_add(Id left, Id right) {
+    Slot& slot = slots_[slot_of(left, right)];
+    if (slot.number != kNone) return slot.number;
+    slot = {left, right, size()};
+    pairs_.push_back({left, right});
+    if (2 * pairs_.size() > slots_.size()) grow();
+    return size() - 1;
+  }
+
+ private:
+  struct Slot {
+    Id left = 0, right = 0;
+    u32 number = kNone;
+  };
+
+  size_t slot_of(Id left, Id right) const {
+    for (size_t at = (left * kSpread + right * kScatter) >> 32;; ++at) {
+      at &= mask_;
+      const Slot& slot = slots_[at];
+      if ((slot.left == left && slot.right == right) || slot.number == kNone) return at;
+    }
+  }
+
+  void grow() {
+    slots_.assign(2 * slots_.size(), {});
+    mask_ = slots_.size() - 1;
+    for (u32 i = 0; i < size(); ++i)
+      slots_[slot_of(pairs_[i].left, pairs_[i].right)] = {pairs_[i].left, pairs_[i].right, i};
+  }
+
+  std::vector<Pair> pairs_;
+  size_t mask_ = (1 << 16) - 1;
+  std::vector<Slot> slots_ = std::vector<Slot>(mask_ + 1);
+};
+
+}  // namespace toksmith

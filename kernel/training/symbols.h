@@ -1,0 +1,70 @@
+// All the words as one row of symbols, in which two neighbours can be joined in constant time.
+//
+// A symbol keeps its position for ever. Joining leaves a gap after it, whose first and last cells
+// hold the gap's length, so that a step in either direction skips it.
+#pragma once
+
+#include "base/errors.h"
+#include "training/word_counts.h"
+
+namespace toksmith {
+
+class Symbols {
+ public:
+  // Joins with nothing. It stands around each word, and for whatever has no piece.
+  static constexpr Id kWall = (Id{1} << 31) - 1;
+
+  Symbols() { push(kWall); }
+
+  void push(Id symbol) {
+    if (cells_.size() >= kWall)
+      throw BadArgument("the distinct words have over 2 GB of text; set max_memory");
+    if (cells_.size() % 64 == 0) blocks_.push_back({0, counts_.size()});
+    cells_.push_back(symbol);
+  }
+
+  void end_word(u64 count) {
+    push(kWall);
+    blocks_.end()[-1].word_ends |= u64{1} << (cells_.size() - 1) % 64;
+    counts_.push_back(count);
+  }
+
+  u32 size() const { return static_cast<u32>(cells_.size()); }
+
+  // In a gap, this is no symbol's id.
+  Id operator[](u32 at) const { return cells_[at]; }
+  u32 next(u32 at) const { return at + 1 + gap_at(at + 1); }
+  u32 previous(u32 at) const { return at - 1 - gap_at(at - 1); }
+
+  // How often the word around this position occurs.
+  u64 count(u32 at) const {
+    const Block& block = blocks_[at / 64];
+    return counts_[block.words_before + std::popcount(block.word_ends & low_bits(at % 64))];
+  }
+
+  void fetch(u32 at) const {
+    prefetch(&cells_[at]);
+    prefetch(&blocks_[at / 64]);
+  }
+
+  // Makes `product` of the symbol at `at` and the next.
+  void join(u32 at, Id product) {
+    const u32 right = next(at), end = next(right);
+    cells_[at] = product;
+    cells_[at + 1] = cells_[right] = cells_[end - 1] = kGap | (end - at - 1);
+  }
+
+ private:
+  static constexpr u32 kGap = u32{1} << 31;
+  struct Block {  // of 64 cells
+    u64 word_ends, words_before;
+  };
+
+  u32 gap_at(u32 at) const { return cells_[at] & kGap ? cells_[at] ^ kGap : 0; }
+
+  Buffer<u32> cells_;
+  Buffer<Block> blocks_;
+  Buffer<u64> counts_;
+};
+
+}  // namespace toksmith

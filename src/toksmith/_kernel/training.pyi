@@ -1,0 +1,65 @@
+from collections.abc import Iterable, Sequence
+
+from _typeshed import ReadableBuffer
+
+from toksmith._kernel.encoding import Engine
+
+class WordCounts:
+    """Distinct words, in UTF-8 and spelled as the model's pieces are, with their counts."""
+
+    @staticmethod
+    def from_buffers(
+        text: ReadableBuffer, ends: ReadableBuffer, counts: ReadableBuffer, /
+    ) -> WordCounts: ...
+    def __len__(self) -> int: ...
+    def total(self) -> int: ...
+    def text(self) -> bytes:
+        """The words, joined."""
+
+    def ends(self) -> bytes:
+        """Where each word ends in `text`, as 64-bit numbers."""
+
+    def counts(self) -> bytes:
+        """64-bit numbers."""
+
+    def words(self) -> list[bytes]: ...
+    def characters(self) -> dict[tuple[int, int], int]:
+        """Counts by code point and place: 1 if not first in its word, plus 2 if last."""
+
+class WordCounter:
+    def __init__(self, keeps_order: bool, budget: int, /) -> None: ...
+    def count(
+        self, engine: Engine, texts: Iterable[str | bytes], threads: int | None, /
+    ) -> None: ...
+    def add(self, words: WordCounts, weight: float, /) -> None: ...
+    def finish(self, alphabet: Sequence[int], /) -> WordCounts:
+        """`alphabet` is empty, or the code point that spells each byte."""
+
+    def pruned(self) -> int: ...
+
+class MergeLearner:
+    """An id whose piece is None joins with nothing. `rules` is a `training._merges.Rules`."""
+
+    @staticmethod
+    def from_characters(
+        words: WordCounts,
+        ids: dict[tuple[int, int], int],
+        pieces: Sequence[str | None],
+        rules: object,
+        /,
+    ) -> MergeLearner:
+        """`ids` is keyed as `words.characters()` is. A character that it lacks joins nothing."""
+
+    @staticmethod
+    def from_ids(
+        words: WordCounts,
+        ids: object,
+        bounds: object,
+        pieces: Sequence[str | None],
+        rules: object,
+        /,
+    ) -> MergeLearner:
+        """Word `i` is `ids[bounds[i]:bounds[i + 1]]`, as in a `Batch`."""
+
+    def learn(self, most: int, /) -> list[tuple[int, int, int]]:
+        """The next merges: two ids and a count each. A product's id follows the last piece's."""

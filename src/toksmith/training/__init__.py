@@ -1,0 +1,1 @@
+"""Learning a vocabulary. The public names are in `toksmith` itself."""

@@ -1,0 +1,86 @@
+"""Counting a corpus's words on the encoder's own stages, in flat memory."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from toksmith import _kernel, spec
+from toksmith._alphabet import ALPHABET
+from toksmith._documents import BLOCK_SIZE, Document
+from toksmith._engine import Compiled
+from toksmith.spec import ByteLevel, Spec
+from toksmith.training._presets import SPACE, is_classic
+from toksmith.training._splitting import space_marker, word_splitters
+
+_NO_LIMIT = 2**64 - 1
+_MOST_TEXTS = 20_000
+"""Bounds a batch of tiny documents, whose memory is not in their text."""
+_MOST_BLOCKS = 16
+"""How much of a stream is held while waiting for a safe cut."""
+
+
+def counting_steps(source: Spec) -> Spec:
+    """The Spec whose words a vocabulary for `source` is learned from. Its model is a stand-in."""
+    normalizers, splitters = source.normalizers, word_splitters(source)
+    marker = space_marker(source)
+    if marker and normalizers[-2:] == (spec.Prepend(marker), spec.Replace(SPACE, marker)):
+        # Nearly the same, and it has safe cuts, which threads and streams need.
+        normalizers, splitters = normalizers[:-2], (spec.Metaspace(marker, split=False), *splitters)
+    takes_bytes = splitters[-1] == ByteLevel()
+    plain = [token for token in source.added_tokens if not token.special]
+    return Spec(
+        added_tokens=tuple(replace(token, id=256 + i) for i, token in enumerate(plain)),
+        normalizers=normalizers,
+        splitters=splitters,
+        model=spec.RankBPE(tuple(ALPHABET)) if takes_bytes else spec.WholeWords(("",), 0),
+    )
+
+
+def new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
+    return _kernel.WordCounter(is_classic(source), min(max_memory or _NO_LIMIT, _NO_LIMIT))
+
+
+def count_documents(
+    source: Spec,
+    documents: Iterable[Document | bytes],
+    threads: int | None = None,
+    max_memory: int | None = None,
+) -> tuple[_kernel.WordCounts, int]:
+    """The words for any tokenizer's model, and how many occurrences `max_memory` has pruned."""
+    steps = counting_steps(source)
+    engine = Compiled.from_spec(steps).engine
+    counter = new_counter(source, max_memory)
+    for batch in _batches(engine, documents):
+        counter.count(engine, batch, threads)
+    spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
+    return counter.finish(list(map(ord, spelling))), counter.pruned()
+
+
+def _batches(
+    engine: _kernel.Engine, documents: Iterable[Document | bytes]
+) -> Iterator[list[str | bytes]]:
+    """They depend on the documents alone, since pruning happens between them."""
+    batch: list[str | bytes] = []
+    size = 0
+    for document in documents:
+        for part in [document] if isinstance(document, str | bytes) else _parts(engine, document):
+            batch.append(part)
+            size += len(part)
+            if size >= BLOCK_SIZE // 2 or len(batch) == _MOST_TEXTS:
+                yield batch
+                batch, size = [], 0
+    yield batch
+
+
+def _parts(engine: _kernel.Engine, blocks: Iterable[str]) -> Iterator[str]:
+    """A stream, cut anew at safe cuts; if it has none for long, at a line's end or a space."""
+    pending: list[str] = []
+    for block in blocks:
+        cut = engine.next_cut(block, 0)
+        if cut == len(block) and len(pending) >= _MOST_BLOCKS:
+            cut = max(block.find("\n"), 0) or max(block.find(" "), 0)
+        if cut < len(block):
+            yield "".join([*pending, block[:cut]])
+            pending, block = [], block[cut:]
+        pending.append(block)
+    yield "".join(pending)

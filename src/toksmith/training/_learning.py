@@ -1,0 +1,97 @@
+"""From word counts to a tokenizer, by any algorithm."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Mapping
+
+from msgspec.structs import replace
+
+from toksmith._alphabet import ALPHABET
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError
+from toksmith.spec import Model, Spec
+from toksmith.training import _merges, _whole
+from toksmith.training._job import Job
+from toksmith.training._options import Plan
+from toksmith.training._presets import WORD_END, is_byte_level, is_classic
+from toksmith.training._splitting import space_marker
+from toksmith.training._watching import Watcher
+from toksmith.training._word_counts import WordCounts
+
+ALGORITHMS: Mapping[str, Callable[[Job], Model]] = {
+    "bpe": _merges.learn,
+    "wordpiece": _merges.learn,
+    "word": _whole.learn_words,
+    "char": _whole.learn_characters,
+}
+
+
+class TrainedTokenizer(Tokenizer):
+    """A tokenizer as `train` returns it."""
+
+    def __init__(self, spec: Spec, pruned: int) -> None:
+        super().__init__(spec)
+        self._pruned = pruned
+
+    @property
+    def pruned(self) -> int:
+        """The occurrences of rare words that were dropped to stay within `max_memory`."""
+        return self._pruned
+
+
+def learn(
+    counts: WordCounts, plan: Plan, vocab_size: int, threads: int | None, watcher: Watcher
+) -> TrainedTokenizer:
+    if not counts:
+        raise ArgumentError(
+            "max_memory leaves room for none of the corpus's words. Raise it."
+            if counts.pruned
+            else "the corpus is empty: it has no words to learn from. Give some texts or files."
+        )
+    characters = counts._words.characters()
+    job = Job(
+        counts._words,
+        plan.recipe,
+        characters,
+        _alphabet(characters, plan),
+        vocab_size,
+        plan.min_frequency,
+        plan.max_piece_length,
+        plan.by_likelihood,
+        threads,
+        watcher,
+    )
+    model = ALGORITHMS[plan.algorithm](job)
+    if counts.pruned:
+        warnings.warn(
+            f"{counts.pruned:,} of {counts.pruned + counts.total:,} words, the rarest, "
+            "were pruned to stay within max_memory.",
+            stacklevel=3,
+        )
+    if len(model.pieces) < vocab_size and plan.algorithm != "char":
+        warnings.warn(
+            f"the corpus fills only {len(model.pieces):,} of the {vocab_size:,} pieces asked for, "
+            "so the vocabulary is that much smaller. Give more text"
+            + (", or lower min_frequency." if plan.min_frequency > 1 else "."),
+            stacklevel=3,
+        )
+    return TrainedTokenizer(replace(plan.recipe, model=model), counts.pruned)
+
+
+def _alphabet(characters: Mapping[tuple[int, int], int], plan: Plan) -> list[str]:
+    """The commonest characters that reach the coverage; among equals, the lowest code points."""
+    if is_byte_level(plan.recipe):
+        return sorted(ALPHABET)
+    counts: Counter[str] = Counter()
+    for (code, _), count in sorted(characters.items()):
+        counts[chr(code)] += count
+    # Without its mark of a word's edge, no text would decode.
+    edge = WORD_END if is_classic(plan.recipe) else space_marker(plan.recipe)
+    kept = {edge} if edge else set()
+    spare = counts.total() * (1 - plan.character_coverage)
+    left = counts.total()
+    for character, count in counts.most_common():
+        if left > spare:
+            kept.add(character)
+        left -= count
+    return sorted(kept)

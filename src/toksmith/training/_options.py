@@ -1,0 +1,126 @@
+"""Checks of a training's options, all made before any text is read."""
+
+import os
+import re
+from collections.abc import Collection, Iterable
+from typing import NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from toksmith._arguments import as_int, at_least
+from toksmith._load import load
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith.spec import MAX_ID, Digits, Spec
+from toksmith.training._presets import DEFAULTS, PRESETS
+from toksmith.training._recipes import algorithm_of, pipeline_of, recipe_for
+from toksmith.training._splitting import with_pattern, with_step
+
+Like: TypeAlias = Tokenizer | str | os.PathLike[str]
+
+SCORES = ("frequency", "likelihood")
+
+
+class Plan(NamedTuple):
+    """How to learn from the counts."""
+
+    algorithm: str
+    recipe: Spec
+    min_frequency: int
+    max_piece_length: int | None
+    character_coverage: float
+    by_likelihood: bool
+
+
+def choose_pipeline(
+    fallback: Spec, preset: str | None, like: Like | None, pattern: str | None, split_digits: bool
+) -> Spec:
+    if preset is not None and like is not None:
+        raise ArgumentError("preset and like both choose the pipeline. Give only one of them.")
+    pipeline = fallback if preset is None else PRESETS[one_of("preset", preset, PRESETS)]
+    if like is not None:
+        pipeline = pipeline_of(like if isinstance(like, Tokenizer) else load(like))
+    splitters = pipeline.splitters
+    if pattern is not None:
+        if not isinstance(pattern, str):
+            raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}.")
+        splitters = with_pattern(splitters, pattern)
+    if split_digits:
+        splitters = with_step(splitters, Digits(individual=True))
+    return replace(pipeline, splitters=splitters)
+
+
+def default_pipeline(algorithm: str | None) -> Spec:
+    return DEFAULTS["bpe" if algorithm is None else one_of("algorithm", algorithm, DEFAULTS)]
+
+
+def make_plan(
+    pipeline: Spec,
+    algorithm: str | None,
+    *,
+    special_tokens: Iterable[str],
+    reserved_tokens: int,
+    min_frequency: int,
+    max_piece_length: int | None,
+    character_coverage: float,
+    score: str,
+) -> Plan:
+    algorithm = one_of("algorithm", algorithm or algorithm_of(pipeline), DEFAULTS)
+    by_likelihood = one_of("score", score, SCORES) == "likelihood"
+    if by_likelihood and algorithm not in ("bpe", "wordpiece"):
+        raise ArgumentError(f"score ranks merges, and the algorithm {algorithm!r} makes none.")
+    if not isinstance(character_coverage, int | float) or not 0 < character_coverage <= 1:
+        raise ArgumentError(
+            f"character_coverage must be above 0 and at most 1, not {character_coverage!r}."
+        )
+    reserved = range(size("reserved_tokens", reserved_tokens, least=0))
+    names = [*_names(special_tokens), *(f"<|reserved_{i}|>" for i in reserved)]
+    return Plan(
+        algorithm,
+        recipe_for(algorithm, pipeline, names),
+        max(at_least(0, "min_frequency", min_frequency), 1),
+        optional("max_piece_length", max_piece_length),
+        character_coverage,
+        by_likelihood,
+    )
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value.lower() not in choices:
+        raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value.lower()
+
+
+def size(name: str, value: object, least: int = 1) -> int:
+    number = as_int(name, value)
+    if not least <= number <= MAX_ID:
+        raise ArgumentError(f"{name} must be from {least} to {MAX_ID:,}, not {number:,}.")
+    return number
+
+
+def optional(name: str, value: object) -> int | None:
+    return None if value is None else at_least(1, name, value)
+
+
+def memory(value: int | str | None) -> int | None:
+    """`max_memory` in bytes."""
+    if value is None:
+        return None
+    text = value if isinstance(value, str) else f"{as_int('max_memory', value)}"
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", text.strip().upper())
+    if found:
+        power = " KMGT".index(found[2] or " ")
+        if number := int(float(found[1]) * (1024 if found[3] else 1000) ** power):
+            return number
+    raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
+
+
+def _names(tokens: Iterable[str]) -> list[str]:
+    if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+        raise ArgumentTypeError(f"special_tokens must be a list of str, not {tokens!r}.")
+    # A set's order changes from run to run.
+    names = sorted(tokens, key=str) if isinstance(tokens, set | frozenset) else list(tokens)
+    for name in names:
+        if not isinstance(name, str) or not name or re.search("[\ud800-\udfff]", name):
+            raise ArgumentError(f"a special token must be some text, not {name!r}.")
+    return names

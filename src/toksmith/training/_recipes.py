@@ -1,0 +1,127 @@
+"""Recipes: tokenizers that have everything but what training learns.
+
+A pipeline is any Spec, less its model's pieces: its added tokens have the first ids. A recipe is a
+pipeline with the model of one algorithm, whose pieces are those tokens and any fallback bytes.
+"""
+
+from collections.abc import Sequence
+
+from msgspec.structs import asdict, replace
+
+from toksmith import spec
+from toksmith._alphabet import ALPHABET, BYTE_PIECES
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError
+from toksmith.spec import AddedToken, Model, Slot, Spec
+from toksmith.training._presets import is_byte_level, is_classic
+from toksmith.training._splitting import word_splitters
+
+_ALGORITHMS = {
+    spec.WordPiece: "wordpiece",
+    spec.Unigram: "unigram",
+    spec.WholeWords: "word",
+    spec.Characters: "char",
+}
+_ROLES = {
+    "bos": ("<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>"),
+    "eos": ("</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
+    "pad": ("<pad>", "[PAD]", "<|pad|>"),
+    "mask": ("<mask>", "[MASK]"),
+}
+"""The usual names, by which a special token gets a role."""
+_ANY_LENGTH = 2**31 - 1
+
+
+def algorithm_of(pipeline: Spec) -> str:
+    return _ALGORITHMS.get(type(pipeline.model), "bpe")
+
+
+def pipeline_of(tok: Tokenizer) -> Spec:
+    """A tokenizer's pipeline, in the steps that tokenizer.json has."""
+    from toksmith.formats._write import _report, _tokenizer_json
+
+    source = tok.spec
+    if isinstance(source.model, spec.RankBPE | spec.LongestMatch):
+        source = replace(source, model=spec.MergeBPE(source.model.pieces))
+    if not is_classic(source):
+        source = _tokenizer_json.rewrite(source, _report.Report())
+
+    unknown = getattr(source.model, "unknown", None)
+    roles, single, pair = asdict(source.config.roles), source.template.single, source.template.pair
+    named = [unknown, *roles.values(), *(slot.content for slot in single + pair)]
+    tokens = {i: AddedToken(tok.id_to_token(i), i, special=True) for i in named if type(i) is int}
+    tokens |= {token.id: token for token in source.added_tokens}
+    new_id: dict[int | None, int] = {old: new for new, old in enumerate(sorted(tokens))}
+
+    def moved(slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
+        return tuple(
+            replace(s, content=new_id[s.content]) if isinstance(s.content, int) else s
+            for s in slots
+        )
+
+    empty = {"pieces": (), "merges": (), "scores": (), "unknown": new_id.get(unknown)}
+    fields = {name: empty[name] for name in empty.keys() & set(source.model.__struct_fields__)}
+    return replace(
+        source,
+        added_tokens=tuple(replace(tokens[old], id=new_id[old]) for old in sorted(tokens)),
+        model=replace(source.model, **fields),
+        template=spec.Template(moved(single), moved(pair)),
+        config=replace(
+            source.config, roles=spec.Roles(**{job: new_id.get(i) for job, i in roles.items()})
+        ),
+    )
+
+
+def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) -> Spec:
+    unknown = getattr(pipeline.model, "unknown", None)
+    if is_byte_level(pipeline) and (clashes := set(special_tokens) & set(ALPHABET)):
+        raise ArgumentError(
+            f"the special token {min(clashes)!r} is the piece of a byte. Give it a longer name."
+        )
+    needs_unknown = not is_byte_level(pipeline) or algorithm not in ("bpe", "unigram")
+    known = [token.text for token in pipeline.added_tokens]
+    unknown_name = "[UNK]" if "[UNK]" in special_tokens else "<unk>"
+    extra = [unknown_name] if unknown is None and needs_unknown else []
+    names = list(dict.fromkeys([*known, *special_tokens, *extra]))
+    if extra:
+        unknown = names.index(unknown_name)
+
+    roles = {"unk": unknown} | {
+        role: names.index(name)
+        for role in _ROLES
+        for name in _ROLES[role]
+        if name in special_tokens
+    }
+    roles |= {role: i for role, i in asdict(pipeline.config.roles).items() if i is not None}
+    new = [AddedToken(name, i, special=True) for i, name in enumerate(names) if i >= len(known)]
+    # These two give up on a whole word, which so must not be a whole text.
+    needs_words = algorithm in ("word", "wordpiece")
+    return replace(
+        pipeline,
+        added_tokens=(*pipeline.added_tokens, *new),
+        splitters=word_splitters(pipeline) if needs_words else pipeline.splitters,
+        model=_model(algorithm, pipeline.model, tuple(names), unknown),
+        config=replace(pipeline.config, roles=spec.Roles(**roles)),
+    )
+
+
+def _model(algorithm: str, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
+    prefix, suffix = getattr(old, "continuing_prefix", ""), getattr(old, "end_suffix", "")
+    fuses, falls_back = getattr(old, "fuse_unknown", False), getattr(old, "byte_fallback", False)
+    with_bytes = tuple(dict.fromkeys(names + BYTE_PIECES)) if falls_back else names
+    match algorithm:
+        case "bpe":
+            return spec.MergeBPE(with_bytes, (), False, unknown, fuses, falls_back, prefix, suffix)
+        case "wordpiece" if not suffix:
+            longest = getattr(old, "max_characters", _ANY_LENGTH)
+            return spec.WordPiece(names, unknown, prefix, longest)
+        case "word" if not suffix:
+            return spec.WholeWords(names, unknown)
+        case "unigram" if not prefix + suffix:
+            return spec.Unigram(with_bytes, (0.0,) * len(with_bytes), unknown, falls_back)
+        case "char" if not prefix + suffix and unknown is not None:
+            return spec.Characters(with_bytes, unknown, fuses, falls_back)
+    raise ArgumentError(
+        f"this pipeline marks where words {'end' if suffix else 'go on'} in its pieces, which the "
+        f"algorithm {algorithm!r} doesn't do. Use 'bpe', or a preset such as 'sentencepiece'."
+    )

@@ -1,0 +1,53 @@
+"""Changes to where a pipeline cuts words."""
+
+from toksmith import spec
+from toksmith._alphabet import MARKER
+from toksmith.spec import ByteLevel, Pattern, Spec, Splitter
+from toksmith.training._presets import SPACE, split
+
+_CUTTING_NOTHING = (ByteLevel, spec.PrefixSpace, spec.Metaspace)
+
+
+def space_marker(source: Spec) -> str | None:
+    """The character that the pipeline writes for a space, as SentencePiece writes "▁"."""
+    for step in (*source.normalizers, *source.splitters):
+        match step:
+            case spec.Metaspace():
+                return step.marker
+            case spec.SentencePieceNormalizer(escape_whitespaces=True):
+                return MARKER
+            case spec.Replace() if step.pattern == SPACE and len(step.content) == 1:
+                return step.content
+    return None
+
+
+def word_splitters(source: Spec) -> tuple[Splitter, ...]:
+    """The pipeline's splitters, and more if those may hand the model a whole text.
+
+    As in SentencePiece, no piece is to span two words, so these cut at spaces and line ends.
+    """
+    marker = space_marker(source)
+    if not marker and not all(isinstance(step, _CUTTING_NOTHING) for step in source.splitters):
+        return source.splitters
+    spaces = Pattern(rf"\x{{{ord(marker or ' '):x}}}+", "oniguruma")
+    as_suffix = any(getattr(step, "whitespace_as_suffix", False) for step in source.normalizers)
+    at_spaces = spec.Split(spaces, "merged_with_previous" if as_suffix else "merged_with_next")
+    return with_step(with_step(source.splitters, at_spaces), split(r"[\r\n]+"))
+
+
+def with_step(splitters: tuple[Splitter, ...], step: Splitter) -> tuple[Splitter, ...]:
+    """The step goes last, but before bytes are spelled, since it reads the text itself."""
+    if step in splitters:
+        return splitters
+    at = splitters.index(ByteLevel()) if ByteLevel() in splitters else len(splitters)
+    return (*splitters[:at], step, *splitters[at:])
+
+
+def with_pattern(splitters: tuple[Splitter, ...], pattern: str) -> tuple[Splitter, ...]:
+    """The pattern takes the place of the pipeline's own. Whitespace that it drops stays dropped."""
+    kept = [
+        spec.WhitespaceSplit() if isinstance(step, spec.BertSplit | spec.Whitespace) else step
+        for step in splitters
+        if not isinstance(step, spec.Split | spec.Digits | spec.Punctuation)
+    ]
+    return with_step(tuple(kept), split(pattern))

@@ -1,0 +1,175 @@
+"""A corpus's word counts, which can be added together and stored."""
+
+from __future__ import annotations
+
+import hashlib
+import math
+import os
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from toksmith import _kernel
+from toksmith.errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    FileError,
+    FormatError,
+    NotFoundError,
+    UnsupportedError,
+)
+from toksmith.spec import Spec, _canonical
+from toksmith.training._counting import counting_steps, new_counter
+
+VERSION = 1
+
+_MAGIC = b"\x89tokcounts\r\n"
+_HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")
+"""The magic and the version, which every version keeps, and the SHA-256 of the body."""
+_MOST_WORDS = 2**56
+"""Leaves room in 64 bits for the counts of characters and pairs."""
+
+
+class _Body(msgspec.Struct):
+    """Version 1, as MessagePack. `ends` and `counts` are little-endian 64-bit numbers."""
+
+    pipeline: bytes
+    pruned: int
+    text: memoryview
+    ends: memoryview
+    counts: memoryview
+
+
+class WordCounts:
+    """What `toksmith.count_words` gives and `toksmith.train` takes. It never changes.
+
+    `a + b` has the counts of both corpora, and `a * 2.5` gives one of them more weight.
+    """
+
+    def __init__(self, words: _kernel.WordCounts, pipeline: Spec, pruned: int) -> None:
+        self._words = words
+        self._pipeline = pipeline
+        self._pruned = pruned
+
+    def __len__(self) -> int:
+        """The number of distinct words."""
+        return len(self._words)
+
+    @property
+    def total(self) -> int:
+        """The sum of the counts."""
+        return self._words.total()
+
+    @property
+    def pruned(self) -> int:
+        """The occurrences of rare words that were dropped to stay within `max_memory`."""
+        return self._pruned
+
+    def items(self) -> Iterator[tuple[str, int]]:
+        """Each word, spelled as pieces are, with its count."""
+        counts = memoryview(self._words.counts()).cast("Q")
+        return zip(map(bytes.decode, self._words.words()), counts, strict=True)
+
+    def __add__(self, other: WordCounts) -> WordCounts:
+        if not isinstance(other, WordCounts):
+            return NotImplemented
+        return combine([(self, 1), (other, 1)])
+
+    def __radd__(self, other: int) -> WordCounts:
+        """Lets `sum` start from 0."""
+        return self if other == 0 else NotImplemented
+
+    def __mul__(self, weight: float) -> WordCounts:
+        return combine([(self, as_weight(weight))])
+
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return f"<WordCounts: {self.total:,} words, {len(self):,} distinct>"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _from_bytes, (self._to_bytes(),)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a file that `load` and `toksmith train --counts` read."""
+        from toksmith.formats._write._target import store
+
+        store(Path(path), self._to_bytes())
+        return Path(path)
+
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> WordCounts:
+        try:
+            with Path(path).open("rb") as file:
+                start = file.read(len(_MAGIC))  # a corpus given by mistake may be huge
+                return _from_bytes(start + file.read() if start == _MAGIC else start)
+        except FileNotFoundError:
+            raise NotFoundError(f"{path}: no such file") from None
+        except OSError as error:
+            raise FileError(f"{path}: can't be read: {error.strerror}") from None
+        except (FormatError, UnsupportedError) as error:
+            raise type(error)(f"{path}: {error}") from None
+
+    def _to_bytes(self) -> bytes:
+        buffers = map(memoryview, (self._words.text(), self._words.ends(), self._words.counts()))
+        pipeline = _canonical.to_bytes(self._pipeline)
+        body = msgspec.msgpack.encode(_Body(pipeline, self._pruned, *buffers))
+        return _HEADER.pack(_MAGIC, VERSION, hashlib.sha256(body).digest()) + body
+
+
+def _from_bytes(data: bytes) -> WordCounts:
+    """Pickles name this function."""
+    if not data.startswith(_MAGIC):
+        raise FormatError("is not a file of word counts; `toksmith train --save-counts` makes one.")
+    _, version, digest = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size, b"\0"))
+    if version > VERSION:
+        raise UnsupportedError(
+            f"has version {version} of the format, and this toksmith reads up to {VERSION}. "
+            "Upgrade with: pip install --upgrade toksmith"
+        )
+    stored = memoryview(data)[_HEADER.size :]
+    if hashlib.sha256(stored).digest() != digest:
+        raise FormatError("these word counts are damaged or cut off. Copy or count them again.")
+    try:
+        body = msgspec.msgpack.decode(stored, type=_Body)
+        pipeline = _canonical.from_bytes(body.pipeline)
+    except msgspec.DecodeError as error:
+        raise UnsupportedError(
+            f"a newer toksmith counted these words ({error}). Upgrade."
+        ) from None
+    words = _kernel.WordCounts.from_buffers(body.text, body.ends, body.counts)
+    return WordCounts(words, pipeline, body.pruned)
+
+
+def as_weight(weight: object) -> float:
+    if not isinstance(weight, int | float):
+        raise ArgumentTypeError(f"a weight must be a number, not {type(weight).__name__}.")
+    if not 0 < weight < _MOST_WORDS:
+        raise ArgumentError(f"a weight must be a positive number below 2^56, not {weight}.")
+    return weight
+
+
+def check_same_words(counted: Spec, wanted: Spec) -> None:
+    if counting_steps(counted) != counting_steps(wanted):
+        raise ArgumentError(
+            "these counts come from a pipeline that cuts text into other words. Count and train "
+            "with the same preset, like, pattern and split_digits."
+        )
+
+
+def combine(parts: Iterable[tuple[WordCounts, float]], max_memory: int | None = None) -> WordCounts:
+    """The weighted sum of at least one part. They are read one at a time."""
+    counter, total, pruned = None, 0.0, 0
+    for part, weight in parts:
+        if counter is None:
+            pipeline = part._pipeline
+            counter = new_counter(pipeline, max_memory)
+        check_same_words(part._pipeline, pipeline)
+        if (total := total + part.total * weight) > _MOST_WORDS:
+            raise ArgumentError("the weighted counts add up to over 2^56. Use smaller weights.")
+        counter.add(part._words, weight)
+        pruned += math.ceil(part.pruned * weight)
+    assert counter is not None
+    return WordCounts(counter.finish([]), pipeline, pruned + counter.pruned())
