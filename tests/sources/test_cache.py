@@ -4,7 +4,9 @@ import pytest
 from toksmith._sources import cache_folder, write_atomically
 
 
-def test_the_cache_is_the_users_unless_the_environment_names_one(tmp_path, monkeypatch):
+@pytest.mark.parametrize("caches", ["", "/var/caches", "relative"])
+def test_the_cache_is_the_users_unless_the_environment_names_one(tmp_path, monkeypatch, caches):
+    monkeypatch.setenv("XDG_CACHE_HOME", caches)
     assert cache_folder() == tmp_path / "cache"
     monkeypatch.setenv("TOKSMITH_CACHE", "")
     assert cache_folder() == platformdirs.user_cache_path("toksmith", appauthor=False)
