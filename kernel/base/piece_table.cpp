@@ -17,25 +17,24 @@ PieceTable::Tables PieceTable::compile(std::span<const Bytes> pieces) {
 
 // A short piece costs one store of its whole slot, most of which the next piece overwrites.
 size_t PieceTable::join(std::span<const Id> ids, Buffer<u8>& out) const {
-  constexpr size_t kRun = 1024, kRoom = kRun * sizeof(ShortBytes);
+  constexpr size_t kAhead = 48;
   const std::span<const ShortBytes> slots = slots_;
   for (size_t i = 0; i < ids.size();) {
-    u8* end = out.room_for(kRoom);
-    for (const size_t last = std::min(i + kRun, ids.size()); i < last; ++i) {
-      const Id id = ids[i];
-      if (id >= slots.size() || slots[id].size() == 0) [[unlikely]]
-        return i;
-      const ShortBytes slot = slots[id];
-      if (slot.size() <= ShortBytes::kMaxSize) [[likely]] {
-        store(end, slot);
-        end += slot.size();
-      } else {
-        out.end_at(end);
-        out.append((*this)[id]);
-        end = out.room_for(kRoom);
-      }
+    u8* end = out.room_for(kJoinRoom);
+    const size_t last = std::min(i + kJoinRoom / sizeof(ShortBytes), ids.size());
+    for (; i < last && ids[i] < slots.size(); ++i) {
+      if (i + kAhead < ids.size()) toksmith::prefetch(slots.data() + ids[i + kAhead]);
+      const ShortBytes& slot = slots[ids[i]];
+      const size_t size = slot.size();
+      if (size - 1 >= ShortBytes::kMaxSize) [[unlikely]]
+        break;
+      store(end, slot);
+      end += size;
     }
     out.end_at(end);
+    if (i == last) continue;
+    if (!contains(ids[i])) return i;
+    out.append((*this)[ids[i++]]);
   }
   return ids.size();
 }

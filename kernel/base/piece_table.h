@@ -35,6 +35,9 @@ class PieceTable {
   // Appends the pieces of the ids, up to the first that is unused. Returns how many it took.
   size_t join(std::span<const Id> ids, Buffer<u8>& out) const;
 
+  // The spare room that `join` keeps in its output.
+  static constexpr size_t kJoinRoom = 128 * sizeof(ShortBytes);
+
  private:
   // The slot of a long or an empty piece holds its offset in `long_pieces_` and its size.
   std::span<const ShortBytes> slots_;

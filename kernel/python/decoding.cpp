@@ -1,6 +1,8 @@
+#include "decoding/characters.h"
 #include "decoding/decoder.h"
 #include "python/ids.h"
 #include "python/module.h"
+#include "text/utf8.h"
 
 namespace toksmith::python {
 namespace {
@@ -19,7 +21,7 @@ Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_speci
                 Decoder::Progress& progress, bool final) {
   const Ids ids(object);
   Buffer<u8> bytes;
-  bytes.room_for(6 * ids.values().size());
+  bytes.room_for(6 * ids.values().size() + PieceTable::kJoinRoom);
   const bool skips = static_cast<bool>(nb::bool_(skip_special));
   Decoder::Progress next = progress;
   const size_t taken = decoder.feed(ids.values(), skips, next, bytes);
@@ -43,13 +45,30 @@ nb::bytes decode_bytes(const PyDecoder& self, nb::handle ids, nb::handle skip_sp
   return to_bytes(join_all(self.decoder, ids, skip_special));
 }
 
+// What `PyUnicode_DecodeUTF8` gives.
+nb::object to_str(Bytes bytes, const char* errors) {
+  const auto survey = survey_characters(bytes);
+  if (!survey || survey->count <= 1) {  // Python shares its shortest strings
+    return checked(PyUnicode_DecodeUTF8(reinterpret_cast<const char*>(bytes.data()),
+                                        static_cast<Py_ssize_t>(bytes.size()), errors));
+  }
+  nb::object text = checked(PyUnicode_New(static_cast<Py_ssize_t>(survey->count), survey->limit));
+  void* const out = PyUnicode_DATA(text.ptr());
+  if (survey->limit == 0x7F) {
+    std::memcpy(out, bytes.data(), bytes.size());
+  } else if (survey->limit == 0xFF) {
+    write_characters(bytes, static_cast<u8*>(out));
+  } else if (survey->limit == 0xFFFF) {
+    write_characters(bytes, static_cast<u16*>(out));
+  } else {
+    write_characters(bytes, static_cast<u32*>(out));
+  }
+  return text;
+}
+
 nb::object decode(const PyDecoder& self, nb::handle ids, nb::handle skip_special,
                   const char* errors) {
-  const Buffer<u8> bytes = join_all(self.decoder, ids, skip_special);
-  PyObject* text = PyUnicode_DecodeUTF8(reinterpret_cast<const char*>(bytes.data()),
-                                        static_cast<Py_ssize_t>(bytes.size()), errors);
-  if (!text) throw nb::python_error();
-  return nb::steal(text);
+  return to_str(join_all(self.decoder, ids, skip_special), errors);
 }
 
 nb::list checked_ids(const PyDecoder& self, nb::handle object, nb::handle skip_special) {
@@ -73,6 +92,14 @@ nb::list token_bytes(const PyDecoder& self) {
   return all;
 }
 
+nb::tuple skim_utf8(const nb::bytes& data) {
+  const Bytes text = bytes_of(data);
+  size_t end = text.empty() ? 0 : text.size() - 1;  // the last character may be cut short
+  while (end > 0 && is_continuation(text[end])) --end;
+  if (!survey_characters(text.first(end))) end = 0;
+  return nb::make_tuple(end, count_line_feeds(text.first(end)));
+}
+
 }  // namespace
 
 void bind_decoding(nb::module_& module) {
@@ -84,6 +111,7 @@ void bind_decoding(nb::module_& module) {
       .def("feed", feed, kAny, kAny, nb::arg(), nb::arg())
       .def("checked_ids", checked_ids, kAny, kAny)
       .def("token_bytes", token_bytes);
+  module.def("skim_utf8", skim_utf8);
 }
 
 }  // namespace toksmith::python

@@ -1,6 +1,23 @@
 #include "python/ids.h"
 
 namespace toksmith::python {
+namespace {
+
+// The value of a plain int from 0 to 2^30 - 1, which holds every id, and otherwise kNoId.
+TOKSMITH_INLINE Id small_int(PyObject* item) {
+  if (!PyLong_CheckExact(item)) return kNoId;
+  const auto* number = reinterpret_cast<PyLongObject*>(item);
+#if PY_VERSION_HEX >= 0x030C0000
+  if (!PyUnstable_Long_IsCompact(number)) return kNoId;
+  const Py_ssize_t value = PyUnstable_Long_CompactValue(number);
+  return value < 0 ? kNoId : static_cast<Id>(value);
+#else
+  const auto digits = static_cast<size_t>(Py_SIZE(item));  // negative for a negative number
+  return digits > 1 ? kNoId : static_cast<Id>(digits) * number->ob_digit[0];
+#endif
+}
+
+}  // namespace
 
 Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {
   if (!PyList_CheckExact(object.ptr())) {
@@ -12,14 +29,26 @@ Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {
     }
     sequence_ = checked(PySequence_List(sequence_.ptr()));
   }
-  // An item's __index__ could change the list, so its size is read each time.
-  PyObject* const list = sequence_.ptr();
-  const Py_ssize_t size = PyList_GET_SIZE(list);
-  Id* out = values_.room_for(static_cast<size_t>(size));
-  for (Py_ssize_t i = 0; i < std::min(size, PyList_GET_SIZE(list)); ++i) {
-    *out++ = read_id(PyList_GET_ITEM(list, i), static_cast<size_t>(i));
+  read_list(sequence_.ptr());
+}
+
+void Ids::read_list(PyObject* list) {
+  constexpr size_t kAhead = 32;  // ints lie all over the heap, and each is a wait for memory
+  size_t size = static_cast<size_t>(PyList_GET_SIZE(list));
+  PyObject** items = PySequence_Fast_ITEMS(list);
+  Id* const out = values_.room_for(size);
+  size_t i = 0;
+  for (; i < size; ++i) {
+    prefetch(items[std::min(i + kAhead, size - 1)]);
+    out[i] = small_int(items[i]);
+    if (out[i] != kNoId) [[likely]]
+      continue;
+    out[i] = read_index(items[i], i);
+    // The item's __index__ could have changed the list.
+    size = std::min(size, static_cast<size_t>(PyList_GET_SIZE(list)));
+    items = PySequence_Fast_ITEMS(list);
   }
-  values_.end_at(out);
+  values_.end_at(out + i);
 }
 
 // Takes an array of the kind that `encode_array` returns.
@@ -31,9 +60,7 @@ bool Ids::read_array(nb::handle object) {
   return true;
 }
 
-TOKSMITH_INLINE Id Ids::read_id(nb::handle item, size_t position) const {
-  if (Id id; PyLong_CheckExact(item.ptr())) [[likely]]
-    return nb::try_cast(item, id) ? id : kNoId;
+Id Ids::read_index(nb::handle item, size_t position) const {
   const nb::object held = nb::borrow(item), index = nb::steal(PyNumber_Index(item.ptr()));
   if (!index.is_valid()) {
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
@@ -42,8 +69,7 @@ TOKSMITH_INLINE Id Ids::read_id(nb::handle item, size_t position) const {
           "ids[" + std::to_string(position) + "] must be an int, not " + type_of(item) +
               (is_iterable(item) && !is_text(item) ? "; for rows of ids use decode_batch" : ""));
   }
-  Id id;
-  return nb::try_cast(index, id) ? id : kNoId;
+  return small_int(index.ptr());
 }
 
 void Ids::refuse(size_t position, size_t vocabulary_size) const {

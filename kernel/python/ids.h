@@ -4,7 +4,7 @@
 
 namespace toksmith::python {
 
-// The ids to decode. One that is too large for an Id, or negative, reads as kNoId.
+// The ids to decode. One that is negative, or far too large, reads as kNoId.
 class Ids {
  public:
   explicit Ids(nb::handle object);
@@ -14,7 +14,8 @@ class Ids {
 
  private:
   bool read_array(nb::handle object);
-  Id read_id(nb::handle item, size_t position) const;
+  void read_list(PyObject* list);
+  Id read_index(nb::handle item, size_t position) const;
 
   nb::object sequence_;
   Buffer<Id> values_;

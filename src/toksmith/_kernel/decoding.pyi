@@ -19,3 +19,9 @@ class Decoder:
         """The ids that `decode` would read, or its error."""
 
     def token_bytes(self) -> list[bytes | None]: ...
+
+def skim_utf8(data: bytes, /) -> tuple[int, int]:
+    """The size of a start of `data` that is UTF-8, and the number of line feeds in it.
+
+    That is all but the last character, or nothing if there is an error before it.
+    """
