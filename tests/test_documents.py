@@ -3,6 +3,7 @@ import io
 import json
 import lzma
 import os
+import random
 import sys
 import tracemalloc
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from toksmith import _documents
-from toksmith._documents import STDIN, File, find_files, read_documents
+from toksmith._documents import STDIN, File, find_files, read_documents, read_for_encoding
 from toksmith.errors import ArgumentError, DocumentError, FileError, NotFoundError
 
 TEXT = "naïve 日本語 🎉\r\nsecond\rthird\n\ufefffourth"
@@ -37,6 +38,25 @@ def write(name, data=b""):
 def read(path, **options):
     files = find_files([path])
     return ["".join(document) for file in files for document in read_documents(file, **options)]
+
+
+@pytest.mark.usefixtures("_any_block_size")
+def test_a_text_kept_as_bytes_has_the_same_content_and_errors():
+    def outcome(reader, join):
+        try:
+            [document] = reader(File("a.txt"))
+            return document if isinstance(document, str | bytes) else join(document)
+        except DocumentError as error:
+            return f"error: {error}"
+
+    rng = random.Random(0)
+    for _ in range(200):
+        data = bytearray("".join(rng.choices(TEXT + "\ufeff" * 3, k=rng.randrange(90))).encode())
+        if data and rng.random() < 0.5:
+            del data[rng.randrange(len(data))]
+        write("a.txt", data)
+        kept = outcome(read_for_encoding, b"".join)
+        assert outcome(read_documents, "".join) == (kept.decode() if type(kept) is bytes else kept)
 
 
 @pytest.mark.usefixtures("_any_block_size")

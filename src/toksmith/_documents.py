@@ -14,8 +14,9 @@ from contextlib import AbstractContextManager, nullcontext
 from io import IncrementalNewlineDecoder
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import AnyStr, BinaryIO, NamedTuple, TypeAlias
 
+from toksmith import _kernel
 from toksmith.errors import ArgumentError, DocumentError, FileError, NotFoundError
 
 STDIN = "-"
@@ -27,6 +28,8 @@ _JSON_LINES = (".jsonl", ".ndjson")
 
 Document: TypeAlias = str | Iterator[str]
 """A text, or the blocks of one that may not fit in memory."""
+
+Utf8Document: TypeAlias = bytes | Iterator[bytes]
 
 Progress: TypeAlias = Callable[[int], None]
 """Is told how many more of a file's stored bytes have been read."""
@@ -83,9 +86,8 @@ def read_documents(
     blocks = read_text(file, encoding=encoding, progress=progress)
     if field is not None or file.is_json_lines:
         yield from _json_lines(file, blocks, "text" if field is None else field)
-        return
-    first, second = next(blocks, ""), next(blocks, None)
-    yield first if second is None else chain([first, second], blocks)
+    else:
+        yield _whole_if_small(blocks, "")
 
 
 def read_text(
@@ -105,6 +107,21 @@ def read_text(
         if text:
             line += text.count("\n")
             yield text
+
+
+def read_for_encoding(
+    file: File,
+    *,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    progress: Progress | None = None,
+) -> Iterator[Document | Utf8Document]:
+    """As `read_documents`, but a UTF-8 text stays bytes, which is what the kernel encodes."""
+    _decoder(encoding)
+    if field is not None or file.is_json_lines or codecs.lookup(encoding).name != "utf-8":
+        yield from read_documents(file, field=field, encoding=encoding, progress=progress)
+    else:
+        yield _whole_if_small(_read_utf8(file, encoding, progress), b"")
 
 
 def with_line_feeds(blocks: Iterable[str]) -> Iterator[str]:
@@ -203,6 +220,25 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
     return codecs.getincrementaldecoder(encoding)()
 
 
+def _read_utf8(file: File, encoding: str, progress: Progress | None) -> Iterator[bytes]:
+    """The blocks of `read_text` as bytes. Python decodes only what the kernel leaves in doubt."""
+    end, line, at_start, unfinished = 0, 1, True, b""
+    for data in chain(_read_bytes(file, progress), [b""]):
+        end += len(data)
+        block = unfinished + data
+        sound, line_feeds = _kernel.skim_utf8(block)
+        try:
+            last, size = codecs.utf_8_decode(block[sound:], "strict", not data)
+        except UnicodeError as error:
+            raise _undecodable(file, encoding, error, end, line + line_feeds) from error
+        line += line_feeds + last.count("\n")
+        block, unfinished = block[: sound + size], block[sound + size :]
+        if block and at_start:
+            block, at_start = block.removeprefix(codecs.BOM_UTF8), False
+        if block:
+            yield block
+
+
 def _undecodable(
     file: File, encoding: str, error: UnicodeError, end: int, line: int
 ) -> DocumentError:
@@ -219,6 +255,11 @@ def _undecodable(
 
 
 # Text to records
+
+
+def _whole_if_small(blocks: Iterator[AnyStr], empty: AnyStr) -> AnyStr | Iterator[AnyStr]:
+    first, second = next(blocks, empty), next(blocks, None)
+    return first if second is None else chain([first, second], blocks)
 
 
 def _lines(blocks: Iterable[str]) -> Iterator[str]:

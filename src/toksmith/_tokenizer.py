@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
 
 from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
@@ -243,16 +243,18 @@ class Tokenizer:
             )
         return self._compiled.special_tokens[token]
 
-    def _parts(self, blocks: Iterable[str]) -> Iterator[str]:
+    def _parts(self, blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
         """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole."""
-        pending: list[str] = []
+        pending: list[AnyStr] = []
         for block in blocks:
             cut = self._engine.next_cut(block, 0)
             if cut < len(block):
-                yield "".join([*pending, block[:cut]])
+                pending.append(block[:cut])
+                yield block[:0].join(pending)
                 pending, block = [], block[cut:]
             pending.append(block)
-        yield "".join(pending)
+        if pending:
+            yield pending[0][:0].join(pending)
 
     @property
     def _wrapping(self) -> tuple[list[int], list[int]]:

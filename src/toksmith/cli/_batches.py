@@ -1,10 +1,10 @@
 """Regrouping documents of any size into batches of one size, which keep the threads busy."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 from toksmith import Tokenizer
-from toksmith._documents import BLOCK_SIZE, Document
+from toksmith._documents import BLOCK_SIZE, Document, Utf8Document
 
 _MOST_PARTS = 20_000
 """Bounds a batch of tiny documents, whose memory is not in their text."""
@@ -17,12 +17,12 @@ class Parts(NamedTuple):
     tokenizer's `wrapping`.
     """
 
-    texts: list[str]
+    texts: list[str | bytes]
     ends: list[bool]
     """Whether each part is the last of its document."""
 
 
-def batches(tok: Tokenizer, documents: Iterable[Document]) -> Iterator[Parts]:
+def batches(tok: Tokenizer, documents: Iterable[Document | Utf8Document]) -> Iterator[Parts]:
     batch, size = Parts([], []), 0
     for part, is_last in _parts(tok, documents):
         batch.texts.append(part)
@@ -40,11 +40,13 @@ def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:
     return tok._wrapping if add_special else ([], [])
 
 
-def _parts(tok: Tokenizer, documents: Iterable[Document]) -> Iterator[tuple[str, bool]]:
+def _parts(
+    tok: Tokenizer, documents: Iterable[Document | Utf8Document]
+) -> Iterator[tuple[str | bytes, bool]]:
     for document in documents:
-        if isinstance(document, str):
+        if isinstance(document, str | bytes):
             yield document, True
         else:
-            for part in tok._parts(document):
+            for part in tok._parts(cast("Iterator[Any]", document)):  # all str, or all bytes
                 yield part, False
             yield "", True

@@ -7,7 +7,7 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith._documents import Document, read_documents
+from toksmith._documents import Document, Utf8Document, read_for_encoding
 from toksmith.cli import _options as options
 from toksmith.cli._batches import batches, wrapping
 from toksmith.cli._id_lines import Run, format_ids
@@ -48,7 +48,7 @@ def encode(
     tok = toksmith.load(**tokenizer)
     before, after = wrapping(tok, add_special)
 
-    def runs(documents: Iterable[Document]) -> Iterator[Run]:
+    def runs(documents: Iterable[Document | Utf8Document]) -> Iterator[Run]:
         is_first = True
         for parts, ends in batches(tok, documents):
             encoded = tok.encode_batch(
@@ -66,6 +66,8 @@ def encode(
         documents = (
             document
             for file in files
-            for document in read_documents(file, field=field, encoding=encoding, progress=progress)
+            for document in read_for_encoding(
+                file, field=field, encoding=encoding, progress=progress
+            )
         )
         sys.stdout.buffer.writelines(format_ids(runs(documents), as_json=as_json))

@@ -62,6 +62,9 @@ def main() -> NoReturn:
     """Run the command that `sys.argv` names, and exit."""
     if sys.stdout is None:
         _fail("can't write the result: standard output is closed")
+    # glibc holds on to freed memory up to twice the largest block that it has seen freed. Without
+    # this one, which is never touched, each block of a file would land on new pages.
+    bytes(16 << 20)
     try:
         sys.exit(_toksmith.main(prog_name="toksmith", standalone_mode=False))
     except (click.Abort, KeyboardInterrupt):
