@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "python/module.h"
+#include "training/lattice.h"
 #include "training/merge_learner.h"
 #include "training/word_counter.h"
 
@@ -128,6 +129,32 @@ nb::list learn(MergeLearner& self, size_t most) {
   return list;
 }
 
+void build_lattice(Lattice* self, const WordCounts& words, const nb::list& given, size_t most,
+                   size_t longest, u64 least_count, nb::handle threads) {
+  const std::vector<Bytes> pieces = read_pieces(given);
+  const size_t count = request_for(threads).threads;
+  released([&](const Poll& poll) {
+    new (self) Lattice(words, pieces, {most, longest, least_count}, count, poll);
+  });
+}
+
+template <class T>
+std::span<const T> one_for_each_piece(const Lattice& lattice, const View& view) {
+  if (view.items<T>().size() != lattice.size()) throw BadArgument("an array has the wrong length");
+  return view.items<T>();
+}
+
+template <auto method>
+nb::bytes from_numbers(const Lattice& self, nb::handle array) {
+  const View view(array);
+  const auto numbers = one_for_each_piece<double>(self, view);
+  return to_bytes(released([&](const Poll& poll) { return (self.*method)(numbers, poll); }));
+}
+
+void keep_pieces(Lattice& self, nb::handle flags) {
+  self.keep(one_for_each_piece<u8>(self, View(flags)));
+}
+
 }  // namespace
 
 void bind_training(nb::module_& module) {
@@ -151,6 +178,14 @@ void bind_training(nb::module_& module) {
       .def_static("from_characters", from_characters)
       .def_static("from_ids", from_ids)
       .def("learn", learn);
+  nb::class_<Lattice>(module, "Lattice")
+      .def("__init__", build_lattice, kAny, kAny, kAny, kAny, kAny, kAny)
+      .def("__len__", &Lattice::size)
+      .def("occurrences", [](const Lattice& self) { return to_bytes(self.occurrences()); })
+      .def("expected_counts", from_numbers<&Lattice::expected_counts>)
+      .def("alternatives", from_numbers<&Lattice::alternatives>)
+      .def("keep", keep_pieces)
+      .def("text", &Lattice::text);
 }
 
 }  // namespace toksmith::python

@@ -63,3 +63,28 @@ class MergeLearner:
 
     def learn(self, most: int, /) -> list[tuple[int, int, int]]:
         """The next merges: two ids and a count each. A product's id follows the last piece's."""
+
+class Lattice:
+    """Every way to cut the words into candidate pieces; `kernel/training/lattice.h` says more.
+
+    Arrays have a 64-bit float for each piece.
+    """
+
+    def __init__(
+        self,
+        words: WordCounts,
+        given: list[bytes],
+        seeds: int,
+        longest_seed: int,
+        least_seed_count: int,
+        threads: int | None,
+        /,
+    ) -> None: ...
+    def __len__(self) -> int: ...
+    def occurrences(self) -> bytes: ...
+    def expected_counts(self, probabilities: ReadableBuffer, /) -> bytes: ...
+    def alternatives(self, scores: ReadableBuffer, /) -> bytes: ...
+    def keep(self, flags: ReadableBuffer, /) -> None:
+        """`flags` has a byte for each piece."""
+
+    def text(self, piece: int, /) -> str: ...

@@ -3,6 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Mapping
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -21,6 +22,7 @@ from toksmith.training._word_counts import WordCounts
 ALGORITHMS: Mapping[str, Callable[[Job], Model]] = {
     "bpe": _merges.learn,
     "wordpiece": _merges.learn,
+    "unigram": lambda job: import_module("toksmith.training._unigram").learn(job),  # needs NumPy
     "word": _whole.learn_words,
     "char": _whole.learn_characters,
 }
