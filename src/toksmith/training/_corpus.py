@@ -55,7 +55,7 @@ def sources(
     if texts is None:
         return found
     progress(_STAGE, 0, None)
-    return [Source(_checked(texts), 1), *found]
+    return [Source(checked_texts(texts), 1), *found]
 
 
 def count_sources(
@@ -103,7 +103,7 @@ def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
     return listed
 
 
-def _checked(texts: Texts) -> Iterator[str | bytes]:
+def checked_texts(texts: Texts) -> Iterator[str | bytes]:
     """Lists are opened, since data sets are often read a batch at a time."""
     items = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else texts
     for number, item in enumerate(items):

@@ -48,6 +48,7 @@ class Merge(NamedTuple):
     left: int
     right: int
     product: str
+    occurrences: int
 
 
 def learn_merges(
@@ -62,7 +63,7 @@ def learn_merges(
     while step := learner.learn(min(_STEP, rules.merges - len(merges))):
         for left, right, count in step:
             known.append(known[left] + known[right].removeprefix(rules.prefix))
-            merges.append(Merge(left, right, known[-1]))
+            merges.append(Merge(left, right, known[-1], count))
             if watcher.trace:
                 watcher.trace(known[left], known[right], count)
         watcher.progress("Merging pairs", len(merges), rules.merges)
@@ -71,7 +72,7 @@ def learn_merges(
 
 def learn(job: Job) -> Model:
     model = job.recipe.model
-    prefix, suffix = getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+    prefix, suffix = affixes(model)
     fixed = [piece or "" for piece in model.pieces]
     forms = _forms(job, prefix, suffix)
     plain = [c for c in job.alphabet if not is_classic(job.recipe) or c != WORD_END]
@@ -102,12 +103,22 @@ def learn(job: Job) -> Model:
     return model
 
 
+def affixes(model: Model) -> tuple[str, str]:
+    """What marks a piece that continues a word, and one that ends it."""
+    return getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+
+
+def form_of(code: int, place: int, prefix: str, suffix: str) -> str:
+    """The piece for a character in a place, as `WordCounts.characters` has them."""
+    return prefix * bool(place & _CONTINUING) + chr(code) + suffix * bool(place & _LAST)
+
+
 def _forms(job: Job, prefix: str, suffix: str) -> dict[tuple[int, int], str]:
     """The piece for each character of the alphabet, in each place where it may stand."""
     alphabet = set(map(ord, job.alphabet))
     places = product(alphabet, range(4)) if is_byte_level(job.recipe) else job.characters
     return {
-        (code, place): prefix * bool(place & _CONTINUING) + chr(code) + suffix * bool(place & _LAST)
+        (code, place): form_of(code, place, prefix, suffix)
         for code, place in places
         if code in alphabet
     }

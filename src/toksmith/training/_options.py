@@ -74,11 +74,14 @@ def make_plan(
             f"character_coverage must be above 0 and at most 1, not {character_coverage!r}."
         )
     reserved = range(size("reserved_tokens", reserved_tokens, least=0))
-    names = [*_names(special_tokens), *(f"<|reserved_{i}|>" for i in reserved)]
+    names = [
+        *token_list("special_tokens", special_tokens),
+        *(f"<|reserved_{i}|>" for i in reserved),
+    ]
     return Plan(
         algorithm,
         recipe_for(algorithm, pipeline, names),
-        max(at_least(0, "min_frequency", min_frequency), 1),
+        least_count(min_frequency),
         optional("max_piece_length", max_piece_length),
         character_coverage,
         by_likelihood,
@@ -98,6 +101,17 @@ def size(name: str, value: object, least: int = 1) -> int:
     return number
 
 
+def least_count(min_frequency: int) -> int:
+    return max(at_least(0, "min_frequency", min_frequency), 1)
+
+
+def check_tokenizer(tok: object) -> None:
+    if not isinstance(tok, Tokenizer):
+        raise ArgumentTypeError(
+            f"tok must be a Tokenizer, not {type(tok).__name__}; get one from toksmith.load."
+        )
+
+
 def optional(name: str, value: object) -> int | None:
     return None if value is None else at_least(1, name, value)
 
@@ -115,12 +129,12 @@ def memory(value: int | str | None) -> int | None:
     raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
 
 
-def _names(tokens: Iterable[str]) -> list[str]:
+def token_list(name: str, tokens: Iterable[str]) -> list[str]:
     if isinstance(tokens, str) or not isinstance(tokens, Iterable):
-        raise ArgumentTypeError(f"special_tokens must be a list of str, not {tokens!r}.")
+        raise ArgumentTypeError(f"{name} must be a list of str, not {tokens!r}.")
     # A set's order changes from run to run.
     names = sorted(tokens, key=str) if isinstance(tokens, set | frozenset) else list(tokens)
-    for name in names:
-        if not isinstance(name, str) or not name or re.search("[\ud800-\udfff]", name):
-            raise ArgumentError(f"a special token must be some text, not {name!r}.")
-    return names
+    for token in names:
+        if not isinstance(token, str) or not token or re.search("[\ud800-\udfff]", token):
+            raise ArgumentError(f"each of {name} must be some text, not {token!r}.")
+    return list(dict.fromkeys(names))

@@ -5,9 +5,11 @@ have when it is merged alone, so only one pair ever makes it. Any other pair tha
 the best one, and can be left out. A rule is thus known by those pairs and their order.
 """
 
+from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import groupby
+from math import copysign
 from typing import TypeAlias
 
 Pair: TypeAlias = tuple[str, str]
@@ -20,6 +22,13 @@ def from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
     """
     pieces = sorted(ranks, key=lambda piece: (ranks[piece], -len(piece)))
     return _last_merges(pieces, lambda left, right: ranks.get(left + right))
+
+
+def ranks_by_score(scores: Sequence[float]) -> list[int]:
+    """SentencePiece compares 32-bit scores by their bits, so 0.0 is above -0.0."""
+    signed = [(score, copysign(1, score)) for score in array("f", scores)]
+    rank_of = {score: rank for rank, score in enumerate(sorted(set(signed), reverse=True))}
+    return [rank_of[score] for score in signed]
 
 
 def in_use(merges: Sequence[Pair]) -> list[Pair]:

@@ -3,10 +3,8 @@
 Each function takes a Spec and returns one, since a model may need another splitter before it.
 """
 
-from array import array
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from math import copysign
 from typing import Any
 
 from msgspec.structs import replace
@@ -51,11 +49,9 @@ def _rank_bpe(spec: Spec, model: RankBPE, report: Report) -> Spec:
 
 
 def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
-    # SentencePiece compares 32-bit scores by their bits, so 0.0 is above -0.0.
-    scores = [(score, copysign(1, score)) for score in array("f", model.scores)]
-    rank_of = {score: rank for rank, score in enumerate(sorted(set(scores), reverse=True))}
+    rank_of = merges.ranks_by_score(model.scores)
     apart = reserved(model) | {*model.kinds.user_defined}
-    ranks = {p: rank_of[scores[i]] for i, p in enumerate(model.pieces) if p and i not in apart}
+    ranks = {p: rank_of[i] for i, p in enumerate(model.pieces) if p and i not in apart}
     pairs = _merges(ranks, report)
     if tied := merges.unsafe_ties(pairs, ranks):
         report.losses.append(
