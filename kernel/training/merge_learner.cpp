@@ -1,36 +1,27 @@
 #include "training/merge_learner.h"
 
-#include <numeric>
-
 namespace toksmith {
 namespace {
 
 constexpr Id kWall = Symbols::kWall;
-constexpr u32 kFetchAhead = 12;
-
-// Calls `visit(left, right, position)` for every two neighbours.
-void each_pair(const Symbols& symbols, const Poll& poll, auto visit) {
-  for (u32 at = 0, next, steps = 0; at + 1 < symbols.size(); at = next) {
-    if (++steps % 65536 == 0) poll();
-    next = symbols.next(at);
-    if (symbols[at] != kWall && symbols[next] != kWall) visit(symbols[at], symbols[next], at);
-  }
-}
+constexpr u32 kFetchAhead = 16;
 
 }  // namespace
 
 MergeLearner::MergeLearner(Symbols symbols, MergeRules rules, const Poll& poll)
     : symbols_(std::move(symbols)), rules_(std::move(rules)), symbol_counts_(rules_.pieces.size()) {
+  rules_.taken.reserve(rules_.pieces.size() + rules_.expected);
   rules_.taken.insert(rules_.pieces.begin(), rules_.pieces.end());
-  for (u32 at = 0; at < symbols_.size(); ++at) {
-    if (symbols_[at] != kWall) symbol_counts_[symbols_[at]] += symbols_.count(at);
+  if (rules_.order == MergeOrder::kLikelihood) {
+    symbols_.each(poll, [&](Id symbol, Id, u32, u64 count) { symbol_counts_[symbol] += count; });
+    floor_ = bar_ = rules_.min_count;
+  } else {
+    // In natural text, the last merge's count is a few times this.
+    floor_ = std::max(symbols_.total() / (rules_.expected + 1) / 64, rules_.min_count);
+    bar_ = std::max(symbols_.total() / 1024, floor_);
   }
-  // In natural text, the last merge's count is a few times this.
-  const u64 total = std::reduce(symbol_counts_.begin(), symbol_counts_.end());
-  const u64 guess =
-      rules_.order == MergeOrder::kLikelihood ? 0 : total / (rules_.expected + 1) / 80;
-  floor_ = std::max(guess, rules_.min_count);
   index_pairs(poll);
+  fill_queue();
 }
 
 std::optional<LearnedMerge> MergeLearner::next(const Poll& poll) {
@@ -50,43 +41,66 @@ std::optional<LearnedMerge> MergeLearner::next(const Poll& poll) {
 
 void MergeLearner::index_pairs(const Poll& poll) {
   pairs_ = {};
-  each_pair(symbols_, poll, [&](Id left, Id right, u32 at) {
+  symbols_.each(poll, [&](Id left, Id right, u32, u64 count) {
+    if (right == kWall) return;
     Pair& pair = pairs_[pairs_.find_or_add(left, right)];
-    pair.count += symbols_.count(at);
+    pair.count += count;
     ++pair.size;
   });
   for (u32 i = 0; i < pairs_.size(); ++i) {
     if (pairs_[i].count >= floor_) {
-      pairs_[i].make_room();
+      track(i);
     } else {
       pairs_[i].drop();
     }
   }
-  each_pair(symbols_, poll, [&](Id left, Id right, u32 at) {
+  symbols_.each(poll, [&](Id left, Id right, u32 at, u64) {
+    if (right == kWall) return;
     Pair& pair = pairs_[pairs_.find(left, right)];
     if (pair.positions) pair.positions[pair.size++] = at;
   });
-  for (u32 i = 0; i < pairs_.size(); ++i) {
-    if (pairs_[i].positions) enqueue_new(i);
+}
+
+// Turns the pair's `size` from the number of positions to come into the number written.
+void MergeLearner::track(u32 number) {
+  Pair& pair = pairs_[number];
+  pair.positions = std::make_unique_for_overwrite<u32[]>(std::exchange(pair.size, 0));
+  if (rules_.order != MergeOrder::kLikelihood) return;
+  pairs_with_.resize(rules_.pieces.size());
+  pairs_with_[pair.left].push_back(number);
+  pairs_with_[pair.right].push_back(number);
+}
+
+void MergeLearner::fill_queue() {
+  queue_ = {};
+  enqueue_from(0);
+}
+
+void MergeLearner::enqueue_from(u32 first) {
+  for (u32 i = first; i < pairs_.size(); ++i) {
+    if (pairs_[i].count >= bar_) queue_.push(rank_of(i));
   }
 }
 
 std::optional<u32> MergeLearner::take_best(const Poll& poll) {
   poll();
-  while (!queue_.empty() || floor_ > rules_.min_count) {
-    if (queue_.empty()) {
+  while (true) {
+    while (!queue_.empty()) {
+      const Rank queued = queue_.top();
+      queue_.pop();
+      if (pairs_[queued.pair].count < bar_) continue;
+      const Rank rank = rank_of(queued.pair);
+      if (rank == queued) return rank.pair;
+      if (rank < queued) queue_.push(rank);
+    }
+    if (bar_ == rules_.min_count) return std::nullopt;
+    if (bar_ == floor_) {
       floor_ = std::max(floor_ / 8, rules_.min_count);
       index_pairs(poll);
-      continue;
     }
-    const Rank queued = queue_.top();
-    queue_.pop();
-    if (!pairs_[queued.pair].positions) continue;
-    const Rank rank = rank_of(queued.pair);
-    if (rank == queued) return rank.pair;
-    if (rank < queued) queue_.push(rank);
+    bar_ = std::max(bar_ / 2, floor_);
+    fill_queue();
   }
-  return std::nullopt;
 }
 
 std::optional<std::string> MergeLearner::product_of(const Pair& pair) const {
@@ -102,7 +116,7 @@ std::optional<std::string> MergeLearner::product_of(const Pair& pair) const {
   return product;
 }
 
-bool MergeLearner::occurs_at(const Pair& pair, u32 at) const {
+inline bool MergeLearner::occurs_at(const Pair& pair, u32 at) const {
   return symbols_[at] == pair.left && symbols_[symbols_.next(at)] == pair.right;
 }
 
@@ -119,21 +133,14 @@ MergeLearner::Rank MergeLearner::rank_of(u32 number) {
   return {std::bit_cast<u64>(static_cast<double>(pair.count) / apart), ~pair.key(), number};
 }
 
-void MergeLearner::enqueue_new(u32 number) {
-  queue_.push(rank_of(number));
-  if (rules_.order != MergeOrder::kLikelihood) return;
-  pairs_with_.resize(rules_.pieces.size());
-  pairs_with_[pairs_[number].left].push_back(number);
-  pairs_with_[pairs_[number].right].push_back(number);
-}
-
 void MergeLearner::merge(Pair pair, Id product) {
   u32* const positions = pair.positions.get();
   u32 joined = 0;
-  for (u32 i = pair.first; i < pair.size; ++i) {
-    if (i + kFetchAhead < pair.size) symbols_.fetch(positions[i + kFetchAhead]);
+  for (u32 i = pair.first, fetched = i; i < pair.size; ++i) {
+    while (fetched < std::min(i + kFetchAhead, pair.size)) symbols_.fetch(positions[fetched++]);
     if (!occurs_at(pair, positions[i])) continue;
     symbols_.join(positions[i], product);
+    prefetch(&symbols_.count(positions[i]));
     positions[joined++] = positions[i];
   }
 
@@ -158,7 +165,7 @@ void MergeLearner::merge(Pair pair, Id product) {
   rerank(pair.right);
 }
 
-void MergeLearner::meet(bool on_left, Id symbol, u32 at, u64 count) {
+inline void MergeLearner::meet(bool on_left, Id symbol, u32 at, u64 count) {
   if (symbol == kWall) return;
   const u32 number = 2 * symbol + on_left;
   if (neighbours_[number].occurrences++ == 0) met_.push_back(number);
@@ -168,35 +175,42 @@ void MergeLearner::meet(bool on_left, Id symbol, u32 at, u64 count) {
 
 // Each neighbour has lost a pair with one of the merged symbols, and gained one with the product.
 void MergeLearner::replace_pairs(const Pair& merged, Id product) {
+  const auto lost_by = [&](u32 number) -> std::pair<Id, Id> {
+    const Id symbol = number / 2;
+    if (number % 2 == 0) return {merged.right, symbol};
+    return {symbol == product ? merged.right : symbol, merged.left};
+  };
+  for (const u32 number : met_) pairs_.fetch(lost_by(number).first, lost_by(number).second);
+  for (const u32 number : met_) {
+    u32& lost = neighbours_[number].pair;
+    lost = pairs_.find(lost_by(number).first, lost_by(number).second);
+    if (lost != PairIndex::kNone) prefetch(&pairs_[lost]);
+  }
+
   const u32 old_pairs = pairs_.size();
   for (const u32 number : met_) {
     Neighbour& neighbour = neighbours_[number];
+    lose(std::exchange(neighbour.pair, PairIndex::kNone), neighbour.count);
+    if (neighbour.count < floor_) continue;
     const Id symbol = number / 2;
     const bool on_left = number % 2;
-    if (on_left) {
-      lose(symbol == product ? merged.right : symbol, merged.left, neighbour.count);
-    } else {
-      lose(merged.right, symbol, neighbour.count);
-    }
-    if (neighbour.count < floor_) continue;
     neighbour.pair = pairs_.find_or_add(on_left ? symbol : product, on_left ? product : symbol);
     Pair& pair = pairs_[neighbour.pair];
     pair.count = neighbour.count;
     pair.size = neighbour.occurrences;
-    pair.make_room();
+    track(neighbour.pair);
   }
   for (const Meeting meeting : meetings_) {
     const u32 number = neighbours_[meeting.neighbour].pair;
     if (number != PairIndex::kNone) pairs_[number].positions[pairs_[number].size++] = meeting.at;
   }
-  for (u32 i = old_pairs; i < pairs_.size(); ++i) enqueue_new(i);
+  enqueue_from(old_pairs);
   for (const u32 number : met_) neighbours_[number] = {};
   met_.clear();
   meetings_.recycle();
 }
 
-void MergeLearner::lose(Id left, Id right, u64 count) {
-  const u32 number = pairs_.find(left, right);
+void MergeLearner::lose(u32 number, u64 count) {
   if (number == PairIndex::kNone) return;
   Pair& pair = pairs_[number];
   pair.count -= std::min(count, pair.count);
@@ -207,11 +221,7 @@ void MergeLearner::lose(Id left, Id right, u64 count) {
 void MergeLearner::rerank(Id symbol) {
   std::erase_if(pairs_with_[symbol], [&](u32 number) { return !pairs_[number].positions; });
   for (const u32 number : pairs_with_[symbol]) queue_.push(rank_of(number));
-  if (queue_.size() < 4 * size_t{pairs_.size()}) return;
-  queue_ = {};
-  for (u32 i = 0; i < pairs_.size(); ++i) {
-    if (pairs_[i].positions) queue_.push(rank_of(i));
-  }
+  if (queue_.size() > 4 * size_t{pairs_.size()}) fill_queue();
 }
 
 }  // namespace toksmith

@@ -63,20 +63,23 @@ class MergeLearner {
   };
 
   void index_pairs(const Poll& poll);
+  void track(u32 number);
+  void fill_queue();
+  void enqueue_from(u32 first);
   std::optional<u32> take_best(const Poll& poll);
   std::optional<std::string> product_of(const Pair& pair) const;
   bool occurs_at(const Pair& pair, u32 at) const;
   Rank rank_of(u32 number);
-  void enqueue_new(u32 number);
   void merge(Pair pair, Id product);
   void meet(bool on_left, Id symbol, u32 at, u64 count);
   void replace_pairs(const Pair& merged, Id product);
-  void lose(Id left, Id right, u64 count);
+  void lose(u32 number, u64 count);
   void rerank(Id symbol);
 
   Symbols symbols_;
   MergeRules rules_;
-  u64 floor_;
+  u64 floor_;  // the least count of a pair that is kept
+  u64 bar_;    // and of one that is in the queue, which so stays small
   PairIndex pairs_;
   std::priority_queue<Rank> queue_;
 

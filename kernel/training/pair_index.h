@@ -18,8 +18,6 @@ struct Pair {
 
   u64 key() const { return u64{left} << 32 | right; }
 
-  // Turns `size` from the number of positions to come into the number written.
-  void make_room() { positions = std::make_unique_for_overwrite<u32[]>(std::exchange(size, 0)); }
   void drop() { *this = {left, right}; }
 };
 
@@ -31,6 +29,8 @@ class PairIndex {
   Pair& operator[](u32 number) { return pairs_[number]; }
 
   u32 find(Id left, Id right) const { return slots_[slot_of(left, right)].number; }
+
+  void fetch(Id left, Id right) const { prefetch(&slots_[hash(left, right) & mask_]); }
 
   u32 find_or_add(Id left, Id right) {
     Slot& slot = slots_[slot_of(left, right)];
@@ -47,8 +47,10 @@ class PairIndex {
     u32 number = kNone;
   };
 
+  static size_t hash(Id left, Id right) { return (left * kSpread + right * kScatter) >> 32; }
+
   size_t slot_of(Id left, Id right) const {
-    for (size_t at = (left * kSpread + right * kScatter) >> 32;; ++at) {
+    for (size_t at = hash(left, right);; ++at) {
       at &= mask_;
       const Slot& slot = slots_[at];
       if ((slot.left == left && slot.right == right) || slot.number == kNone) return at;

@@ -24,12 +24,15 @@ class Symbols {
   }
 
   void end_word(u64 count) {
+    total_ += count * (size() - word_start_);
     push(kWall);
     blocks_.end()[-1].word_ends |= u64{1} << (cells_.size() - 1) % 64;
     counts_.push_back(count);
+    word_start_ = size();
   }
 
   u32 size() const { return static_cast<u32>(cells_.size()); }
+  u64 total() const { return total_; }  // of the symbols pushed, each times its word's count
 
   // In a gap, this is no symbol's id.
   Id operator[](u32 at) const { return cells_[at]; }
@@ -37,9 +40,24 @@ class Symbols {
   u32 previous(u32 at) const { return at - 1 - gap_at(at - 1); }
 
   // How often the word around this position occurs.
-  u64 count(u32 at) const {
+  const u64& count(u32 at) const {
     const Block& block = blocks_[at / 64];
     return counts_[block.words_before + std::popcount(block.word_ends & low_bits(at % 64))];
+  }
+
+  // Calls `visit(symbol, next symbol, position, count)` for each but the walls, in order.
+  void each(const Poll& poll, auto visit) const {
+    u32 steps = 0, word = 0;
+    for (u32 at = 1, after; at < size(); at = after) {
+      if (++steps % 65536 == 0) poll();
+      if (cells_[at] == kWall) {
+        word += blocks_[at / 64].word_ends >> at % 64 & 1;
+        after = at + 1;
+      } else {
+        after = next(at);
+        visit(cells_[at], cells_[after], at, counts_[word]);
+      }
+    }
   }
 
   void fetch(u32 at) const {
@@ -65,6 +83,8 @@ class Symbols {
   Buffer<u32> cells_;
   Buffer<Block> blocks_;
   Buffer<u64> counts_;
+  u32 word_start_ = 1;
+  u64 total_ = 0;
 };
 
 }  // namespace toksmith
