@@ -43,7 +43,7 @@ void MergeLearner::index_pairs(const Poll& poll) {
   pairs_ = {};
   symbols_.each(poll, [&](Id left, Id right, u32, u64 count) {
     if (right == kWall) return;
-    Pair& pair = pairs_[pairs_.find_or_add(left, right)];
+    Pair& pair = pairs_[pairs_.find_or_add({left, right})];
     pair.count += count;
     ++pair.size;
   });
@@ -56,7 +56,7 @@ void MergeLearner::index_pairs(const Poll& poll) {
   }
   symbols_.each(poll, [&](Id left, Id right, u32 at, u64) {
     if (right == kWall) return;
-    Pair& pair = pairs_[pairs_.find(left, right)];
+    Pair& pair = pairs_[pairs_.find({left, right})];
     if (pair.positions) pair.positions[pair.size++] = at;
   });
 }
@@ -175,15 +175,16 @@ inline void MergeLearner::meet(bool on_left, Id symbol, u32 at, u64 count) {
 
 // Each neighbour has lost a pair with one of the merged symbols, and gained one with the product.
 void MergeLearner::replace_pairs(const Pair& merged, Id product) {
-  const auto lost_by = [&](u32 number) -> std::pair<Id, Id> {
+  const auto lost_by = [&](u32 number) -> Two {
     const Id symbol = number / 2;
     if (number % 2 == 0) return {merged.right, symbol};
     return {symbol == product ? merged.right : symbol, merged.left};
   };
-  for (const u32 number : met_) pairs_.fetch(lost_by(number).first, lost_by(number).second);
-  for (const u32 number : met_) {
-    u32& lost = neighbours_[number].pair;
-    lost = pairs_.find(lost_by(number).first, lost_by(number).second);
+  for (size_t i = 0, fetched = 0; i < met_.size(); ++i) {
+    for (; fetched < std::min(i + kFetchAhead, met_.size()); ++fetched)
+      pairs_.fetch(lost_by(met_[fetched]));
+    u32& lost = neighbours_[met_[i]].pair;
+    lost = pairs_.find(lost_by(met_[i]));
     if (lost != PairIndex::kNone) prefetch(&pairs_[lost]);
   }
 
@@ -193,8 +194,7 @@ void MergeLearner::replace_pairs(const Pair& merged, Id product) {
     lose(std::exchange(neighbour.pair, PairIndex::kNone), neighbour.count);
     if (neighbour.count < floor_) continue;
     const Id symbol = number / 2;
-    const bool on_left = number % 2;
-    neighbour.pair = pairs_.find_or_add(on_left ? symbol : product, on_left ? product : symbol);
+    neighbour.pair = pairs_.find_or_add(number % 2 ? Two{symbol, product} : Two{product, symbol});
     Pair& pair = pairs_[neighbour.pair];
     pair.count = neighbour.count;
     pair.size = neighbour.occurrences;

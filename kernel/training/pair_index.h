@@ -9,6 +9,10 @@
 
 namespace toksmith {
 
+struct Two {
+  Id left, right;
+};
+
 struct Pair {
   Id left, right;
   u64 count = 0;
@@ -28,15 +32,15 @@ class PairIndex {
   u32 size() const { return static_cast<u32>(pairs_.size()); }
   Pair& operator[](u32 number) { return pairs_[number]; }
 
-  u32 find(Id left, Id right) const { return slots_[slot_of(left, right)].number; }
+  u32 find(Two two) const { return slots_[slot_of(two)].number; }
 
-  void fetch(Id left, Id right) const { prefetch(&slots_[hash(left, right) & mask_]); }
+  TOKSMITH_INLINE void fetch(Two two) const { prefetch(&slots_[hash(two) & mask_]); }
 
-  u32 find_or_add(Id left, Id right) {
-    Slot& slot = slots_[slot_of(left, right)];
+  u32 find_or_add(Two two) {
+    Slot& slot = slots_[slot_of(two)];
     if (slot.number != kNone) return slot.number;
-    slot = {left, right, size()};
-    pairs_.push_back({left, right});
+    slot = {two.left, two.right, size()};
+    pairs_.push_back({two.left, two.right});
     if (2 * pairs_.size() > slots_.size()) grow();
     return size() - 1;
   }
@@ -47,13 +51,13 @@ class PairIndex {
     u32 number = kNone;
   };
 
-  static size_t hash(Id left, Id right) { return (left * kSpread + right * kScatter) >> 32; }
+  static size_t hash(Two two) { return (two.left * kSpread + two.right * kScatter) >> 32; }
 
-  size_t slot_of(Id left, Id right) const {
-    for (size_t at = hash(left, right);; ++at) {
+  size_t slot_of(Two two) const {
+    for (size_t at = hash(two);; ++at) {
       at &= mask_;
       const Slot& slot = slots_[at];
-      if ((slot.left == left && slot.right == right) || slot.number == kNone) return at;
+      if ((slot.left == two.left && slot.right == two.right) || slot.number == kNone) return at;
     }
   }
 
@@ -61,7 +65,7 @@ class PairIndex {
     slots_.assign(2 * slots_.size(), {});
     mask_ = slots_.size() - 1;
     for (u32 i = 0; i < size(); ++i)
-      slots_[slot_of(pairs_[i].left, pairs_[i].right)] = {pairs_[i].left, pairs_[i].right, i};
+      slots_[slot_of({pairs_[i].left, pairs_[i].right})] = {pairs_[i].left, pairs_[i].right, i};
   }
 
   std::vector<Pair> pairs_;

@@ -60,7 +60,7 @@ class Symbols {
     }
   }
 
-  void fetch(u32 at) const {
+  TOKSMITH_INLINE void fetch(u32 at) const {
     prefetch(&cells_[at]);
     prefetch(&blocks_[at / 64]);
   }

@@ -4,14 +4,20 @@
 
 namespace toksmith {
 
-// A word costs two waits for memory, so each is started for the whole batch at once.
+// A word waits for memory twice, for its slot and for its record, so both are fetched ahead.
 void Tally::add(const Records& batch) {
-  batch.each([&](const Record& record, size_t) { prefetch(&slots_[home(record.hash)]); });
-  batch.each([&](const Record& record, size_t) {
-    const Slot slot = slots_[home(record.hash)];
-    if (slot.place != kEmpty) prefetch(&records_.at(slot.place));
+  incoming_.clear();
+  batch.each([&](const Record& record) {
+    prefetch(&slots_[home(record.hash)]);
+    incoming_.push_back(&record);
   });
-  batch.each([&](const Record& record, size_t) { add(record); });
+  for (size_t i = 0; i < incoming_.size() + kFetchAhead; ++i) {
+    if (i < incoming_.size()) {
+      const Slot slot = slots_[home(incoming_[i]->hash)];
+      if (slot.place != kEmpty) prefetch(&records_.at(slot.place));
+    }
+    if (i >= kFetchAhead) add(*incoming_[i - kFetchAhead]);
+  }
 }
 
 void Tally::add(const Record& record) {

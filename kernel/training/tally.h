@@ -30,9 +30,9 @@ class Records {
   }
   void clear() { data_.recycle(); }
 
-  // Calls `visit(record, place)` in the order of appending.
+  // Calls `visit(record)` in the order of appending.
   void each(auto visit) const {
-    for (size_t place = 0; place < size(); place += at(place).width()) visit(at(place), place);
+    for (size_t place = 0; place < size(); place += at(place).width()) visit(at(place));
   }
 
  private:
@@ -46,7 +46,7 @@ class Tally {
 
   void keep_if(auto is_kept) {
     const Records old = std::exchange(*this, {}).records_;
-    old.each([&](const Record& record, size_t) {
+    old.each([&](const Record& record) {
       if (is_kept(record)) add(record);
     });
   }
@@ -57,6 +57,7 @@ class Tally {
 
  private:
   static constexpr u32 kEmpty = ~u32{0};
+  static constexpr size_t kFetchAhead = 16;
   struct Slot {
     u32 hash = 0, place = kEmpty;
   };
@@ -67,6 +68,7 @@ class Tally {
 
   Records records_;
   std::vector<Slot> slots_ = std::vector<Slot>(16);  // at most half full
+  std::vector<const Record*> incoming_;
   size_t words_ = 0, bytes_ = 0;
 };
 

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kShards = 32;
 constexpr size_t kPart = 64 << 10;  // of a text, for one thread
 constexpr size_t kRecentBits = 14;
-constexpr size_t kOutbox = 512;  // in the units of `Records`
+constexpr size_t kOutbox = 1024;  // in the units of `Records`
 
 // The memory that training takes for words, in the counter and then in the learner.
 u64 cost(u64 words, u64 bytes) { return 64 * words + 16 * bytes; }
@@ -149,7 +149,7 @@ void WordCounter::prune(const Poll& poll) {
   for (const Shard& shard : shards_) {
     poll();
     shard.tally.records().each(
-        [&](const Record& record, size_t) { costs[worth(record)] += cost(1, record.size); });
+        [&](const Record& record) { costs[worth(record)] += cost(1, record.size); });
   }
   auto last_dropped = costs.begin();
   while ((total -= last_dropped->second) > budget_ / 4 * 3) ++last_dropped;
@@ -170,9 +170,8 @@ WordCounts WordCounter::finish(std::span<const u32> alphabet, const Poll& poll) 
   };
   Buffer<Entry> entries;
   for (const Shard& shard : shards_) {
-    shard.tally.records().each([&](const Record& record, size_t) {
-      entries.push_back({head_of(record.word()), &record});
-    });
+    shard.tally.records().each(
+        [&](const Record& record) { entries.push_back({head_of(record.word()), &record}); });
   }
   if (!keeps_order_) {
     size_t steps = 0;

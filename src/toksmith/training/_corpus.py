@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from toksmith._documents import Document, File, find_files, read_documents
+from toksmith._documents import File, find_files, read_for_encoding
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import Spec
-from toksmith.training._counting import count_documents
+from toksmith.training._counting import Documents, count_documents
 from toksmith.training._watching import Progress
 from toksmith.training._word_counts import WordCounts, as_weight, combine
 
@@ -20,7 +20,7 @@ _STAGE = "Counting words"
 
 
 class Source(NamedTuple):
-    documents: Iterable[Document | bytes]
+    documents: Documents
     weight: float
 
 
@@ -47,9 +47,9 @@ def sources(
         done += size
         progress(_STAGE, done, total)
 
-    def read(group: list[File]) -> Iterator[Document]:
+    def read(group: list[File]) -> Documents:
         for file in group:
-            yield from read_documents(file, field=field, encoding=encoding, progress=advance)
+            yield from read_for_encoding(file, field=field, encoding=encoding, progress=advance)
 
     found = [Source(read(group), weight) for weight, group in by_weight.items()]
     if texts is None:
@@ -61,7 +61,7 @@ def sources(
 def count_sources(
     pipeline: Spec, found: list[Source], threads: int | None, max_memory: int | None
 ) -> WordCounts:
-    def count(documents: Iterable[Document | bytes]) -> WordCounts:
+    def count(documents: Documents) -> WordCounts:
         words, pruned = count_documents(pipeline, documents, threads, max_memory)
         return WordCounts(words, pipeline, pruned)
 

@@ -1,16 +1,19 @@
 """Counting a corpus's words on the encoder's own stages, in flat memory."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any, AnyStr, TypeAlias, cast
 
 from msgspec.structs import replace
 
 from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET
-from toksmith._documents import BLOCK_SIZE, Document
+from toksmith._documents import BLOCK_SIZE, Document, Utf8Document
 from toksmith._engine import Compiled
 from toksmith.spec import ByteLevel, Spec
 from toksmith.training._presets import SPACE, is_classic
 from toksmith.training._splitting import space_marker, word_splitters
+
+Documents: TypeAlias = Iterable[Document | Utf8Document]
 
 _NO_LIMIT = 2**64 - 1
 _MOST_TEXTS = 20_000
@@ -42,7 +45,7 @@ def new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
 
 def count_documents(
     source: Spec,
-    documents: Iterable[Document | bytes],
+    documents: Documents,
     threads: int | None = None,
     max_memory: int | None = None,
 ) -> tuple[_kernel.WordCounts, int]:
@@ -56,14 +59,13 @@ def count_documents(
     return counter.finish(list(map(ord, spelling))), counter.pruned()
 
 
-def _batches(
-    engine: _kernel.Engine, documents: Iterable[Document | bytes]
-) -> Iterator[list[str | bytes]]:
+def _batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str | bytes]]:
     """They depend on the documents alone, since pruning happens between them."""
     batch: list[str | bytes] = []
     size = 0
     for document in documents:
-        for part in [document] if isinstance(document, str | bytes) else _parts(engine, document):
+        is_whole = isinstance(document, str | bytes)
+        for part in [document] if is_whole else _parts(engine, cast("Any", document)):
             batch.append(part)
             size += len(part)
             if size >= BLOCK_SIZE // 2 or len(batch) == _MOST_TEXTS:
@@ -72,15 +74,16 @@ def _batches(
     yield batch
 
 
-def _parts(engine: _kernel.Engine, blocks: Iterable[str]) -> Iterator[str]:
-    """A stream, cut anew at safe cuts; if it has none for long, at a line's end or a space."""
-    pending: list[str] = []
+def _parts(engine: _kernel.Engine, blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
+    """A stream, cut anew at safe cuts; if it has none for long, at a line's end or anywhere."""
+    pending: list[AnyStr] = []
     for block in blocks:
         cut = engine.next_cut(block, 0)
         if cut == len(block) and len(pending) >= _MOST_BLOCKS:
-            cut = max(block.find("\n"), 0) or max(block.find(" "), 0)
+            cut = max(block.find("\n" if isinstance(block, str) else b"\n"), 0)
         if cut < len(block):
-            yield "".join([*pending, block[:cut]])
+            yield block[:0].join([*pending, block[:cut]])
             pending, block = [], block[cut:]
         pending.append(block)
-    yield "".join(pending)
+    if pending:
+        yield pending[0][:0].join(pending)

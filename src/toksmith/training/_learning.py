@@ -8,6 +8,7 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from toksmith._alphabet import ALPHABET
+from toksmith._engine import Compiled
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import Model, Spec
@@ -32,7 +33,7 @@ class TrainedTokenizer(Tokenizer):
     """A tokenizer as `train` returns it."""
 
     def __init__(self, spec: Spec, pruned: int) -> None:
-        super().__init__(spec)
+        self._start(Compiled.from_spec(spec), None)
         self._pruned = pruned
 
     @property
