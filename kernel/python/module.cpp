@@ -44,4 +44,5 @@ NB_MODULE(_kernel, module) {
   bind_decoding(module);
   bind_matrices(module);
   bind_training(module);
+  bind_fit(module);
 }

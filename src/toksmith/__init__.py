@@ -38,10 +38,13 @@ __all__ = [
     "ArgumentError",
     "ArgumentTypeError",
     "Batch",
+    "Chunk",
+    "Counter",
     "DecodeError",
     "DocumentError",
     "FileError",
     "FormatError",
+    "Healed",
     "LossyError",
     "MissingExtraError",
     "ModelInputs",
@@ -58,14 +61,18 @@ __all__ = [
     "UnsupportedError",
     "WordCounts",
     "backend",
+    "chunk",
     "count_words",
+    "heal",
     "load",
     "patch",
     "spec",
     "train",
+    "truncate",
 ]
 
 _LAZY = {
+    **dict.fromkeys(["Chunk", "Counter", "Healed", "chunk", "heal", "truncate"], "fit"),
     "Spec": "spec",
     "WordCounts": "training._word_counts",
     "count_words": "training._train",
@@ -75,6 +82,7 @@ _LAZY = {
 
 if TYPE_CHECKING:
     from toksmith import spec
+    from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
     from toksmith.training._train import count_words, train
     from toksmith.training._word_counts import WordCounts

@@ -256,6 +256,17 @@ class Tokenizer:
         if pending:
             yield pending[0][:0].join(pending)
 
+    def _next_cut(self, text: str, start: int) -> int:
+        """A safe cut soon after `start`, or else the text's length."""
+        return self._engine.next_cut(text, start)
+
+    def _encode_part(self, text: str, *, resumes: bool, parse_special: Specials) -> list[int]:
+        """The ids of a text between safe cuts. It `resumes` unless it is the first of them."""
+        return self.encode(text, add_special=False, parse_special=parse_special)
+
+    def _count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
+        return self.count(text, add_special=False, parse_special=parse_special)
+
     @property
     def _wrapping(self) -> tuple[list[int], list[int]]:
         """The ids that `add_special` puts before and after a text."""

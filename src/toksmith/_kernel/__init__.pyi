@@ -3,6 +3,7 @@
 from toksmith._kernel.bpe import *
 from toksmith._kernel.decoding import *
 from toksmith._kernel.encoding import *
+from toksmith._kernel.fit import *
 from toksmith._kernel.matrices import *
 from toksmith._kernel.sampling import *
 from toksmith._kernel.tables import *

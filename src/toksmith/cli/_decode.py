@@ -1,24 +1,20 @@
 """`toksmith decode`"""
 
-import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias, Unpack
+from collections.abc import Iterable, Sequence
+from typing import Unpack
 
 import click
 
 import toksmith
-from toksmith._display import visible
 from toksmith._documents import STDIN, read_text
 from toksmith.cli import _options as options
 from toksmith.cli._id_lines import Run, parse_ids
 from toksmith.cli._output import refuse_output_among
 from toksmith.cli._progress import progress_bar
+from toksmith.cli._texts import Texts, write_texts
 from toksmith.errors import UnknownIdError
-
-_Decoded: TypeAlias = Iterable[tuple[str, bool]]
-"""The text of each run of ids, and whether its document ends there."""
 
 
 @click.command()
@@ -47,16 +43,14 @@ def decode(
     files = [] if arguments and _looks_like_ids(arguments[0]) else options.input_files(arguments)
     refuse_output_among(files)
     tok = toksmith.load(**tokenizer)
-    on_terminal = sys.stdout.isatty()
 
-    with progress_bar(files, wanted=not on_terminal) as progress:
+    with progress_bar(files, wanted=not sys.stdout.isatty()) as progress:
         sources: list[tuple[str, Iterable[str]]] = [
             (file.name, read_text(file, encoding=encoding, progress=progress)) for file in files
         ] or [("arguments", [" ".join(arguments)])]
         runs = (run for name, blocks in sources for run in parse_ids(blocks, name))
         decoded = _decoded(tok, runs, skip_special, "replace" if as_json else "surrogateescape")
-        write = _as_json if as_json else _for_terminal if on_terminal else _exactly
-        sys.stdout.buffer.writelines(write(decoded))
+        write_texts(decoded, as_json=as_json)
 
 
 def _looks_like_ids(argument: str) -> bool:
@@ -65,7 +59,7 @@ def _looks_like_ids(argument: str) -> bool:
 
 def _decoded(
     tok: toksmith.Tokenizer, runs: Iterable[Run], skip_special: bool, errors: str
-) -> _Decoded:
+) -> Texts:
     read = tok._reader(skip_special, errors)
     for run in runs:
         try:
@@ -79,37 +73,3 @@ def _decoded(
             ) from None
         if run.ends:
             read = tok._reader(skip_special, errors)
-
-
-def _exactly(decoded: _Decoded) -> Iterator[bytes]:
-    """The documents' own bytes, and a line feed only where two would share a line."""
-    line_is_open, gap = False, ""
-    for text, ends in decoded:
-        if text:
-            yield (gap + text).encode(errors="surrogateescape")
-            line_is_open, gap = not text.endswith("\n"), ""
-        if ends and line_is_open:
-            gap = "\n"
-
-
-def _for_terminal(decoded: _Decoded) -> Iterator[bytes]:
-    """Text that keeps its lines and tabs, has every other control escaped, and ends its line."""
-    last = "\n"
-    for data in _exactly(decoded):
-        text = data.decode(errors="backslashreplace")
-        shown = re.sub(r"[^\n\t]+", lambda match: visible(match[0]), text)
-        yield shown.encode(sys.stdout.encoding, "backslashreplace")
-        last = text[-1]
-    if last != "\n":
-        yield b"\n"
-
-
-def _as_json(decoded: _Decoded) -> Iterator[bytes]:
-    is_first = True
-    for text, ends in decoded:
-        if is_first:
-            yield b'{"text": "'
-        yield json.dumps(text)[1:-1].encode()
-        if ends:
-            yield b'"}\n'
-        is_first = ends

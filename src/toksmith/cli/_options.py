@@ -120,6 +120,15 @@ encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="The input's encoding, if not UTF-8."
 )
 
+max_tokens = click.option(
+    "-n",
+    "--max-tokens",
+    required=True,
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="The most tokens that a result has when it is encoded.",
+)
+
 threads = click.option(
     "--threads",
     type=click.IntRange(min=1),

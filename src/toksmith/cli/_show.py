@@ -19,6 +19,10 @@ from toksmith.cli._output import counted, encodable, print_json, print_line
 
 _TOKEN_STYLES = [Style(color="#000000", bgcolor=colour) for colour in PALETTE]
 _ID_STYLE = Style(dim=True)
+_TRAILING_SPACE = (
+    "Warning: the text ends with a space, which this tokenizer would join to the next word. "
+    "A model goes on badly from there; take the space off a prompt, or use toksmith.heal."
+)
 
 
 @click.command()
@@ -53,6 +57,8 @@ def show(
     tok = toksmith.load(**tokenizer)
     tokens = tok.tokenize(text, add_special=add_special, parse_special=parse_special)
     ids = tokens.ids
+    if text.endswith(" ") and toksmith.heal(tok, text).prefix.endswith(" "):
+        click.echo(_TRAILING_SPACE, err=True)
     if as_json:
         print_json(
             {"tokens": len(ids), "ids": ids, "pieces": tokens.pieces, "offsets": tokens.offsets}

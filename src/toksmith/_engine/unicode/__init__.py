@@ -102,7 +102,7 @@ def character_map(name: str) -> CharacterMap:
 def grapheme_kinds() -> dict[str, list[tuple[int, int]]]:
     """The ranges of each kind of character in Unicode 17's rules for grapheme clusters.
 
-    Regional indicators are left out, since `Precompiled` treats them alike, paired or not.
+    Regional indicators are left out: they are one fixed range, which the kernel knows.
     """
     return {name: _from_gaps(gaps) for name, gaps in _load("graphemes").items()}
 

@@ -1,0 +1,49 @@
+// Finds where a chunk ends: at the best break within a number of tokens.
+//
+// It knows a tokenizer only by its counts, so it holds for any. A count need not grow with the
+// text: "wonderf" can cost more than "wonderful". So how far the tokens go is only estimated, on
+// the far side, and each chunk is then counted alone, with earlier breaks tried until one fits.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "fit/breaks.h"
+
+namespace toksmith::fit {
+
+class Chunker {
+ public:
+  using Count = std::function<size_t(Range)>;
+
+  struct Counted {
+    Range range;
+    size_t tokens;
+  };
+
+  // A chunk has `room` tokens, of which up to `overlap` repeat the one before.
+  Chunker(const Characters& text, Count count, size_t room, size_t overlap);
+
+  const Breaks& breaks() const { return breaks_; }
+
+  // The chunk that starts with `repeated`, or none if the next grapheme or code block doesn't fit
+  // after that.
+  std::optional<Counted> next(Range repeated);
+
+ private:
+  size_t count(Range range);
+  size_t reach(Counted known);
+  size_t best_break(Range window);
+  bool stays_whole(Rank rank, size_t start, Range window);
+  std::optional<Range> block_around(size_t at) const;
+
+  const Breaks breaks_;
+  const Count count_;
+  const size_t room_, overlap_;
+  std::vector<Range> blocks_;  // the code blocks that fit
+  double rate_ = 4;            // characters a token, in the last chunk
+  Counted recent_[4] = {};
+  size_t counts_ = 0;
+};
+
+}  // namespace toksmith::fit

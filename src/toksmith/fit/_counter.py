@@ -1,0 +1,59 @@
+"""The count of a text that grows."""
+
+from toksmith._tokenizer import Specials, Tokenizer
+from toksmith.fit._arguments import check_text, check_tokenizer, reusable
+
+_SHORT = 1024
+"""The characters of a tail that is left open. A safe cut needs some hundred on each side."""
+
+
+class Counter:
+    """The exact count of a growing text: `count` is always `tok.count` of all that was added.
+
+    The text before the last safe cut is counted once and forgotten. Only the rest is counted again.
+    """
+
+    def __init__(
+        self,
+        tok: Tokenizer,
+        text: str = "",
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> None:
+        check_tokenizer(tok)
+        self._tok = tok
+        self._parse_special = reusable(parse_special)
+        self._settled = tok.count("", add_special=add_special, parse_special=self._parse_special)
+        self._resumes = False
+        self._tail: list[str] = []
+        self.add(text)
+
+    def add(self, text: str) -> None:
+        """Append text. Nothing is encoded until a count is asked for."""
+        check_text("text", text)
+        self._tail.append(text)
+
+    @property
+    def count(self) -> int:
+        return self.count_with("")
+
+    def count_with(self, text: str) -> int:
+        """What `count` would be after `add(text)`."""
+        check_text("text", text)
+        tail = "".join(self._tail)
+        while len(tail) > _SHORT:
+            cut = self._tok._next_cut(tail, len(tail) // 2)
+            if cut == len(tail):
+                break
+            self._settled += self._count_part(tail[:cut])
+            self._resumes, tail = True, tail[cut:]
+            self._tail = [tail]
+        self._tail = [tail]
+        return self._settled + self._count_part(tail + text)
+
+    def _count_part(self, text: str) -> int:
+        return self._tok._count_part(text, resumes=self._resumes, parse_special=self._parse_special)
+
+    def __repr__(self) -> str:
+        return f"<Counter: {self.count:,} tokens>"

@@ -1,0 +1,64 @@
+"""Token healing, as the guidance library named it: undoing a prompt's last token."""
+
+from bisect import bisect_left, bisect_right
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+from toksmith._tokenizer import Specials, Tokenizer
+from toksmith.fit._arguments import check_text, check_tokenizer
+
+
+class Healed(NamedTuple):
+    """Feed the model `ids`, and let it choose its first token among `allowed`."""
+
+    ids: list[int]
+    prefix: str
+    """The end of the prompt that `ids` leave out. Each allowed token starts with it."""
+    allowed: list[int]
+
+
+def heal(
+    tok: Tokenizer, prompt: str, *, add_special: bool = True, parse_special: Specials = False
+) -> Healed:
+    """Take a prompt's last token off if a longer one starts with it, as "://" does with ":".
+
+    Otherwise `prefix` is empty, and every id is allowed. The model is to go on with the text, so
+    `add_special` adds only the tokens that go before it.
+    """
+    check_tokenizer(tok)
+    check_text("prompt", prompt)
+    opening = tok._wrapping[0] if add_special else []
+    ids = tok.encode(prompt, add_special=False, parse_special=parse_special)
+    if (vocabulary := _vocabularies.get(tok)) is None:
+        vocabulary = _vocabularies[tok] = _Vocabulary(tok)
+
+    last = vocabulary.texts.get(ids[-1], b"") if ids else b""
+    prefix = last.decode(errors="surrogateescape")  # part of a character then matches nothing
+    if len(ids) == 1 and prefix == f" {prompt}":  # the tokenizer put that space there
+        prefix = prompt
+    if prefix and prompt.endswith(prefix):
+        allowed = vocabulary.starting_with(last)
+        if vocabulary.texts[allowed[-1]] != last:
+            return Healed(opening + ids[:-1], prefix, sorted(allowed))
+    return Healed(opening + ids, "", list(vocabulary.ids))
+
+
+class _Vocabulary:
+    def __init__(self, tok: Tokenizer) -> None:
+        adds = tok.token_bytes()
+        special = set(tok.special_tokens.values())
+        self.ids = [id for id, text in enumerate(adds) if text is not None]
+        self.texts = {id: text for id, text in enumerate(adds) if text and id not in special}
+        self._by_text = sorted(self.texts, key=self.texts.__getitem__)
+
+    def starting_with(self, prefix: bytes) -> list[int]:
+        """The ids, in the order of their texts."""
+
+        def start(id: int) -> bytes:
+            return self.texts[id][: len(prefix)]
+
+        ids = self._by_text
+        return ids[bisect_left(ids, prefix, key=start) : bisect_right(ids, prefix, key=start)]
+
+
+_vocabularies: WeakKeyDictionary[Tokenizer, _Vocabulary] = WeakKeyDictionary()
