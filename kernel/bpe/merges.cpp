@@ -1,39 +1,8 @@
 #include "bpe/merges.h"
 
+#include "bpe/symbol_map.h"
+
 namespace toksmith {
-namespace {
-
-// A hash map from a piece to its symbol.
-class SymbolMap {
- public:
-  explicit SymbolMap(std::span<const Bytes> pieces)
-      : pieces_(pieces), slots_(std::bit_ceil(2 * pieces.size() + 1), kNoSymbol) {
-    for (Symbol symbol = 0; symbol < pieces.size(); ++symbol) {
-      const Bytes piece = pieces[symbol];
-      if (piece.empty()) continue;
-      slots_[slot(piece)] = symbol;
-      has_size_.resize(std::max(has_size_.size(), piece.size() + 1));
-      has_size_[piece.size()] = true;
-    }
-  }
-
-  bool has_size(size_t size) const { return size < has_size_.size() && has_size_[size]; }
-  Symbol find(Bytes piece) const { return slots_[slot(piece)]; }
-
- private:
-  size_t slot(Bytes piece) const {
-    for (size_t at = mix(hash_bytes(piece));; ++at) {
-      at &= slots_.size() - 1;
-      if (slots_[at] == kNoSymbol || std::ranges::equal(pieces_[slots_[at]], piece)) return at;
-    }
-  }
-
-  std::span<const Bytes> pieces_;
-  std::vector<Symbol> slots_;
-  std::vector<bool> has_size_;
-};
-
-}  // namespace
 
 void check_limits(size_t symbols, std::span<const Symbol> list) {
   const auto is_symbol = [&](Symbol symbol) { return symbol < symbols; };

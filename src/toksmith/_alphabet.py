@@ -1,6 +1,9 @@
 """How vocabularies spell bytes and spaces: GPT-2's alphabet, and SentencePiece's two devices."""
 
 import codecs
+from collections.abc import Iterable
+
+from toksmith import _kernel
 
 MARKER = "▁"
 """SentencePiece's spelling of a space."""
@@ -27,3 +30,8 @@ def unspell(piece: str) -> bytes | None:
         return codecs.charmap_encode(piece, "strict", _BYTES)[0]
     except UnicodeEncodeError:
         return None
+
+
+def unspell_each(pieces: Iterable[str | None]) -> list[bytes | None]:
+    """`unspell` for a whole vocabulary, in which None stays None."""
+    return _kernel.unspell(pieces, ALPHABET)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import gc
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from toksmith._engine import Compiled, cache
@@ -90,24 +92,48 @@ def _compiled(
     key = cache.key_for([content, *beside.values()], options)
     compiled = cache.find(key)
     if compiled is None:
-        from toksmith import formats
-
-        spec = formats.read_with_sidecars(
-            content,
-            None if source.sidecars is None else beside,
-            name=str(source.path),
-            pattern=pattern,
-            special_tokens=special_tokens,
-            encoding=source.encoding,
-        )
-        try:
-            compiled = Compiled.from_spec(spec, key)
-        except (FormatError, UnsupportedError) as error:
-            raise type(error)(f"{source.path}: {error}") from None
+        with _collector_paused():
+            compiled = _compile(source, content, beside, pattern, special_tokens, key)
         cache.keep(compiled)
     if stamp:
         cache.keep_stamp(stamp, key)
     return compiled
+
+
+def _compile(
+    source: Source,
+    content: bytes,
+    beside: Mapping[str, bytes],
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+    key: str,
+) -> Compiled:
+    from toksmith import formats
+
+    spec = formats.read_with_sidecars(
+        content,
+        None if source.sidecars is None else beside,
+        name=str(source.path),
+        pattern=pattern,
+        special_tokens=special_tokens,
+        encoding=source.encoding,
+    )
+    try:
+        return Compiled.from_spec(spec, key)
+    except (FormatError, UnsupportedError) as error:
+        raise type(error)(f"{source.path}: {error}") from None
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A vocabulary is very many small objects with no cycle, which it would search repeatedly."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _read(path: Path) -> bytes:

@@ -44,12 +44,23 @@ class CodeTable:
 
     def tables(self, name: str) -> Tables:
         values = bytes(self._values)
+        ascii_size = 2 * _BLOCK  # its two blocks come first, even if they are alike
         blocks: dict[bytes, int] = {}
-        starts = range(0, len(values), _BLOCK)
-        index = array(
-            "H", [blocks.setdefault(values[at : at + _BLOCK], len(blocks)) for at in starts]
-        )
-        return {f"{name}.index": index.tobytes(), f"{name}.blocks": b"".join(blocks)}
+
+        @cache  # most stretches are empty, and alike
+        def index_of(stretch: bytes) -> bytes:
+            found = [blocks.setdefault(block, 2 + len(blocks)) for block in _cut(stretch, _BLOCK)]
+            return array("H", found).tobytes()
+
+        index = b"".join(map(index_of, _cut(values[ascii_size:], 32 * _BLOCK)))
+        return {
+            f"{name}.index": array("H", [0, 1]).tobytes() + index,
+            f"{name}.blocks": values[:ascii_size] + b"".join(blocks),
+        }
+
+
+def _cut(data: bytes, size: int) -> list[bytes]:
+    return [data[at : at + size] for at in range(0, len(data), size)]
 
 
 @cache

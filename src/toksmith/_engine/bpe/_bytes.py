@@ -1,8 +1,8 @@
 """The tables of `ByteBpe`: MergeBPE and RankBPE, run on the bytes that their pieces spell."""
 
 from toksmith import _kernel
-from toksmith._alphabet import BYTE_PIECES, spell, unspell
-from toksmith._engine.bpe._vocabulary import check_id, ids_by_piece, merge_ids
+from toksmith._alphabet import BYTE_PIECES, spell, unspell_each
+from toksmith._engine.bpe._vocabulary import check_id, check_pieces_differ, merge_ids
 from toksmith._engine.image import Tables, within
 from toksmith.spec import MergeBPE, RankBPE
 
@@ -23,12 +23,12 @@ def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
 
 
 def tables(model: MergeBPE | RankBPE) -> Tables:
-    ids = ids_by_piece(model.pieces)
-    pieces = [None if piece is None else unspell(piece) for piece in model.pieces]
+    check_pieces_differ(model.pieces)
+    pieces = unspell_each(model.pieces)
     merges, whole_words = None, True
     if isinstance(model, MergeBPE):
         check_id(model.pieces, model.unknown, "unknown")
-        merges, whole_words = merge_ids(model, ids), model.whole_words
+        merges, whole_words = merge_ids(model), model.whole_words
     return {
         "kind": b"byte_bpe",
         **_kernel.bpe_tables(pieces, merges, whole_words),

@@ -13,7 +13,7 @@ def tables(model: MergeBPE | RankBPE) -> Tables:
     pieces = encoded(model.pieces)
     if isinstance(model, MergeBPE):
         prefix_size = len(model.continuing_prefix.encode())
-        merges = _kernel.listed_merge_tables(pieces, merge_ids(model, ids), prefix_size)
+        merges = _kernel.listed_merge_tables(pieces, merge_ids(model), prefix_size)
     else:
         merges = _kernel.ranked_merge_tables(pieces, array("I", range(len(pieces))))
         model = MergeBPE(model.pieces, whole_words=True)  # the same in all but its merges

@@ -3,9 +3,8 @@
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, starmap
-from operator import add
 
+from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
@@ -14,12 +13,15 @@ from toksmith.spec import MAX_ID, MergeBPE, ScoreBPE
 _NO_ID = 0xFFFF_FFFF
 
 
-def ids_by_piece(pieces: Sequence[str | None]) -> dict[str, int]:
-    ids = {piece: i for i, piece in enumerate(pieces) if piece is not None}
-    if len(ids) + pieces.count(None) < len(pieces):
+def check_pieces_differ(pieces: Sequence[str | None]) -> None:
+    if len(set(pieces)) + max(pieces.count(None) - 1, 0) < len(pieces):
         [(piece, _)] = Counter(piece for piece in pieces if piece is not None).most_common(1)
         raise FormatError(f"the piece {piece!r} has two ids; each piece may be listed once.")
-    return ids
+
+
+def ids_by_piece(pieces: Sequence[str | None]) -> dict[str, int]:
+    check_pieces_differ(pieces)
+    return {piece: i for i, piece in enumerate(pieces) if piece is not None}
 
 
 def check_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> None:
@@ -31,26 +33,20 @@ def encoded(pieces: Iterable[str | None]) -> list[bytes | None]:
     return [None if piece is None else piece.encode() for piece in pieces]
 
 
-def merge_ids(model: MergeBPE, ids: Mapping[str, int]) -> "array[int]":
+def merge_ids(model: MergeBPE) -> "array[int]":
     """The left and the right id of each merge."""
     if len(model.merges) > MAX_ID:
         raise UnsupportedError(f"{len(model.merges):,} merges are above the limit of {MAX_ID:,}.")
+    # tokenizers cuts the prefix's length off the right piece, whatever that piece starts with.
+    cut = len(model.continuing_prefix.encode())
     try:
-        array("I", map(ids.__getitem__, _products(model)))
-        return array("I", map(ids.__getitem__, chain.from_iterable(model.merges)))
-    except KeyError as missing:
+        return array("I", _kernel.merge_ids(encoded(model.pieces), model.merges, cut))
+    except KeyError as error:
+        missing = error.args[0].decode(errors="replace")
         raise FormatError(
-            f"a merge needs the piece {missing}, which is not in the vocabulary. "
+            f"a merge needs the piece {missing!r}, which is not in the vocabulary. "
             "The vocabulary and the merges don't belong together: get a new copy."
         ) from None
-
-
-def _products(model: MergeBPE) -> Iterable[str]:
-    """tokenizers cuts the prefix's length off the right piece, whatever that piece starts with."""
-    cut = len(model.continuing_prefix.encode())
-    if not cut:
-        return starmap(add, model.merges)
-    return (left + right.encode()[cut:].decode(errors="replace") for left, right in model.merges)
 
 
 def fallbacks(model: MergeBPE | ScoreBPE, ids: Mapping[str, int]) -> Tables:

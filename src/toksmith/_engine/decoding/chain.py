@@ -59,7 +59,7 @@ class Chain:
             case spec.ByteFallback():
                 return rules.byte_fallback(piece)
             case spec.ByteLevel():
-                return rules.byte_level(piece)
+                return rules.byte_level([piece])[0]
             case spec.CTC():
                 return rules.ctc(step, piece)
             case spec.SentencePieceDecoder():
@@ -136,7 +136,7 @@ def _ctc(step: spec.CTC) -> Stage:
 
 def _byte_level(errors: str) -> Stage:
     utf8 = codecs.getincrementaldecoder("utf-8")(errors)
-    return lambda pieces, final: [utf8.decode(b"".join(map(rules.byte_level, pieces)), final)]
+    return lambda pieces, final: [utf8.decode(b"".join(rules.byte_level(pieces)), final)]
 
 
 def _sentencepiece(

@@ -5,6 +5,7 @@ it is the last, and the results are only joined. `chain` runs any other row.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import compress, takewhile
 from typing import NamedTuple
 
@@ -15,9 +16,9 @@ from toksmith._engine.image import Tables, id_set, within
 _MOST_GROWTH = 8
 """Beyond it, the tables would be out of proportion to the vocabulary."""
 
-_BYTE_READERS: dict[spec.Decoder, Callable[[str], str | bytes]] = {
+_BYTE_READERS: dict[spec.Decoder, Callable[[list[str]], Iterable[str | bytes]]] = {
     spec.ByteLevel(): rules.byte_level,
-    spec.ByteFallback(): rules.byte_fallback,
+    spec.ByteFallback(): partial(map, rules.byte_fallback),
 }
 
 
@@ -116,13 +117,13 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
         texts = pieces
         for step in rewrites:
             texts = rules.rewrite(step, texts, first=first, last=last)
-        return _encoded(map(read, texts) if read else texts)
+        return _encoded(read(texts) if read else texts)
 
     return _Folded(
         tokens(),
         tokens(first=True) if first_differs else None,
         tokens(last=True) if last_differs else None,
-        has_byte_pieces=read is rules.byte_fallback,
+        has_byte_pieces=rest[:1] == (spec.ByteFallback(),),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from toksmith import spec
-from toksmith._alphabet import BYTE_PIECES, MARKER, unspell
+from toksmith._alphabet import BYTE_PIECES, MARKER, unspell_each
 from toksmith._engine.decoding.inputs import Control, Verbatim
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
@@ -19,23 +19,30 @@ _CLEANUPS = {
     " do not": " don't",
     **{f" {ending}": ending for ending in ("'s", "'ve", "'re")},
 }
+_DIRTY = re.compile("|".join(map(re.escape, _CLEANUPS)))
 
 
 def rewrite(step: spec.Decoder, pieces: list[str], *, first: bool, last: bool) -> list[str]:
     """The pieces after a step of `PIECEWISE`, if each is at that place in its text."""
-    rule = PIECEWISE[type(step)]
-    return [type(piece)(rule(step, piece, first, last)) for piece in pieces]
+    texts = PIECEWISE[type(step)](step, pieces, first, last)
+    return [
+        text if type(piece) is str else type(piece)(text)
+        for piece, text in zip(pieces, texts, strict=True)
+    ]
 
 
-def _replace(step: spec.Replace, piece: str, first: bool, last: bool) -> str:
-    source, dialect = step.pattern.source, step.pattern.dialect
-    if not piece:  # not even an empty pattern matches
-        return piece
-    if dialect == "literal":
-        return piece.replace(source, step.content)
+def _replace(step: spec.Replace, pieces: list[str], first: bool, last: bool) -> list[str]:
+    """Not even an empty pattern matches an empty piece."""
+    if step.pattern.dialect == "literal":
+        old, new = step.pattern.source, step.content
+        return [piece and piece.replace(old, new) for piece in pieces]
+    return [piece and _replace_matches(step, piece) for piece in pieces]
 
+
+def _replace_matches(step: spec.Replace, piece: str) -> str:
     from toksmith._engine.regex_search import search
 
+    source, dialect = step.pattern.source, step.pattern.dialect
     # A surrogate, which an error handler can leave, is matched as U+FFFD. Both take three bytes.
     data = piece.encode(errors="surrogatepass")
     matches = search(source.encode(), dialect.encode(), _SURROGATE.sub("\ufffd", piece).encode())
@@ -44,27 +51,36 @@ def _replace(step: spec.Replace, piece: str, first: bool, last: bool) -> str:
     return step.content.encode().join(kept).decode(errors="surrogatepass")
 
 
-def _metaspace(step: spec.Metaspace, piece: str, first: bool, last: bool) -> str:
-    return piece.replace(step.marker, "" if first and step.prepend != "never" else " ")
+def _metaspace(step: spec.Metaspace, pieces: list[str], first: bool, last: bool) -> list[str]:
+    space = "" if first and step.prepend != "never" else " "
+    return [piece.replace(step.marker, space) for piece in pieces]
 
 
-def _strip(step: spec.StripPieces, piece: str, first: bool, last: bool) -> str:
-    piece = piece[: step.start].lstrip(step.character) + piece[step.start :]
-    cut = max(0, len(piece) - step.stop)
-    return piece[:cut] + piece[cut:].rstrip(step.character)
+def _strip(step: spec.StripPieces, pieces: list[str], first: bool, last: bool) -> list[str]:
+    def stripped(piece: str) -> str:
+        piece = piece[: step.start].lstrip(step.character) + piece[step.start :]
+        cut = max(0, len(piece) - step.stop)
+        return piece[:cut] + piece[cut:].rstrip(step.character)
+
+    return list(map(stripped, pieces))
 
 
-def _word_piece(step: spec.WordPieceDecoder, piece: str, first: bool, last: bool) -> str:
+def _word_piece(
+    step: spec.WordPieceDecoder, pieces: list[str], first: bool, last: bool
+) -> list[str]:
     if not first:
-        piece = piece.removeprefix(step.prefix) if piece.startswith(step.prefix) else f" {piece}"
-    return _clean_up(piece) if step.cleanup else piece
+        prefix, size = step.prefix, len(step.prefix)
+        pieces = [piece[size:] if piece[:size] == prefix else " " + piece for piece in pieces]
+    if step.cleanup:
+        pieces = [_clean_up(piece) if _DIRTY.search(piece) else piece for piece in pieces]
+    return pieces
 
 
-def _suffix(step: spec.SuffixDecoder, piece: str, first: bool, last: bool) -> str:
-    return piece.replace(step.suffix, "" if last else " ")
+def _suffix(step: spec.SuffixDecoder, pieces: list[str], first: bool, last: bool) -> list[str]:
+    return [piece.replace(step.suffix, "" if last else " ") for piece in pieces]
 
 
-PIECEWISE: dict[type, Callable[[Any, str, bool, bool], str]] = {
+PIECEWISE: dict[type, Callable[[Any, list[str], bool, bool], list[str]]] = {
     spec.Replace: _replace,
     spec.Metaspace: _metaspace,
     spec.StripPieces: _strip,
@@ -80,19 +96,20 @@ def ctc(step: spec.CTC, piece: str) -> str:
 
 
 def _clean_up(piece: str) -> str:
-    if " " in piece:
-        for dirty, clean in _CLEANUPS.items():
-            piece = piece.replace(dirty, clean)
+    for dirty, clean in _CLEANUPS.items():
+        piece = piece.replace(dirty, clean)
     return piece
 
 
-def byte_level(piece: str) -> bytes:
-    spelled = None if isinstance(piece, Verbatim) else unspell(piece)
-    return spelled or piece.encode(errors="surrogateescape")
+def byte_level(pieces: list[str]) -> list[bytes]:
+    return [
+        spelled if spelled and type(piece) is str else piece.encode(errors="surrogateescape")
+        for piece, spelled in zip(pieces, unspell_each(pieces), strict=True)
+    ]
 
 
 def byte_fallback(piece: str) -> str | bytes:
-    found = _BYTE_PIECE.fullmatch(piece)
+    found = _BYTE_PIECE.fullmatch(piece) if len(piece) == 6 else None
     return bytes([int(found[1], 16)]) if found else piece
 
 

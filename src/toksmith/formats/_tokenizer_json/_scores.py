@@ -15,6 +15,9 @@ _MOST_DIGITS = 2**64 - 1
 
 
 def parse_score(json: bytes) -> float:
+    whole, _, fraction = json.partition(b".")
+    if len(json) <= 20 and fraction.isdigit() and whole.removeprefix(b"-").isdigit():
+        return float(whole + fraction) / _POWERS_OF_TEN[len(fraction)]  # no digit is dropped
     if not (number := _NUMBER.fullmatch(json)):
         raise damaged(f"the score {json[:40].decode(errors='replace')} is not a number")
     sign, whole, fraction, exponent = number.groups(b"")
