@@ -1,0 +1,102 @@
+"""What the benchmarks share: arguments, reading texts, timing in turns and printing tables."""
+
+import argparse
+import sys
+import time
+from pathlib import Path
+
+import toksmith
+from toksmith._documents import find_files, read_documents
+from toksmith._sources import resolve
+
+
+def parser(description, *, rounds=None, megabytes=None):
+    """A parser of tokenizers, with --rounds and with texts if there is a default for them."""
+    made = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    made.add_argument(
+        "-t", "--tokenizers", nargs="+", required=True, metavar="NAME", help="names or paths"
+    )
+    if rounds:
+        made.add_argument("--rounds", type=int, default=rounds, help="the best of them counts")
+    if megabytes:
+        made.add_argument(
+            "-f", "--files", nargs="+", required=True, help="texts, JSON Lines or folders of them"
+        )
+        made.add_argument("--megabytes", type=float, default=megabytes, help="to read of each")
+    return made
+
+
+def read_texts(path, megabytes):
+    """The first documents of a file or a folder. A large text file gives one for each block."""
+    texts, room = [], int(megabytes * 1e6)
+    for file in find_files([path]):
+        for document in read_documents(file):
+            for text in [document] if isinstance(document, str) else document:
+                data = text.encode(errors="replace")[:room]
+                texts.append(data.decode(errors="ignore"))
+                room -= len(data)
+                if room == 0:
+                    return texts
+    if not any(texts):
+        sys.exit(f"{path} holds no text")
+    return texts
+
+
+def megabytes_in(texts):
+    return sum(len(text.encode()) for text in texts) / 1e6
+
+
+def tokenizer_json(source):
+    """The file that Hugging Face's libraries need to stand beside toksmith."""
+    path = resolve(source).path
+    if not path.name.endswith("tokenizer.json"):
+        sys.exit(f"{source} is {path.name}, and this comparison needs a tokenizer.json")
+    return str(path)
+
+
+def label(source):
+    """A short name for a tokenizer or a file."""
+    path = Path(source).absolute()
+    return path.parent.name if path.stem == "tokenizer" else path.stem if path.exists() else source
+
+
+def fresh(source):
+    """A new Tokenizer, whose word caches are empty. Its lazy imports are done."""
+    tok = toksmith.load(source)
+    tok.encode_batch([""])
+    return tok
+
+
+def in_turns(rounds, *contenders):
+    """The best seconds of each contender, a pair of `prepare()`, untimed, and `run(prepared)`.
+
+    They take turns, so that a drift in the machine's speed falls on all alike.
+    """
+
+    def seconds(prepare, run):
+        prepared = prepare()
+        start = time.perf_counter()
+        _kept_until_the_clock_is_read = run(prepared)
+        return time.perf_counter() - start
+
+    times = [[seconds(*contender) for contender in contenders] for _ in range(rounds)]
+    return [min(column) for column in zip(*times, strict=True)]
+
+
+def print_table(titles, rows):
+    """Print a Markdown table a row at a time. Text is aligned left, and numbers right."""
+    for number, row in enumerate(rows):
+        if number == 0:
+            rules = ["---" if isinstance(cell, str) else "--:" for cell in row]
+            print(f"| {' | '.join(titles)} |\n|{'|'.join(rules)}|")
+        print(f"| {' | '.join(map(_cell, row))} |", flush=True)
+
+
+def _cell(value):
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, int):
+        return f"{value:,}"
+    return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
