@@ -3,32 +3,40 @@
 #include <algorithm>
 
 namespace toksmith::fit {
+namespace {
+
+// A break inside a line is at or after a character with one of these roles.
+u8 signs_of(Rank rank) {
+  if (rank == Rank::kSentence) return kEndsSentence;
+  return kEndsSentence | kSpace | kEndsWord | (rank == Rank::kWord ? 0 : kPunctuation);
+}
+
+}  // namespace
 
 size_t Breaks::last(Rank rank, Range range) const {
-  const size_t first_visible = text_.skip_spaces(range);
-  const size_t line = last_between_lines(std::max(rank, Rank::kLine), {first_visible, range.end});
-  for (size_t at = range.end; rank < Rank::kLine && at > line; --at) {
-    const size_t word_end = text_.skip_spaces_back({line, at});
-    if (rank_in_line(at, word_end) >= rank) {
-      while (at > word_end && !text_.parts_at(at)) --at;
-      if (at > line && text_.parts_at(at)) return at;
+  const size_t visible = text_.skip_spaces(range);
+  const size_t line = last_between_lines(std::max(rank, Rank::kLine), {visible, range.end});
+  size_t end = std::min(range.end + 1, text_.size());
+  while (rank < Rank::kLine && (end = text_.find_back(signs_of(rank), {line, end})) > line) {
+    const auto [found, gap] = break_at(--end, range.end);
+    if (found < rank || gap.start > range.end) continue;
+    for (size_t at = gap.end; at >= gap.start && at > line; --at) {
+      if (text_.parts_at(at)) return at;
     }
-    at = std::max(word_end, line + 1);
   }
-  return line > first_visible ? line : range.start;
+  return line > visible ? line : range.start;
 }
 
 size_t Breaks::first(Rank rank, Range range) const {
-  size_t word_end = range.start;
-  for (size_t at = range.start; at < range.end; ++at) {
-    Rank found = outline_.ranks[at];
-    if (rank < Rank::kLine && at > 0) {
-      if (!text_.is(kSpace, at - 1)) word_end = at;
-      found = std::max(found, rank_in_line(at, word_end));
-    }
-    if (found >= rank && text_.parts_at(at)) return at;
+  const Rank* const ranks = outline_.ranks.get();
+  const auto is_enough = [least = std::max(rank, Rank::kLine)](Rank each) { return each >= least; };
+  const size_t line = std::find_if(ranks + range.start, ranks + range.end, is_enough) - ranks;
+  size_t at = std::max<size_t>(range.start, 1) - 1;
+  for (; rank < Rank::kLine && (at = text_.find(signs_of(rank), {at, line})) < line; ++at) {
+    const auto [found, gap] = break_at(at, at);
+    if (found >= rank && gap.start <= line) return std::max(gap.start, range.start);
   }
-  return range.end;
+  return line;
 }
 
 size_t Breaks::last_between_lines(Rank rank, Range range) const {
@@ -45,24 +53,21 @@ size_t Breaks::last_between_lines(Rank rank, Range range) const {
   return at;
 }
 
-// Only spaces lie between `word_end` and `at`.
-Rank Breaks::rank_in_line(size_t at, size_t word_end) const {
-  if (at == text_.size()) return Rank::kSentence;
-  const bool is_spaced = word_end < at || text_.is(kSpace, at);
-  if (!is_spaced && (!text_.is(kPunctuation, at - 1) || text_.is(kEndsSentence | kCloses, at)))
-    return Rank::kGrapheme;
-  if (ends_sentence(word_end, is_spaced)) return Rank::kSentence;
-  return is_spaced || text_.is(kEndsWord, at - 1) ? Rank::kWord : Rank::kPunctuation;
-}
-
-bool Breaks::ends_sentence(size_t word_end, bool is_spaced) const {
+// The break that a space or a mark makes, with its spaces up to `limit`.
+Breaks::Break Breaks::break_at(size_t sign, size_t limit) const {
   constexpr size_t kMostClosers = 3;
-  size_t at = word_end;
-  while (at > 0 && word_end - at < kMostClosers && text_.is(kCloses, at - 1)) --at;
-  if (at == 0 || !text_.is(kEndsSentence, at - 1)) return false;
-  if (text_[at - 1] >= 0x80) return true;
-  // ASCII's marks also stand inside numbers and addresses, and end "e.g." and "U.S."
-  return is_spaced && !(at >= 3 && text_[at - 3] == '.' && text_[at - 2] >= 'A');
+  const auto gap = [&](size_t start) { return Range{start, text_.skip_spaces({start, limit})}; };
+  if (text_.is(kSpace, sign)) return {Rank::kWord, gap(sign)};
+
+  size_t end = sign + 1;
+  while (end < text_.size() && end - sign <= kMostClosers && text_.is(kCloses, end)) ++end;
+  if (end < text_.size() && text_.is(kEndsSentence, end)) return {Rank::kGrapheme, {end, end}};
+  // ASCII's marks also stand inside numbers and addresses, and at the end of "e.g." and "U.S."
+  const bool is_spaced = end == text_.size() || text_.is(kSpace, end);
+  const bool is_abbreviation = sign >= 2 && text_[sign - 2] == '.' && text_[sign - 1] >= 'A';
+  if (text_.is(kEndsSentence, sign) && (text_[sign] >= 0x80 || (is_spaced && !is_abbreviation)))
+    return {Rank::kSentence, gap(end)};
+  return {text_.is(kEndsWord, sign) ? Rank::kWord : Rank::kPunctuation, gap(end)};
 }
 
 }  // namespace toksmith::fit

@@ -1,4 +1,4 @@
-// The places where a reader would cut a text. Each lies between graphemes.
+// The places where a reader would cut a text.
 #pragma once
 
 #include "fit/outline.h"
@@ -13,16 +13,20 @@ class Breaks {
   const std::vector<Range>& code_blocks() const { return outline_.code_blocks; }
 
   // The last break of this rank or a better one, up to the range's end, that leaves more than
-  // spaces before it. Or else the range's start, which must lie between graphemes.
+  // spaces before it. It lies between graphemes. With none, the range's start.
   size_t last(Rank rank, Range range) const;
 
-  // The first such break in the range, or else its end.
+  // Where the first such break in the range starts. With none, the range's end.
   size_t first(Rank rank, Range range) const;
 
  private:
+  struct Break {
+    Rank rank;
+    Range gap;  // a cut can go anywhere in it
+  };
+
   size_t last_between_lines(Rank rank, Range range) const;
-  Rank rank_in_line(size_t at, size_t word_end) const;
-  bool ends_sentence(size_t word_end, bool is_spaced) const;
+  Break break_at(size_t sign, size_t limit) const;
 
   const Characters text_;
   const Outline outline_;

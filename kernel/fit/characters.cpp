@@ -4,18 +4,19 @@
 
 namespace toksmith::fit {
 
-size_t Characters::line_end(size_t at) const {
+size_t Characters::line_end(Range range) const {
   return with_units([&](const auto* units) {
     const auto ends_line = [](auto unit) { return (unit == '\n') | (unit == '\r'); };
     constexpr size_t kRun = 32;  // compilers vectorize a run with no branch in it
-    for (; at + kRun <= size_; at += kRun) {
+    size_t at = range.start;
+    for (; at + kRun <= range.end; at += kRun) {
       u8 found[kRun];
       for (size_t i = 0; i < kRun; ++i) found[i] = ends_line(units[at + i]);
       for (size_t i = 0; i < kRun; i += 8) {
         if (const u64 word = load<u64>(found + i)) return at + i + std::countr_zero(word) / 8;
       }
     }
-    return static_cast<size_t>(std::find_if(units + at, units + size_, ends_line) - units);
+    return static_cast<size_t>(std::find_if(units + at, units + range.end, ends_line) - units);
   });
 }
 

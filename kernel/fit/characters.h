@@ -15,6 +15,13 @@ enum Role : u8 {
 };
 
 class Characters {
+  template <class Visit>
+  TOKSMITH_INLINE auto with_units(Visit visit) const {
+    if (width_ == 1) return visit(static_cast<const u8*>(data_));
+    if (width_ == 2) return visit(static_cast<const u16*>(data_));
+    return visit(static_cast<const u32*>(data_));
+  }
+
  public:
   // `width` is the bytes of a code point: 1, 2 or 4.
   Characters(const Image& tables, const void* data, size_t size, size_t width)
@@ -29,22 +36,30 @@ class Characters {
     return code >> 11 == 0xD800 >> 11 ? surrogate(at) : code;
   }
 
-  bool is(u8 roles, size_t at) const { return roles_[(*this)[at]] & roles; }
+  bool is(u8 roles, size_t at) const { return roles_[unit(at)] & roles; }
 
-  // The first position in the range that is not a space, or its end.
-  size_t skip_spaces(Range range) const {
-    while (range.start < range.end && is(kSpace, range.start)) ++range.start;
-    return range.start;
+  // The first character in the range that has one of the roles, or that has none. Else its end.
+  size_t find(u8 roles, Range range, bool has = true) const {
+    return with_units([&](const auto* units) {
+      size_t at = range.start;
+      while (at < range.end && static_cast<bool>(roles_[units[at]] & roles) != has) ++at;
+      return at;
+    });
   }
 
-  // The position after the last in the range that is not a space, or its start.
-  size_t skip_spaces_back(Range range) const {
-    while (range.start < range.end && is(kSpace, range.end - 1)) --range.end;
-    return range.end;
+  // The position after the last such character. Else the range's start.
+  size_t find_back(u8 roles, Range range, bool has = true) const {
+    return with_units([&](const auto* units) {
+      size_t at = range.end;
+      while (at > range.start && static_cast<bool>(roles_[units[at - 1]] & roles) != has) --at;
+      return at;
+    });
   }
 
-  // The first CR or LF from `at` on, or the text's size.
-  size_t line_end(size_t at) const;
+  size_t skip_spaces(Range range) const { return find(kSpace, range, false); }
+
+  // The first CR or LF in the range, or its end.
+  size_t line_end(Range range) const;
 
   // Whether a position lies between graphemes, as far as its two neighbours can show that.
   bool parts_at(size_t at) const {
@@ -58,13 +73,6 @@ class Characters {
   size_t last_boundary(Range range) const;
 
  private:
-  template <class Visit>
-  TOKSMITH_INLINE auto with_units(Visit visit) const {
-    if (width_ == 1) return visit(static_cast<const u8*>(data_));
-    if (width_ == 2) return visit(static_cast<const u16*>(data_));
-    return visit(static_cast<const u32*>(data_));
-  }
-
   TOKSMITH_INLINE char32_t unit(size_t at) const {
     return with_units([&](const auto* units) -> char32_t { return units[at]; });
   }

@@ -108,11 +108,13 @@ size_t Chunker::best_break(Range window) {
   return breaks_.text().last_boundary(window);
 }
 
-// Whether the unit that runs from `start` to past the window fits in the next chunk.
+// Whether the unit that runs from `start` to past the window fits in the next chunk. Its length
+// mostly tells, and a wrong answer costs no more than a worse cut.
 bool Chunker::stays_whole(Rank rank, size_t start, Range window) {
-  const size_t horizon = std::min(window.end + 2 * window.size() + kShort, breaks_.text().size());
-  const size_t end = breaks_.first(rank, {window.end, horizon});
-  return (end < horizon || end == breaks_.text().size()) && count({start, end}) <= room_ - overlap_;
+  const size_t too_far = start + 2 * window.size() + kShort;
+  const size_t end = breaks_.first(rank, {window.end, std::min(too_far, breaks_.text().size())});
+  if (end - start < 0.8 * window.size()) return true;
+  return end < too_far && count({start, end}) <= room_ - overlap_;
 }
 
 std::optional<Range> Chunker::block_around(size_t at) const {

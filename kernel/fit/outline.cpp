@@ -33,20 +33,21 @@ class Reader {
     for (advance(); line_.visible.size() > 0; advance()) mark(open_ ? rank_in_code() : rank());
     if (open_) outline_.code_blocks.push_back({open_->start, previous_.visible.end});
     mark(Rank::kParagraph);
-    outline_.ranks.back() = Rank::kHeading;
+    outline_.ranks[text_.size()] = Rank::kHeading;
   }
 
  private:
   // The first line after `at`, which is the text's start or the end of what a line shows.
   Line read(size_t at) const {
-    Line line{at, {}, at == 0};
-    for (int ends = 0; at < text_.size() && text_.is(kSpace, at); ++at) {
-      if (text_[at] != '\n' && text_[at] != '\r') continue;
+    const size_t first = text_.skip_spaces({at, text_.size()});
+    Line line{
+        at,
+        {first, text_.find_back(kSpace, {first, text_.line_end({first, text_.size()})}, false)},
+        at == 0};
+    for (int ends = 0; (at = text_.line_end({at, first})) < first; line.start = ++at) {
       ends += text_[at] == '\r' || at == 0 || text_[at - 1] != '\r';
-      line.start = at + 1;
       line.follows_blank |= ends > 1;
     }
-    line.visible = {at, text_.skip_spaces_back({at, text_.line_end(at)})};
     return line;
   }
 
@@ -58,7 +59,7 @@ class Reader {
 
   void mark(Rank rank) {
     if (previous_.visible.size() == 0) return;
-    Rank* const ranks = outline_.ranks.data();
+    Rank* const ranks = outline_.ranks.get();
     std::fill(ranks + previous_.visible.end, ranks + line_.start + 1, rank);
   }
 
@@ -144,6 +145,8 @@ class Reader {
 
 }  // namespace
 
-Outline::Outline(const Characters& text) : ranks(text.size() + 1) { Reader(text, *this).run(); }
+Outline::Outline(const Characters& text) : ranks(std::make_unique<Rank[]>(text.size() + 1)) {
+  Reader(text, *this).run();
+}
 
 }  // namespace toksmith::fit

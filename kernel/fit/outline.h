@@ -1,6 +1,7 @@
 // The structure that a text's lines give it: headings, paragraphs and fenced code.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "fit/characters.h"
@@ -24,7 +25,7 @@ struct Outline {
 
   // For each position and the end. A break between lines runs from the last visible character of
   // one to the start of the other, indentation excluded, and has its rank all along.
-  std::vector<Rank> ranks;
+  std::unique_ptr<Rank[]> ranks;
 
   // From the start of an opening fence's line to the end of the closing fence.
   std::vector<Range> code_blocks;

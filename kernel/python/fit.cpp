@@ -19,7 +19,12 @@ Range within(const Characters& text, size_t start, size_t end) {
 
 size_t count(const Engine& engine, const Text& text, const Request& request) {
   const ReleaseIfLong release(text.size());
-  return static_cast<size_t>(encode_batch(engine, {&text, 1}, request, Keep::kCounts).bounds[1]);
+  if (text.size() >= 2 * kSmallestShare)
+    return static_cast<size_t>(encode_batch(engine, {&text, 1}, request, Keep::kCounts).bounds[1]);
+  const Engine::Lease encoder(engine);
+  Buffer<Id>& ids = encoder->spare_ids();
+  encoder->encode(text, {0, text.size()}, request, ids);
+  return ids.size();
 }
 
 void new_graphemes(Characters* self, const PyImage& tables, const nb::str& text) {

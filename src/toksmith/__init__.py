@@ -95,4 +95,5 @@ else:
             return import_module(f"toksmith.{name}")
         if name not in _LAZY:
             raise AttributeError(f"module 'toksmith' has no attribute {name!r}")
-        return getattr(import_module(f"toksmith.{_LAZY[name]}"), name)
+        globals()[name] = getattr(import_module(f"toksmith.{_LAZY[name]}"), name)
+        return globals()[name]

@@ -71,3 +71,10 @@ def test_json_has_the_ids_pieces_and_offsets(cli, gpt2):
 def test_word_pieces_show_their_spaces_and_special_tokens_their_names(cli):
     labels = cli.output("show", "-t", "bert-base-uncased", "Hi unglamorous").splitlines()[0]
     assert labels.decode().split() == ["[CLS]", "␣hi", "␣un", "gl", "amo", "rous", "[SEP]"]
+
+
+def test_a_trailing_space_gets_a_warning_if_it_would_start_the_next_token(cli):
+    result = cli.run("show", "-t", "gpt2", "The capital is ")
+    assert (result.returncode, b"4 tokens" in result.stdout) == (0, True)
+    assert result.stderr.startswith(b"Warning: the text ends with a space")
+    assert cli.output("show", "-t", "bytes", "The capital is ")

@@ -81,7 +81,7 @@ def _overlap_start(
 
     longest = tail.longest(fits, tail.guess(budget, overlap))
     gap_start, gap_end = chunker.next_word(end - longest, end)
-    sizes = (tail.floor(end - gap_end), end - gap_start)
+    sizes = (tail.floor(end - gap_end), tail.floor(end - gap_start))
     return end - next((size for size in sizes if 2 * size >= longest and fits(size)), longest)
 
 
