@@ -1,0 +1,6 @@
+"""Conversations as a model's own template writes them, in which no message can forge a turn."""
+
+from toksmith.chat._encode import Chat, encode
+from toksmith.chat._fit import Fitted, fit
+
+__all__ = ["Chat", "Fitted", "encode", "fit"]

@@ -1,0 +1,117 @@
+"""Messages to ids."""
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from operator import itemgetter
+
+from toksmith._tokenizer import Tokenizer
+from toksmith.chat import _turns
+from toksmith.chat._ids import Span
+from toksmith.chat._messages import Message
+from toksmith.chat._request import Request
+
+
+class Chat:
+    """An encoded conversation. All but `ids` and `text` is worked out when it is first read."""
+
+    def __init__(self, request: Request, messages: list[Message]) -> None:
+        self._request = request
+        self._rendering, self._unsealed = request.finish(messages)
+        self.text: str = self._unsealed.text
+        """The template's rendering. Encoding it again would let the messages' markers through."""
+        self.ids: list[int] = request.encoder.encode(self._unsealed)
+
+    @cached_property
+    def offsets(self) -> list[Span]:
+        """Each token's start and end in `text`."""
+        return self._request.encoder.offsets(self._unsealed)
+
+    @cached_property
+    def control_mask(self) -> list[int]:
+        """1 for each control id, and 0 for the others."""
+        return [int(self._request.encoder.is_control(token_id)) for token_id in self.ids]
+
+    @cached_property
+    def assistant_mask(self) -> list[int]:
+        """1 for each token of the assistant's replies and of their ends, and 0 for the others.
+
+        Raises `TemplateError` if a reply can't be found in the text.
+        """
+        mask = [0] * len(self.ids)
+        for span in _turns.replies(self._request, self._rendering):
+            tokens = self._tokens_in(span)
+            mask[tokens] = [1] * (tokens.stop - tokens.start)
+        return mask
+
+    @cached_property
+    def message_indexes(self) -> list[int | None]:
+        """The index of each token's message, or None for what the template adds to the chat."""
+        indexes: list[int | None] = [None] * len(self.ids)
+        for index, span in _turns.places(self._request, self._rendering):
+            tokens = self._tokens_in(span)
+            indexes[tokens] = [index] * (tokens.stop - tokens.start)
+        return indexes
+
+    @cached_property
+    def message_tokens(self) -> list[int]:
+        """How many tokens each message takes, with the markers around it."""
+        counts = [0] * len(self._rendering.messages)
+        for index in self.message_indexes:
+            if index is not None:
+                counts[index] += 1
+        return counts
+
+    def _tokens_in(self, span: Span) -> slice:
+        """Those that overlap the span, but for a marker before it that swallowed its spaces."""
+        start, end = span
+        first = bisect_right(self.offsets, start, key=itemgetter(1))
+        stop = bisect_left(self.offsets, end, key=itemgetter(0))
+        if first < stop and self.offsets[first][0] < start and self.control_mask[first]:
+            first += 1
+        while first and self.offsets[first - 1][0] == start:  # a space, trimmed to no width
+            first -= 1
+        return slice(first, max(first, stop) if start < end else first)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __repr__(self) -> str:
+        return f"<Chat: {len(self._rendering.messages):,} messages, {len(self):,} ids>"
+
+
+def encode(
+    tok: Tokenizer,
+    messages: Iterable[object],
+    template: str | os.PathLike[str] | None = None,
+    tools: Iterable[object] | None = None,
+    add_generation_prompt: bool = False,
+    *,
+    documents: Iterable[object] | None = None,
+    continue_final_message: bool | str = False,
+    markers: Iterable[str] | None = None,
+    **variables: object,
+) -> Chat:
+    """Render a conversation with the model's chat template, and encode it.
+
+    Only the template can yield a control id: a marker's spelling in a message, a tool or a
+    document is encoded as text. The control tokens are the special ones and `markers`, which by
+    default are the other added tokens that the template writes.
+
+    `template` is Jinja source, a Path, or the name of one of the tokenizer's templates.
+    `continue_final_message` leaves the last message open, or the field of it that it names.
+    Other keywords, such as `enable_thinking`, are the template's variables.
+    """
+    request = Request(
+        tok,
+        messages,
+        template,
+        tools,
+        documents,
+        add_generation_prompt,
+        continue_final_message,
+        markers,
+        variables,
+    )
+    return Chat(request, request.messages)

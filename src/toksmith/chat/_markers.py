@@ -1,0 +1,101 @@
+"""Telling the markers that a template wrote from the same spellings in anyone else's text.
+
+A marker in the template's own strings is *sealed*: a lone surrogate stands in for its first
+character. The seal keeps the string's length, and goes wherever the template takes the string.
+Inputs are cleared of lone surrogates, so no message can hold a seal, however it is cut or joined.
+"""
+
+import re
+from collections.abc import Collection, Iterable
+from itertools import groupby
+from typing import NamedTuple
+
+from toksmith.errors import UnsupportedError
+
+_SURROGATES = range(0xD800, 0xE000)
+SEAL = re.compile("[\ud800-\udfff]")
+
+# What a model writes in the middle of its reply: the brackets of its reasoning and of its calls.
+_IN_REPLY = re.compile(
+    r"</?(\w+:)?(think(ing)?|tool_calls?|arg_key|arg_value)>|\[/?THINK\]|◁/?think▷"
+    r"|<\|channel>|<channel\|>|<｜tool▁(sep|calls?▁\w+)｜>"
+)
+
+
+class Own(str):
+    """A string made of the template's text alone, so that any marker it completes is genuine."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return self  # Jinja calls `str` on all that it writes
+
+
+class Unsealed(NamedTuple):
+    text: str
+    markers: dict[int, str]
+    """The genuine markers, by where they start."""
+
+
+class Markers:
+    """The spellings of the tokens that only a template may yield."""
+
+    def __init__(self, spellings: Collection[str]) -> None:
+        shapes = {(spelling[0], len(spelling)) for spelling in spellings}
+        if len(shapes) > len(_SURROGATES):
+            raise UnsupportedError(f"{len(spellings):,} control tokens are too many for a chat.")
+        self._shapes = dict(zip(map(chr, _SURROGATES), sorted(shapes), strict=False))
+        seals = {shape: seal for seal, shape in self._shapes.items()}
+        self._sealed = {text: seals[text[0], len(text)] + text[1:] for text in spellings}
+        self._any = _one_of(spellings)
+        self._in_reply = _one_of(filter(_IN_REPLY.fullmatch, spellings))
+
+    def seal(self, text: str) -> Own:
+        return Own(self._any.sub(self._seal_match, text))
+
+    def seal_reply(self, text: str) -> str:
+        """An assistant's text, with the markers sealed that are its own to write."""
+        return self._in_reply.sub(self._seal_match, text)
+
+    def _seal_match(self, match: re.Match[str]) -> str:
+        return self._sealed[match[0]]
+
+    def join(self, parts: Iterable[str]) -> str:
+        """Join strings, and seal what the template's own make together, as in '<|' + role + '|>'."""
+        runs = [
+            self.seal("".join(run)) if kind is Own else "".join(run)
+            for kind, run in groupby(parts, type)
+        ]
+        return runs[0] if len(runs) == 1 else "".join(runs)
+
+    def unseal(self, sealed: str) -> Unsealed:
+        sizes = {}
+
+        def restore(match: re.Match[str]) -> str:
+            character, sizes[match.start()] = self._shapes.get(match[0], ("\ufffd", 0))
+            return character
+
+        text = SEAL.sub(restore, str.__str__(sealed))
+        markers, end = {}, 0
+        for start, size in sizes.items():
+            if start >= end and (marker := text[start : start + size]) in self._sealed:
+                markers[start], end = marker, start + size
+        return Unsealed(text, markers)
+
+
+def without_seals(text: str) -> str:
+    """A plain `str`, with U+FFFD for each lone surrogate, as `encode` reads it."""
+    if text.isascii() or not SEAL.search(text):
+        return str.__str__(text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def looks_like_marker(token: str) -> bool:
+    """Vocabularies also add words and runs of spaces or signs, which a template uses as text."""
+    word = token.replace("▁", " ").strip()
+    return not re.fullmatch(r"[\w\s]*", word) and (word[0] == "<" or any(map(str.isalpha, word)))
+
+
+def _one_of(spellings: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(spellings, key=len, reverse=True)
+    return re.compile("|".join(map(re.escape, longest_first)) or r"\A(?!)")

@@ -1,0 +1,232 @@
+"""Jinja as transformers sets it up for chats, with a budget, and with care for whose text is whose.
+
+An operation on the template's own strings gives an own string, and any other gives a plain one.
+"""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import reduce, wraps
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2.runtime import Context, Macro
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from toksmith.chat._limits import Budget
+from toksmith.chat._markers import Markers, Own
+from toksmith.chat._rewrite import Generation
+from toksmith.errors import TemplateError
+
+
+@dataclass
+class Run:
+    """The state of one rendering."""
+
+    markers: Markers
+    budget: Budget
+    now: datetime
+    written: int = 0
+    turns: list[tuple[int, object]] = field(default_factory=list)
+    """Where each item of an outermost loop began, and None where a loop ended."""
+    results: list[tuple[int, object]] = field(default_factory=list)
+    """Where a tool's result was read, and the message that holds it."""
+    generation: list[int] = field(default_factory=list)
+    """Where each `{% generation %}` began and ended."""
+
+
+RUN: ContextVar[Run] = ContextVar("run")
+
+
+def _made(value: Any) -> Any:
+    budget = RUN.get().budget
+    budget.spend(len(value) if isinstance(value, str) else budget.weigh(value))
+    return value
+
+
+def _is_own(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_own, value))
+    return isinstance(value, Own | int)
+
+
+def _derived(result: Any, sources: list[Any]) -> Any:
+    if type(_made(result)) is str and _is_own(sources):
+        return RUN.get().markers.seal(result)
+    return result
+
+
+def _unsealed(value: Any) -> Any:
+    """For what prints a value with escapes, which would spell a seal out."""
+    if isinstance(value, dict):
+        return {_unsealed(key): _unsealed(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_unsealed, value))
+    return RUN.get().markers.unseal(value).text if type(value) in (str, Own) else value
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return Own(value) if type(value) is int else _made(str(_unsealed(value)))
+
+
+def join(parts: Iterable[str]) -> str:
+    run, parts = RUN.get(), list(parts)
+    run.budget.spend(sum(map(len, parts)))
+    return run.markers.join(parts)
+
+
+def _add(*terms: Any) -> Any:
+    if {str, Own}.issuperset(map(type, terms)):
+        return join(terms)
+    if any(hasattr(term, "__html__") for term in terms):  # after `safe`, + escapes the others
+        terms = _unsealed(terms)
+    return reduce(operator.add, _made(terms))
+
+
+def _step(value: object) -> object:
+    RUN.get().budget.step()
+    return value
+
+
+def _turn(item: object) -> None:
+    run = RUN.get()
+    run.budget.step()
+    run.turns.append((run.written, item))
+
+
+_HOOKS: dict[str, Callable[..., Any]] = {
+    "hook add": _add,
+    "hook concat": lambda *parts: join(map(_text, parts)),
+    "hook made": _made,
+    "hook step": _step,
+    "hook turn": _turn,
+    "hook generation": lambda _: RUN.get().generation.append(RUN.get().written),
+}
+
+
+def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    """A filter under the budget. Some take Jinja's context before their subject."""
+    first = int(hasattr(function, "jinja_pass_arg"))
+
+    @wraps(function)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        subject, *others = arguments[first:]
+        if name in ("join", "sum") and isinstance(subject, Iterator):
+            subject = list(subject)
+        given = [*others, *keywords.values()]
+        if name == "join":
+            RUN.get().budget.foresee(name, max(map(str, ["", *given]), key=len), [subject])
+        else:
+            RUN.get().budget.foresee(name, subject, given)
+        result = function(*arguments[:first], subject, *others, **keywords)
+        return _derived(result, [subject, *given])
+
+    return call
+
+
+def _to_json(
+    value: Any,
+    ensure_ascii: bool = False,
+    indent: Any = None,
+    separators: Any = None,
+    sort_keys: bool = False,
+) -> str:
+    encoder = json.JSONEncoder(
+        ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
+    )
+    value = _unsealed(value) if ensure_ascii else value
+    if indent is None and separators is None:
+        return encoder.encode(value)
+    budget, parts, size = RUN.get().budget, [], 0
+    budget.foresee("center", "", [indent])
+    for part in encoder.iterencode(value):  # each level repeats the indent
+        parts.append(part)
+        budget.allow(size := size + len(part))
+    return "".join(parts)
+
+
+def _refuse(message: object) -> NoReturn:
+    raise TemplateError(f"the chat template refuses this conversation: {_unsealed(str(message))}")
+
+
+def _format_now(pattern: str) -> str:
+    RUN.get().budget.foresee("%", re.sub("[{}*]", "", pattern), [])
+    return RUN.get().now.strftime(pattern)
+
+
+class _Dict:
+    """`dict`, without the class and its methods that change a dictionary."""
+
+    fromkeys = dict.fromkeys
+
+    def __call__(self, /, *arguments: Any, **keywords: Any) -> dict[Any, Any]:
+        return dict(*arguments, **keywords)
+
+
+class _Namespace(jinja2.utils.Namespace):
+    """Python and Jinja look for hooks among the names with an underscore."""
+
+    def __init__(self, /, *arguments: Any, **keywords: Any) -> None:
+        super().__init__()
+        for name, value in dict(*arguments, **keywords).items():
+            self[name] = value
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        if str(name).startswith("_"):
+            raise jinja2.exceptions.SecurityError(f"a namespace can't hold {name!r}")
+        super().__setitem__(name, value)
+
+    def __repr__(self) -> str:
+        return "<Namespace>"  # what it holds is not weighed
+
+
+class Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset(["*", "**", "%"])
+    concat = staticmethod(join)  # type: ignore[assignment]
+
+    def __init__(self) -> None:
+        super().__init__(
+            trim_blocks=True,
+            lstrip_blocks=True,
+            extensions=[Generation, "jinja2.ext.loopcontrols"],
+            optimized=False,
+            finalize=_text,
+        )
+        filters = self.filters | {"tojson": _to_json, "string": _text}
+        self.filters = {name: _watched(name, f) for name, f in filters.items()} | _HOOKS
+        del self.globals["lipsum"]
+        self.globals.update(
+            raise_exception=_refuse, strftime_now=_format_now, dict=_Dict(), namespace=_Namespace
+        )
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        unbounded = attr in ("translate", "encode", "to_bytes") and callable(value)
+        return not unbounded and super().is_safe_attribute(obj, attr, value)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        RUN.get().budget.foresee(operator, left, [right])
+        return _derived(self.binop_table[operator](left, right), [left, right])
+
+    def call_test(self, *arguments: Any, **keywords: Any) -> Any:
+        return _step(super().call_test(*arguments, **keywords))
+
+    def call(self, context: Context, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        subject = getattr(getattr(function, "__wrapped__", function), "__self__", None)
+        named = [value for key, value in keywords.items() if not key.endswith("_vars")]
+        if not isinstance(subject, str):
+            if isinstance(function, Macro) and (function.catch_varargs or function.catch_kwargs):
+                _made([arguments, named])
+            return _made(super().call(context, function, *arguments, **keywords))
+
+        given = [list(item) if isinstance(item, Iterator) else item for item in arguments]
+        RUN.get().budget.foresee(function.__name__, subject, given + named)
+        result = super().call(context, function, *given, **keywords)
+        if type(result) is Own:  # Jinja's `format` gives its pattern's class
+            result = str.__str__(result)
+        return _derived(result, [subject, *given, *named])

@@ -1,0 +1,155 @@
+"""Where each message lies in a rendered chat, and which part of it the assistant wrote.
+
+A message's *turn* is what the template writes while its loop is at that message. A *reply* is an
+assistant's turn less its header, which is learnt from the generation prompt.
+"""
+
+from bisect import bisect_right
+from itertools import pairwise
+from os.path import commonprefix
+from typing import NamedTuple
+
+from toksmith.chat._ids import Span
+from toksmith.chat._markers import SEAL
+from toksmith.chat._messages import ASSISTANTS, REASONING, Message, for_template, text_of
+from toksmith.chat._request import Rendering, Request
+from toksmith.errors import TemplateError
+
+_PROBE = "ZqProbeReplyqZ"
+
+
+def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
+    """The turn of each message that has one, by its index."""
+    return _from_loops(rendering) or _from_prefixes(request, rendering)
+
+
+def _from_loops(rendering: Rendering) -> dict[int, Span]:
+    indexes = {id(message): i for i, message in enumerate(rendering.messages)}
+    return {
+        indexes[id(item)]: (start, end)
+        for (start, item), (end, _) in pairwise(rendering.run.turns)
+        if id(item) in indexes and rendering.sealed[start:end].strip()
+    }
+
+
+def _from_prefixes(request: Request, rendering: Rendering) -> dict[int, Span]:
+    """For a template that loops by index, or out of sight: what each message adds to the text."""
+    ends = {0: 0}
+    for count in range(1, len(rendering.messages) + 1):
+        try:
+            text = request.render(rendering.messages[:count]).sealed
+        except TemplateError:
+            continue
+        if rendering.sealed.startswith(text):
+            ends[count] = len(text)
+    return {i: (ends[i], ends[i + 1]) for i in ends if ends.get(i + 1, 0) > ends[i]}
+
+
+def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
+    """Messages' indexes with their spans. Where spans overlap, the later one holds.
+
+    A message without a turn, as a system message often is, has the span of its content.
+    """
+    found, text = turns(request, rendering), rendering.sealed
+    spans, before = list(found.items()), 0
+    for i, message in enumerate(rendering.messages):
+        if i in found:
+            before = found[i][0]
+        elif content := text_of(message.get("content")).strip():
+            start = text.find(content, before)
+            spans += [(i, (start, start + len(content)))] * (start >= 0)
+    return spans
+
+
+def replies(request: Request, rendering: Rendering) -> list[Span]:
+    """What the assistant wrote, with the tokens that end its turns."""
+    if edges := rendering.run.generation:
+        return list(zip(edges[::2], edges[1::2], strict=False))
+    indexes = [i for i, message in enumerate(rendering.messages) if message["role"] in ASSISTANTS]
+    if not indexes:
+        return []
+    found = turns(request, rendering)
+    if lost := [i for i in indexes if i not in found]:
+        raise _not_found(f"messages[{lost[0]}] has no place of its own in the text")
+    frame = _frame(request, rendering.messages[: indexes[0]])
+
+    has_turn = {id(m) for i, m in enumerate(rendering.messages) if i in found and i not in indexes}
+    results = [place for place, item in rendering.run.results if id(item) not in has_turn]
+    spans = []
+    for i in indexes:
+        start, end = found[i]
+        if request.prompts and i == len(rendering.messages) - 1:  # the loop may write the prompt
+            end = start + len(rendering.sealed[start:end].removesuffix(frame.prompt))
+        result = results[bisect_right(results, start) :][:1]
+        own_end = min([end, *result])
+        spans += _reply(request, rendering, rendering.messages[i], frame, start, own_end, end)
+    return spans
+
+
+class _Frame(NamedTuple):
+    """What a template puts around a plain reply."""
+
+    prompt: str
+    header: str
+    footer: str
+
+
+def _frame(request: Request, opening: list[Message]) -> _Frame:
+    def message(role: str, content: str) -> Message:
+        return for_template({"role": role, "content": content}, request.template.markers)
+
+    if not opening or opening[-1]["role"] != "user":
+        opening = [*opening, message("user", ".")]
+    try:
+        prompted = request.render(opening, prompts=True).sealed
+        answered = request.render([*opening, message("assistant", _PROBE)])
+    except TemplateError as error:
+        raise _not_found(f"a plain reply can't be rendered ({error})") from None
+    start, end = turns(request, answered).get(len(opening), (0, 0))
+    header, probe, footer = answered.sealed[start:end].partition(_PROBE)
+    if not probe:
+        raise _not_found("the template doesn't write a reply as it is given")
+    prompt = prompted[start:] if prompted[:start] == answered.sealed[:start] else ""
+    return _Frame(prompt, commonprefix([header, prompt]) or header, footer)
+
+
+def _reply(
+    request: Request,
+    rendering: Rendering,
+    message: Message,
+    frame: _Frame,
+    start: int,
+    own_end: int,
+    end: int,
+) -> list[Span]:
+    """From `own_end` on, the turn holds tools' results, and perhaps the content after them."""
+    text, content = rendering.sealed, text_of(message.get("content")).strip()
+    turn = text[start:end]
+    at = turn.removesuffix(frame.footer).rfind(content) if content else -1
+    is_plain = not any(message.get(key) for key in ("tool_calls", *REASONING))
+    if at >= 0 and is_plain and not turn.startswith(frame.header):
+        first = start + at
+    else:
+        first = start + len(commonprefix([turn, frame.header]))
+
+    eos = request.template.tokens.get("eos_token")
+    after_eos = frame.footer.partition(eos)[2] if eos else ""
+    last = start + len(turn.removesuffix(after_eos).rstrip())
+    if not frame.footer.strip():  # then the next marker is what stops the model
+        last = _through_marker(text, last, len(text) - len(text[last:].lstrip()))
+    if own_end == end:
+        return [(first, last)]
+    calls = (first, _through_marker(text, own_end, own_end))
+    return [calls, (start + at, last)] if start + at > own_end else [calls]
+
+
+def _through_marker(text: str, end: int, place: int) -> int:
+    """A span that reaches into a marker takes its token."""
+    return place + 1 if SEAL.match(text, place) else end
+
+
+def _not_found(reason: str) -> TemplateError:
+    return TemplateError(
+        f"the assistant mask can't be found: {reason}. Put {{% generation %}} and "
+        "{% endgeneration %} around the assistant's text in the template."
+    )
