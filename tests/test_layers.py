@@ -12,6 +12,7 @@ LAYERS = [
     {"formats", "_engine", "_sources", "_documents", "_archives"},
     {"_tokenizer", "_results", "_inputs", "_patches", "_sampling", "_stream", "_load"},
     {"fit", "training"},
+    {"chat", "cost"},
     {"__init__"},
     {"cli", "__main__"},
 ]

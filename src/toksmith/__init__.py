@@ -61,7 +61,9 @@ __all__ = [
     "UnsupportedError",
     "WordCounts",
     "backend",
+    "chat",
     "chunk",
+    "cost",
     "count_words",
     "heal",
     "load",
@@ -81,7 +83,7 @@ _LAZY = {
 """The names that need msgspec or more, which a cached load doesn't wait for, and their modules."""
 
 if TYPE_CHECKING:
-    from toksmith import spec
+    from toksmith import chat, cost, spec
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
     from toksmith.training._train import count_words, train
@@ -91,7 +93,7 @@ else:
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
-        if name == "spec":
+        if name in ("chat", "cost", "spec"):
             return import_module(f"toksmith.{name}")
         if name not in _LAZY:
             raise AttributeError(f"module 'toksmith' has no attribute {name!r}")

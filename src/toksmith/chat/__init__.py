@@ -2,5 +2,6 @@
 
 from toksmith.chat._encode import Chat, encode
 from toksmith.chat._fit import Fitted, fit
+from toksmith.fit import Counter
 
-__all__ = ["Chat", "Fitted", "encode", "fit"]
+__all__ = ["Chat", "Counter", "Fitted", "encode", "fit"]

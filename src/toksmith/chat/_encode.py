@@ -26,12 +26,12 @@ class Chat:
     @cached_property
     def offsets(self) -> list[Span]:
         """Each token's start and end in `text`."""
-        return self._request.encoder.offsets(self._unsealed)
+        return self._request.encoder.tokenize(self._unsealed)[1]
 
     @cached_property
     def control_mask(self) -> list[int]:
         """1 for each control id, and 0 for the others."""
-        return [int(self._request.encoder.is_control(token_id)) for token_id in self.ids]
+        return list(map(int, self._request.encoder.is_control(self.ids).tolist()))
 
     @cached_property
     def assistant_mask(self) -> list[int]:

@@ -4,9 +4,11 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from secrets import token_hex
+from typing import cast
 
 import numpy as np
 from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat._markers import Unsealed
@@ -28,26 +30,32 @@ class Encoder:
         self._ids = {token.text: token.id for token in controls}
         self._is_control = np.zeros(tok.vocab_size, bool)
         self._is_control[list(self._ids.values())] = True
+        self._always_match = not any(
+            token.single_word or (token.normalized and tok.spec.normalizers) for token in controls
+        )
         self._secret = token_hex(16)  # digits and lower case, which normalizers leave alone
 
-    def is_control(self, token_id: int) -> bool:
-        return bool(self._is_control[token_id])
+    def is_control(self, ids: Sequence[int] | NDArray[np.uint32]) -> NDArray[np.bool_]:
+        return self._is_control.take(np.asarray(ids, np.uint32))
 
     def encode(self, chat: Unsealed) -> list[int]:
-        ids = self._tok.encode_array(chat.text, add_special=False, parse_special=True)
-        if self._is_genuine(ids, chat):
-            return list(ids.tolist())
-        return self._through_twin(chat)[0]
+        """If each genuine marker must give its id, the control ids alone show any forged one."""
+        if self._always_match:
+            ids = self._tok.encode_array(chat.text, add_special=False, parse_special=True)
+            if ids[self.is_control(ids)].tolist() == [self._ids[m] for m in chat.markers.values()]:
+                return cast("list[int]", ids.tolist())
+        return self.tokenize(chat)[0]
 
-    def offsets(self, chat: Unsealed) -> list[Span]:
+    def tokenize(self, chat: Unsealed) -> tuple[list[int], list[Span]]:
+        """The ids with their offsets."""
         tokens = self._tok.tokenize(chat.text, add_special=False, parse_special=True)
-        if self._is_genuine(np.array(tokens.ids, np.uint32), chat):
-            return tokens.offsets
-        return self._through_twin(chat)[1]
-
-    def _is_genuine(self, ids: np.typing.NDArray[np.uint32], chat: Unsealed) -> bool:
-        found: list[int] = ids[self._is_control.take(ids)].tolist()
-        return found == [self._ids[marker] for marker in chat.markers.values()]
+        starts = list(chat.markers)
+        for i in np.flatnonzero(self.is_control(tokens.ids)):
+            start, end = tokens.offsets[i]
+            within = starts[bisect_left(starts, start) : bisect_left(starts, end)]
+            if [self._ids[chat.markers[place]] for place in within] != [tokens.ids[i]]:
+                return self._through_twin(chat)
+        return tokens.ids, tokens.offsets
 
     @cached_property
     def _twin(self) -> Tokenizer:

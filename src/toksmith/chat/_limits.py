@@ -5,12 +5,13 @@ go far past it in one step is first judged by a bound on its result.
 """
 
 import re
-from collections.abc import Callable, Iterable, MappingView
+from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
 from time import thread_time
 from typing import Any
 
 from toksmith.errors import TemplateError
 
+_CONTAINERS = (list, tuple, dict, set, KeysView, ValuesView, ItemsView)
 _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
 
@@ -48,14 +49,14 @@ class Budget:
             item = pending.pop()
             if isinstance(item, str):
                 size += len(item)
-            elif isinstance(item, list | tuple | dict | set | MappingView):
-                size += _ITEM * len(item)
-                self.allow(size)
-                pending += [*item, *item.values()] if isinstance(item, dict) else item
             elif isinstance(item, int):
                 if item.bit_length() > _LARGEST_NUMBER:
                     raise _stopped("builds a huge number")
                 size += item.bit_length() // 3
+            elif isinstance(item, _CONTAINERS):
+                size += _ITEM * len(item)
+                self.allow(size)
+                pending += [*item, *item.values()] if isinstance(item, dict) else item
         return size
 
     def foresee(self, operation: str, subject: Any, arguments: Iterable[Any]) -> None:

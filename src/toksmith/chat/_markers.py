@@ -61,7 +61,7 @@ class Markers:
         return self._sealed[match[0]]
 
     def join(self, parts: Iterable[str]) -> str:
-        """Join strings, and seal what the template's own make together, as in '<|' + role + '|>'."""
+        """Join strings, and seal what own ones make together, as in '<|' + role + '|>'."""
         runs = [
             self.seal("".join(run)) if kind is Own else "".join(run)
             for kind, run in groupby(parts, type)

@@ -95,7 +95,7 @@ class _Result(dict[str, Any]):
         return super().__getitem__(key)
 
     def get(self, key: str, default: Any = None, /) -> Any:
-        return self[key] if key in self else default
+        return self[key] if key in self else default  # noqa: SIM401 - this is `get`
 
 
 def for_template(message: Message, markers: Markers) -> Message:

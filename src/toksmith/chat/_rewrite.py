@@ -3,6 +3,8 @@
 The sandbox's hooks are filters with a space in their names, which Jinja calls directly.
 """
 
+# ruff: noqa: N802, N815 - Jinja finds a visitor's methods by the names of its nodes
+
 from typing import ClassVar
 
 from jinja2 import nodes

@@ -100,13 +100,18 @@ def _turn(item: object) -> None:
     run.turns.append((run.written, item))
 
 
+def _generation(_: None) -> None:
+    run = RUN.get()
+    run.generation.append(run.written)
+
+
 _HOOKS: dict[str, Callable[..., Any]] = {
     "hook add": _add,
     "hook concat": lambda *parts: join(map(_text, parts)),
     "hook made": _made,
     "hook step": _step,
     "hook turn": _turn,
-    "hook generation": lambda _: RUN.get().generation.append(RUN.get().written),
+    "hook generation": _generation,
 }
 
 
@@ -188,7 +193,7 @@ class _Namespace(jinja2.utils.Namespace):
 
 class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(["*", "**", "%"])
-    concat = staticmethod(join)  # type: ignore[assignment]
+    concat = staticmethod(join)
 
     def __init__(self) -> None:
         super().__init__(

@@ -6,7 +6,6 @@ assistant's turn less its header, which is learnt from the generation prompt.
 
 from bisect import bisect_right
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 from toksmith.chat._ids import Span
@@ -110,7 +109,7 @@ def _frame(request: Request, opening: list[Message]) -> _Frame:
     if not probe:
         raise _not_found("the template doesn't write a reply as it is given")
     prompt = prompted[start:] if prompted[:start] == answered.sealed[:start] else ""
-    return _Frame(prompt, commonprefix([header, prompt]) or header, footer)
+    return _Frame(prompt, header[: _shared(header, prompt)] or header, footer)
 
 
 def _reply(
@@ -130,7 +129,7 @@ def _reply(
     if at >= 0 and is_plain and not turn.startswith(frame.header):
         first = start + at
     else:
-        first = start + len(commonprefix([turn, frame.header]))
+        first = start + _shared(turn, frame.header)
 
     eos = request.template.tokens.get("eos_token")
     after_eos = frame.footer.partition(eos)[2] if eos else ""
@@ -141,6 +140,12 @@ def _reply(
         return [(first, last)]
     calls = (first, _through_marker(text, own_end, own_end))
     return [calls, (start + at, last)] if start + at > own_end else [calls]
+
+
+def _shared(text: str, other: str) -> int:
+    """The length of the start that two texts have in common."""
+    differing = (i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
+    return next(differing, min(len(text), len(other)))
 
 
 def _through_marker(text: str, end: int, place: int) -> int:

@@ -11,7 +11,19 @@ import toksmith
 from toksmith._display import visible
 from toksmith.errors import ToksmithError
 
-COMMANDS = ("show", "encode", "decode", "count", "truncate", "chunk", "info", "convert", "pull")
+COMMANDS = (
+    "show",
+    "encode",
+    "decode",
+    "count",
+    "truncate",
+    "chunk",
+    "chat",
+    "cost",
+    "info",
+    "convert",
+    "pull",
+)
 """In the order of the help. The command `name` is the function `name` in the module `_name`."""
 
 BAD_INPUT = 2

@@ -3,9 +3,10 @@
 import json
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from toksmith._display import visible
 from toksmith._documents import File
 from toksmith.errors import ArgumentError
 
@@ -27,6 +28,21 @@ def print_json(result: object) -> None:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def dollars(amount: float | None) -> str:
+    """One request can cost a small part of a cent."""
+    if amount is None:
+        return "no price"
+    return f"${amount:,.{2 if amount >= 1 or not amount else 4 if amount >= 0.01 else 6}f}"
+
+
+def print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Names to the left in the first column, and figures to the right in the others."""
+    rows = [list(map(visible, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for name, *figures in rows:
+        print_line("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
 
 
 def refuse_output_among(files: Iterable[File]) -> None:

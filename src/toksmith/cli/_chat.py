@@ -1,0 +1,153 @@
+"""`toksmith chat`"""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import groupby
+from pathlib import Path
+from typing import Any, Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith._documents import read_text
+from toksmith.chat import Chat, encode, fit
+from toksmith.cli import _options as options
+from toksmith.cli._json_files import StoredChat, chats
+from toksmith.cli._output import counted, print_json, print_line
+from toksmith.cli._token_rows import labels, print_tokens
+from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+
+def _parse_variables(
+    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    for name, equals, text in (value.partition("=") for value in values):
+        if not equals or not name.isidentifier():
+            raise click.BadParameter(f"{name!r} is not NAME=VALUE, such as enable_thinking=false.")
+        if name in fit.__annotations__:
+            raise click.BadParameter(f"{name!r} comes from the chat or from its own option.")
+        variables[name] = text
+        with suppress(ValueError, RecursionError):
+            variables[name] = json.loads(text.lower() if text in ("True", "False") else text)
+    return variables
+
+
+@click.command()
+@options.paths
+@options.tokenizer
+@click.option("--template", metavar="FILE", help="A Jinja file, or one of the model's by name.")
+@click.option("--add-generation-prompt", is_flag=True, help="End with the start of a reply.")
+@click.option("--continue-final-message", is_flag=True, help="Leave the last message open.")
+@click.option(
+    "--set",
+    "variables",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parse_variables,
+    help="A variable of the template, as JSON or text. Repeat it for each.",
+)
+@click.option(
+    "--max-tokens",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Drop the oldest turns until the chat fits.",
+)
+@click.option("--no-mask", is_flag=True, help="Don't look for the assistant's tokens.")
+@options.encoding
+@options.as_json
+def chat(
+    paths: Sequence[str],
+    template: str | None,
+    add_generation_prompt: bool,
+    continue_final_message: bool,
+    variables: dict[str, Any],
+    max_tokens: int | None,
+    no_mask: bool,
+    encoding: str,
+    as_json: bool,
+    **tokenizer: Unpack[options.LoadArguments],
+) -> None:
+    """Show a chat's tokens as the model gets them.
+
+    A PATH has JSON: a list of messages, or an object with "messages" and perhaps "tools". JSON
+    Lines has one such on each line. A control id is shown as [1], and the assistant's as 1*.
+
+    \b
+    Examples:
+      toksmith chat -t smollm2 chat.json
+      toksmith chat -t model.gguf --add-generation-prompt --json chats.jsonl
+    """
+    files = options.input_files(paths)
+    tok = toksmith.load(**tokenizer)
+    is_named = template is None or template in dict(tok.spec.config.chat_templates)
+    settings = variables | {
+        "template": template if is_named else Path(str(template)),
+        "add_generation_prompt": add_generation_prompt,
+        "continue_final_message": continue_final_message,
+    }
+    for file in files:
+        stored = None
+        for stored in chats(file, read_text(file, encoding=encoding)):
+            try:
+                encoded, dropped = _encode(tok, stored, max_tokens, settings)
+                mask = None if no_mask else encoded.assistant_mask
+            except (ArgumentError, ArgumentTypeError, TemplateError) as error:
+                raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
+            kept = sorted(set(range(len(stored.messages))) - set(dropped))
+            roles = [(index, stored.messages[index]["role"]) for index in kept]
+            if as_json:
+                print_json(_summary(encoded, mask, roles, dropped))
+            else:
+                _draw(tok, encoded, mask, roles, dropped)
+        if stored is None:
+            raise DocumentError(f"{file.name}: is empty; it should hold a list of messages")
+
+
+def _encode(
+    tok: toksmith.Tokenizer, stored: StoredChat, max_tokens: int | None, settings: dict[str, Any]
+) -> tuple[Chat, list[int]]:
+    settings = settings | {"tools": stored.tools, "documents": stored.documents}
+    if max_tokens is None:
+        return encode(tok, stored.messages, **settings), []
+    fitted = fit(tok, stored.messages, max_tokens, **settings)
+    return fitted.chat, fitted.dropped_indexes
+
+
+def _summary(
+    encoded: Chat, mask: list[int] | None, roles: list[tuple[int, str]], dropped: list[int]
+) -> dict[str, object]:
+    counts = zip(roles, encoded.message_tokens, strict=True)
+    return {
+        "tokens": len(encoded),
+        "ids": encoded.ids,
+        "text": encoded.text,
+        "control_mask": encoded.control_mask,
+        "assistant_mask": mask,
+        "messages": [{"role": role, "tokens": tokens} for (_, role), tokens in counts],
+        "dropped": dropped,
+    }
+
+
+def _draw(
+    tok: toksmith.Tokenizer,
+    encoded: Chat,
+    mask: list[int] | None,
+    roles: list[tuple[int, str]],
+    dropped: list[int],
+) -> None:
+    marks = zip(encoded.ids, encoded.control_mask, mask or [0] * len(encoded), strict=True)
+    captions = [(f"[{id}]" if control else str(id)) + "*" * own for id, control, own in marks]
+    drawn, start = labels(tok, encoded.ids), 0
+    for owner, run in groupby(encoded.message_indexes):
+        end = start + len(list(run))
+        name = "template" if owner is None else "message {}, {}".format(*roles[owner])
+        print_line(f"{visible(name)}: {counted(end - start, 'token')}")
+        print_tokens(drawn, encoded.ids[start:end], captions[start:end])
+        start = end
+    totals = [counted(len(encoded), "token"), f"{sum(encoded.control_mask):,} [control]"]
+    totals += [f"{sum(mask or []):,} assistant*"] * (mask is not None)
+    totals += [f"{counted(len(dropped), 'message')} dropped"] * bool(dropped)
+    print_line(", ".join(totals))

@@ -1,0 +1,169 @@
+"""`toksmith cost`"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith._documents import File, _json_lines, read_text
+from toksmith.cli import _options as options
+from toksmith.cli._json_files import chats
+from toksmith.cli._output import counted, dollars, print_json, print_line, print_table
+from toksmith.cli._usage_log import print_usage
+from toksmith.cost import Model, Quote, quote
+from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+_SUMMED = (
+    *("input_tokens", "cached_tokens", "output_tokens"),
+    *("input_cost", "cached_cost", "output_cost", "total_cost"),
+)
+
+
+def _tokens(name: str, help: str, least: int = 0) -> Callable[[Callable[..., None]], Any]:
+    return click.option(name, type=click.IntRange(least, 2**32 - 1), metavar="N", help=help)
+
+
+def _price(kind: str) -> Callable[[Callable[..., None]], Any]:
+    help = f"Dollars for a million {kind} tokens, in place of the table's."
+    return click.option(f"--{kind}-price", type=click.FloatRange(0, 1e9), metavar="USD", help=help)
+
+
+@click.command()
+@options.paths
+@click.option("-m", "--model", metavar="NAME", help="A model, such as gpt-4o or claude-sonnet-4-5.")
+@click.option("--provider", metavar="NAME", help="Who sells it, if not its maker.")
+@_tokens("--output-tokens", "The expected length of each reply.")
+@_tokens("--cached-tokens", "How much of each input is read from the provider's cache.")
+@_price("input")
+@_price("cached")
+@_price("output")
+@_tokens("--window", "The context window, in place of the table's.", least=1)
+@click.option("--usage", is_flag=True, help="Total the API responses that are logged in each PATH.")
+@options.optional_tokenizer
+@options.field
+@options.encoding
+@options.as_json
+def cost(
+    paths: Sequence[str],
+    model: str | None,
+    provider: str | None,
+    output_tokens: int | None,
+    cached_tokens: int | None,
+    input_price: float | None,
+    cached_price: float | None,
+    output_price: float | None,
+    window: int | None,
+    usage: bool,
+    field: str | None,
+    encoding: str,
+    as_json: bool,
+    source: str | None,
+    **loading: Unpack[options.LoadOptions],
+) -> None:
+    """Price files or chats for a model, or total a log of its responses.
+
+    Each text file, JSON Lines record and chat is one request. A chat is JSON, as for `toksmith
+    chat`. For a model that isn't OpenAI's, name its tokenizer with -t, or get an estimate.
+
+    \b
+    Examples:
+      toksmith cost -m gpt-4o --output-tokens 500 report.md chat.json
+      toksmith cost -t smollm2 --input-price 0.1 --window 8192 chats.jsonl
+      toksmith cost --usage responses.jsonl
+    """
+    files = options.input_files(paths)
+    find_model = partial(
+        Model,
+        provider=provider,
+        input_price=input_price,
+        cached_price=cached_price,
+        output_price=output_price,
+    )
+    if usage:
+        if (output_tokens, cached_tokens, window, source, field) != (None,) * 5:
+            raise click.UsageError("With --usage, only options that name a model or a price apply.")
+        print_usage(files, encoding, model, find_model, as_json)
+        return
+    if (name := model or source) is None:
+        raise click.UsageError("Name a model with -m, or give a log with --usage.")
+
+    tok = None if source is None else toksmith.load(source, **loading)
+    priced = find_model(name, window=window, tokenizer=tok)
+    price = partial(
+        quote, priced, cached_tokens=cached_tokens or 0, output_tokens=output_tokens or 0
+    )
+    caveats: dict[str, None] = {}
+    rows = []
+    for file in files:
+        row = {"path": file.path, "requests": 0, "too_long": 0} | dict.fromkeys(_SUMMED, 0)
+        for found in _quotes(file, field, encoding, priced, price):
+            _add(row, vars(found) | {"requests": 1, "too_long": found.fits is False})
+            caveats |= dict.fromkeys(found.caveats)
+        rows.append(row)
+    _print(priced, rows, list(caveats), as_json)
+
+
+def _quotes(
+    file: File, field: str | None, encoding: str, model: Model, price: Callable[..., Quote]
+) -> Iterator[Quote]:
+    blocks = read_text(file, encoding=encoding)
+    opening = next(blocks, "")
+    blocks = chain([opening], blocks)
+    if field is None and _holds_chats(file, opening):
+        for stored in chats(file, blocks):
+            try:
+                yield price(stored.messages, tools=stored.tools)
+            except (ArgumentError, ArgumentTypeError, TemplateError) as error:
+                raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
+    elif field is not None or file.is_json_lines:
+        yield from map(price, _json_lines(file, blocks, field or "text"))
+    else:
+        tok = model.tokenizer
+        counts = (tok.count(part, add_special=False) for part in tok._parts(blocks))
+        yield price(sum(counts) + tok.count(""))
+
+
+def _holds_chats(file: File, opening: str) -> bool:
+    """Whether a file starts as JSON with a message in it."""
+    first = opening.lstrip().partition("\n")[0] if file.is_json_lines else opening
+    signs = [r'\A[\s\[]*\{\s*"', r'"role"\s*:\s*"(system|developer|user)"', r'"content"\s*:']
+    return all(re.search(sign, first) for sign in signs)
+
+
+def _add(total: dict[str, Any], row: dict[str, Any]) -> None:
+    for key in ("requests", "too_long", *_SUMMED):
+        total[key] = round(total.get(key, 0) + row[key], 12)
+
+
+def _print(model: Model, rows: list[dict[str, Any]], caveats: list[str], as_json: bool) -> None:
+    total: dict[str, Any] = {}
+    for row in rows:
+        _add(total, row)
+    for row in [*rows, total]:
+        row["fits"] = None if model.window is None else not row["too_long"]
+    if as_json:
+        about = {"model": model.name, "provider": model.provider, "window": model.window}
+        doubts = {"estimate": bool(caveats), "stand_in": model.stand_in, "caveats": caveats}
+        print_json(about | total | doubts | {"files": rows})
+        return
+
+    shown = [*rows, total | {"path": "total"}] if len(rows) > 1 else rows
+    heading = ["", "requests", "input", "cached", "output", "cost", "fits"]
+    print_table([heading, *map(_cells, shown)])
+    parts = [f"{kind} {dollars(total[f'{kind}_cost'])}" for kind in ("input", "cached", "output")]
+    window = counted(model.window, "token") if model.window else "unknown; give it with --window"
+    print_line(f"{visible(model.name)}: {', '.join(parts)}. Window: {window}.")
+    if caveats:
+        print_line(f"This is an estimate: {visible('; '.join(caveats))}.")
+
+
+def _cells(row: dict[str, Any]) -> list[str]:
+    counts = [f"{row[key]:,}" for key in ("requests", *_SUMMED[:3])]
+    too_long = "no" if row["requests"] == 1 else f"{row['too_long']:,} too long"
+    fits = {True: "yes", False: too_long, None: "?"}[row["fits"]]
+    return [row["path"], *counts, dollars(row["total_cost"]), fits]

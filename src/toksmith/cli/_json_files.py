@@ -1,0 +1,85 @@
+"""Files of JSON values, and the chats in them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any, NamedTuple
+
+from toksmith._documents import File, _lines
+from toksmith.errors import DocumentError
+
+_DECODER = json.JSONDecoder()
+
+
+def json_values(file: File, blocks: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """Each value with its line. They are read a line at a time, until one runs over several."""
+    lines = (line.removeprefix("\ufeff") for line in _lines(blocks))
+    for number, line in enumerate(lines, 1):
+        try:
+            values = [(number, json.loads(line))] if line.strip() else []
+        except (ValueError, RecursionError):
+            yield from _spread_values(file, "\n".join(chain([line], lines)), number)
+            return
+        yield from values
+
+
+def _spread_values(file: File, text: str, line: int) -> Iterator[tuple[int, Any]]:
+    first_line, start = line, 0
+    while start < len(text):
+        end = start + 1
+        if not text[start].isspace():
+            try:
+                value, end = _DECODER.raw_decode(text, start)
+            except json.JSONDecodeError as error:
+                where = f"line {first_line + error.lineno - 1}, column {error.colno}"
+                problem = error.msg.removesuffix(" at")
+                raise DocumentError(f"{file.name}, {where}: not valid JSON: {problem}") from None
+            except (ValueError, RecursionError):
+                raise DocumentError(
+                    f"{file.name}, line {line}: a number is too long, or the nesting too deep"
+                ) from None
+            yield line, value
+        line += text.count("\n", start, end)
+        start = end
+
+
+class StoredChat(NamedTuple):
+    line: int
+    messages: list[Any]
+    tools: Any = None
+    documents: Any = None
+
+
+def chats(file: File, blocks: Iterable[str]) -> Iterator[StoredChat]:
+    """Lists of messages, requests that hold one, or one chat with a message on each line."""
+    loose: list[tuple[int, Any]] = []
+    for line, value in json_values(file, blocks):
+        if isinstance(value, dict) and "role" in value:
+            loose.append((line, value))
+        elif isinstance(value, list) and not (value and all(map(_request, value))):
+            yield StoredChat(line, value)
+        else:
+            for item in value if isinstance(value, list) else [value]:
+                yield _stored(file, line, item)
+    if loose:
+        yield StoredChat(loose[0][0], [message for _, message in loose])
+
+
+def _request(value: Any) -> dict[str, Any] | None:
+    """A batch wraps each request, as "body" at OpenAI and as "params" at Anthropic."""
+    if not isinstance(value, dict):
+        return None
+    requests = (value, value.get("body"), value.get("params"))
+    return next((r for r in requests if isinstance(r, dict) and "messages" in r), None)
+
+
+def _stored(file: File, line: int, value: Any) -> StoredChat:
+    request = _request(value)
+    if request is None or not isinstance(request["messages"], list):
+        raise DocumentError(
+            f'{file.name}, line {line}: is not a chat, such as [{{"role": "user", "content": '
+            '"Hi"}], or an object with such a list as "messages"'
+        )
+    system = [{"role": "system", "content": request["system"]}] if request.get("system") else []
+    messages = system + request["messages"]
+    return StoredChat(line, messages, request.get("tools"), request.get("documents"))

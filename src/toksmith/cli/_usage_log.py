@@ -1,0 +1,84 @@
+"""`toksmith cost --usage`"""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
+
+import click
+
+from toksmith._display import visible
+from toksmith._documents import File, read_text
+from toksmith.cli._json_files import json_values
+from toksmith.cli._output import counted, dollars, print_json, print_line, print_table
+from toksmith.cost import Model, UsageReport, total_usage
+from toksmith.errors import ArgumentError, DocumentError
+
+_MOST_OUTLIERS = 10
+
+
+def print_usage(
+    files: Sequence[File],
+    encoding: str,
+    default_model: str | None,
+    find_model: Callable[[str], Model],
+    as_json: bool,
+) -> None:
+    places: list[tuple[str, int]] = []
+
+    def records() -> Iterator[object]:
+        for file in files:
+            for line, value in json_values(file, read_text(file, encoding=encoding)):
+                for record in value if isinstance(value, list) else [value]:
+                    places.append((file.name, line))
+                    yield record
+
+    try:
+        report = total_usage(records(), default_model=default_model, find_model=find_model)
+    except ArgumentError as error:
+        if not places:
+            raise
+        cause = re.sub(r"^record \d+: ", "", str(error))
+        raise DocumentError("{}, line {}: {}".format(*places[-1], cause)) from None
+    if not report.totals:
+        raise DocumentError(
+            f'{files[0].name}: no record has a "usage" with prompt_tokens or input_tokens; '
+            "log each whole response as a line of JSON"
+        )
+    if report.unpriced:
+        names = visible(", ".join(report.unpriced))
+        click.echo(f"Warning: the total leaves out what has no price: {names}.", err=True)
+    if as_json:
+        print_json(_summary(report, places))
+    else:
+        _print_report(report, places)
+
+
+def _summary(report: UsageReport, places: list[tuple[str, int]]) -> dict[str, object]:
+    summary = asdict(report)
+    for total in summary["totals"]:
+        total["day"] = total["day"] and total["day"].isoformat()
+    for outlier in summary["outliers"]:
+        outlier["path"], outlier["line"] = places[outlier["index"]]
+    return summary
+
+
+def _print_report(report: UsageReport, places: list[tuple[str, int]]) -> None:
+    rows = [["model", "day", "requests", "input", "cached", "written", "output", "cost"]]
+    for t in report.totals:
+        counts = t.requests, t.input_tokens, t.cached_tokens, t.cache_write_tokens, t.output_tokens
+        figures = [f"{count:,}" for count in counts]
+        rows.append([t.model, str(t.day or "no date"), *figures, dollars(t.cost)])
+    print_table([*rows, ["total", *[""] * 6, dollars(report.total_cost)]])
+    if report.skipped:
+        print_line(f"Skipped {counted(report.skipped, 'record')} with no usage.")
+    for outlier in report.outliers[:_MOST_OUTLIERS]:
+        name, line = places[outlier.index]
+        print_line(
+            visible(
+                f"Outlier: {name}, line {line}: {outlier.input_tokens:,} in, "
+                f"{outlier.output_tokens:,} out, {dollars(outlier.cost)}, "
+                f"{outlier.times_median:,.0f} times the median for {outlier.model}."
+            )
+        )
+    if len(report.outliers) > _MOST_OUTLIERS:
+        print_line(f"--json lists all {len(report.outliers):,} outliers.")

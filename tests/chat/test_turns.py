@@ -1,0 +1,86 @@
+import pytest
+from chat_samples import CHATML, chat, masked
+
+import toksmith
+from toksmith.chat import encode
+
+TURN = "<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n"
+PROMPT = "{% if add_generation_prompt %}<|im_start|>assistant\n{% endif %}"
+LOOP = "{% for m in messages %}"
+
+
+def test_the_stock_template_marks_the_reply_and_its_end(smollm2):
+    encoded = encode(smollm2, chat("Hi", "Hello.", "Hello.", "<|im_end|>", "Bye"))
+    assert masked(encoded, smollm2) == ["Hello.<|im_end|>", "<|im_end|><|im_end|>"]
+    assert sum(map(min, encoded.assistant_mask, encoded.control_mask)) == 2
+
+
+def test_a_token_across_the_start_of_a_reply_is_marked(chatml):
+    assert masked(chatml.encode(chat("Hi", "\n\nYes")), chatml.tok) == ["\n\n\nYes<|im_end|>"]
+
+
+@pytest.mark.parametrize(
+    ("source", "reply"),
+    [
+        (LOOP + TURN + "{% endfor %}", "…<|im_end|>"),
+        (LOOP + TURN + "{% if loop.last %}" + PROMPT + "{% endif %}{% endfor %}", "…<|im_end|>"),
+        (
+            "{% for i in range(messages | length) %}{% set m = messages[i] %}"
+            + (TURN + "{% endfor %}" + PROMPT),
+            "…<|im_end|>",
+        ),
+        ("{% macro all() %}" + CHATML + "{% endmacro %}{{ all() }}", "…<|im_end|>"),
+        (LOOP + "<|{{ m.role }}|>\n{{ m.content }}{% endfor %}<|user|>", "…<|user|>"),
+        (LOOP + "### {{ m.role }}:\n{{ m.content }} END\n{% endfor %}", "… END"),
+        (
+            "[INST]" + LOOP + "{{ m.content }}"
+            "{{ '[/INST]' if m.role == 'user' else eos_token + '[INST]' }}{% endfor %}",
+            "…</s>",
+        ),
+        (
+            LOOP + "{% if m.role == 'assistant' %}{% generation %}({{ m.content }}"
+            "{% endgeneration %}){% endif %}{% endfor %}",
+            "(…",
+        ),
+    ],
+)
+def test_replies_are_found_however_the_template_is_written(model_for, source, reply):
+    model = model_for(source, extra=["<|assistant|>"])
+    encoded = model.encode(chat("user", "assistant", "a", "a"), add_generation_prompt=True)
+    assert masked(encoded, model.tok) == [reply.replace("…", text) for text in ("assistant", "a")]
+
+
+def test_an_empty_reply_has_its_end_marked(chatml):
+    assert masked(chatml.encode(chat("Hi", "")), chatml.tok) == ["<|im_end|>"]
+
+
+def test_a_continued_reply_is_marked_as_far_as_it_goes(chatml):
+    encoded = chatml.encode(chat("Hi", "It is "), continue_final_message=True)
+    assert masked(encoded, chatml.tok) == ["It is "]
+
+
+def test_a_header_that_swallows_spaces_is_not_marked(model_for):
+    model = model_for(LOOP + "<|head|>{{ m.content }}<|end|>{% endfor %}", rstrip=True)
+    assert masked(model.encode(chat("Hi", "  Yes")), model.tok) == ["Yes<|end|>"]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ messages[0].content }}",
+        "{{ messages | tojson }}",
+        LOOP + "{{ m.role }}{% endfor %}",
+    ],
+)
+def test_a_reply_that_cant_be_found_is_an_error(chatml, source):
+    encoded = encode(chatml.tok, chat("Hi", "Yes"), source)
+    with pytest.raises(toksmith.TemplateError, match="mask can't be found"):
+        _ = encoded.assistant_mask
+
+
+def test_messages_counts_leave_out_what_the_template_adds(chatml):
+    source = "{{ messages[0].content }}!{% set messages = messages[1:] %}" + CHATML
+    messages = [{"role": "system", "content": "Be brief"}, *chat("Hi", "Yes")]
+    encoded = encode(chatml.tok, messages, source, add_generation_prompt=True)
+    assert encoded.message_tokens == [8, len("<user.Hi>."), len("<assistant.Yes>.")]
+    assert encoded.message_indexes.count(None) == len("!<assistant.")

@@ -1,0 +1,41 @@
+import json
+from pathlib import Path
+
+PRICES = ["--input-price", "1000", "--cached-price", "100", "--output-price", "2000"]
+
+
+def test_each_text_record_and_chat_is_a_request(cli):
+    Path("a.txt").write_text("0123456789")
+    Path("b.jsonl").write_text('{"text": "0123"}\n{"text": "0123456789ab"}\n')
+    Path("c.json").write_text(json.dumps([{"role": "user", "content": "Hi"}], indent=2))
+    sizes = ["--output-tokens", "5", "--cached-tokens", "4", "--window", "15"]
+    result = cli.json("cost", "-m", "ours", "-t", "bytes", *PRICES, *sizes, ".")
+    rows = [(row["requests"], row["input_tokens"], row["fits"]) for row in result["files"]]
+    assert rows == [(1, 10, True), (2, 16, False), (1, 12, False)]
+    costs = [result[f"{kind}_cost"] for kind in ("input", "cached", "output", "total")]
+    assert costs == [0.022, 0.0016, 0.04, 0.0636]
+
+
+def test_an_estimate_is_labelled_and_names_its_stand_in(cli):
+    shown = cli.output("cost", "-m", "claude-sonnet-4-5", "-t", "gpt2", input=b"Hi").decode()
+    assert "This is an estimate: gpt2 stands in for the tokenizer of claude-sonnet-4-5." in shown
+
+
+def test_a_log_is_totalled_and_its_outliers_have_their_lines(cli):
+    def line(tokens):
+        return json.dumps({"model": "a\x1b", "created": 86_400, "usage": {"prompt_tokens": tokens}})
+
+    Path("log").write_text("\r\n\r\n".join(map(line, [10, 10, 960, 10, 10])))
+    result = cli.json("cost", "--usage", "log", *PRICES)
+    [total], [outlier] = result["totals"], result["outliers"]
+    assert (total["day"], total["cost"], outlier["line"]) == ("1970-01-02", 1, 5)
+    shown = cli.output("cost", "--usage", "log", *PRICES).decode()
+    assert "Outlier: log, line 5: 960 in, 0 out, $0.9600, 96 times the median for a\\x1b." in shown
+
+
+def test_bad_input_is_refused(cli):
+    assert "Name a model" in cli.error("cost", input=b"Hi")
+    assert "no record has" in cli.error("cost", "--usage", input=b'{"a": 1}')
+    assert "input, line 2: it names no" in cli.error(
+        "cost", "--usage", input=b'\n{"input_tokens": 1}'
+    )

@@ -1,0 +1,112 @@
+from datetime import UTC, date, datetime
+
+import pytest
+from genai_prices import extract_usage
+
+import toksmith
+from toksmith.cost import total_usage
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+CHAT = {
+    "model": "gpt-4o-2024-08-06",
+    "created": int(NOON.timestamp()),
+    "usage": {
+        "prompt_tokens": 2000,
+        "prompt_tokens_details": {"cached_tokens": 1024},
+        "completion_tokens": 100,
+        "completion_tokens_details": {"reasoning_tokens": 64},
+    },
+}
+RESPONSE = {
+    "model": "gpt-5",
+    "created_at": NOON.timestamp(),
+    "usage": {
+        "input_tokens": 2000,
+        "input_tokens_details": {"cached_tokens": 1024},
+        "output_tokens": 100,
+        "output_tokens_details": {"reasoning_tokens": 64},
+    },
+}
+MESSAGE = {
+    "model": "claude-sonnet-4-5-20250929",
+    "timestamp": "2026-03-02T01:00:00+13:00",
+    "usage": {
+        "input_tokens": 676,
+        "cache_read_input_tokens": 1024,
+        "cache_creation_input_tokens": 300,
+        "cache_creation": {"ephemeral_5m_input_tokens": 200, "ephemeral_1h_input_tokens": 100},
+        "output_tokens": 100,
+        "output_tokens_details": {"thinking_tokens": 64},
+    },
+}
+
+
+@pytest.mark.parametrize(
+    ("record", "provider", "flavor"),
+    [
+        (CHAT, "openai", "chat"),
+        (RESPONSE, "openai", "responses"),
+        (MESSAGE, "anthropic", "default"),
+    ],
+)
+def test_each_apis_counts_mean_what_its_bill_says(record, provider, flavor):
+    [total] = total_usage([record, record]).totals
+    usage = extract_usage(record, provider_id=provider, api_flavor=flavor)
+    bill = usage.calc_price(genai_request_timestamp=NOON)
+    assert (total.day, total.requests, total.input_tokens) == (date(2026, 3, 1), 2, 4000)
+    assert (total.cached_tokens, total.output_tokens, total.reasoning_tokens) == (2048, 200, 128)
+    assert total.cost == pytest.approx(2 * float(bill.total_price))
+
+
+def test_totals_are_by_model_and_day():
+    later, undated = (
+        CHAT | {"created": CHAT["created"] * 1000 + 86_400_000},
+        CHAT | {"created": None},
+    )
+    report = total_usage([undated, later, MESSAGE, CHAT, {"error": {}}, CHAT, {"usage": None}])
+    rows = [(t.model[:3], t.day and t.day.day, t.requests) for t in report.totals]
+    assert rows == [("cla", 1, 1), ("gpt", 1, 2), ("gpt", 2, 1), ("gpt", None, 1)]
+    assert report.total_cost == pytest.approx(sum(total.cost for total in report.totals))
+    assert report.skipped == 2
+
+
+def test_wrapped_and_bare_records_count_alike():
+    bare = MESSAGE["usage"] | {"timestamp": MESSAGE["timestamp"]}
+    for record in {"message": MESSAGE}, {"response": {"body": MESSAGE}}, bare:
+        assert total_usage([record], default_model=MESSAGE["model"]) == total_usage([MESSAGE])
+
+
+def test_a_batchs_result_has_the_batch_price():
+    message = MESSAGE | {"timestamp": "2026-12-01"}
+    batched = {"custom_id": "a", "result": {"type": "succeeded", "message": message}}
+    assert total_usage([batched]).total_cost == pytest.approx(total_usage([message]).total_cost / 2)
+
+
+def test_a_model_without_a_price_is_counted_and_named():
+    report = total_usage([CHAT, CHAT | {"model": "ours"}])
+    assert (report.unpriced, report.total_cost) == (["ours"], report.totals[0].cost)
+    assert (report.totals[1].input_tokens, report.totals[1].cost) == (2000, None)
+
+
+def test_only_a_request_far_above_its_models_usual_is_an_outlier():
+    def request(tokens, model="gpt-4o"):
+        return {"model": model, "usage": {"prompt_tokens": tokens}}
+
+    records = [*map(request, [90, 95, 5000, 100, 300]), *[request(5000, "gpt-4")] * 5]
+    [outlier] = total_usage(records).outliers
+    assert (outlier.index, outlier.input_tokens, round(outlier.times_median)) == (2, 5000, 50)
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        (7, "must be an object"),
+        ({"usage": {"input_tokens": 1}}, "names no model"),
+        (CHAT | {"usage": {"prompt_tokens": -1}}, "prompt_tokens is -1"),
+        (CHAT | {"usage": CHAT["usage"] | {"prompt_tokens": 1}}, "more tokens are cached"),
+        (CHAT | {"created": "03/01/2026"}, "the time '03/01/2026'"),
+    ],
+)
+def test_a_bad_record_is_refused_by_its_number(record, message):
+    with pytest.raises(toksmith.ArgumentError, match=f"record 2: .*{message}"):
+        total_usage([CHAT, record])
