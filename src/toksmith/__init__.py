@@ -42,6 +42,7 @@ __all__ = [
     "Counter",
     "DecodeError",
     "DocumentError",
+    "Extension",
     "FileError",
     "FormatError",
     "Healed",
@@ -51,6 +52,7 @@ __all__ = [
     "NotFoundError",
     "Patches",
     "RowError",
+    "Shrunk",
     "Spec",
     "Stream",
     "TemplateError",
@@ -65,9 +67,11 @@ __all__ = [
     "chunk",
     "cost",
     "count_words",
+    "extend",
     "heal",
     "load",
     "patch",
+    "shrink",
     "spec",
     "train",
     "truncate",
@@ -75,9 +79,13 @@ __all__ = [
 
 _LAZY = {
     **dict.fromkeys(["Chunk", "Counter", "Healed", "chunk", "heal", "truncate"], "fit"),
+    "Extension": "training._extension",
+    "Shrunk": "training._shrink",
     "Spec": "spec",
     "WordCounts": "training._word_counts",
     "count_words": "training._train",
+    "extend": "training._extend",
+    "shrink": "training._shrink",
     "train": "training._train",
 }
 """The names that need msgspec or more, which a cached load doesn't wait for, and their modules."""
@@ -86,6 +94,9 @@ if TYPE_CHECKING:
     from toksmith import chat, cost, spec
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
+    from toksmith.training._extend import extend
+    from toksmith.training._extension import Extension
+    from toksmith.training._shrink import Shrunk, shrink
     from toksmith.training._train import count_words, train
     from toksmith.training._word_counts import WordCounts
 else:

@@ -53,13 +53,13 @@ def count_documents(
     steps = counting_steps(source)
     engine = Compiled.from_spec(steps).engine
     counter = new_counter(source, max_memory)
-    for batch in _batches(engine, documents):
+    for batch in batches(engine, documents):
         counter.count(engine, batch, threads)
     spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
     return counter.finish(list(map(ord, spelling))), counter.pruned()
 
 
-def _batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str | bytes]]:
+def batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str | bytes]]:
     """They depend on the documents alone, since pruning happens between them."""
     batch: list[str | bytes] = []
     size = 0

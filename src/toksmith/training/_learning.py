@@ -45,12 +45,7 @@ class TrainedTokenizer(Tokenizer):
 def learn(
     counts: WordCounts, plan: Plan, vocab_size: int, threads: int | None, watcher: Watcher
 ) -> TrainedTokenizer:
-    if not counts:
-        raise ArgumentError(
-            "max_memory leaves room for none of the corpus's words. Raise it."
-            if counts.pruned
-            else "the corpus is empty: it has no words to learn from. Give some texts or files."
-        )
+    check_counts(counts)
     characters = counts._words.characters()
     job = Job(
         counts._words,
@@ -65,12 +60,6 @@ def learn(
         watcher,
     )
     model = ALGORITHMS[plan.algorithm](job)
-    if counts.pruned:
-        warnings.warn(
-            f"{counts.pruned:,} of {counts.pruned + counts.total:,} words, the rarest, "
-            "were pruned to stay within max_memory.",
-            stacklevel=3,
-        )
     if len(model.pieces) < vocab_size and plan.algorithm != "char":
         warnings.warn(
             f"the corpus fills only {len(model.pieces):,} of the {vocab_size:,} pieces asked for, "
@@ -79,6 +68,22 @@ def learn(
             stacklevel=3,
         )
     return TrainedTokenizer(replace(plan.recipe, model=model), counts.pruned)
+
+
+def check_counts(counts: WordCounts) -> None:
+    """Refuses an empty corpus, and warns of a pruned one."""
+    if not counts:
+        raise ArgumentError(
+            "max_memory leaves room for none of the corpus's words. Raise it."
+            if counts.pruned
+            else "the corpus is empty: it has no words to learn from. Give some texts or files."
+        )
+    if counts.pruned:
+        warnings.warn(
+            f"{counts.pruned:,} of {counts.pruned + counts.total:,} words, the rarest, "
+            "were pruned to stay within max_memory.",
+            stacklevel=4,
+        )
 
 
 def _alphabet(characters: Mapping[tuple[int, int], int], plan: Plan) -> list[str]:

@@ -43,7 +43,7 @@ class Search(NamedTuple):
 class Estimate(NamedTuple):
     piece: str
     score: float
-    count: float
+    uses: float
     """How often it is expected to be used in the words."""
 
 

@@ -6,9 +6,10 @@ piece's id, and the others count up from the number of pieces.
 
 from msgspec.structs import replace
 
+from toksmith._alphabet import unspell
 from toksmith.formats._write._pieces import placeholder
 from toksmith.formats._write._report import Report, examples
-from toksmith.spec import AddedToken, MergeBPE, Spec, Unigram
+from toksmith.spec import NFC, AddedToken, ByteLevel, MergeBPE, Spec, Unigram
 
 
 def place(spec: Spec, report: Report) -> Spec:
@@ -65,10 +66,24 @@ def _among_pieces(spec: Spec, report: Report) -> Spec:
 
 def _model_can_meet(token: AddedToken, spec: Spec) -> bool:
     """Whether the token's text can get past the search for it, and then be taken for its piece."""
-    gets_past = token.single_word or (bool(spec.normalizers) and not token.normalized)
+    gets_past = token.single_word or (not token.normalized and _can_be_written(token.text, spec))
     model = spec.model
     only_by_merges = isinstance(model, MergeBPE) and not model.whole_words and len(token.text) > 1
-    return gets_past and not only_by_merges
+    is_bytes = isinstance(model, MergeBPE) and ByteLevel() in spec.splitters and token.text[1:]
+    return gets_past and not only_by_merges and not (is_bytes and _spells_no_text(token.text))
+
+
+def _can_be_written(text: str, spec: Spec) -> bool:
+    """Whether the normalizers might make it of another text. NFC writes little of ASCII."""
+    if spec.normalizers == (NFC(),) and text.isascii():
+        return not set(text).isdisjoint("K;`")
+    return bool(spec.normalizers)
+
+
+def _spells_no_text(piece: str) -> bool:
+    """Whether no word can have this byte-level spelling."""
+    data = unspell(piece)
+    return data is None or data.decode(errors="replace").encode() != data
 
 
 def _without_gaps(model: Unigram, pieces: list[str | None]) -> Unigram:

@@ -1,0 +1,147 @@
+"""`toksmith extend`"""
+
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Unpack
+
+import click
+
+import toksmith
+from toksmith._display import visible
+from toksmith._documents import find_files, read_documents, read_text, with_line_feeds
+from toksmith.cli import _options as options
+from toksmith.cli._output import counted, print_json, print_line
+from toksmith.errors import DocumentError
+from toksmith.formats import _write
+from toksmith.formats._write._target import choose
+from toksmith.training._extension import Extension
+
+
+@click.command()
+@options.paths
+@options.tokenizer
+@click.option("-o", "--output", required=True, metavar="PATH", help="The file or folder to write.")
+@click.option(
+    "-n",
+    "--new-tokens",
+    "size",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="How many pieces to learn from the PATHs.",
+)
+@click.option("--token", "tokens", multiple=True, metavar="TEXT", help="A token to add as it is.")
+@click.option("--token-list", metavar="FILE", help="A file of such tokens, one a line.")
+@click.option("--special", multiple=True, metavar="TEXT", help="A special token to add.")
+@click.option(
+    "--held-out",
+    multiple=True,
+    metavar="PATH",
+    help="Measure the saving here, and not on a twentieth of the corpus that is set aside.",
+)
+@click.option("--min-frequency", type=int, default=1, metavar="N", help="Learn no rarer piece.")
+@click.option("--max-piece-length", type=int, metavar="N", help="Learn no longer piece.")
+@click.option("--max-memory", metavar="SIZE", help="Prune rare words to stay within, say, 2GB.")
+@click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
+@options.field
+@options.encoding
+@options.threads
+@options.as_json
+def extend(
+    paths: Sequence[str],
+    output: str,
+    size: int | None,
+    tokens: Sequence[str],
+    token_list: str | None,
+    special: Sequence[str],
+    held_out: Sequence[str],
+    min_frequency: int,
+    max_piece_length: int | None,
+    max_memory: str | None,
+    lossy: bool,
+    field: str | None,
+    encoding: str,
+    threads: int | None,
+    as_json: bool,
+    **tokenizer: Unpack[options.LoadArguments],
+) -> None:
+    """Add pieces to a tokenizer, and keep its old ids.
+
+    With -n they are learned from the PATHs, or from standard input. --token and --special can be
+    repeated. --json also prints the old ids that each new id replaces.
+
+    \b
+    Examples:
+      toksmith extend -t HuggingFaceTB/SmolLM2-135M -n 2000 -o extended/ japanese.jsonl
+      toksmith extend -t gpt2 --token-list terms.txt --special '<|tool|>' -o tokenizer.json
+    """
+    has_list = bool(tokens) or token_list is not None
+    if has_list if size else paths or not (has_list or special):
+        raise click.UsageError(
+            "Give either -n and the text to learn from, or tokens to add: "
+            "--token, --token-list or --special."
+        )
+    choose(output, None)  # a bad name fails before the work is done
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        extension = toksmith.extend(
+            toksmith.load(**tokenizer),
+            files=[file.path for file in options.input_files(paths)] if size else None,
+            new_tokens=size or [*tokens, *_listed(token_list, encoding)],
+            special_tokens=special,
+            held_out=_texts(held_out, field, encoding) if held_out else None,
+            min_frequency=min_frequency,
+            max_piece_length=max_piece_length,
+            max_memory=max_memory,
+            threads=threads,
+            field=field,
+            encoding=encoding,
+            progress=bool(sys.stderr and sys.stderr.isatty()),
+        )
+    saved = _write.save(extension.tokenizer.spec, output, None, lossy=lossy)
+    for warning in [*(one.message for one in caught), *saved.report.losses]:
+        click.echo(f"Warning: {visible(str(warning)).removesuffix('.')}.", err=True)
+    (_print_json if as_json else _print_summary)(extension, saved)
+
+
+def _listed(path: str | None, encoding: str) -> list[str]:
+    """The lines that aren't blank, less the spaces around them."""
+    if path is None:
+        return []
+    texts = ("".join(with_line_feeds(read_text(f, encoding=encoding))) for f in find_files([path]))
+    tokens = [token for text in texts for line in text.split("\n") if (token := line.strip())]
+    if not tokens:
+        raise DocumentError(f"{path}: has no tokens. List one on each line")
+    return tokens
+
+
+def _texts(paths: Sequence[str], field: str | None, encoding: str) -> Iterator[str]:
+    for file in find_files(paths):
+        for document in read_documents(file, field=field, encoding=encoding):
+            yield document if isinstance(document, str) else "".join(document)
+
+
+def _print_json(extension: Extension, saved: _write.Saved) -> None:
+    tok, measured = extension.tokenizer, extension.held_out
+    new = extension.parents.items()
+    print_json(
+        {
+            "path": str(saved.path),
+            "format": saved.format,
+            **saved.report.arguments,
+            "vocab_size": tok.vocab_size,
+            "saving": extension.saving,
+            "held_out": measured and measured._asdict(),
+            "tokens": [{"id": i, "piece": tok.id_to_token(i), "parents": old} for i, old in new],
+        }
+    )
+
+
+def _print_summary(extension: Extension, saved: _write.Saved) -> None:
+    added, size = counted(len(extension.parents), "new id"), extension.tokenizer.vocab_size
+    print_line(visible(f"Wrote {saved.path} ({saved.format}): {added}, {size:,} in all."))
+    if extension.held_out:
+        before, after, unknown_before, unknown_after = extension.held_out
+        change = f"{abs(1 - after / before):.1%} {'more' if after > before else 'fewer'}"
+        print_line(f"Held-out text went from {before:,} tokens to {after:,}: {change}.")
+        if unknown_before:
+            print_line(f"Its unknown tokens went from {unknown_before:,} to {unknown_after:,}.")

@@ -1,0 +1,168 @@
+"""Adding the tokens that a user lists.
+
+A listed token becomes an added token, unless that would change the text around it. Where a
+pipeline marks the start or the end of each stretch between added tokens, decoding would gain or
+lose spaces, so there the token becomes a piece of the model.
+"""
+
+import re
+import unicodedata
+import warnings
+from array import array
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+
+from msgspec.structs import replace
+
+from toksmith import _kernel, spec
+from toksmith._alphabet import ALPHABET, spell
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError
+from toksmith.spec import AddedToken, Spec
+from toksmith.training._continuing import Wish, learn_more
+from toksmith.training._growing import NewPiece, grown, model_alone, size_of, with_added
+from toksmith.training._merges import affixes
+from toksmith.training._splitting import space_marker
+
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
+"""Thai, Lao, Tibetan, Burmese, Khmer and East Asia's scripts, where words run into each other."""
+
+
+def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[int]]]:
+    """The Spec with those of `tokens` that `tok` lacks, and the parents of each new id."""
+    source = tok.spec
+    splitter = _word_splitter(source)
+    words: dict[str, None] = {}
+    added: dict[tuple[str, ...], str] = {}  # by their words, as normalizing can make two the same
+    for token in tokens:
+        if _has(tok, token):
+            continue
+        parts = _words_of(token, source, splitter)
+        if not _needs_piece(tok, token):
+            added.setdefault(parts, token)
+            continue
+        words |= dict.fromkeys(parts)
+        if len(parts) > 1:
+            warnings.warn(
+                f"this tokenizer cuts {token!r} into {len(parts)} words, so each of those is a "
+                "token, and not the whole.",
+                stacklevel=3,
+            )
+
+    result, pieces = _with_words(source, list(words))
+    more = (_added(text, i, source) for i, text in enumerate(added.values(), size_of(result)))
+    parents = [piece.parents for piece in pieces] + _old_ids(tok, list(added.values()))
+    return with_added(result, list(more)), parents
+
+
+def with_special_tokens(
+    tok: Tokenizer, source: Spec, tokens: Sequence[str]
+) -> tuple[Spec, list[list[int]]]:
+    """The same for special tokens. `source` is `tok`'s Spec, with whatever it has gained."""
+    tokens = [token for token in tokens if token not in tok.special_tokens]
+    in_use = {*source.model.pieces, *(token.text for token in source.added_tokens)}
+    if taken := [token for token in tokens if token in in_use]:
+        raise ArgumentError(
+            f"{taken[0]!r} is an ordinary token, and can't be special too. Spell it another way."
+        )
+    more = (AddedToken(text, i, special=True) for i, text in enumerate(tokens, size_of(source)))
+    return with_added(source, list(more)), _old_ids(tok, tokens)
+
+
+def _old_ids(tok: Tokenizer, tokens: Sequence[str]) -> list[list[int]]:
+    return tok.encode_batch(tokens, add_special=False).tolist()
+
+
+def _has(tok: Tokenizer, token: str) -> bool:
+    """Whether it is one id already, or spells one, as "Ġthe" does. GPT-2's "é" is only a byte."""
+    ids = tok.encode(token, add_special=False, parse_special=True)
+    if len(ids) == 1 and ids[0] != getattr(tok.spec.model, "unknown", None):
+        return True
+    spelled = tok.token_to_id(token)
+    if spelled is None or "\ufffd" in tok.decode([spelled]):
+        return False
+    return not (_needs_piece(tok, token) and _is_word(token))  # "ing" is not the word "▁ing"
+
+
+def _added(token: str, token_id: int, source: Spec) -> AddedToken:
+    if _is_prefixed(source):  # normalizing gives the token the prefix too, so it starts a word
+        return AddedToken(token, token_id, normalized=True)
+    return AddedToken(token, token_id, normalized=_is_word(token), single_word=_is_word(token))
+
+
+def _is_word(token: str) -> bool:
+    """Whether it should match only as a whole word."""
+    ends = token[0] + token[-1]
+    return not _UNSPACED.search(ends) and all(unicodedata.category(c)[0] in "LMN" for c in ends)
+
+
+def _needs_piece(tok: Tokenizer, token: str) -> bool:
+    source, model = tok.spec, tok.spec.model
+    if (
+        tok.token_to_id(token) is not None  # tokenizers would give an added token that piece's id
+        or _is_continuation(token, source)
+        or getattr(model, "kinds", None) is not None  # a .model file has no added tokens
+        or affixes(model)[1]
+    ):
+        return True
+    if _is_prefixed(source):
+        starts_words = not _UNSPACED.match(token) and token[0] not in (" ", space_marker(source))
+        return not (starts_words and isinstance(model, spec.MergeBPE))
+    return any(
+        isinstance(step, spec.PrefixSpace) or getattr(step, "prepend", None) == "always"
+        for step in source.splitters
+    )
+
+
+def _is_prefixed(source: Spec) -> bool:
+    return any(isinstance(step, spec.Prepend) for step in source.normalizers)
+
+
+def _is_continuation(token: str, source: Spec) -> bool:
+    prefix = source.model.continuing_prefix if isinstance(source.model, spec.WordPiece) else ""
+    return bool(prefix) and token.startswith(prefix) and token[len(prefix) :].isalnum()
+
+
+def _word_splitter(source: Spec) -> Tokenizer:
+    """Its ids are the bytes of the words that `source`'s model would get."""
+    splitters, model = (*source.splitters, spec.ByteLevel()), spec.RankBPE(tuple(ALPHABET))
+    return Tokenizer(Spec(normalizers=source.normalizers, splitters=splitters, model=model))
+
+
+def _words_of(token: str, source: Spec, splitter: Tokenizer) -> tuple[str, ...]:
+    """Only a word, or what starts with a space or its marker, keeps a marker at its start."""
+    if _is_continuation(token, source):
+        return (token,)
+    marker = space_marker(source) or spell(b" ") * (spec.PrefixSpace() in source.splitters)
+    text = token.replace(marker or " ", " ")
+    tokens = splitter.tokenize(text)
+    groups = groupby(zip(tokens.word_ids, tokens.ids, strict=True), lambda pair: pair[0])
+    words = [bytes(byte for _, byte in group).decode() for _, group in groups]
+    spaces = len(text) - len(text.lstrip(" "))
+    if words and marker and (spaces or not _is_word(text)):
+        words[0] = marker * spaces + words[0].lstrip(marker)
+    if not any(words):
+        raise ArgumentError(f"this tokenizer's pipeline leaves nothing of {token!r}. Leave it out.")
+    return tuple(filter(None, words))
+
+
+def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
+    """The Spec in which each word is one piece."""
+    if not words:
+        return source, []
+    if isinstance(source.model, spec.MergeBPE | spec.RankBPE):
+        data = [word.encode() for word in words]
+        ends, counts = array("Q", accumulate(map(len, data))), array("Q", [1] * len(data))
+        corpus = _kernel.WordCounts.from_buffers(b"".join(data), ends, counts)
+        pieces = learn_more(source, corpus, Wish(size=2 * ends[-1], keeps_bytes=False))
+        return grown(source, pieces), pieces
+
+    in_use = {*source.model.pieces, *(token.text for token in source.added_tokens)}
+    words = [word for word in words if word not in in_use]
+    pieces = list(map(NewPiece, words, _old_ids(model_alone(source), words)))
+    result = grown(source, pieces)
+    if (kinds := getattr(result.model, "kinds", None)) is not None:
+        kept = (*kinds.user_defined, *range(size_of(source), size_of(result)))
+        model = replace(result.model, kinds=replace(kinds, user_defined=kept))
+        result = replace(result, model=model)
+    return result, pieces

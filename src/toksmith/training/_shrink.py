@@ -1,0 +1,85 @@
+"""`toksmith.shrink`."""
+
+from dataclasses import dataclass, field
+from itertools import chain
+
+import numpy as np
+
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError
+from toksmith.training import _dropping
+from toksmith.training import _options as options
+from toksmith.training._corpus import Paths, Texts, sources
+from toksmith.training._counting import Documents, batches
+from toksmith.training._watching import watching
+
+
+@dataclass(frozen=True)
+class Shrunk:
+    """What `shrink` gives."""
+
+    tokenizer: Tokenizer
+    id_map: dict[int, int] = field(repr=False)
+    """The new id of each old id that stays."""
+
+    @property
+    def kept(self) -> list[int]:
+        """The old id of each new id, so that `embeddings[kept]` are the new rows."""
+        return list(self.id_map)
+
+
+def shrink(
+    tok: Tokenizer,
+    texts: Texts | None = None,
+    files: Paths | None = None,
+    *,
+    min_frequency: int = 1,
+    vocab_size: int | None = None,
+    threads: int | None = None,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    progress: bool = False,
+) -> Shrunk:
+    """Drop the pieces that a corpus doesn't use. Its tokens stay the same, under their new ids.
+
+    Added tokens stay, and so does the alphabet, so that any other text can still be encoded.
+    `min_frequency` and `vocab_size` drop the rarer of the used pieces too.
+    """
+    options.check_tokenizer(tok)
+    if texts is None and files is None:
+        raise ArgumentError("there is no corpus to shrink to. Give texts or files.")
+    least = options.least_count(min_frequency)
+    essential = _dropping.essential_ids(tok.spec)
+    most = tok.vocab_size if vocab_size is None else options.size("vocab_size", vocab_size)
+    if most < len(essential):
+        raise ArgumentError(
+            f"vocab_size is {most:,}, but the alphabet and the added tokens take "
+            f"{len(essential):,} ids. Ask for at least that many."
+        )
+    with watching(progress) as watcher:
+        found = sources(texts, files, field=field, encoding=encoding, progress=watcher.progress)
+        uses = _uses(tok, chain.from_iterable(source.documents for source in found), threads)
+    if not any(uses):
+        raise ArgumentError("the corpus is empty, so it uses no piece. Give some texts or files.")
+
+    # Merging passes through a piece's parts, so they rank before it, and stay if it does.
+    lengths = _dropping.lengths(tok.spec.model)
+    parts = _dropping.parts(tok.spec.model)
+    for product in sorted(parts, key=lambda i: -lengths[i]):
+        for part in parts[product]:
+            uses[part] += uses[product]
+    used = [i for i in range(len(lengths)) if uses[i] >= least and i not in essential]
+    used.sort(key=lambda i: (-uses[i], lengths[i]))
+
+    kept = sorted([*essential, *used[: most - len(essential)]])
+    id_map = {old: new for new, old in enumerate(kept)}
+    return Shrunk(Tokenizer(_dropping.only(tok.spec, id_map)), id_map)
+
+
+def _uses(tok: Tokenizer, documents: Documents, threads: int | None) -> list[int]:
+    counts = np.zeros(tok.vocab_size, np.int64)
+    for batch in batches(tok._engine, documents):
+        ids = tok.encode_batch(batch, threads, add_special=False).ids
+        counts += np.bincount(ids, minlength=len(counts))
+    uses: list[int] = counts.tolist()
+    return uses
