@@ -119,7 +119,7 @@ def _merged_pieces(
     rules = _merges.Rules(
         merges=wish.size,
         min_count=wish.min_count,
-        max_length=wish.max_length or _merges.LONGEST_PIECE,
+        max_length=wish.max_length or _unigram.LONGEST_PIECE,
         prefix=prefix,
         suffix=suffix,
         forbidden=sorted(_texts_in_use(spec)),

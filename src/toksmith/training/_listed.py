@@ -81,7 +81,8 @@ def _has(tok: Tokenizer, token: str) -> bool:
     spelled = tok.token_to_id(token)
     if spelled is None or "\ufffd" in tok.decode([spelled]):
         return False
-    return not (_needs_piece(tok, token) and _is_word(token))  # "ing" is not the word "▁ing"
+    marks_words = space_marker(tok.spec) or affixes(tok.spec.model)[1]
+    return not (marks_words and _is_word(token))  # "ing" is not the word "▁ing"
 
 
 def _added(token: str, token_id: int, source: Spec) -> AddedToken:

@@ -9,12 +9,15 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from toksmith import _kernel
+from toksmith._alphabet import BYTE_PIECES
 from toksmith.spec import Model
 from toksmith.training._job import Job
 from toksmith.training._watching import Watcher
 
+LONGEST_PIECE = 512
+"""In characters. At four bytes each, that is the most that every kind of model takes."""
+
 _USUAL_LENGTH = 16
-_LONGEST = 512  # characters of four bytes, which is the most that the encoder takes
 _SEEDS_PER_PIECE, _MORE_SEEDS = 4, 20_000
 _SHARE_KEPT = 0.75  # by each round of pruning
 _LAST_STEPS = 2
@@ -52,11 +55,15 @@ def learn(job: Job) -> Model:
     fixed = [piece or "" for piece in model.pieces]
     alphabet = dict.fromkeys(character for character in job.alphabet if character not in fixed)
     job.check_room_for(len(alphabet))
+    # tokenizers matches any piece in a text, so "<0x41>" must lose to its own characters, which
+    # then need pieces. A tiny vocabulary has better uses for that room.
+    spelling = set("".join(BYTE_PIECES)).difference(fixed, alphabet)
+    if BYTE_PIECES[0] in fixed and len(fixed) + len(alphabet) + 4 * len(spelling) <= job.vocab_size:
+        alphabet |= dict.fromkeys(sorted(spelling))
     size = job.vocab_size - len(fixed) - len(alphabet)
     search = Search(alphabet, size, fixed, job.min_frequency, job.max_piece_length)
     found = find_pieces(job.words, search, job.threads, job.watcher)
 
-    # tokenizers matches any piece in a text, so "<0x41>" must lose to its own characters.
     lowest = math.floor(found[-1].score if found else 0) - 1
     return replace(
         model,
@@ -105,7 +112,7 @@ def _seeded(words: _kernel.WordCounts, search: Search, threads: int | None) -> _
     barred = sorted(p for p in set(search.forbidden).difference(search.given) if len(p) > 1)
     given = [piece.encode() for piece in (*search.given, *barred)]
     seeds = _SEEDS_PER_PIECE * search.size + _MORE_SEEDS + len(given)
-    longest = min(search.max_length or _USUAL_LENGTH, _LONGEST)
+    longest = min(search.max_length or _USUAL_LENGTH, LONGEST_PIECE)
     lattice = _kernel.Lattice(words, given, seeds, longest, max(search.min_count, 2), threads)
     if len(lattice) < len(given) + search.size and search.min_count < 2:
         lattice = _kernel.Lattice(words, given, seeds, longest, 1, threads)
