@@ -137,4 +137,4 @@ def token_list(name: str, tokens: Iterable[str]) -> list[str]:
     for token in names:
         if not isinstance(token, str) or not token or re.search("[\ud800-\udfff]", token):
             raise ArgumentError(f"each of {name} must be some text, not {token!r}.")
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(map(str, names)))  # NumPy has a str of its own
