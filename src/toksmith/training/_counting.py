@@ -1,7 +1,7 @@
 """Counting a corpus's words on the encoder's own stages, in flat memory."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, AnyStr, TypeAlias, cast
+from typing import Any, AnyStr, TypeAlias
 
 from msgspec.structs import replace
 
@@ -64,8 +64,8 @@ def batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str |
     batch: list[str | bytes] = []
     size = 0
     for document in documents:
-        is_whole = isinstance(document, str | bytes)
-        for part in [document] if is_whole else _parts(engine, cast("Any", document)):
+        stream: Any = document  # its blocks are all str, or all bytes
+        for part in [document] if isinstance(document, str | bytes) else _parts(engine, stream):
             batch.append(part)
             size += len(part)
             if size >= BLOCK_SIZE // 2 or len(batch) == _MOST_TEXTS:
@@ -82,7 +82,8 @@ def _parts(engine: _kernel.Engine, blocks: Iterable[AnyStr]) -> Iterator[AnyStr]
         if cut == len(block) and len(pending) >= _MOST_BLOCKS:
             cut = max(block.find("\n" if isinstance(block, str) else b"\n"), 0)
         if cut < len(block):
-            yield block[:0].join([*pending, block[:cut]])
+            pending.append(block[:cut])
+            yield block[:0].join(pending)
             pending, block = [], block[cut:]
         pending.append(block)
     if pending:

@@ -45,6 +45,8 @@ def pipeline_of(tok: Tokenizer) -> Spec:
         source = replace(source, model=spec.MergeBPE(source.model.pieces))
     if not is_classic(source):
         source = _tokenizer_json.rewrite(source, _report.Report())
+    if isinstance(model := tok.spec.model, spec.Characters):  # there it is BPE with no merges
+        source = replace(source, model=replace(model, kinds=spec.PieceKinds()))
 
     unknown = getattr(source.model, "unknown", None)
     roles, single, pair = asdict(source.config.roles), source.template.single, source.template.pair

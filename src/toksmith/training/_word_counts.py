@@ -113,7 +113,8 @@ class WordCounts:
             raise type(error)(f"{path}: {error}") from None
 
     def _to_bytes(self) -> bytes:
-        buffers = map(memoryview, (self._words.text(), self._words.ends(), self._words.counts()))
+        words = self._words
+        buffers = [memoryview(data) for data in (words.text(), words.ends(), words.counts())]
         pipeline = _canonical.to_bytes(self._pipeline)
         body = msgspec.msgpack.encode(_Body(pipeline, self._pruned, *buffers))
         return _HEADER.pack(_MAGIC, VERSION, hashlib.sha256(body).digest()) + body

@@ -1,0 +1,271 @@
+"""`toksmith train`"""
+
+import os
+import sys
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import click
+
+from toksmith import Tokenizer
+from toksmith._display import visible
+from toksmith._documents import STDIN, File, find_files, read_documents
+from toksmith.cli import _options as options
+from toksmith.cli._output import counted, encodable, print_json, print_line
+from toksmith.errors import ArgumentError, FileError, LossyError
+from toksmith.formats import _write
+from toksmith.formats._write import _target
+from toksmith.training import _sweep
+from toksmith.training._corpus import Source, sources
+from toksmith.training._held_out import HeldOut
+from toksmith.training._learning import learn
+from toksmith.training._options import SCORES
+from toksmith.training._presets import DEFAULTS, PRESETS
+from toksmith.training._setup import Setup
+from toksmith.training._watching import Trace, watching
+
+_BAR = 24  # columns
+
+
+def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | None) -> list[int]:
+    sizes = [] if text is None else text.replace(",", " ").split() or [text]
+    if not all(size.isdecimal() and not size.startswith("0") for size in sizes):
+        raise click.BadParameter(f"{text!r} is not a list of sizes, such as 8000,16000,32000.")
+    return sorted({click.INT(size) for size in sizes})
+
+
+def _parse_weights(
+    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+) -> dict[str, float]:
+    weights = {}
+    for value in values:
+        path, _, number = value.rpartition("=")
+        if not path:
+            raise click.BadParameter(f"{value!r} is not PATH=NUMBER, such as welsh.txt=3.")
+        weights[path] = click.FLOAT(number)
+    return weights
+
+
+def _number(flag: str, help: str, **how: Any) -> Callable[[Any], Any]:
+    return click.option(flag, type=int, metavar="N", help=help, **how)
+
+
+@click.command()
+@options.paths
+@click.option("-o", "--output", metavar="PATH", help="The tokenizer's file or folder.")
+@click.option("-n", "--vocab-size", type=int, metavar="N", help="All the ids. 32,000 by default.")
+@click.option(
+    "-a",
+    "--algorithm",
+    type=click.Choice(list(DEFAULTS), case_sensitive=False),
+    help="By default, the pipeline's own, or else bpe.",
+)
+@click.option(
+    "--preset", type=click.Choice(list(PRESETS), case_sensitive=False), help="The pipeline."
+)
+@click.option("-t", "--like", metavar="NAME", help="Take this tokenizer's pipeline and tokens.")
+@click.option("--pattern", metavar="REGEX", help="Cut words at this, not at the pipeline's own.")
+@click.option("--split-digits", is_flag=True, help="Keep each digit a token by itself.")
+@click.option(
+    "--special",
+    "special_tokens",
+    multiple=True,
+    metavar="TEXT",
+    help="A special token. Repeat it for each.",
+)
+@_number("--reserved-tokens", "How many more special tokens to keep for later.", default=0)
+@_number("--min-frequency", "Learn no rarer piece.", default=1)
+@_number("--max-piece-length", "Learn no longer piece.")
+@click.option(
+    "--character-coverage",
+    default=1.0,
+    metavar="SHARE",
+    help="Leave out the rarest characters, keeping this share of the text, such as 0.9995.",
+)
+@click.option("--score", type=click.Choice(SCORES), default=SCORES[0], help="What ranks merges.")
+@click.option(
+    "--weight",
+    "weights",
+    multiple=True,
+    metavar="PATH=NUMBER",
+    callback=_parse_weights,
+    help="Count one of the PATHs this many times. Repeat it for each.",
+)
+@click.option("--max-memory", metavar="SIZE", help="Prune rare words to stay within, say, 2GB.")
+@click.option("--save-counts", metavar="FILE", help="Write the word counts, for --counts.")
+@click.option(
+    "--counts",
+    multiple=True,
+    metavar="PATH",
+    help="Learn from saved counts: a file, or a folder of them. Repeat it to add more.",
+)
+@click.option(
+    "--sweep",
+    metavar="N,N,...",
+    callback=_parse_sizes,
+    help="Compare these sizes. The output, if any, is a folder for a file of each.",
+)
+@click.option(
+    "--held-out",
+    multiple=True,
+    metavar="PATH",
+    help="Measure a sweep here, and not on a twentieth of the corpus that is set aside.",
+)
+@click.option(
+    "--dimension",
+    type=click.IntRange(1, 2**32),
+    default=4096,
+    metavar="D",
+    help="The width of an embedding, for a sweep. 4,096 by default.",
+)
+@click.option("--plot", metavar="FILE", help="Draw a sweep in a .png, .svg or .pdf file.")
+@click.option("--trace", is_flag=True, help="Print each merge with its count.")
+@options.field
+@options.encoding
+@options.threads
+@options.as_json
+def train(
+    paths: Sequence[str],
+    output: str | None,
+    vocab_size: int | None,
+    weights: dict[Any, float],
+    save_counts: str | None,
+    sweep: list[int],
+    held_out: Sequence[str],
+    dimension: int,
+    plot: str | None,
+    trace: bool,
+    field: str | None,
+    encoding: str,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Learn a vocabulary from files.
+
+    A PATH is a text file, a JSON Lines file, a .gz or .xz of either, or a folder of them.
+    With no PATH and no --counts, standard input is read. The format follows the output's name.
+
+    \b
+    Examples:
+      toksmith train -n 32000 --special '<|endoftext|>' -o tokenizer.json corpus/
+      toksmith train --like bert-base-uncased -o my-bert/ a.txt b.txt --weight b.txt=3
+      toksmith train --sweep 8000,16000,32000 --plot sizes.png corpus/
+    """
+    if sweep and vocab_size is not None:
+        raise click.UsageError("Give either --vocab-size or --sweep.")
+    if not sweep and (held_out or plot):
+        raise click.UsageError("--held-out and --plot are for --sweep.")
+    if output is None and not (sweep or trace or save_counts):
+        raise click.UsageError("Say where the tokenizer goes, as with -o tokenizer.json.")
+    if not paths and not settings["counts"]:
+        paths = [file.path for file in options.input_files(paths)]
+    _refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
+    plot_format = plot and _sweep.plot_format(plot)
+    if output is not None:
+        _target.choose(output, None)
+
+    setup = Setup(**settings)
+    sizes = [*map(setup.checked_size, sweep or [32_000 if vocab_size is None else vocab_size])]
+    if output is None and not (sweep or trace):
+        sizes = []
+    unseen = HeldOut()
+    unseen.texts += _whole_documents(find_files(held_out), field, encoding)
+    has_bars = bool(sys.stderr and sys.stderr.isatty()) and not trace
+    with _warnings_shown(), watching(has_bars, _tracer(as_json) if trace else None) as watcher:
+        found = sources(
+            None, paths, weights, field=field, encoding=encoding, progress=watcher.progress
+        )
+        if sweep and not held_out:
+            found = [Source(unseen.rest_of(documents), weight) for documents, weight in found]
+        counts = setup.count(found)
+        if save_counts:
+            counts.save(save_counts)
+        trained = {size: learn(counts, setup.plan, size, setup.threads, watcher) for size in sizes}
+
+    result: dict[str, Any] = {
+        "words": counts.total,
+        "distinct": len(counts),
+        "pruned": counts.pruned,
+    }
+    lines = [f"Counted {counted(counts.total, 'word')}, {len(counts):,} distinct."]
+    if save_counts:
+        result["counts"] = save_counts
+        lines.append(f"Wrote {save_counts} (word counts).")
+    for size, tok in trained.items():
+        if not sweep:
+            result |= {"vocab_size": tok.vocab_size, "fingerprint": tok.fingerprint}
+        if output is not None:
+            saved = _save(tok, Path(output, f"tokenizer-{size}.json") if sweep else output)
+            result["path"] = output
+            result |= {"format": saved.format, **saved.report.arguments}
+            lines.append(f"Wrote {saved.path} ({saved.format}): {counted(tok.vocab_size, 'id')}.")
+    if sweep:
+        rows = _sweep.measure(trained, unseen.texts, dimension, setup.threads)
+        result["sweep"] = [row._asdict() for row in rows]
+        lines += ["", *_table(rows, dimension)]
+        if plot and plot_format:
+            _target.store(Path(plot), _sweep.plot(rows, dimension, plot_format))
+    if as_json:
+        print_json(result)
+    else:
+        for line in lines:
+            print_line(visible(line))
+
+
+def _refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> None:
+    inputs = {os.path.realpath(file.path) for file in files if file.path != STDIN}
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in inputs:
+            raise ArgumentError(f"{output}: is both input and output. Name another output.")
+
+
+def _whole_documents(files: Sequence[File], field: str | None, encoding: str) -> Iterator[str]:
+    for file in files:
+        for document in read_documents(file, field=field, encoding=encoding):
+            yield document if isinstance(document, str) else "".join(document)
+
+
+def _tracer(as_json: bool) -> Trace:
+    """Beside JSON, the merges go to standard error."""
+    numbers = count(1)
+
+    def trace(left: str, right: str, times: int) -> None:
+        line = f"{next(numbers):>6}  {times:>12,}  {visible(left)} + {visible(right)}"
+        print(encodable(line), file=sys.stderr if as_json else sys.stdout)
+
+    return trace
+
+
+@contextmanager
+def _warnings_shown() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        click.echo(f"Warning: {visible(message)}", err=True)
+
+
+def _save(tok: Tokenizer, path: str | Path) -> _write.Saved:
+    """A training can take hours, so its result is kept even if it can't go where it should."""
+    try:
+        return _write.save(tok.spec, path, None, lossy=False)
+    except (FileError, LossyError) as error:
+        spare = tok.save(Path(tempfile.mkdtemp(prefix="toksmith-"), "trained.toksmith"))
+        raise type(error)(f"{error} The tokenizer is in {spare}, for `toksmith convert`.") from None
+
+
+def _table(rows: Sequence[_sweep.Row], dimension: int) -> list[str]:
+    best = max(row.bytes_per_token for row in rows)
+    block = "█" if encodable("█") == "█" else "#"
+    return [
+        f"{'size':>9}  {f'V x {dimension:,}':>14}  {'attention':>9}  {'bytes/token':>11}",
+        *(
+            f"{row.vocab_size:>9,}  {row.embedding_parameters:>14,}  {row.attention_cost:>9.3f}  "
+            f"{row.bytes_per_token:>11.3f}  {block * round(_BAR * row.bytes_per_token / best)}"
+            for row in rows
+        ),
+    ]

@@ -1,0 +1,77 @@
+"""What each size of vocabulary gains on unseen text, and what it costs a model."""
+
+import io
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from toksmith._tokenizer import Tokenizer
+from toksmith.errors import ArgumentError, MissingExtraError
+
+_PLOT_FORMATS = ("png", "svg", "pdf")
+
+
+class Row(NamedTuple):
+    vocab_size: int
+    tokens: int
+    bytes_per_token: float
+    embedding_parameters: int
+    """V × D, for one matrix."""
+    attention_cost: float
+    """S², for the same text, as a share of the smallest vocabulary's."""
+
+
+def measure(
+    tokenizers: Mapping[int, Tokenizer],
+    held_out: Sequence[str | bytes],
+    dimension: int,
+    threads: int | None,
+) -> list[Row]:
+    """A row for each tokenizer, in order."""
+    size = sum(len(t if isinstance(t, bytes) else t.encode(errors="replace")) for t in held_out)
+    rows: list[Row] = []
+    for tok in tokenizers.values():
+        tokens = sum(tok.count_batch(held_out, threads, add_special=False))
+        if not tokens:
+            raise ArgumentError(
+                "there is no held-out text to measure on: the corpus is too small to spare any, "
+                "or is only counts. Name some text with --held-out."
+            )
+        attention = (tokens / rows[0].tokens) ** 2 if rows else 1.0
+        rows.append(
+            Row(tok.vocab_size, tokens, size / tokens, tok.vocab_size * dimension, attention)
+        )
+    return rows
+
+
+def plot_format(path: str) -> str:
+    """Raises unless a plot can be drawn for this name."""
+    format = Path(path).suffix[1:].lower()
+    if format not in _PLOT_FORMATS:
+        raise ArgumentError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
+    if find_spec("matplotlib") is None:
+        raise MissingExtraError("a plot needs matplotlib: pip install 'toksmith[plot]'")
+    return format
+
+
+def plot(rows: Sequence[Row], dimension: int, format: str) -> bytes:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 4), layout="constrained")
+    parameters = [row.embedding_parameters / 1e6 for row in rows]
+    curves = {
+        "bytes per token on held-out text": [row.bytes_per_token for row in rows],
+        "relative attention cost, S²": [row.attention_cost for row in rows],
+    }
+    for axes, (name, values) in zip(figure.subplots(1, 2), curves.items(), strict=True):
+        axes.plot(parameters, values, "o-")
+        axes.set(xlabel=f"embedding parameters in millions, V × {dimension:,}", ylabel=name)
+        axes.margins(0.12)
+        axes.grid(alpha=0.3)
+        for row, point in zip(rows, zip(parameters, values, strict=True), strict=True):
+            label = f"V = {row.vocab_size:,}"
+            axes.annotate(label, point, (0, 8), textcoords="offset points", ha="center")
+    data = io.BytesIO()
+    figure.savefig(data, format=format, dpi=150)
+    return data.getvalue()
