@@ -11,10 +11,10 @@ from toksmith._arguments import as_int, at_least
 from toksmith._load import load
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.spec import MAX_ID, Digits, Spec
+from toksmith.spec import MAX_ID, Spec
 from toksmith.training._presets import DEFAULTS, PRESETS
 from toksmith.training._recipes import algorithm_of, pipeline_of, recipe_for
-from toksmith.training._splitting import with_pattern, with_step
+from toksmith.training._splitting import with_pattern, with_single_digits
 
 Like: TypeAlias = Tokenizer | str | os.PathLike[str]
 
@@ -46,7 +46,7 @@ def choose_pipeline(
             raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}.")
         splitters = with_pattern(splitters, pattern)
     if split_digits:
-        splitters = with_step(splitters, Digits(individual=True))
+        splitters = with_single_digits(splitters)
     return replace(pipeline, splitters=splitters)
 
 

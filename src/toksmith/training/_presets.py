@@ -93,6 +93,12 @@ DEFAULTS = {
 }
 """Each algorithm's pipeline, if the caller names none."""
 
+SINGLE_DIGITS = {
+    split(_GPT2): (spec.Digits(individual=True), split(_GPT2)),
+    **{split(p): (split(p.replace("{1,3}", "")),) for p in (_CL100K, _O200K)},
+}
+"""For each preset's pattern, the steps that also part digits and that the scanner still runs."""
+
 
 def is_classic(recipe: Spec) -> bool:
     return getattr(recipe.model, "end_suffix", "") == _END_SUFFIX

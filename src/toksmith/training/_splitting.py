@@ -3,7 +3,7 @@
 from toksmith import spec
 from toksmith._alphabet import MARKER
 from toksmith.spec import ByteLevel, Pattern, Spec, Splitter
-from toksmith.training._presets import SPACE, split
+from toksmith.training._presets import SINGLE_DIGITS, SPACE, split
 
 _CUTTING_NOTHING = (ByteLevel, spec.PrefixSpace, spec.Metaspace)
 
@@ -41,6 +41,13 @@ def with_step(splitters: tuple[Splitter, ...], step: Splitter) -> tuple[Splitter
         return splitters
     at = splitters.index(ByteLevel()) if ByteLevel() in splitters else len(splitters)
     return (*splitters[:at], step, *splitters[at:])
+
+
+def with_single_digits(splitters: tuple[Splitter, ...]) -> tuple[Splitter, ...]:
+    for step, steps in SINGLE_DIGITS.items():
+        if splitters in ((step, ByteLevel()), (*steps, ByteLevel())):
+            return (*steps, ByteLevel())
+    return with_step(splitters, spec.Digits(individual=True))
 
 
 def with_pattern(splitters: tuple[Splitter, ...], pattern: str) -> tuple[Splitter, ...]:

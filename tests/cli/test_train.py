@@ -1,0 +1,96 @@
+import gzip
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+import toksmith
+
+TEXT = Path(__file__).parents[2].joinpath("docs", "architecture.md").read_text("utf-8")
+
+
+@pytest.fixture
+def corpus(cli):
+    Path("a.txt").write_bytes(TEXT.encode())
+    return "a.txt"
+
+
+def test_it_writes_what_the_library_trains(cli, corpus):
+    Path("b.jsonl.gz").write_bytes(gzip.compress(b'{"text": "zebu zebu"}\n'))
+    arguments = "-n 300 --special <s> --weight b.jsonl.gz=50 -o out.json a.txt b.jsonl.gz"
+    result = cli.json("train", *arguments.split())
+    tok = toksmith.train([TEXT, *["zebu zebu"] * 50], vocab_size=300, special_tokens=["<s>"])
+    assert (result["fingerprint"], result["vocab_size"]) == (tok.fingerprint, 300)
+    assert toksmith.load("out.json").encode(TEXT) == tok.encode(TEXT)
+
+
+def test_saved_counts_add_up_and_remember_their_pipeline(cli):
+    cli.output("train", "--preset", "bert", "--save-counts", "counts/1", input=TEXT.encode())
+    toksmith.count_words("zebu " * 50, preset="bert").save("counts/2")
+    cli.output("train", "--counts", "counts", "-n", "300", "-o", "out.toksmith")
+    expected = toksmith.train([TEXT, "zebu " * 50], preset="bert", vocab_size=300)
+    assert toksmith.load("out.toksmith") == expected
+
+
+def test_a_trace_shows_each_merge_with_controls_escaped(cli):
+    result = cli.run("train", "--preset", "classic", "--trace", input=b"a\x1b a\x1b")
+    lines = [line.split() for line in result.stdout.decode().splitlines()]
+    assert lines[:2] == [["1", "2", "a", "+", r"\x1b"], ["2", "2", r"a\x1b", "+", "</w>"]]
+    assert result.stderr.startswith(b"Warning: the corpus fills only 6 of the 32,000")
+
+
+def test_a_sweep_measures_each_size_on_held_out_text(cli, corpus):
+    Path("unseen.txt").write_text("the stages of the other tokenizer")
+    arguments = "--sweep 600,300 --held-out unseen.txt --dimension 10 -o sizes --plot p.png"
+    small, large = cli.json("train", *arguments.split(), corpus)["sweep"]
+    tokens = toksmith.load("sizes/tokenizer-600.json").count("the stages of the other tokenizer")
+    assert large == {
+        "vocab_size": 600,
+        "tokens": tokens,
+        "bytes_per_token": 33 / tokens,
+        "embedding_parameters": 6000,
+        "attention_cost": (tokens / small["tokens"]) ** 2,
+    }
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_sweep_sets_text_aside_and_draws_bars(cli, corpus):
+    *_, small, large = cli.output("train", "--sweep", "300,600", corpus).decode().splitlines()
+    assert small.split()[:3] == ["300", "1,228,800", "1.000"]
+    assert 0 < small.count("█") < large.count("█")
+
+
+def test_a_terminal_shows_the_stages(cli, corpus):
+    screen = cli.screen("train", "-n", "300", "-o", "out.json", corpus)
+    assert re.search("Counting words.*Merging pairs.*Wrote out.json", screen, re.DOTALL)
+
+
+def test_a_result_that_cannot_be_saved_is_kept(cli, corpus, tmp_path):
+    message = cli.error("train", "-n", "300", "-o", "a.txt/x.json", corpus, env={"TMPDIR": "."})
+    assert toksmith.load(re.search(r"is in (\S+),", message)[1]).vocab_size == 300
+
+
+def test_ctrl_c_leaves_no_file(cli, tmp_path):
+    with cli.start("train", "-o", "out.json", "--save-counts", "counts") as process:
+        process.stdin.write(TEXT.encode() * 20)  # returns once the command is reading
+        process.stdin.flush()
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors, list(tmp_path.iterdir())) == (130, b"", [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("a.txt", "-o tokenizer.json"),
+        ("a.txt -o a.txt", "both input and output"),
+        ("-o out.json", "corpus is empty"),
+        ("a.txt --sweep 8,000,16,000", "not a list of sizes"),
+        ("a.txt --sweep 300 --plot p.gif", "must end in .png"),
+        ("a.txt -o out.json --weight 3", "not PATH=NUMBER"),
+    ],
+)
+def test_bad_input_gets_a_message(cli, corpus, arguments, message):
+    assert message in cli.error("train", *arguments.split())
+    assert not Path("out.json").exists()
