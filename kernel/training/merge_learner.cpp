@@ -17,7 +17,7 @@ MergeLearner::MergeLearner(Symbols symbols, MergeRules rules, const Poll& poll)
     floor_ = bar_ = rules_.min_count;
   } else {
     // In natural text, the last merge's count is a few times this.
-    floor_ = std::max(symbols_.total() / (rules_.expected + 1) / 64, rules_.min_count);
+    floor_ = std::max(symbols_.total() / (rules_.expected + 1) / 64 + 2, rules_.min_count);
     bar_ = std::max(symbols_.total() / 1024, floor_);
   }
   index_pairs(poll);

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kShards = 32;
 constexpr size_t kPart = 64 << 10;  // of a text, for one thread
+constexpr size_t kCutWord = 1024;
 constexpr size_t kRecentBits = 14;
 constexpr size_t kOutbox = 1024;  // in the units of `Records`
 
@@ -42,7 +43,7 @@ class WordCounter::Collector final : public Sink {
 
   void word(Bytes text, Range range) override {
     if (range.size() > ShortBytes::kMaxSize || counter_.keeps_order_)
-      return send(slice(text, range), 1);
+      return send_long(slice(text, range));
     const ShortBytes key = range.start + 16 <= text.size()
                                ? ShortBytes::read(&text[range.start], range.size())
                                : ShortBytes::of(slice(text, range));
@@ -72,6 +73,18 @@ class WordCounter::Collector final : public Sink {
     ShortBytes key;
     u64 count;
   };
+
+  // A word that would take half the budget goes in parts, or pruning could only drop all of it.
+  void send_long(Bytes word) {
+    const bool is_cut = cost(1, word.size()) > counter_.budget_ / 2;
+    while (is_cut && word.size() > kCutWord + 3) {
+      size_t size = kCutWord;
+      while (size < kCutWord + 3 && is_continuation(word[size])) ++size;
+      send(word.first(size), 1);
+      word = word.subspan(size);
+    }
+    send(word, 1);
+  }
 
   void send(const Recent& recent) {
     send({reinterpret_cast<const u8*>(&recent.key), recent.key.size()}, recent.count);

@@ -15,6 +15,8 @@ from toksmith.training._watching import Watcher
 
 LONGEST_PIECE = 4096
 """Bounds the pieces of a corpus that repeats one long word, which would double at each merge."""
+_LONGEST_CHAIN = 100
+"""The other orders tend to add a character at a time, so their pieces' sum grows as the square."""
 
 _CONTINUING, _LAST = 1, 2  # a character's place in its word
 _STEP = 256  # merges between two reports
@@ -80,14 +82,16 @@ def learn(job: Job) -> Model:
     job.check_room_for(len(pieces) - len(fixed))
 
     order = Order.FIRST_MET if is_classic(job.recipe) else Order.FREQUENCY
+    order = Order.LIKELIHOOD if job.by_likelihood else order
+    longest = LONGEST_PIECE if order == Order.FREQUENCY else _LONGEST_CHAIN
     rules = Rules(
         merges=job.vocab_size - len(pieces),
         min_count=job.min_frequency,
-        max_length=job.max_piece_length or LONGEST_PIECE,
+        max_length=job.max_piece_length or longest,
         prefix=prefix,
         suffix=suffix,
         forbidden=fixed,
-        order=Order.LIKELIHOOD if job.by_likelihood else order,
+        order=order,
     )
     id_of = {piece: i for i, piece in enumerate(pieces)}
     ids = {placed: id_of[form] for placed, form in forms.items()}
