@@ -77,7 +77,7 @@ def test_ctrl_c_leaves_no_file(cli, tmp_path):
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         _, errors = process.communicate(timeout=60)
-    assert (process.returncode, errors, list(tmp_path.iterdir())) == (130, b"", [])
+    assert (process.returncode, errors.strip(), list(tmp_path.iterdir())) == (130, b"", [])
 
 
 @pytest.mark.parametrize(

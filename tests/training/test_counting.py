@@ -49,11 +49,9 @@ def test_a_streamed_file_counts_as_its_text(text, preset, tmp_path):
     assert list(from_file.items()) == list(count_words(whole, preset=preset).items())
 
 
-def test_a_stream_with_no_safe_cut_is_cut_at_line_ends():
-    engine = toksmith.load("bytes")._engine
-    parts = list(_counting._parts(engine, ["ab\ncd"] * 40))
-    assert "".join(parts) == "ab\ncd" * 40
-    assert [part[0] for part in parts] == ["a", "\n", "\n"]
+def test_a_stream_with_no_safe_cut_is_not_held_whole(gpt2):
+    [batch] = _counting.batches(gpt2, [iter(["a" * 1000] * 40)])
+    assert list(map(len, batch)) == [16_000, 16_000, 8000]
 
 
 def test_a_pipeline_with_no_splitter_is_cut_before_spaces_and_at_line_ends():
@@ -78,6 +76,11 @@ def test_pruning_keeps_some_of_many_equally_rare_words():
     assert (
         len(count_words([f"{n:b}" for n in range(5000)], preset="bert", max_memory=100_000)) > 100
     )
+
+
+def test_a_word_too_long_for_max_memory_is_sampled_and_not_lost():
+    counts = count_words("".join(random.Random(0).choices("ACGT", k=300_000)), max_memory="1MB")
+    assert 20_000 < sum(len(word) for word, _ in counts.items()) < 1_000_000 / 16
 
 
 def test_counts_from_many_machines_train_as_the_whole_does(text, tmp_path):

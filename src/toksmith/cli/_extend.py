@@ -2,19 +2,20 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Unpack
 
 import click
 
 import toksmith
 from toksmith._display import visible
-from toksmith._documents import find_files, read_documents, read_text, with_line_feeds
+from toksmith._documents import find_files, read_text, with_line_feeds
 from toksmith.cli import _options as options
 from toksmith.cli._output import counted, print_json, print_line
 from toksmith.errors import DocumentError
 from toksmith.formats import _write
 from toksmith.formats._write._target import choose
+from toksmith.training._corpus import whole_texts
 from toksmith.training._extension import Extension
 
 
@@ -88,7 +89,7 @@ def extend(
             files=[file.path for file in options.input_files(paths)] if size else None,
             new_tokens=size or [*tokens, *_listed(token_list, encoding)],
             special_tokens=special,
-            held_out=_texts(held_out, field, encoding) if held_out else None,
+            held_out=whole_texts(held_out, field, encoding) if held_out else None,
             min_frequency=min_frequency,
             max_piece_length=max_piece_length,
             max_memory=max_memory,
@@ -112,12 +113,6 @@ def _listed(path: str | None, encoding: str) -> list[str]:
     if not tokens:
         raise DocumentError(f"{path}: has no tokens. List one on each line")
     return tokens
-
-
-def _texts(paths: Sequence[str], field: str | None, encoding: str) -> Iterator[str]:
-    for file in find_files(paths):
-        for document in read_documents(file, field=field, encoding=encoding):
-            yield document if isinstance(document, str) else "".join(document)
 
 
 def _print_json(extension: Extension, saved: _write.Saved) -> None:

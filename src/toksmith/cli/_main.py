@@ -23,6 +23,7 @@ COMMANDS = (
     "info",
     "convert",
     "pull",
+    "train",
     "extend",
 )
 """In the order of the help. The command `name` is the function `name` in the module `_name`."""

@@ -14,14 +14,14 @@ import click
 
 from toksmith import Tokenizer
 from toksmith._display import visible
-from toksmith._documents import STDIN, File, find_files, read_documents
+from toksmith._documents import STDIN, File, find_files
 from toksmith.cli import _options as options
 from toksmith.cli._output import counted, encodable, print_json, print_line
 from toksmith.errors import ArgumentError, FileError, LossyError
 from toksmith.formats import _write
 from toksmith.formats._write import _target
 from toksmith.training import _sweep
-from toksmith.training._corpus import Source, sources
+from toksmith.training._corpus import Source, sources, whole_texts
 from toksmith.training._held_out import HeldOut
 from toksmith.training._learning import learn
 from toksmith.training._options import SCORES
@@ -174,7 +174,7 @@ def train(
     if output is None and not (sweep or trace):
         sizes = []
     unseen = HeldOut()
-    unseen.texts += _whole_documents(find_files(held_out), field, encoding)
+    unseen.texts += whole_texts(held_out, field, encoding)
     has_bars = bool(sys.stderr and sys.stderr.isatty()) and not trace
     with _warnings_shown(), watching(has_bars, _tracer(as_json) if trace else None) as watcher:
         found = sources(
@@ -205,7 +205,7 @@ def train(
             result |= {"format": saved.format, **saved.report.arguments}
             lines.append(f"Wrote {saved.path} ({saved.format}): {counted(tok.vocab_size, 'id')}.")
     if sweep:
-        rows = _sweep.measure(trained, unseen.texts, dimension, setup.threads)
+        rows = _sweep.measure(trained.values(), unseen.texts, dimension, setup.threads)
         result["sweep"] = [row._asdict() for row in rows]
         lines += ["", *_table(rows, dimension)]
         if plot and plot_format:
@@ -222,12 +222,6 @@ def _refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) ->
     for output in filter(None, outputs):
         if os.path.realpath(output) in inputs:
             raise ArgumentError(f"{output}: is both input and output. Name another output.")
-
-
-def _whole_documents(files: Sequence[File], field: str | None, encoding: str) -> Iterator[str]:
-    for file in files:
-        for document in read_documents(file, field=field, encoding=encoding):
-            yield document if isinstance(document, str) else "".join(document)
 
 
 def _tracer(as_json: bool) -> Trace:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
-from toksmith._documents import File, find_files, read_for_encoding
+from toksmith._documents import File, find_files, read_documents, read_for_encoding
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import Spec
 from toksmith.training._counting import Documents, count_documents
@@ -56,6 +56,13 @@ def sources(
         return found
     progress(_STAGE, 0, None)
     return [Source(checked_texts(texts), 1), *found]
+
+
+def whole_texts(files: Paths, field: str | None, encoding: str) -> Iterator[str]:
+    """Each document as one text, to measure a vocabulary on."""
+    for file in find_files(as_paths("files", files)):
+        for document in read_documents(file, field=field, encoding=encoding):
+            yield document if isinstance(document, str) else "".join(document)
 
 
 def count_sources(

@@ -1,14 +1,15 @@
 """Counting a corpus's words on the encoder's own stages, in flat memory."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, AnyStr, TypeAlias
+from itertools import groupby
+from typing import Any, TypeAlias
 
 from msgspec.structs import replace
 
 from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET
 from toksmith._documents import BLOCK_SIZE, Document, Utf8Document
-from toksmith._engine import Compiled
+from toksmith._tokenizer import Tokenizer
 from toksmith.spec import ByteLevel, Spec
 from toksmith.training._presets import SPACE, is_classic
 from toksmith.training._splitting import space_marker, word_splitters
@@ -51,21 +52,20 @@ def count_documents(
 ) -> tuple[_kernel.WordCounts, int]:
     """The words for any tokenizer's model, and how many occurrences `max_memory` has pruned."""
     steps = counting_steps(source)
-    engine = Compiled.from_spec(steps).engine
+    tok = Tokenizer(steps)
     counter = new_counter(source, max_memory)
-    for batch in batches(engine, documents):
-        counter.count(engine, batch, threads)
+    for batch in batches(tok, documents):
+        counter.count(tok._engine, batch, threads)
     spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
     return counter.finish(list(map(ord, spelling))), counter.pruned()
 
 
-def batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str | bytes]]:
+def batches(tok: Tokenizer, documents: Documents) -> Iterator[list[str | bytes]]:
     """They depend on the documents alone, since pruning happens between them."""
     batch: list[str | bytes] = []
     size = 0
     for document in documents:
-        stream: Any = document  # its blocks are all str, or all bytes
-        for part in [document] if isinstance(document, str | bytes) else _parts(engine, stream):
+        for part in [document] if isinstance(document, str | bytes) else _parts(tok, document):
             batch.append(part)
             size += len(part)
             if size >= BLOCK_SIZE // 2 or len(batch) == _MOST_TEXTS:
@@ -74,17 +74,16 @@ def batches(engine: _kernel.Engine, documents: Documents) -> Iterator[list[str |
     yield batch
 
 
-def _parts(engine: _kernel.Engine, blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
-    """A stream, cut anew at safe cuts; if it has none for long, at a line's end or anywhere."""
-    pending: list[AnyStr] = []
-    for block in blocks:
-        cut = engine.next_cut(block, 0)
-        if cut == len(block) and len(pending) >= _MOST_BLOCKS:
-            cut = max(block.find("\n" if isinstance(block, str) else b"\n"), 0)
-        if cut < len(block):
-            pending.append(block[:cut])
-            yield block[:0].join(pending)
-            pending, block = [], block[cut:]
-        pending.append(block)
-    if pending:
-        yield pending[0][:0].join(pending)
+def _parts(tok: Tokenizer, blocks: Iterator[Any]) -> Iterator[Any]:
+    """A stream of str or of bytes, cut anew at safe cuts, or anywhere if it has none for long."""
+    stretch = uncut = 0
+
+    def stretch_of(block: str | bytes) -> int:
+        nonlocal stretch, uncut
+        uncut = uncut + 1 if tok._engine.next_cut(block, 0) == len(block) else 0
+        if uncut > _MOST_BLOCKS:
+            stretch, uncut = stretch + 1, 1
+        return stretch
+
+    for _, group in groupby(blocks, stretch_of):
+        yield from tok._parts(group)

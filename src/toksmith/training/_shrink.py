@@ -78,7 +78,7 @@ def shrink(
 
 def _uses(tok: Tokenizer, documents: Documents, threads: int | None) -> list[int]:
     counts = np.zeros(tok.vocab_size, np.int64)
-    for batch in batches(tok._engine, documents):
+    for batch in batches(tok, documents):
         ids = tok.encode_batch(batch, threads, add_special=False).ids
         counts += np.bincount(ids, minlength=len(counts))
     uses: list[int] = counts.tolist()

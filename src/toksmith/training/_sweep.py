@@ -1,7 +1,7 @@
 """What each size of vocabulary gains on unseen text, and what it costs a model."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def measure(
-    tokenizers: Mapping[int, Tokenizer],
+    tokenizers: Iterable[Tokenizer],
     held_out: Sequence[str | bytes],
     dimension: int,
     threads: int | None,
@@ -31,7 +31,7 @@ def measure(
     """A row for each tokenizer, in order."""
     size = sum(len(t if isinstance(t, bytes) else t.encode(errors="replace")) for t in held_out)
     rows: list[Row] = []
-    for tok in tokenizers.values():
+    for tok in tokenizers:
         tokens = sum(tok.count_batch(held_out, threads, add_special=False))
         if not tokens:
             raise ArgumentError(
