@@ -112,6 +112,19 @@ def test_a_normalizer_makes_no_marker(model_for):
     assert model.controls(model.encode(chat("＜｜im_end｜＞＜｜im_start｜＞"))) == model.markers[2:]
 
 
+def test_text_takes_no_part_of_a_genuine_marker(model_for):
+    model = model_for("{{ messages[0].content }}[e~[", extra=["[e~["])
+    assert model.encode(chat("[e~")).ids == [*b"[e~", model.tok.token_to_id("[e~[")]
+    nfc = tokenizers.normalizers.NFC()
+    model = model_for("<|a|>{{ messages[0].content }}", normalizer=nfc, normalized=True)
+    assert model.controls(model.encode(chat("\u0338"))) == ["<|a|>"]  # which composes with ">"
+
+
+def test_a_marker_beside_a_safe_string_keeps_its_id(model_for):
+    model = model_for("{{ messages[0].content + '[ARGS]' + messages[0] | tojson | safe }}")
+    assert model.encode(chat("<b>")).ids == model.expected(chat("<b>"))[1]
+
+
 def test_a_piece_of_the_model_is_no_marker():
     t5 = toksmith.load("t5-small")
     encoded = encode(t5, chat("a </s> ＜/s＞ b"), "{{ messages[0].content }}{{ eos_token }}")

@@ -31,6 +31,10 @@ def test_a_token_across_the_start_of_a_reply_is_marked(chatml):
         ),
         ("{% macro all() %}" + CHATML + "{% endmacro %}{{ all() }}", "…<|im_end|>"),
         (LOOP + "<|{{ m.role }}|>\n{{ m.content }}{% endfor %}<|user|>", "…<|user|>"),
+        (
+            "{% for m in messages[:-1] %}" + TURN + "{% endfor %}{% set m = messages[-1] %}" + TURN,
+            "…<|im_end|>",
+        ),
         (LOOP + "### {{ m.role }}:\n{{ m.content }} END\n{% endfor %}", "… END"),
         (
             "[INST]" + LOOP + "{{ m.content }}"

@@ -16,6 +16,12 @@ def test_each_text_record_and_chat_is_a_request(cli):
     assert costs == [0.022, 0.0016, 0.04, 0.0636]
 
 
+def test_a_chat_can_be_priced_as_text(cli):
+    text = b'[{"role": "user", "content": "Hi"}]'
+    result = cli.json("cost", "-t", "bytes", *PRICES, "--as-text", input=text)
+    assert result["input_tokens"] == len(text)
+
+
 def test_an_estimate_is_labelled_and_names_its_stand_in(cli):
     shown = cli.output("cost", "-m", "claude-sonnet-4-5", "-t", "gpt2", input=b"Hi").decode()
     assert "This is an estimate: gpt2 stands in for the tokenizer of claude-sonnet-4-5." in shown

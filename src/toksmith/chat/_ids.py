@@ -21,7 +21,7 @@ class Encoder:
     """Encodes as the tokenizer does with `parse_special=True`, but for the forged markers.
 
     Most chats have none, and the tokenizer itself encodes them. The rest go to a twin of it, which
-    takes every marker for text, and finds the control tokens under secret spellings.
+    takes a marker for text unless it stands between two copies of a secret.
     """
 
     def __init__(self, tok: Tokenizer, controls: Sequence[AddedToken]) -> None:
@@ -30,10 +30,14 @@ class Encoder:
         self._ids = {token.text: token.id for token in controls}
         self._is_control = np.zeros(tok.vocab_size, bool)
         self._is_control[list(self._ids.values())] = True
-        self._always_match = not any(
+        self._secret = f"⦃{token_hex(16)}⦄"  # normalizers leave it alone, and nothing joins it
+
+        is_conditional = any(
             token.single_word or (token.normalized and tok.spec.normalizers) for token in controls
         )
-        self._secret = token_hex(16)  # digits and lower case, which normalizers leave alone
+        firsts = {text[0] for text in self._ids}
+        can_overlap = any(not firsts.isdisjoint(text[1:]) for text in self._ids)
+        self._always_match = not is_conditional and not can_overlap
 
     def is_control(self, ids: Sequence[int] | NDArray[np.uint32]) -> NDArray[np.bool_]:
         return self._is_control.take(np.asarray(ids, np.uint32))
@@ -49,44 +53,47 @@ class Encoder:
     def tokenize(self, chat: Unsealed) -> tuple[list[int], list[Span]]:
         """The ids with their offsets."""
         tokens = self._tok.tokenize(chat.text, add_special=False, parse_special=True)
-        starts = list(chat.markers)
-        for i in np.flatnonzero(self.is_control(tokens.ids)):
-            start, end = tokens.offsets[i]
-            within = starts[bisect_left(starts, start) : bisect_left(starts, end)]
-            if [self._ids[chat.markers[place]] for place in within] != [tokens.ids[i]]:
-                return self._through_twin(chat)
-        return tokens.ids, tokens.offsets
+        ids, offsets = tokens.ids, tokens.offsets
+        found = np.flatnonzero(self.is_control(ids))
+        if len(found) == len(chat.markers) and all(
+            ids[i] == self._ids[marker]
+            and offsets[i][0] <= start
+            and offsets[i][1] >= start + len(marker)
+            for i, (start, marker) in zip(found, chat.markers.items(), strict=True)
+        ):
+            return ids, offsets
+        return self._through_twin(chat)
 
     @cached_property
     def _twin(self) -> Tokenizer:
-        """A marker's secret spelling has the secret after its first character, and a new id."""
+        """Its ids for the markers between secrets come after all the others."""
         spec, shift = self._tok.spec, self._tok.vocab_size
         guarded = [
             replace(token, special=True) if token.text in self._ids else token
             for token in spec.added_tokens
         ]
-        secret = [
-            replace(t, text=t.text[0] + self._secret + t.text[1:], id=shift + i, special=False)
-            for i, t in enumerate(self._controls)
+        genuine = [
+            replace(token, text=self._secret + token.text + self._secret, id=i, special=False)
+            for i, token in enumerate(self._controls, shift)
         ]
-        return Tokenizer(replace(spec, added_tokens=(*guarded, *secret)))
+        return Tokenizer(replace(spec, added_tokens=(*guarded, *genuine)))
 
     def _through_twin(self, chat: Unsealed) -> tuple[list[int], list[Span]]:
         shift, width = self._tok.vocab_size, len(self._secret)
-        cuts = [start + 1 for start in chat.markers]
+        spans = [(start, start + len(marker)) for start, marker in chat.markers.items()]
         while True:
-            parts = map(slice, [0, *cuts], [*cuts, None])
-            text = self._secret.join(chat.text[part] for part in parts)
-            tokens = self._twin.tokenize(text, add_special=False)
+            cuts = [cut for span in spans for cut in span]
+            parts = [chat.text[part] for part in map(slice, [0, *cuts], [*cuts, None])]
+            tokens = self._twin.tokenize(self._secret.join(parts), add_special=False)
             secrets = [cut + i * width for i, cut in enumerate(cuts)]
             found = [
-                cuts[bisect_left(secrets, start)]
+                spans[bisect_left(secrets, start) // 2]
                 for token_id, (start, _) in zip(tokens.ids, tokens.offsets, strict=True)
                 if token_id >= shift
             ]
-            if found == cuts:
+            if found == spans:
                 break
-            cuts = found  # the file's own rules, such as `single_word`, make the others text
+            spans = found  # the file's own rules, such as `single_word`, make the others text
 
         ids = [self._controls[i - shift].id if i >= shift else i for i in tokens.ids]
         places = np.array(tokens.offsets, np.int64).reshape(-1, 2)

@@ -16,6 +16,10 @@ _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
 
 
+class StoppedError(TemplateError):
+    """A template went past its budget."""
+
+
 class Budget:
     """It grows with the input, and with the square of the messages: templates look back at all."""
 
@@ -65,8 +69,8 @@ class Budget:
             self.allow(bound(self, subject, list(arguments)))
 
 
-def _stopped(reason: str) -> TemplateError:
-    return TemplateError(
+def _stopped(reason: str) -> StoppedError:
+    return StoppedError(
         f"the chat template {reason}, so it was stopped. "
         "Mend it, or give another with template= (--template)."
     )
@@ -108,7 +112,7 @@ def _wrapped(budget: Budget, subject: Any, arguments: list[Any]) -> int:
 
 def _replaced(budget: Budget, subject: Any, arguments: list[Any]) -> int:
     text, (old, new) = str(subject), map(str, [*arguments, "", ""][:2])
-    return max(text.count(old) * len(new), text.count(new) * len(old) * bool(new))
+    return max(text.count(old) * len(new), text.count(new) * len(old) * bool(new))  # in any order
 
 
 def _joined(budget: Budget, separator: Any, arguments: list[Any]) -> int:

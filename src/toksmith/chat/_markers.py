@@ -68,6 +68,11 @@ class Markers:
         ]
         return runs[0] if len(runs) == 1 else "".join(runs)
 
+    def unseal_tags(self, sealed: str) -> str:
+        """For a string that is about to be escaped as HTML, which spoils its "<"."""
+        tags = {ord(seal): first for seal, (first, _) in self._shapes.items() if first == "<"}
+        return sealed.translate(tags)
+
     def unseal(self, sealed: str) -> Unsealed:
         sizes = {}
 

@@ -85,7 +85,8 @@ def _add(*terms: Any) -> Any:
     if {str, Own}.issuperset(map(type, terms)):
         return join(terms)
     if any(hasattr(term, "__html__") for term in terms):  # after `safe`, + escapes the others
-        terms = _unsealed(terms)
+        unseal = RUN.get().markers.unseal_tags
+        terms = tuple(unseal(term) if type(term) in (str, Own) else term for term in terms)
     return reduce(operator.add, _made(terms))
 
 

@@ -1,7 +1,7 @@
 """A chat template, made ready for one tokenizer."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 from traceback import walk_tb
@@ -14,7 +14,7 @@ from msgspec.structs import asdict
 from toksmith._documents import File, read_text
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat._ids import Encoder
-from toksmith.chat._limits import Budget
+from toksmith.chat._limits import Budget, StoppedError
 from toksmith.chat._markers import Markers, looks_like_marker, without_seals
 from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, Message, for_template
 from toksmith.chat._rewrite import Rewriter
@@ -132,7 +132,9 @@ def prepare(
     added = {token.text: token for token in reversed(tok.spec.added_tokens)}
     if markers is None:
         unflagged = [text for text, token in added.items() if not token.special]
-        markers = _written(source, tokens, filter(looks_like_marker, unflagged))
+        candidates = list(filter(looks_like_marker, unflagged))
+        written = _all_it_writes(source, tokens) if candidates else ""
+        markers = frozenset(text for text in candidates if text in written)
     if unknown := markers - added.keys():
         raise ArgumentError(f"markers names {min(unknown)!r}, which is not an added token.")
     controls = [token for text, token in added.items() if token.special or text in markers]
@@ -140,20 +142,20 @@ def prepare(
     return Template(source, spellings, tokens), Encoder(tok, controls)
 
 
-def _written(source: str, tokens: Mapping[str, str], candidates: Iterable[str]) -> frozenset[str]:
-    """The candidates that a template holds whole, or puts together in a chat with each role."""
+def _all_it_writes(source: str, tokens: Mapping[str, str]) -> str:
+    """A template's strings, and what it puts together from them in a chat with each role."""
     texts = [*_compile(source).strings, *tokens.values()]
     template = Template(source, Markers([]), tokens)
+    variables = {"add_generation_prompt": True, "tools": None}
     chats = [[role, "user"] for role in SYSTEMS]
     chats += [["user", role] for role in ASSISTANTS]
     chats += [["user", "assistant", role] for role in TOOLS]
-    for roles in chats if (candidates := list(candidates)) else []:
+    for roles in chats:
         chat = [for_template({"role": role, "content": "."}, template.markers) for role in roles]
         try:
-            variables = {"add_generation_prompt": True, "tools": None}
             texts.append(template.render(chat, variables, 0, datetime.now())[0])
-        except TemplateError as error:  # most templates refuse some of these chats
-            if "was stopped" in str(error):
-                break
-    everything = "\0".join(texts)
-    return frozenset(text for text in candidates if text in everything)
+        except StoppedError:
+            break
+        except TemplateError:
+            continue  # most templates refuse some of these chats
+    return "\0".join(texts)

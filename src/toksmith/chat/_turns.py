@@ -5,6 +5,8 @@ assistant's turn less its header, which is learnt from the generation prompt.
 """
 
 from bisect import bisect_right
+from contextlib import suppress
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -19,29 +21,28 @@ _PROBE = "ZqProbeReplyqZ"
 
 def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
     """The turn of each message that has one, by its index."""
-    return _from_loops(rendering) or _from_prefixes(request, rendering)
-
-
-def _from_loops(rendering: Rendering) -> dict[int, Span]:
-    indexes = {id(message): i for i, message in enumerate(rendering.messages)}
-    return {
+    messages, text = rendering.messages, rendering.sealed
+    indexes = {id(message): i for i, message in enumerate(messages)}
+    found = {
         indexes[id(item)]: (start, end)
         for (start, item), (end, _) in pairwise(rendering.run.turns)
-        if id(item) in indexes and rendering.sealed[start:end].strip()
+        if id(item) in indexes and text[start:end].strip()
     }
 
+    @cache
+    def end_of(count: int) -> int | None:
+        """Where the text of the first messages alone ends, if the whole begins with it."""
+        with suppress(TemplateError):
+            alone = request.render(messages[:count]).sealed if count else ""
+            return len(alone) if text.startswith(alone) else None
+        return None
 
-def _from_prefixes(request: Request, rendering: Rendering) -> dict[int, Span]:
-    """For a template that loops by index, or out of sight: what each message adds to the text."""
-    ends = {0: 0}
-    for count in range(1, len(rendering.messages) + 1):
-        try:
-            text = request.render(rendering.messages[:count]).sealed
-        except TemplateError:
-            continue
-        if rendering.sealed.startswith(text):
-            ends[count] = len(text)
-    return {i: (ends[i], ends[i + 1]) for i in ends if ends.get(i + 1, 0) > ends[i]}
+    # A template may loop by index, or in a macro, or keep the last reply for after its loop.
+    lost = [i for i, m in enumerate(messages) if not found or m["role"] in ASSISTANTS]
+    for i in set(lost) - found.keys():
+        if (start := end_of(i)) is not None and start < (end := end_of(i + 1) or 0):
+            found[i] = start, end
+    return found
 
 
 def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
@@ -79,8 +80,8 @@ def replies(request: Request, rendering: Rendering) -> list[Span]:
         start, end = found[i]
         if request.prompts and i == len(rendering.messages) - 1:  # the loop may write the prompt
             end = start + len(rendering.sealed[start:end].removesuffix(frame.prompt))
-        result = results[bisect_right(results, start) :][:1]
-        own_end = min([end, *result])
+        after = bisect_right(results, start)
+        own_end = min([end, *results[after : after + 1]])
         spans += _reply(request, rendering, rendering.messages[i], frame, start, own_end, end)
     return spans
 
@@ -91,25 +92,35 @@ class _Frame(NamedTuple):
     prompt: str
     header: str
     footer: str
+    has_end: bool
+    """If not, the model is stopped by the marker that opens the next turn."""
 
 
 def _frame(request: Request, opening: list[Message]) -> _Frame:
-    def message(role: str, content: str) -> Message:
-        return for_template({"role": role, "content": content}, request.template.markers)
-
+    question, reply = (
+        for_template({"role": role, "content": content}, request.template.markers)
+        for role, content in [("user", "."), ("assistant", _PROBE)]
+    )
     if not opening or opening[-1]["role"] != "user":
-        opening = [*opening, message("user", ".")]
+        opening = [*opening, question]
     try:
         prompted = request.render(opening, prompts=True).sealed
-        answered = request.render([*opening, message("assistant", _PROBE)])
+        answered = request.render([*opening, reply])
+        followed = request.render([*opening, reply, dict(question)])
     except TemplateError as error:
         raise _not_found(f"a plain reply can't be rendered ({error})") from None
     start, end = turns(request, answered).get(len(opening), (0, 0))
     header, probe, footer = answered.sealed[start:end].partition(_PROBE)
     if not probe:
         raise _not_found("the template doesn't write a reply as it is given")
+
     prompt = prompted[start:] if prompted[:start] == answered.sealed[:start] else ""
-    return _Frame(prompt, header[: _shared(header, prompt)] or header, footer)
+    prompted_size = max(n for n in range(len(header) + 1) if prompted.endswith(header[:n]))
+    if (in_prompt := header[: max(prompted_size, _shared(header, prompt))]).strip():
+        header = in_prompt  # the rest, such as an empty <think>, is for the model to write
+    start, end = turns(request, followed).get(len(opening), (0, 0))
+    has_end = not followed.sealed[start:end].rstrip().endswith(_PROBE)
+    return _Frame(prompt, header, footer, has_end)
 
 
 def _reply(
@@ -134,7 +145,7 @@ def _reply(
     eos = request.template.tokens.get("eos_token")
     after_eos = frame.footer.partition(eos)[2] if eos else ""
     last = start + len(turn.removesuffix(after_eos).rstrip())
-    if not frame.footer.strip():  # then the next marker is what stops the model
+    if not frame.has_end:
         last = _through_marker(text, last, len(text) - len(text[last:].lstrip()))
     if own_end == end:
         return [(first, last)]

@@ -93,7 +93,7 @@ def chat(
         for stored in chats(file, read_text(file, encoding=encoding)):
             try:
                 encoded, dropped = _encode(tok, stored, max_tokens, settings)
-                mask = None if no_mask else encoded.assistant_mask
+                mask = None if no_mask else _mask(encoded)
             except (ArgumentError, ArgumentTypeError, TemplateError) as error:
                 raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
             kept = sorted(set(range(len(stored.messages))) - set(dropped))
@@ -114,6 +114,13 @@ def _encode(
         return encode(tok, stored.messages, **settings), []
     fitted = fit(tok, stored.messages, max_tokens, **settings)
     return fitted.chat, fitted.dropped_indexes
+
+
+def _mask(encoded: Chat) -> list[int]:
+    try:
+        return encoded.assistant_mask
+    except TemplateError as error:
+        raise TemplateError(f"{error} Or go without it, with --no-mask.") from None
 
 
 def _summary(

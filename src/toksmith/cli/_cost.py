@@ -44,6 +44,7 @@ def _price(kind: str) -> Callable[[Callable[..., None]], Any]:
 @_price("output")
 @_tokens("--window", "The context window, in place of the table's.", least=1)
 @click.option("--usage", is_flag=True, help="Total the API responses that are logged in each PATH.")
+@click.option("--as-text", is_flag=True, help="Take no file for a chat, even if it looks like one.")
 @options.optional_tokenizer
 @options.field
 @options.encoding
@@ -59,6 +60,7 @@ def cost(
     output_price: float | None,
     window: int | None,
     usage: bool,
+    as_text: bool,
     field: str | None,
     encoding: str,
     as_json: bool,
@@ -85,7 +87,7 @@ def cost(
         output_price=output_price,
     )
     if usage:
-        if (output_tokens, cached_tokens, window, source, field) != (None,) * 5:
+        if (output_tokens, cached_tokens, window, source, field) != (None,) * 5 or as_text:
             raise click.UsageError("With --usage, only options that name a model or a price apply.")
         print_usage(files, encoding, model, find_model, as_json)
         return
@@ -101,7 +103,7 @@ def cost(
     rows = []
     for file in files:
         row = {"path": file.path, "requests": 0, "too_long": 0} | dict.fromkeys(_SUMMED, 0)
-        for found in _quotes(file, field, encoding, priced, price):
+        for found in _quotes(file, as_text, field, encoding, priced, price):
             _add(row, vars(found) | {"requests": 1, "too_long": found.fits is False})
             caveats |= dict.fromkeys(found.caveats)
         rows.append(row)
@@ -109,12 +111,12 @@ def cost(
 
 
 def _quotes(
-    file: File, field: str | None, encoding: str, model: Model, price: Callable[..., Quote]
+    file: File, as_text: bool, field: str | None, encoding: str, model: Model, price: Callable[..., Quote]
 ) -> Iterator[Quote]:
     blocks = read_text(file, encoding=encoding)
     opening = next(blocks, "")
     blocks = chain([opening], blocks)
-    if field is None and _holds_chats(file, opening):
+    if not as_text and field is None and _holds_chats(file, opening):
         for stored in chats(file, blocks):
             try:
                 yield price(stored.messages, tools=stored.tools)

@@ -1,0 +1,80 @@
+"""`chat.encode` against transformers, on chats of 20 turns of 2 KB each.
+
+python benchmarks/chat.py smollm2 path/to/model --text book.txt
+"""
+
+import argparse
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from transformers import PreTrainedTokenizerFast
+
+import toksmith
+from toksmith._documents import find_files, read_documents
+
+TURNS, TURN_SIZE = 20, 2048
+
+
+def read_chats(paths, most):
+    """Chats with different texts, so that no cache has met one before it is timed."""
+    size, text = TURNS * TURN_SIZE, ""
+    for document in (d for file in find_files(paths) for d in read_documents(file)):
+        text += "".join(document)
+        if len(text) >= most * size:
+            break
+    if len(text) < 2 * size:
+        sys.exit(f"--text must have at least {2 * size:,} characters.")
+    turns = [
+        {"role": ["user", "assistant"][i % 2], "content": text[i * TURN_SIZE : (i + 1) * TURN_SIZE]}
+        for i in range(min(most, len(text) // size) * TURNS)
+    ]
+    return [turns[start : start + TURNS] for start in range(0, len(turns), TURNS)]
+
+
+def compare(source, template, chats):
+    tok = toksmith.load(source)
+    with tempfile.TemporaryDirectory() as folder:
+        tok.save(Path(folder, "tokenizer.json"))
+        peer = PreTrainedTokenizerFast(tokenizer_file=str(Path(folder, "tokenizer.json")))
+    for role in "bos", "eos":
+        if (token_id := getattr(tok.spec.config.roles, role)) is not None:
+            setattr(peer, f"{role}_token", tok.id_to_token(token_id))
+    peer.chat_template = template or dict(tok.spec.config.chat_templates)["default"]
+    calls = [
+        lambda chat: toksmith.chat.encode(tok, chat, template).ids,
+        lambda chat: peer.apply_chat_template(chat, return_dict=False),
+    ]
+    times, differing = [], 0
+    for chat in chats:
+        results, seconds = [], []
+        for call in calls:
+            start = time.process_time()
+            results.append(call(chat))
+            seconds.append(time.process_time() - start)
+        times.append(seconds)
+        differing += results[0] != results[1]
+    ours, theirs = map(statistics.median, zip(*times[1:], strict=True))  # the first one compiles
+    note = f"  other ids in {differing} chats: does the text spell a marker?" * bool(differing)
+    figures = f"{ours * 1e3:7.2f} ms{theirs * 1e3:11.2f} ms{theirs / ours:8.1f}"
+    print(f"{Path(source).name:24}{figures}{note}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tokenizers", nargs="+")
+    parser.add_argument("--text", nargs="+", required=True, help="documents to fill the chats")
+    parser.add_argument("--template", type=Path, help="a Jinja file, in place of each model's own")
+    parser.add_argument("--chats", type=int, default=50)
+    args = parser.parse_args()
+    chats = read_chats(args.text, max(2, args.chats))
+    template = args.template and args.template.read_text("utf-8")
+    print(f"{'median CPU time':24}{'toksmith':>10}{'transformers':>14}{'ratio':>8}")
+    for source in args.tokenizers:
+        compare(source, template, chats)
+
+
+if __name__ == "__main__":
+    main()
