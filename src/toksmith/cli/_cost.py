@@ -111,7 +111,12 @@ def cost(
 
 
 def _quotes(
-    file: File, as_text: bool, field: str | None, encoding: str, model: Model, price: Callable[..., Quote]
+    file: File,
+    as_text: bool,
+    field: str | None,
+    encoding: str,
+    model: Model,
+    price: Callable[..., Quote],
 ) -> Iterator[Quote]:
     blocks = read_text(file, encoding=encoding)
     opening = next(blocks, "")
