@@ -60,6 +60,8 @@ def test_a_phrase_that_the_pipeline_cuts_gives_a_token_for_each_word():
     assert new.tokenize("hong kong").pieces == ["▁hong", "▁kong"]
 
 
-def test_a_token_that_the_pipeline_erases_is_refused():
-    with pytest.raises(toksmith.ArgumentError, match=r"leaves nothing of '\\t'"):
-        toksmith.extend(family("wordpiece"), new_tokens=["\t"])
+@pytest.mark.parametrize("name", ["wordpiece", "unigram like t5"])
+def test_whitespace_that_the_pipeline_drops_can_be_given_tokens(name, tmp_path):
+    new, size = toksmith.extend(family(name), new_tokens=["\n", "\t"]).tokenizer, 300
+    assert new.encode("\n\t", add_special=False) == [size, size + 1]
+    assert reference_ids(new, name, ["a\nb"], tmp_path) == [new.encode("a\nb")]

@@ -1,8 +1,7 @@
 """`toksmith extend`"""
 
 import sys
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Unpack
 
 import click
@@ -11,7 +10,7 @@ import toksmith
 from toksmith._display import visible
 from toksmith._documents import find_files, read_text, with_line_feeds
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line
+from toksmith.cli._output import counted, print_json, print_line, refuse_overwriting, warnings_shown
 from toksmith.errors import DocumentError
 from toksmith.formats import _write
 from toksmith.formats._write._target import choose
@@ -32,7 +31,13 @@ from toksmith.training._extension import Extension
     help="How many pieces to learn from the PATHs.",
 )
 @click.option("--token", "tokens", multiple=True, metavar="TEXT", help="A token to add as it is.")
-@click.option("--token-list", metavar="FILE", help="A file of such tokens, one a line.")
+@click.option(
+    "--token-list",
+    "lists",
+    multiple=True,
+    metavar="FILE",
+    help="A file of such tokens, one a line.",
+)
 @click.option("--special", multiple=True, metavar="TEXT", help="A special token to add.")
 @click.option(
     "--held-out",
@@ -53,7 +58,7 @@ def extend(
     output: str,
     size: int | None,
     tokens: Sequence[str],
-    token_list: str | None,
+    lists: Sequence[str],
     special: Sequence[str],
     held_out: Sequence[str],
     min_frequency: int,
@@ -68,26 +73,28 @@ def extend(
 ) -> None:
     """Add pieces to a tokenizer, and keep its old ids.
 
-    With -n they are learned from the PATHs, or from standard input. --token and --special can be
-    repeated. --json also prints the old ids that each new id replaces.
+    With -n they are learned from the PATHs, or from standard input. The options that add tokens
+    can be repeated. --json also prints the old ids that each new id replaces.
 
     \b
     Examples:
       toksmith extend -t HuggingFaceTB/SmolLM2-135M -n 2000 -o extended/ japanese.jsonl
       toksmith extend -t gpt2 --token-list terms.txt --special '<|tool|>' -o tokenizer.json
     """
-    has_list = bool(tokens) or token_list is not None
+    has_list = bool(tokens or lists)
     if has_list if size else paths or not (has_list or special):
         raise click.UsageError(
             "Give either -n and the text to learn from, or tokens to add: "
             "--token, --token-list or --special."
         )
     choose(output, None)  # a bad name fails before the work is done
-    with warnings.catch_warnings(record=True, action="always") as caught:
+    files = options.input_files(paths) if size else []
+    refuse_overwriting([*files, *find_files([*held_out, *lists])], [output])
+    with warnings_shown():
         extension = toksmith.extend(
             toksmith.load(**tokenizer),
-            files=[file.path for file in options.input_files(paths)] if size else None,
-            new_tokens=size or [*tokens, *_listed(token_list, encoding)],
+            files=[file.path for file in files] or None,
+            new_tokens=size or [*tokens, *_listed(lists, encoding)],
             special_tokens=special,
             held_out=whole_texts(held_out, field, encoding) if held_out else None,
             min_frequency=min_frequency,
@@ -99,20 +106,18 @@ def extend(
             progress=bool(sys.stderr and sys.stderr.isatty()),
         )
     saved = _write.save(extension.tokenizer.spec, output, None, lossy=lossy)
-    for warning in [*(one.message for one in caught), *saved.report.losses]:
-        click.echo(f"Warning: {visible(str(warning)).removesuffix('.')}.", err=True)
+    for loss in saved.report.losses:
+        click.echo(f"Warning: {visible(loss)}.", err=True)
     (_print_json if as_json else _print_summary)(extension, saved)
 
 
-def _listed(path: str | None, encoding: str) -> list[str]:
+def _listed(paths: Sequence[str], encoding: str) -> Iterator[str]:
     """The lines that aren't blank, less the spaces around them."""
-    if path is None:
-        return []
-    texts = ("".join(with_line_feeds(read_text(f, encoding=encoding))) for f in find_files([path]))
-    tokens = [token for text in texts for line in text.split("\n") if (token := line.strip())]
-    if not tokens:
-        raise DocumentError(f"{path}: has no tokens. List one on each line")
-    return tokens
+    for file in find_files(paths):
+        lines = "".join(with_line_feeds(read_text(file, encoding=encoding))).split("\n")
+        if not (tokens := [token for line in lines if (token := line.strip())]):
+            raise DocumentError(f"{file.name}: has no tokens. List one on each line")
+        yield from tokens
 
 
 def _print_json(extension: Extension, saved: _write.Saved) -> None:

@@ -3,11 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
+import click
+
 from toksmith._display import visible
-from toksmith._documents import File
+from toksmith._documents import STDIN, File
 from toksmith.errors import ArgumentError
 
 
@@ -51,3 +55,18 @@ def refuse_output_among(files: Iterable[File]) -> None:
     for file in files:
         if file.size is not None and os.path.samestat(Path(file.path).stat(), output):
             raise ArgumentError(f"{file.name}: is both input and output. Send the output elsewhere")
+
+
+def refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> None:
+    inputs = {os.path.realpath(file.path) for file in files if file.path != STDIN}
+    for output in filter(None, outputs):
+        if os.path.realpath(output) in inputs:
+            raise ArgumentError(f"{output}: is both input and output. Name another output.")
+
+
+@contextmanager
+def warnings_shown() -> Iterator[None]:
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        click.echo(f"Warning: {visible(message)}", err=True)

@@ -1,11 +1,8 @@
 """`toksmith train`"""
 
-import os
 import sys
 import tempfile
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,10 +11,17 @@ import click
 
 from toksmith import Tokenizer
 from toksmith._display import visible
-from toksmith._documents import STDIN, File, find_files
+from toksmith._documents import find_files
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, encodable, print_json, print_line
-from toksmith.errors import ArgumentError, FileError, LossyError
+from toksmith.cli._output import (
+    counted,
+    encodable,
+    print_json,
+    print_line,
+    refuse_overwriting,
+    warnings_shown,
+)
+from toksmith.errors import FileError, LossyError
 from toksmith.formats import _write
 from toksmith.formats._write import _target
 from toksmith.training import _sweep
@@ -164,7 +168,7 @@ def train(
         raise click.UsageError("Say where the tokenizer goes, as with -o tokenizer.json.")
     if not paths and not settings["counts"]:
         paths = [file.path for file in options.input_files(paths)]
-    _refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
+    refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
     plot_format = plot and _sweep.plot_format(plot)
     if output is not None:
         _target.choose(output, None)
@@ -176,7 +180,7 @@ def train(
     unseen = HeldOut()
     unseen.texts += whole_texts(held_out, field, encoding)
     has_bars = bool(sys.stderr and sys.stderr.isatty()) and not trace
-    with _warnings_shown(), watching(has_bars, _tracer(as_json) if trace else None) as watcher:
+    with warnings_shown(), watching(has_bars, _tracer(as_json) if trace else None) as watcher:
         found = sources(
             None, paths, weights, field=field, encoding=encoding, progress=watcher.progress
         )
@@ -217,13 +221,6 @@ def train(
             print_line(visible(line))
 
 
-def _refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> None:
-    inputs = {os.path.realpath(file.path) for file in files if file.path != STDIN}
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in inputs:
-            raise ArgumentError(f"{output}: is both input and output. Name another output.")
-
-
 def _tracer(as_json: bool) -> Trace:
     """Beside JSON, the merges go to standard error."""
     numbers = count(1)
@@ -233,14 +230,6 @@ def _tracer(as_json: bool) -> Trace:
         print(encodable(line), file=sys.stderr if as_json else sys.stdout)
 
     return trace
-
-
-@contextmanager
-def _warnings_shown() -> Iterator[None]:
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        click.echo(f"Warning: {visible(message)}", err=True)
 
 
 def _save(tok: Tokenizer, path: str | Path) -> _write.Saved:

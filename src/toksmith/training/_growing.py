@@ -1,7 +1,7 @@
 """Putting new pieces after a tokenizer's last id, so that every old id keeps its meaning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -45,7 +45,9 @@ def grown(spec: Spec, new: Sequence[NewPiece]) -> Spec:
     return replace(spec, model=model)
 
 
-def with_added(spec: Spec, tokens: Sequence[AddedToken]) -> Spec:
+def with_added(spec: Spec, added: Iterable[AddedToken]) -> Spec:
+    """The tokens get the next ids, in place of their own."""
+    tokens = [replace(token, id=i) for i, token in enumerate(added, size_of(spec))]
     result = replace(spec, added_tokens=(*spec.added_tokens, *tokens))
     has_gaps = None in spec.model.pieces or len(names(result)) < size_of(result)
     return replace(result, model=_up_to_last_id(result)) if tokens and has_gaps else result

@@ -33,13 +33,14 @@ def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[
     source = tok.spec
     splitter = _word_splitter(source)
     words: dict[str, None] = {}
-    added: dict[tuple[str, ...], str] = {}  # by their words, as normalizing can make two the same
+    added: dict[object, AddedToken] = {}  # normalizing can make two the same
     for token in tokens:
         if _has(tok, token):
             continue
         parts = _words_of(token, source, splitter)
-        if not _needs_piece(tok, token):
-            added.setdefault(parts, token)
+        if not (parts and _needs_piece(tok, token)):
+            new = _added(token, source) if parts else AddedToken(token, 0)
+            added.setdefault(parts if new.normalized else token, new)
             continue
         words |= dict.fromkeys(parts)
         if len(parts) > 1:
@@ -50,9 +51,8 @@ def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[
             )
 
     result, pieces = _with_words(source, list(words))
-    more = (_added(text, i, source) for i, text in enumerate(added.values(), size_of(result)))
-    parents = [piece.parents for piece in pieces] + _old_ids(tok, list(added.values()))
-    return with_added(result, list(more)), parents
+    parents = _old_ids(tok, [token.text for token in added.values()])
+    return with_added(result, added.values()), [piece.parents for piece in pieces] + parents
 
 
 def with_special_tokens(
@@ -65,8 +65,8 @@ def with_special_tokens(
         raise ArgumentError(
             f"{taken[0]!r} is an ordinary token, and can't be special too. Spell it another way."
         )
-    more = (AddedToken(text, i, special=True) for i, text in enumerate(tokens, size_of(source)))
-    return with_added(source, list(more)), _old_ids(tok, tokens)
+    more = (AddedToken(text, 0, special=True) for text in tokens)
+    return with_added(source, more), _old_ids(tok, tokens)
 
 
 def _old_ids(tok: Tokenizer, tokens: Sequence[str]) -> list[list[int]]:
@@ -85,10 +85,10 @@ def _has(tok: Tokenizer, token: str) -> bool:
     return not (marks_words and _is_word(token))  # "ing" is not the word "▁ing"
 
 
-def _added(token: str, token_id: int, source: Spec) -> AddedToken:
+def _added(token: str, source: Spec) -> AddedToken:
     if _is_prefixed(source):  # normalizing gives the token the prefix too, so it starts a word
-        return AddedToken(token, token_id, normalized=True)
-    return AddedToken(token, token_id, normalized=_is_word(token), single_word=_is_word(token))
+        return AddedToken(token, 0, normalized=True)
+    return AddedToken(token, 0, normalized=_is_word(token), single_word=_is_word(token))
 
 
 def _is_word(token: str) -> bool:
@@ -142,8 +142,6 @@ def _words_of(token: str, source: Spec, splitter: Tokenizer) -> tuple[str, ...]:
     spaces = len(text) - len(text.lstrip(" "))
     if words and marker and (spaces or not _is_word(text)):
         words[0] = marker * spaces + words[0].lstrip(marker)
-    if not any(words):
-        raise ArgumentError(f"this tokenizer's pipeline leaves nothing of {token!r}. Leave it out.")
     return tuple(filter(None, words))
 
 
