@@ -8,11 +8,11 @@ from toksmith.training._counting import Documents
 _SHARE = 1 / 20
 _SLOWING = 200
 """Past 16 million characters, what is held grows only as this times the root of what was read."""
-_LONG, _LEAST = 100_000, 2_000
+_LONG, _LEAST, _PASSAGE = 100_000, 2_000, 1_000
 
 
 class HeldOut:
-    """Takes whole documents, and a passage from any that is long or is most of the corpus."""
+    """Takes whole documents, and evenly spaced passages of any that is long or stands alone."""
 
     def __init__(self) -> None:
         self.texts: list[str | bytes] = []
@@ -28,16 +28,24 @@ class HeldOut:
         self._read += len(text)
         due = int(min(_SHARE * self._read, _SLOWING * math.sqrt(self._read))) - self._held
         if len(text) <= due:
-            start, end = 0, len(text)
-        elif len(text) >= max(_LEAST, min(_LONG, self._read // 2)) and due > 0:
-            middle = (len(text) - due) // 2
-            start, end = _cut(text, middle), _cut(text, middle + due)
-        else:
+            self._hold(text)
+            return text[:0]
+        if due <= 0 or len(text) < max(_LEAST, min(_LONG, self._read // 2)):
             return text
-        if start < end:
-            self.texts.append(text[start:end])
-            self._held += end - start
-        return text[:start] + text[end:]
+        passages = 1 + due // _PASSAGE
+        kept, end = [], 0
+        for i in range(passages):
+            at = (len(text) - due) * (2 * i + 1) // (2 * passages) + due * i // passages
+            start = max(end, _cut(text, at))
+            kept.append(text[end:start])
+            end = max(start, _cut(text, at + due // passages))
+            self._hold(text[start:end])
+        return text[:0].join([*kept, text[end:]])
+
+    def _hold(self, text: str | bytes) -> None:
+        if text:
+            self.texts.append(text)
+            self._held += len(text)
 
 
 def _cut(text: AnyStr, at: int) -> int:
