@@ -33,7 +33,8 @@ class HeldOut:
         if due <= 0 or len(text) < max(_LEAST, min(_LONG, self._read // 2)):
             return text
         passages = 1 + due // _PASSAGE
-        kept, end = [], 0
+        kept: list[AnyStr] = []
+        end = 0
         for i in range(passages):
             at = (len(text) - due) * (2 * i + 1) // (2 * passages) + due * i // passages
             start = max(end, _cut(text, at))
