@@ -41,7 +41,7 @@ class HeldOut:
             kept.append(text[end:start])
             end = max(start, _cut(text, at + due // passages))
             self._hold(text[start:end])
-        return text[:0].join([*kept, text[end:]])
+        return text[:0].join(kept) + text[end:]
 
     def _hold(self, text: str | bytes) -> None:
         if text:
