@@ -77,4 +77,4 @@ def test_a_trailing_space_gets_a_warning_if_it_would_start_the_next_token(cli):
     result = cli.run("show", "-t", "gpt2", "The capital is ")
     assert (result.returncode, b"4 tokens" in result.stdout) == (0, True)
     assert result.stderr.startswith(b"Warning: the text ends with a space")
-    assert cli.output("show", "-t", "bytes", "The capital is ")
+    assert cli.output("show", "-t", "t5-small", "The capital is ")

@@ -152,3 +152,9 @@ def test_a_long_run_makes_few_chunks(name, unit):
 def test_a_limit_that_leaves_no_room_is_an_error(limit, overlap, named):
     with pytest.raises(toksmith.ArgumentError, match=named):
         toksmith.chunk(tokenizer("bert-base-uncased"), "text", limit, overlap)
+
+
+def test_special_tokens_are_counted_as_count_does(gpt2):
+    text = "<|endoftext|> " * 2
+    assert len(toksmith.chunk(gpt2, text, 4)) > 1
+    assert toksmith.chunk(gpt2, text, 4, parse_special={"<|endoftext|>"}) == [(text, 0, 28, 4)]

@@ -53,3 +53,10 @@ def test_the_space_that_a_tokenizer_puts_first_is_not_in_the_prefix():
     healed = toksmith.heal(t5, "The")
     assert (healed.ids, healed.prefix) == ([], "The")
     assert t5.token_to_id("▁There") in healed.allowed
+
+
+def test_a_trailing_space_that_the_tokenizer_drops_is_still_asked_for():
+    t5 = tokenizer("t5-small")
+    healed = toksmith.heal(t5, "It is ")
+    assert (t5.decode(healed.ids), healed.prefix) == ("It is", " ")
+    assert all(t5.id_to_token(id).startswith("▁") for id in healed.allowed)

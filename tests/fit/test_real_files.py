@@ -34,4 +34,4 @@ def test_japanese_chunks_have_whole_characters_and_fit(shared):
     cl100k = toksmith.load(shared / "vocab" / "cl100k" / "cl100k_base.tiktoken")
     with (shared / "corpus" / "udhr.jsonl").open(encoding="utf-8") as lines:
         [text] = [record["text"] for record in map(json.loads, lines) if record["lang"] == "ja"]
-    assert all(chunk.text.rstrip()[-1] in "。、" for chunk in check_chunks(cl100k, text, 256))
+    assert all(chunk.text[-1] in "。\n" for chunk in check_chunks(cl100k, text, 256))

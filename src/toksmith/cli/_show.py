@@ -49,7 +49,7 @@ def show(
     tok = toksmith.load(**tokenizer)
     tokens = tok.tokenize(text, add_special=add_special, parse_special=parse_special)
     ids = tokens.ids
-    if text.endswith(" ") and toksmith.heal(tok, text).prefix.endswith(" "):
+    if _has_stray_space(tok, text):
         click.echo(_TRAILING_SPACE, err=True)
     if as_json:
         print_json(
@@ -59,3 +59,12 @@ def show(
 
     print_tokens(labels(tok, ids), ids, map(str, ids))
     print_line(f"{counted(len(ids), 'token')}, {counted(len(text), 'character')}")
+
+
+def _has_stray_space(tok: toksmith.Tokenizer, text: str) -> bool:
+    """Whether a last space is encoded, although longer tokens start with one."""
+    return (
+        text.endswith(" ")
+        and tok.encode(text) != tok.encode(text[:-1])
+        and toksmith.heal(tok, text).prefix.endswith(" ")
+    )

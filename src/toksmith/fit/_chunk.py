@@ -12,8 +12,8 @@ from toksmith.fit._budget import Budget
 from toksmith.fit._sides import Tail
 from toksmith.fit._unicode import tables
 
-_NO_LIMIT = 2**48
-_new = tuple.__new__  # three times as quick as a NamedTuple's own constructor
+_NO_LIMIT = 2**48  # more than any text has, and within the kernel's numbers
+_new = tuple.__new__  # quicker than a NamedTuple's own constructor
 
 
 class Chunk(NamedTuple):

@@ -40,6 +40,8 @@ def heal(
         allowed = vocabulary.starting_with(last)
         if vocabulary.texts[allowed[-1]] != last:
             return Healed(opening + ids[:-1], prefix, sorted(allowed))
+    elif prompt.endswith(" ") and (allowed := vocabulary.starting_with(b" ")):
+        return Healed(opening + ids, " ", sorted(allowed))  # the tokenizer dropped the space
     return Healed(opening + ids, "", list(vocabulary.ids))
 
 

@@ -1,5 +1,6 @@
 """Cutting a text down to a number of tokens."""
 
+from functools import partial
 from typing import Literal
 
 from toksmith._tokenizer import Specials, Tokenizer
@@ -47,16 +48,17 @@ def truncate(
     if marker:
         guess = side.guess(budget, room)
     if keep == "start":
-        return joined(head.longest(lambda size: fits(size, 0), guess), 0)
+        return joined(head.longest(partial(fits, last=0), guess), 0)
     if keep == "end":
-        return joined(0, tail.longest(lambda size: fits(0, size), guess))
+        return joined(0, tail.longest(partial(fits, 0), guess))
 
-    half = budget.room - room // 2
+    share = room // 2  # of the end
     first = head.longest(
-        lambda size: budget.count(joined(size, 0)) <= half, head.guess(budget, room - room // 2)
+        lambda size: budget.count(joined(size, 0)) <= budget.room - share,
+        head.guess(budget, room - share),
     )
-    last = tail.longest(lambda size: fits(first, size), tail.guess(budget, room // 2))
+    last = tail.longest(partial(fits, first), tail.guess(budget, share))
     while fits(head.next(first), last):  # a change at one side of the seam can make room at both
-        first = head.longest(lambda size: fits(size, last), head.next(first))  # noqa: B023
-        last = tail.longest(lambda size: fits(first, size), last)  # noqa: B023
+        first = head.longest(partial(fits, last=last), head.next(first))
+        last = tail.longest(partial(fits, first), last)
     return joined(first, last)
