@@ -63,8 +63,9 @@ def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
 
 def replies(request: Request, rendering: Rendering) -> list[Span]:
     """What the assistant wrote, with the tokens that end its turns."""
-    if edges := rendering.run.generation:
-        return list(zip(edges[::2], edges[1::2], strict=False))
+    edges = rendering.run.generation
+    if marked := [(start, end) for start, end in list(pairwise(edges))[::2] if start < end]:
+        return marked
     indexes = [i for i, message in enumerate(rendering.messages) if message["role"] in ASSISTANTS]
     if not indexes:
         return []

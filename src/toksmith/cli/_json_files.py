@@ -33,7 +33,10 @@ def _spread_values(file: File, text: str, line: int) -> Iterator[tuple[int, Any]
             except json.JSONDecodeError as error:
                 where = f"line {first_line + error.lineno - 1}, column {error.colno}"
                 problem = error.msg.removesuffix(" at")
-                raise DocumentError(f"{file.name}, {where}: not valid JSON: {problem}") from None
+                found = text[error.pos : error.pos + 20].partition("\n")[0]
+                raise DocumentError(
+                    f"{file.name}, {where}: not valid JSON: {problem}, at {found!r}"
+                ) from None
             except (ValueError, RecursionError):
                 raise DocumentError(
                     f"{file.name}, line {line}: a number is too long, or the nesting too deep"

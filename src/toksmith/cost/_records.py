@@ -46,7 +46,8 @@ def read_record(response: Any) -> Record | None:
     if not isinstance(response, Mapping):
         raise ArgumentError(f"a record must be an object, not {type(response).__name__}")
     layers = list(_layers(response, depth=3))
-    reported = next((x for x in layers if x.keys() & {"prompt_tokens", "input_tokens"}), None)
+    inputs = ("prompt_tokens", "input_tokens")
+    reported = next((x for x in layers for key in inputs if x.get(key) is not None), None)
     if reported is None:
         return None
 
