@@ -28,15 +28,29 @@ class Placer {
   size_t first_free_ = 256;  // so that no base is negative, and the root is nobody's child
 };
 
+// The keys that are not empty, sorted, and by index among equals. Their first eight bytes, as a
+// number, settle most comparisons.
+std::vector<Id> in_order(std::span<const Bytes> keys) {
+  std::vector<std::pair<u64, Id>> heads;
+  for (Id i = 0; i < keys.size(); ++i) {
+    u64 head = 0;
+    for (size_t at = 0; at < 8; ++at) head = head << 8 | (at < keys[i].size() ? keys[i][at] : 0);
+    if (!keys[i].empty()) heads.emplace_back(head, i);
+  }
+  std::ranges::stable_sort(heads, [&](const auto& a, const auto& b) {
+    return a.first != b.first
+               ? a.first < b.first
+               : std::ranges::lexicographical_compare(keys[a.second], keys[b.second]);
+  });
+  std::vector<Id> order;
+  for (const auto& [head, i] : heads) order.push_back(i);
+  return order;
+}
+
 }  // namespace
 
 std::vector<Trie::Node> Trie::compile(std::span<const Bytes> keys) {
-  std::vector<Id> order;
-  for (Id i = 0; i < keys.size(); ++i) {
-    if (!keys[i].empty()) order.push_back(i);
-  }
-  std::ranges::stable_sort(order, std::ranges::lexicographical_compare,
-                           [&](Id i) { return keys[i]; });
+  const std::vector<Id> order = in_order(keys);
 
   struct Branch {
     u32 node;

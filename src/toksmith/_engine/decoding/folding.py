@@ -117,7 +117,7 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
         texts = pieces
         for step in rewrites:
             texts = rules.rewrite(step, texts, first=first, last=last)
-        return _encoded(read(texts) if read else texts)
+        return _encoded(read(texts)) if read else list(map(str.encode, texts))
 
     return _Folded(
         tokens(),

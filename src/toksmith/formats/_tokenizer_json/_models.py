@@ -146,15 +146,12 @@ def _merges(node: Node) -> tuple[tuple[str, str], ...]:
 
 def split_merges(lines: Iterable[str]) -> tuple[tuple[str, str], ...]:
     """The pairs in the lines of a merges.txt."""
-    pairs = []
-    for line in lines:
-        if line.startswith("#version"):
-            continue
-        left, space, right = line.partition(" ")
-        if not space or " " in right:
-            raise damaged(f"the merge {line[:80]!r} is not two pieces with a space between them")
-        pairs.append((left, right))
-    return tuple(pairs)
+    lines = [line for line in lines if line[:8] != "#version"]
+    pieces = " ".join(lines).split(" ") if lines else []
+    if len(pieces) != 2 * len(lines) or not all(" " in line for line in lines):
+        bad = next(line for line in lines if line.count(" ") != 1)
+        raise damaged(f"the merge {bad[:80]!r} is not two pieces with a space between them")
+    return tuple(zip(pieces[::2], pieces[1::2], strict=True))
 
 
 _MODELS: Mapping[str, Callable[[Node, bool], Model]] = {
