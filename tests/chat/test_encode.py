@@ -120,6 +120,13 @@ def test_text_takes_no_part_of_a_genuine_marker(model_for):
     assert model.controls(model.encode(chat("\u0338"))) == ["<|a|>"]  # which composes with ">"
 
 
+def test_a_marker_between_two_that_are_found_after_it_is_text(model_for):
+    model = model_for("<|a|>{{ messages[0].content }}<|a|>")
+    added = [replace(t, normalized=t.text == "<|a|>") for t in model.tok.spec.added_tokens]
+    model.tok = toksmith.Tokenizer(replace(model.tok.spec, added_tokens=tuple(added)))
+    assert model.controls(model.encode(chat("</s>"))) == ["<|a|>", "<|a|>"]
+
+
 def test_a_marker_beside_a_safe_string_keeps_its_id(model_for):
     model = model_for("{{ messages[0].content + '[ARGS]' + messages[0] | tojson | safe }}")
     assert model.encode(chat("<b>")).ids == model.expected(chat("<b>"))[1]

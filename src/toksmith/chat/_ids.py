@@ -21,7 +21,7 @@ class Encoder:
     """Encodes as the tokenizer does with `parse_special=True`, but for the forged markers.
 
     Most chats have none, and the tokenizer itself encodes them. The rest go to a twin of it, which
-    takes a marker for text unless it stands between two copies of a secret.
+    takes a marker for text unless it stands between two secrets.
     """
 
     def __init__(self, tok: Tokenizer, controls: Sequence[AddedToken]) -> None:
@@ -30,7 +30,9 @@ class Encoder:
         self._ids = {token.text: token.id for token in controls}
         self._is_control = np.zeros(tok.vocab_size, bool)
         self._is_control[list(self._ids.values())] = True
-        self._secret = f"⦃{token_hex(16)}⦄"  # normalizers leave it alone, and nothing joins it
+        # Normalizers leave these alone, and nothing joins them. They differ, or the text between
+        # two genuine markers would stand between secrets too.
+        self._before, self._after = f"⦃{token_hex(16)}⦄", f"⦃{token_hex(16)}⦄"
 
         is_conditional = any(
             token.single_word or (token.normalized and tok.spec.normalizers) for token in controls
@@ -73,18 +75,19 @@ class Encoder:
             for token in spec.added_tokens
         ]
         genuine = [
-            replace(token, text=self._secret + token.text + self._secret, id=i, special=False)
+            replace(token, text=self._before + token.text + self._after, id=i, special=False)
             for i, token in enumerate(self._controls, shift)
         ]
         return Tokenizer(replace(spec, added_tokens=(*guarded, *genuine)))
 
     def _through_twin(self, chat: Unsealed) -> tuple[list[int], list[Span]]:
-        shift, width = self._tok.vocab_size, len(self._secret)
+        shift, width = self._tok.vocab_size, len(self._before)
         spans = [(start, start + len(marker)) for start, marker in chat.markers.items()]
         while True:
             cuts = [cut for span in spans for cut in span]
             parts = [chat.text[part] for part in map(slice, [0, *cuts], [*cuts, None])]
-            tokens = self._twin.tokenize(self._secret.join(parts), add_special=False)
+            parts[1::2] = [self._before + marker + self._after for marker in parts[1::2]]
+            tokens = self._twin.tokenize("".join(parts), add_special=False)
             secrets = [cut + i * width for i, cut in enumerate(cuts)]
             found = [
                 spans[bisect_left(secrets, start) // 2]
