@@ -8,6 +8,27 @@ constexpr u32 kFetchAhead = 16;
 
 }  // namespace
 
+void MergeLearner::index_pairs(const Poll& poll, auto is_candidate) {
+  symbols_.each(poll, [&](Id left, Id right, u32, u64 count) {
+    if (right == kWall || !is_candidate(Two{left, right})) return;
+    Pair& pair = pairs_[pairs_.find_or_add({left, right})];
+    pair.count += count;
+    ++pair.size;
+  });
+  for (u32 i = 0; i < pairs_.size(); ++i) {
+    if (pairs_[i].count >= floor_) {
+      track(i);
+    } else {
+      pairs_[i].drop();
+    }
+  }
+  symbols_.each(poll, [&](Id left, Id right, u32 at, u64) {
+    if (right == kWall || !is_candidate(Two{left, right})) return;
+    Pair& pair = pairs_[pairs_.find({left, right})];
+    if (pair.positions) pair.positions[pair.size++] = at;
+  });
+}
+
 MergeLearner::MergeLearner(Symbols symbols, MergeRules rules, const Poll& poll)
     : symbols_(std::move(symbols)), rules_(std::move(rules)), symbol_counts_(rules_.pieces.size()) {
   rules_.taken.reserve(rules_.pieces.size() + rules_.expected);
@@ -20,7 +41,7 @@ MergeLearner::MergeLearner(Symbols symbols, MergeRules rules, const Poll& poll)
     floor_ = std::max(symbols_.total() / (rules_.expected + 1) / 64 + 2, rules_.min_count);
     bar_ = std::max(symbols_.total() / 1024, floor_);
   }
-  index_pairs(poll);
+  index_pairs(poll, [](Two) { return true; });
   fill_queue();
 }
 
@@ -39,26 +60,16 @@ std::optional<LearnedMerge> MergeLearner::next(const Poll& poll) {
   return std::nullopt;
 }
 
-void MergeLearner::index_pairs(const Poll& poll) {
+// By now most pairs are rare, and too many to index. Sums by hash rule nearly all of those out.
+void MergeLearner::lower_floor(const Poll& poll) {
+  floor_ = std::max(floor_ / 2, rules_.min_count);
   pairs_ = {};
+  std::vector<u64> sums(std::bit_ceil(symbols_.size() / 8 + 1));
+  const auto sum_of = [&](Two two) -> u64& { return sums[two.hash() & (sums.size() - 1)]; };
   symbols_.each(poll, [&](Id left, Id right, u32, u64 count) {
-    if (right == kWall) return;
-    Pair& pair = pairs_[pairs_.find_or_add({left, right})];
-    pair.count += count;
-    ++pair.size;
+    if (right != kWall) sum_of({left, right}) += count;
   });
-  for (u32 i = 0; i < pairs_.size(); ++i) {
-    if (pairs_[i].count >= floor_) {
-      track(i);
-    } else {
-      pairs_[i].drop();
-    }
-  }
-  symbols_.each(poll, [&](Id left, Id right, u32 at, u64) {
-    if (right == kWall) return;
-    Pair& pair = pairs_[pairs_.find({left, right})];
-    if (pair.positions) pair.positions[pair.size++] = at;
-  });
+  index_pairs(poll, [&](Two two) { return sum_of(two) >= floor_; });
 }
 
 // Turns the pair's `size` from the number of positions to come into the number written.
@@ -95,8 +106,7 @@ std::optional<u32> MergeLearner::take_best(const Poll& poll) {
     }
     if (bar_ == rules_.min_count) return std::nullopt;
     if (bar_ == floor_) {
-      floor_ = std::max(floor_ / 8, rules_.min_count);
-      index_pairs(poll);
+      lower_floor(poll);
     }
     bar_ = std::max(bar_ / 2, floor_);
     fill_queue();

@@ -62,7 +62,8 @@ class MergeLearner {
     u32 occurrences = 0, pair = PairIndex::kNone;
   };
 
-  void index_pairs(const Poll& poll);
+  void index_pairs(const Poll& poll, auto is_candidate);
+  void lower_floor(const Poll& poll);
   void track(u32 number);
   void fill_queue();
   void enqueue_from(u32 first);

@@ -11,6 +11,8 @@ namespace toksmith {
 
 struct Two {
   Id left, right;
+
+  size_t hash() const { return (left * kSpread + right * kScatter) >> 32; }
 };
 
 struct Pair {
@@ -34,7 +36,7 @@ class PairIndex {
 
   u32 find(Two two) const { return slots_[slot_of(two)].number; }
 
-  TOKSMITH_INLINE void fetch(Two two) const { prefetch(&slots_[hash(two) & mask_]); }
+  TOKSMITH_INLINE void fetch(Two two) const { prefetch(&slots_[two.hash() & mask_]); }
 
   u32 find_or_add(Two two) {
     Slot& slot = slots_[slot_of(two)];
@@ -51,10 +53,8 @@ class PairIndex {
     u32 number = kNone;
   };
 
-  static size_t hash(Two two) { return (two.left * kSpread + two.right * kScatter) >> 32; }
-
   size_t slot_of(Two two) const {
-    for (size_t at = hash(two);; ++at) {
+    for (size_t at = two.hash();; ++at) {
       at &= mask_;
       const Slot& slot = slots_[at];
       if ((slot.left == two.left && slot.right == two.right) || slot.number == kNone) return at;

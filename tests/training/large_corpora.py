@@ -17,7 +17,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 
 
 def zipf_text(rng, size):
-    """Blocks with about three million distinct words a gigabyte, over twice what the web has."""
+    """Blocks with over three million distinct words a gigabyte, twice what the web has."""
     letters = rng.choice(np.frombuffer(b"eeeetttaaooiinnsshrdlcumwfgypb", np.uint8), 4_000_012)
     pool = letters.tobytes()
     while size > 0:

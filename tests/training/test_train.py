@@ -69,7 +69,8 @@ def test_like_takes_any_family(shared, name, tmp_path):
     old = toksmith.load(shared / "vocab" / name)
     new = train(TEXT, like=old, vocab_size=1500)
     assert new.special_tokens.keys() >= old.special_tokens.keys()
-    assert new.decode(new.encode(TEXT[:99]), True) == old.decode(old.encode(TEXT[:99]), True)
+    text = "Every  format, read once.\n"
+    assert new.decode(new.encode(text), True) == old.decode(old.encode(text), True)
     assert_tokenizers_agrees(new, tmp_path)
 
 

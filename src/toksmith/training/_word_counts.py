@@ -7,6 +7,7 @@ import math
 import os
 import struct
 from collections.abc import Iterable, Iterator
+from numbers import Real
 from pathlib import Path
 
 import msgspec
@@ -145,11 +146,11 @@ def _from_bytes(data: bytes) -> WordCounts:
 
 
 def as_weight(weight: object) -> float:
-    if not isinstance(weight, int | float):
+    if not isinstance(weight, Real):
         raise ArgumentTypeError(f"a weight must be a number, not {type(weight).__name__}.")
-    if not 0 < weight < _MOST_WORDS:
+    if not 0 < float(weight) < _MOST_WORDS:
         raise ArgumentError(f"a weight must be a positive number below 2^56, not {weight}.")
-    return weight
+    return float(weight)
 
 
 def check_same_words(counted: Spec, wanted: Spec) -> None:
