@@ -3,7 +3,7 @@
 import random
 from itertools import pairwise
 
-from samples import bytes_only, random_text
+from samples import bytes_only, parts_between, random_text
 
 from toksmith import _kernel
 from toksmith._engine import image, normalizers, stages
@@ -65,6 +65,6 @@ def count_safe_cuts(step, text):
     """Checks that the parts give the whole. Each character is a word, so only `step` is judged."""
     tok = bytes_only(Split(Pattern(r"[\s\S]", "tiktoken")), normalizers=(step,))
     cuts = {tok._engine.next_cut(text, start) for start in range(0, len(text), 2)}
-    parts = [text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts}))]
+    parts = parts_between(text, cuts)
     assert tok.encode_batch(parts).ids.tolist() == tok.encode(text)
     return len(parts) - 1

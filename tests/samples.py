@@ -1,10 +1,13 @@
 """Patterns, small tokenizers and random texts that several test modules use."""
 
+from itertools import pairwise
+
 import tokenizers
 
 import toksmith
 from toksmith import formats
 from toksmith._alphabet import ALPHABET, spell
+from toksmith._kernel import Rest
 from toksmith.spec import ByteLevel, MergeBPE, Pattern, RankBPE, Spec, Split
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -108,3 +111,9 @@ def huggingface(model, **steps):
     file = reference.to_str().encode()
     spec = formats.read(file, name="tokenizer.json")
     return toksmith.Tokenizer(spec), tokenizers.Tokenizer.from_buffer(file)
+
+
+def parts_between(text, cuts):
+    """The text's parts, with each but the first marked as one that follows a safe cut."""
+    first, *rest = (text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts})))
+    return [first, *map(Rest, rest)]

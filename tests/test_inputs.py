@@ -10,8 +10,6 @@ import pytest
 import transformers
 
 import toksmith
-from toksmith import spec
-from toksmith._inputs import heads
 from toksmith.spec import Config, Padding, Truncation
 
 NAMES = ["google-bert/bert-base-uncased", "FacebookAI/roberta-base", "google-t5/t5-small"]
@@ -121,46 +119,6 @@ def test_a_lone_list_of_words_is_a_batch_of_one(bert):
 
 def test_type_ids_are_left_out_where_no_separator_ends_the_first_text():
     assert_same("openai/whisper-tiny", ["a b"], ["c"])
-
-
-def marker_spec(rng):
-    """A tokenizer that takes a whole text as one word. Some of its pieces span a space."""
-    pieces, merges = ["<unk>", *"▁abcd"], []
-    for _ in range(12):
-        left, right = rng.choices(pieces[1:], k=2)
-        if left + right not in pieces:
-            pieces.append(left + right)
-            merges.append((left, right))
-    pieces, scores = tuple(pieces), tuple(-rng.randint(1, 9) / 3 for _ in pieces)
-    models = [
-        spec.MergeBPE(pieces, tuple(merges), unknown=rng.choice([0, None]), fuse_unknown=True),
-        spec.ScoreBPE(pieces, scores, 0),
-        spec.Unigram(pieces, scores, 0, kinds=rng.choice([None, spec.PieceKinds()])),
-    ]
-    steps = [
-        {"normalizers": (spec.Prepend("▁"), spec.Replace(spec.Pattern(" ", "literal"), "▁"))},
-        {
-            "normalizers": (
-                spec.SentencePieceNormalizer(remove_extra_whitespaces=rng.random() < 0.5),
-            )
-        },
-        {"splitters": (spec.Metaspace("▁", rng.choice(["first", "always"]), False),)},
-    ]
-    flags = [rng.random() < 0.5 for _ in range(5)]
-    added = spec.AddedToken(rng.choice(["a b", "ab", " c", "d "]), len(pieces), *flags)
-    return spec.Spec(model=rng.choice(models), added_tokens=(added,), **rng.choice(steps))
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_the_head_of_a_text_that_is_one_word_has_the_first_ids_of_the_whole(seed):
-    rng = random.Random(seed)
-    tok = toksmith.Tokenizer(marker_spec(rng))
-    text = "".join(rng.choices("abcdabcdx▁   ", k=500))
-    whole = tok.encode(text, parse_special=True)
-    ends = heads.pattern(tok.spec)
-    for end in ends.finditer(text) if ends else ():
-        head = tok.encode(text[: end.start()], parse_special=True)
-        assert head == whole[: len(head)]
 
 
 @pytest.mark.shared

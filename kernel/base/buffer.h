@@ -77,6 +77,15 @@ class Buffer {
   void append(std::span<const T> items) {
     end_at(std::copy(items.begin(), items.end(), room_for(items.size())));
   }
+  // The same for a few items, after which 32 more bytes can be read.
+  TOKSMITH_INLINE void append_padded(std::span<const T> items) {
+    constexpr size_t kStep = 32 / sizeof(T);
+    T* const out = room_for(items.size() + kStep);
+    size_t done = 0;
+    do std::memcpy(out + done, items.data() + done, 32);
+    while ((done += kStep) < items.size());
+    size_ += items.size();
+  }
   void truncate(size_t size) { size_ = size; }
   void clear() { size_ = 0; }
   void shrink_to_fit() {

@@ -17,34 +17,36 @@ struct ShortBytes {
   }
   size_t size() const { return high >> 56; }
 
-  // Reads 16 bytes. If `size` is above 15, only `size()` of the result means anything: it is 16.
+  // Reads at least 16 bytes. Of a longer text it keeps the first 8, the last 7 and the size, as far
+  // as 127, which is enough to tell most texts apart.
   TOKSMITH_INLINE static ShortBytes read(const u8* padded, size_t size);
 
   // The same, for bytes with no padding after them.
   static ShortBytes of(Bytes bytes) {
-    u8 padded[16] = {};
+    u8 padded[128];
+    std::memset(padded, 0, 16);
     std::copy_n(bytes.begin(), std::min(bytes.size(), sizeof padded), padded);
     return read(padded, bytes.size());
   }
 };
 
 struct alignas(32) ShortBytesMask {
-  u64 low, high, size;
+  u64 low, high, size, high_at;
 };
 
 inline constexpr auto kShortBytesMasks = [] {
-  std::array<ShortBytesMask, 17> masks{};
-  for (u64 size = 0; size <= 16; ++size) {
-    masks[size].size = size << 56;
-    for (size_t i = 0; i < size % 16; ++i)
+  std::array<ShortBytesMask, 128> masks{};
+  for (u64 size = 0; size < masks.size(); ++size) {
+    masks[size] = {0, 0, size << 56, std::max<u64>(size, 15) - 7};
+    for (size_t i = 0; i < std::min<u64>(size, 15); ++i)
       (i < 8 ? masks[size].low : masks[size].high) |= u64{0xFF} << i % 8 * 8;
   }
   return masks;
 }();
 
 TOKSMITH_INLINE ShortBytes ShortBytes::read(const u8* padded, size_t size) {
-  const ShortBytesMask& mask = kShortBytesMasks[std::min<size_t>(size, 16)];
-  return {load<u64>(padded) & mask.low, (load<u64>(padded + 8) & mask.high) | mask.size};
+  const ShortBytesMask& mask = kShortBytesMasks[std::min(size, kShortBytesMasks.size() - 1)];
+  return {load<u64>(padded) & mask.low, (load<u64>(padded + mask.high_at) & mask.high) | mask.size};
 }
 
 }  // namespace toksmith

@@ -38,7 +38,7 @@ class CharacterBpe : public Model {
 
   explicit CharacterBpe(const Image& image)
       : joins_(image.within("joins")),
-        seams_(image.within("seams")),
+        seams_(image.within("symbol_seams")),
         unknown_(image.setting("unknown")),
         byte_ids_(image.table<Id>("byte_ids")) {}
 

@@ -22,10 +22,8 @@ class Prover {
     const auto cuts = [](const Stage& stage) {
       return std::holds_alternative<Cutting>(stage) || std::holds_alternative<ScanRule>(stage);
     };
-    const auto cutting = std::ranges::find_if(pipeline_.stages, cuts);
-    if (cutting == pipeline_.stages.end()) return pipeline_.model->never_joins();
-    // The right part's first word would be taken for the text's.
-    return std::none_of(cutting, pipeline_.stages.end(), Pipeline::is_only_at_start);
+    return std::ranges::any_of(pipeline_.stages, cuts) || pipeline_.model->never_joins() ||
+           pipeline_.seams.where == Seams::Where::kOutsideLetters;
   }
 
   bool is_safe(Bytes text, size_t at) {
@@ -39,7 +37,7 @@ class Prover {
       const Verdict verdict = std::visit([&](const auto& each) { return judge(each); }, stage);
       if (verdict != kGoOn) return verdict == kSafe;
     }
-    return true;
+    return pipeline_.model->never_joins() || pipeline_.seams.parts_outside_letters(&text_[at_]);
   }
 
  private:
@@ -63,6 +61,7 @@ class Prover {
 
   // The text between two fresh starts is rewritten here as it would be in the whole.
   Verdict judge(const Rewriting& rewriting) {
+    if (rewriting.is_prefix) return kGoOn;  // the right part resumes, and gets none
     const auto is_fresh = [&](size_t at) {
       return !is_continuation(text_[at]) && rewriting.rewriter->starts_afresh(text_, at);
     };

@@ -1,4 +1,5 @@
-// Safe cuts: places where a text can be cut so that the ids of its parts join to its own.
+// Safe cuts: places where a text can be cut so that the ids of its parts join to its own. The
+// part after a cut must be marked as one that resumes.
 //
 // A cut is proved from the text near it alone. So it holds for any request, and whatever comes
 // before or after, which lets a stream be cut before its end is known.

@@ -7,19 +7,15 @@ namespace {
 
 class IdSink final : public Sink {
  public:
-  IdSink(WordEncoder& encoder, const Request& request, Buffer<Id>& out)
-      : encoder_(encoder), request_(request), out_(out) {}
+  IdSink(WordEncoder& encoder, Buffer<Id>& out) : encoder_(encoder), out_(out) {}
 
+  bool is_cached() const override { return true; }
   void token(Id id, Bytes, Range) override { out_.push_back(id); }
-  void word(Bytes text, Range word) override { words(text, {&word, 1}); }
-  void words(Bytes text, std::span<const Range> words) override {
-    encoder_.encode(text, words, request_, out_);
-  }
-  void words(const Words& words) override { encoder_.encode(words, request_, out_); }
+  void word(Bytes text, Range word) override { encoder_.add(slice(text, word)); }
+  void words(const Words& words) override { encoder_.add(words); }
 
  private:
   WordEncoder& encoder_;
-  const Request& request_;
   Buffer<Id>& out_;
 };
 
@@ -27,21 +23,25 @@ class IdSink final : public Sink {
 
 void Encoder::encode(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
   if (request.add_special && part.start == 0) out.append(pipeline_.before);
-  IdSink sink(word_encoder_, request, out);
-  walker_.walk(read(text, part), request, sink);
+  IdSink sink(word_encoder_, out);
+  word_encoder_.start(request, out);
+  walker_.walk(read(text, part), text.slice(part).resumes(), request, sink);
+  word_encoder_.finish();
   if (request.add_special && part.end == text.size()) out.append(pipeline_.after);
 }
 
-std::vector<Token> Encoder::trace(const Text& text, const Request& request) {
-  Trace trace(pipeline_, word_encoder_, request);
+void Encoder::trace(const Text& text, const Request& request, Buffer<Token>& out) {
+  if (!word_locator_) word_locator_.emplace(pipeline_, Tail::Form::kLocated);
+  Trace trace(pipeline_, *word_locator_, request, out);
   const Bytes utf8 = read(text, {0, text.size()});
-  walker_.walk(utf8, request, trace);
-  return trace.finish(text, utf8);
+  walker_.walk(utf8, text.resumes(), request, trace);
+  trace.finish(text, utf8);
 }
 
 void Encoder::recycle() {
   walker_.recycle();
   word_encoder_.recycle();
+  if (word_locator_) word_locator_->recycle();
   transcoded_.recycle();
   ids_.recycle();
 }

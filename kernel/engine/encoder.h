@@ -10,18 +10,19 @@ namespace toksmith {
 class Encoder {
  public:
   explicit Encoder(const Pipeline& pipeline)
-      : pipeline_(pipeline), walker_(pipeline), word_encoder_(pipeline) {}
+      : pipeline_(pipeline), walker_(pipeline), word_encoder_(pipeline, Tail::Form::kIds) {}
 
   void expect(size_t bytes) { word_encoder_.expect(bytes); }
 
   // Appends the ids of a part of the text, whose ends are the text's own or safe cuts.
   void encode(const Text& text, Range part, const Request& request, Buffer<Id>& out);
 
-  std::vector<Token> trace(const Text& text, const Request& request);
+  // Appends the tokens of a text, with their places.
+  void trace(const Text& text, const Request& request, Buffer<Token>& out);
 
   // Gives the text's added tokens and words to any sink. The template is the caller's to add.
   void walk(const Text& text, const Request& request, Sink& sink) {
-    walker_.walk(read(text, {0, text.size()}), request, sink);
+    walker_.walk(read(text, {0, text.size()}), text.resumes(), request, sink);
   }
 
   // Room for a caller's ids that, like the other buffers, lasts from one call to the next.
@@ -36,6 +37,7 @@ class Encoder {
   const Pipeline& pipeline_;
   Walker walker_;
   WordEncoder word_encoder_;
+  std::optional<WordEncoder> word_locator_;  // few callers want places
   Buffer<u8> transcoded_;
   Buffer<Id> ids_;
 };

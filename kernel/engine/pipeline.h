@@ -20,9 +20,11 @@ struct Pipeline {
   // The image's bytes must outlive the pipeline.
   Pipeline(const Image& image, const RegexSearch& search)
       : stages(make_stages(image.within("stages"), search)),
+        tail_start(image.setting("tail_start")),
         uses_regex(image.setting("uses_regex")),
         marks_start(std::ranges::any_of(stages, is_only_at_start)),
         model(make_model(image.within("model"))),
+        seams(image.within("model.seams")),
         model_takes_bytes(image.setting("model_takes_bytes")),
         stray_bytes(image.table<u8>("stray_bytes")),
         takes_any_byte(image.setting("takes_any_byte")),
@@ -38,10 +40,14 @@ struct Pipeline {
     return rewriting && rewriting->only_at_start;
   }
 
+  bool has_tail() const { return tail_start < stages.size(); }
+
   const std::vector<Stage> stages;
-  const bool uses_regex;   // which runs Python, one thread at a time
-  const bool marks_start;  // some stage is only for the start of the text
+  const size_t tail_start;  // the stages from here on run only for words that the cache lacks
+  const bool uses_regex;    // which runs Python, one thread at a time
+  const bool marks_start;   // some stage is only for the start of the text
   const std::unique_ptr<const Model> model;
+  const Seams seams;
   const bool model_takes_bytes;
   const IdSet stray_bytes;  // the bytes that may occur where a text is not UTF-8
   const bool takes_any_byte;

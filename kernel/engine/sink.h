@@ -8,6 +8,9 @@ namespace toksmith {
 
 class Sink {
  public:
+  // A sink with a cache takes words before the pipeline's tail, and cut at their seams.
+  virtual bool is_cached() const { return false; }
+
   virtual void token(Id id, Bytes text, Range range) = 0;
   virtual void word(Bytes text, Range word) = 0;
 
@@ -15,8 +18,7 @@ class Sink {
     for (const Range range : words) word(text, range);
   }
   virtual void words(const Words& words) {
-    for (size_t i = 0; i < words.size(); ++i)
-      word(words.text, {words.bounds[i], words.bounds[i + 1]});
+    for (size_t i = 0; i < words.size(); ++i) word(words.text, words[i]);
   }
 
   // Ranges are in the last stage's input. For a sink that keeps them, each stage in turn maps those

@@ -2,32 +2,60 @@
 
 namespace toksmith {
 
-void Trace::token(Id id, Bytes text, Range range) {
-  tokens_.push_back({id, words_++, range, {}, count_spaces(slice(text, range))});
+Trace::Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request,
+             Buffer<Token>& out)
+    : pipeline_(pipeline), encoder_(encoder), request_(request), tokens_(out) {
+  add_template(pipeline.before);
+  first_ = tokens_.size();
+  encoder.start(request, located_);
 }
 
-void Trace::word(Bytes text, Range word) {
-  const Bytes bytes = slice(text, word);
-  ids_.clear();
-  pieces_.clear();
-  if (pipeline_.model_takes_bytes) {  // then the cached ids tell where the tokens lie
-    encoder_.encode(text, {&word, 1}, request_, ids_);
-    pipeline_.model->locate(bytes, ids_, how_, pieces_);
-  } else {
-    pipeline_.model->segment(bytes, how_, pieces_);
+void Trace::token(Id id, Bytes text, Range range) {
+  tokens_.push_back({id, words_++, range});
+  if (pipeline_.trim != Trim::kNone) spaces_.push_back(count_spaces(slice(text, range)));
+}
+
+void Trace::words(Bytes text, std::span<const Range> words) {
+  for (const Range word : words) encoder_.add(slice(text, word));
+  take_located(text, words, [](size_t) { return false; });
+}
+
+void Trace::words(const Words& words) {
+  encoder_.add(words);
+  take_located(words.text, words, [&](size_t at) { return words.is_seam(at); });
+}
+
+template <class Ranges, class IsSeam>
+void Trace::take_located(Bytes text, const Ranges& words, IsSeam is_seam) {
+  encoder_.finish();
+  Token* end = tokens_.room_for(located_.size() / 3);
+  size_t word = 0, number = words_;
+  for (size_t at = 0; at < located_.size(); at += 3) {
+    const auto token = load<Located>(&located_[at]);
+    const Range whole = words[word], range{whole.start + token.start, whole.start + token.end};
+    *end = {token.id, number, range};
+    end += token.id != Located::kNothing;
+    number += token.ends_word & !is_seam(whole.end);
+    word += token.ends_cached_word;
+    if (pipeline_.trim == Trim::kNone || token.id == Located::kNothing) continue;
+    const Spaces spaces =
+        token.id < pipeline_.piece_spaces.size() ? pipeline_.piece_spaces[token.id] : Spaces{};
+    spaces_.push_back(spaces.leading == Spaces::kAsText ? count_spaces(slice(text, range))
+                                                        : spaces);
   }
-  for (const auto& [id, range] : pieces_) {
-    Spaces spaces = id < pipeline_.piece_spaces.size() ? pipeline_.piece_spaces[id] : Spaces{};
-    if (spaces.leading == Spaces::kAsText) spaces = count_spaces(slice(bytes, range));
-    tokens_.push_back({id, words_, {word.start + range.start, word.start + range.end}, {}, spaces});
-  }
-  ++words_;
+  words_ = number;
+  tokens_.end_at(end);
+  located_.clear();
+}
+
+void Trace::add_template(std::span<const Id> ids) {
+  if (!request_.add_special) return;
+  for (const Id id : ids) tokens_.push_back({id, Token::kNoWord});
 }
 
 // Any whitespace counts, and so does a space's byte-level spelling.
 Spaces Trace::count_spaces(Bytes text) const {
   Spaces spaces{};
-  if (pipeline_.trim == Trim::kNone) return spaces;
   bool leading = true;
   for (size_t at = 0; at < text.size();) {
     const Character character = character_at(text, at);
@@ -41,42 +69,43 @@ Spaces Trace::count_spaces(Bytes text) const {
 }
 
 void Trace::shift(size_t mark, size_t bytes) {
+  if (bytes == 0) return;
   for (Token& token : std::span(tokens_).subspan(mark))
     token.bytes = {token.bytes.start + bytes, token.bytes.end + bytes};
 }
 
 void Trace::realign(size_t mark, const Alignment& alignment) {
+  if (alignment.moves_nothing()) return;
   for (Token& token : std::span(tokens_).subspan(mark))
     token.bytes = alignment.original(token.bytes);
 }
 
-std::vector<Token> Trace::finish(const Text& text, Bytes utf8) {
-  const std::vector<size_t> index = text.character_indexes();
-  for (Token& token : tokens_) {
-    trim(token, utf8);
-    // A token that holds part of a character covers all of it.
-    size_t end = token.bytes.end;
-    while (end > 0 && index[end] == index[end - 1]) ++end;
-    token.characters = {index[token.bytes.start], index[end]};
+void Trace::finish(const Text& text, Bytes utf8) {
+  const std::span<Token> own = std::span(tokens_).subspan(first_);
+  for (size_t i = 0; i < spaces_.size(); ++i) trim(own[i], spaces_[i], i == 0, utf8);
+  if (backend().find_at_least(utf8, 0, 0x80) == utf8.size()) {
+    for (Token& token : own) token.characters = token.bytes;
+  } else {
+    const std::vector<size_t> index = text.character_indexes();
+    for (Token& token : own) {
+      // A token that holds part of a character covers all of it.
+      size_t end = token.bytes.end;
+      while (end > 0 && index[end] == index[end - 1]) ++end;
+      token.characters = {index[token.bytes.start], index[end]};
+    }
   }
-  if (request_.add_special) {
-    const auto from_template = [](Id id) { return Token{id, Token::kNoWord}; };
-    tokens_.insert(tokens_.begin(), pipeline_.before.size(), Token{});
-    std::ranges::transform(pipeline_.before, tokens_.begin(), from_template);
-    std::ranges::transform(pipeline_.after, std::back_inserter(tokens_), from_template);
-  }
-  return std::move(tokens_);
+  add_template(pipeline_.after);
 }
 
-void Trace::trim(Token& token, Bytes text) const {
+void Trace::trim(Token& token, Spaces spaces, bool is_first, Bytes text) const {
   Range& range = token.bytes;
-  const bool is_first = &token == &tokens_.front() || range.start == 0;
+  is_first |= range.start == 0;
   const bool keeps_space =
-      pipeline_.trim == Trim::kKeepPrefixSpace && is_first && token.spaces.leading == 1;
-  for (u32 i = keeps_space; i < token.spaces.leading && range.size() > 0; ++i) {
+      pipeline_.trim == Trim::kKeepPrefixSpace && is_first && spaces.leading == 1;
+  for (u32 i = keeps_space; i < spaces.leading && range.size() > 0; ++i) {
     range.start += std::min<size_t>(character_at(text, range.start).size, range.size());
   }
-  for (u32 i = 0; i < token.spaces.trailing && range.size() > 0; ++i) {
+  for (u32 i = 0; i < spaces.trailing && range.size() > 0; ++i) {
     range.end -= std::min<size_t>(character_before(text, range.end).size, range.size());
   }
 }

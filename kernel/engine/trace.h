@@ -1,9 +1,6 @@
 // Tokens with the places that they came from.
 #pragma once
 
-#include <vector>
-
-#include "engine/sink.h"
 #include "engine/word_encoder.h"
 #include "text/text.h"
 
@@ -12,43 +9,44 @@ namespace toksmith {
 struct Token {
   static constexpr size_t kNoWord = ~size_t{0};
 
-  Id id;
-  size_t word;
+  size_t id, word;
   Range bytes = {}, characters = {};
-  Spaces spaces = {};  // counted only to be trimmed
 };
 
 class Trace final : public Sink {
  public:
-  Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request)
-      : pipeline_(pipeline),
-        encoder_(encoder),
-        request_(request),
-        how_(request.segmenting(pipeline)) {}
+  // The encoder writes tokens in the form of `Located`. The template's first ids are added at once.
+  Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request, Buffer<Token>& out);
 
+  bool is_cached() const override { return true; }
   void token(Id id, Bytes text, Range range) override;
-  void word(Bytes text, Range word) override;
+  void word(Bytes text, Range word) override { words(text, {&word, 1}); }
+  void words(Bytes text, std::span<const Range> words) override;
+  void words(const Words& words) override;
 
   bool keeps_ranges() const override { return true; }
   size_t mark() const override { return tokens_.size(); }
   void shift(size_t mark, size_t bytes) override;
   void realign(size_t mark, const Alignment& alignment) override;
 
-  // Trims the ranges as the tokenizer asks, counts them in characters and adds the template.
-  std::vector<Token> finish(const Text& text, Bytes utf8);
+  // Trims the ranges as the tokenizer asks, counts them in characters and ends the template.
+  void finish(const Text& text, Bytes utf8);
 
  private:
+  template <class Ranges, class IsSeam>
+  void take_located(Bytes text, const Ranges& words, IsSeam is_seam);
+  void add_template(std::span<const Id> ids);
   Spaces count_spaces(Bytes text) const;
-  void trim(Token& token, Bytes text) const;
+  void trim(Token& token, Spaces spaces, bool is_first, Bytes text) const;
 
   const Pipeline& pipeline_;
   WordEncoder& encoder_;
   const Request& request_;
-  const Segmenting how_;
-  std::vector<Token> tokens_;
+  Buffer<Token>& tokens_;
+  size_t first_;  // after the template's
   size_t words_ = 0;
-  Buffer<Id> ids_;
-  std::vector<Piece> pieces_;
+  Buffer<u32> located_;
+  Buffer<Spaces> spaces_;  // of each token, if they are to be trimmed
 };
 
 }  // namespace toksmith

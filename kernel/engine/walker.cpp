@@ -8,11 +8,26 @@ constexpr size_t kTile = 16 << 10;
 
 }  // namespace
 
-void Walker::walk(Bytes text, const Request& request, Sink& sink) {
+void Walker::walk(Bytes text, bool resumes, const Request& request, Sink& sink) {
+  if (text.empty()) return;
+  start(request, sink);
+  run({text, 0, pipeline_.marks_start && !resumes ? character_at(text, 0).size : 0, resumes});
+}
+
+void Walker::walk_tail(Bytes word, const Request& request, Sink& sink) {
+  start(request, sink);
+  run({word, pipeline_.tail_start, 0, false});
+}
+
+void Walker::start(const Request& request, Sink& sink) {
   request_ = &request;
   sink_ = &sink;
   keeps_ranges_ = sink.keeps_ranges();
-  if (!text.empty()) run({text, 0, pipeline_.marks_start ? character_at(text, 0).size : 0});
+  const bool is_cached = sink.is_cached();
+  end_ = is_cached ? pipeline_.tail_start : pipeline_.stages.size();
+  seams_ = is_cached && !pipeline_.has_tail() && pipeline_.seams.where != Seams::Where::kNowhere
+               ? &pipeline_.seams
+               : nullptr;
 }
 
 void Walker::recycle() {
@@ -29,8 +44,9 @@ void Walker::run(const Stretch& stretch) {
         "the text has over 4 GB with no place where it can be cut; encode it in parts");
   }
   if (++stretches_ == 0) request_->poll();
-  if (stretch.stage == pipeline_.stages.size())
-    return sink_->word(stretch.text, {0, stretch.text.size()});
+  if (stretch.stage == end_)
+    return seams_ ? give_segments(stretch.text)
+                  : sink_->word(stretch.text, {0, stretch.text.size()});
   std::visit([&](const auto& stage) { run(stage, stretch); }, pipeline_.stages[stretch.stage]);
 }
 
@@ -38,7 +54,8 @@ void Walker::pass_on(const Stretch& stretch, Range part) {
   if (part.start >= part.end) return;
   const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
   run({slice(stretch.text, part), stretch.stage + 1,
-       stretch.opening - std::min(stretch.opening, part.start)});
+       stretch.opening - std::min(stretch.opening, part.start),
+       stretch.resumes && part.start == 0});
   if (keeps_ranges_) sink_->shift(mark, part.start);
 }
 
@@ -54,7 +71,7 @@ void Walker::run(const AddedTokens& tokens, const Stretch& stretch) {
 }
 
 void Walker::run(const Rewriting& rewriting, const Stretch& stretch) {
-  if (rewriting.only_at_start && stretch.opening == 0)
+  if ((rewriting.is_prefix && stretch.resumes) || (rewriting.only_at_start && stretch.opening == 0))
     return pass_on(stretch, {0, stretch.text.size()});
   Buffer<u8>& scratch = scratch_[stretch.stage].text;
   scratch.clear();
@@ -70,7 +87,7 @@ void Walker::run(const Rewriting& rewriting, const Stretch& stretch) {
     ++opening;
   }
   const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
-  run({text, stretch.stage + 1, opening});
+  run({text, stretch.stage + 1, opening, stretch.resumes});
   if (keeps_ranges_) sink_->realign(mark, alignment);
 }
 
@@ -79,23 +96,43 @@ void Walker::run(const Cutting& cutting, const Stretch& stretch) {
   words.clear();
   cutting.cutter->cut(stretch.text, words);
   if (is_last(stretch)) return sink_->words(stretch.text, words);
-  for (const Range word : words) pass_on(stretch, word);
+  for (const Range word : words) pass_on(stretch.afresh(), word);
 }
 
 void Walker::run(const ScanRule& rule, const Stretch& stretch) {
   Words& words = scratch_[stretch.stage].words;
   for (size_t start = 0, end; start < stretch.text.size(); start = end) {
     end = tile_end(rule, stretch.text, start);
-    backend().scan(rule, slice(stretch.text, {start, end}), words);
+    backend().scan(rule, slice(stretch.text, {start, end}), is_last(stretch) ? seams_ : nullptr,
+                   words);
     if (is_last(stretch)) {
-      const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
-      sink_->words(words);
-      if (keeps_ranges_) sink_->shift(mark, start);
+      give(words, start);
     } else {
       for (size_t i = 0; i < words.size(); ++i)
-        pass_on(stretch, {start + words.bounds[i], start + words.bounds[i + 1]});
+        pass_on(stretch.afresh(), {start + words[i].start, start + words[i].end});
     }
   }
+}
+
+// A tile's last segments may have been cut short, so they start the next tile.
+void Walker::give_segments(Bytes word) {
+  Words& segments = scratch_.back().words;
+  for (size_t start = 0, size = kTile;; request_->poll()) {
+    const Bytes tile = word.subspan(start, std::min(size, word.size() - start));
+    backend().cut_at_seams(*seams_, tile, segments);
+    if (start + tile.size() == word.size()) return give(segments, start);
+    while (segments.count > 0 && segments[segments.count - 1].end + 4 > tile.size())
+      --segments.count;
+    give(segments, start);
+    start += segments.bounds[segments.count];
+    size = segments.count > 0 ? kTile : 2 * size;
+  }
+}
+
+void Walker::give(const Words& words, size_t start) {
+  const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
+  sink_->words(words);
+  if (keeps_ranges_) sink_->shift(mark, start);
 }
 
 size_t Walker::tile_end(const ScanRule& rule, Bytes text, size_t start) const {

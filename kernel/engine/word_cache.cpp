@@ -18,54 +18,34 @@ void WordCache::make_room(size_t bytes) {
 void WordCache::resize(size_t slots) {
   const std::span<const Entry> old(table_.entries, table_.entries ? this->slots() : 0);
   const Memory old_memory = std::exchange(memory_, Memory::zeroed(slots * sizeof(Entry)));
-  table_ = {static_cast<Entry*>(memory_.data()), 64 - std::countr_zero(slots), spilled_.data()};
+  table_ = {static_cast<Entry*>(memory_.data()), 64 - std::countr_zero(slots)};
   used_ = 0;
   for (const Entry& entry : old) {
     if (entry.key.high != 0) place(entry);
   }
 }
 
-bool WordCache::find(ShortBytes key, Bytes word, Buffer<Id>& out) {
-  if (word.size() > kLongestWord) return false;
-  Entry* const home = table_.home(key);
-  for (size_t i = 0; i < kWays; ++i) {
-    Entry& entry = way(home, i);
-    if (entry.key.high == 0) break;
-    if (unflagged(entry.key) != key) continue;
-    const Id* ids = entry.key.high & kSpilled ? &spilled_[entry.ids[0]] : entry.ids;
-    if (word.size() > ShortBytes::kMaxSize &&
-        std::memcmp(ids + entry.count, word.data(), word.size()) != 0) {
-      continue;
-    }
-    out.append({ids, entry.count});
-    std::swap(entry, *home);
-    return true;
-  }
-  return false;
-}
-
 void WordCache::insert(ShortBytes key, Bytes word, std::span<const Id> ids) {
-  if (word.size() > kLongestWord) return;
   Entry entry{key, {}, static_cast<u32>(ids.size())};
   if (word.size() <= ShortBytes::kMaxSize && ids.size() <= std::size(entry.ids)) {
-    std::ranges::copy(ids, entry.ids);
+    for (size_t i = 0; i < ids.size(); ++i) entry.ids[i] = ids[i];
     return place(entry);
   }
-  if (spilled_.size() + 2 * kLongestWord > kMostSpilled) {
+  if (ids.size() > kMostIds) return;
+  if (spilled_.size() + 2 * kMostIds > kMostSpilled) {
     for (Entry& old : std::span(table_.entries, slots())) {
       if (old.key.high & kSpilled) old = {};
     }
     spilled_.clear();
   }
-  entry.key = flagged(key);
-  entry.ids[0] = static_cast<u32>(spilled_.size());
-  spilled_.room_for(2 * kLongestWord);  // all at once, so that a failure leaves `table_` right
-  table_.spilled = spilled_.data();
+  entry = {flagged(key),
+           {static_cast<u32>(spilled_.size()), static_cast<u32>(word.size())},
+           entry.count};
+  spilled_.room_for(2 * kMostIds);  // with padding
   spilled_.append(ids);
   if (word.size() > ShortBytes::kMaxSize) {
-    const size_t items = (word.size() + sizeof(Id) - 1) / sizeof(Id);
     std::memcpy(spilled_.end(), word.data(), word.size());
-    spilled_.end_at(spilled_.end() + items);
+    spilled_.end_at(spilled_.end() + (word.size() + sizeof(Id) - 1) / sizeof(Id));
   }
   place(entry);
 }

@@ -12,19 +12,20 @@ namespace toksmith {
 
 class WordCache {
  public:
-  // An entry whose key is a word's plain ShortBytes holds that word's ids itself. Any other has a
-  // flag in its key, and `ids[0]` is where its ids, and then a long word's bytes, are spilled.
+  static constexpr size_t kLongestWord = 256;
+
+  // An entry with a plain key holds a short word's ids itself. Any other has a flag in its key, and
+  // says where its ids, and then a long word's bytes, are spilled.
   struct Entry {
     ShortBytes key;
-    Id ids[3];
+    Id ids[3];  // or the place in the spill, and the word's size
     u32 count;
   };
 
-  // Finds a key's first slot. It is valid until the cache next changes.
+  // Finds a key's first slot. It is valid until the cache next grows.
   struct Table {
     Entry* entries;
     int shift;
-    const Id* spilled;
 
     TOKSMITH_INLINE Entry* home(const ShortBytes& key) const {
       return entries + ((key.low * kSpread + key.high * kScatter) >> shift);
@@ -38,36 +39,53 @@ class WordCache {
   // Grows the table, if the words so far or those that `bytes` more of text should bring need it.
   void make_room(size_t bytes = 0);
 
-  // This many ids can be read from where any entry's are spilled, and no short word has more.
-  static constexpr size_t kCopied = 16;
-
-  static ShortBytes flagged(ShortBytes key) { return {key.low, key.high | kSpilled}; }
-
-  // The key that the calls below take, from the word's ShortBytes. A long word is known by its
-  // hash and size, until its bytes are compared.
-  static ShortBytes full_key(ShortBytes key, Bytes word) {
-    if (word.size() <= ShortBytes::kMaxSize) return key;
-    return {hash_bytes(word.first(std::min(word.size(), kLongestWord))), key.high | word.size()};
-  }
-
-  // Asks for what `find` will read after the key's first slot.
-  void prefetch_rest(ShortBytes key) const {
-    const Entry* const home = table_.home(key);
-    prefetch(home->key == flagged(key) ? table_.spilled + home->ids[0] : way(home, 2).ids);
-  }
-
   // Appends the ids and returns true if the word is there.
-  bool find(ShortBytes key, Bytes word, Buffer<Id>& out);
+  TOKSMITH_INLINE bool find(Entry* home, const ShortBytes& key, Bytes word, Buffer<Id>& out) {
+    for (size_t i = 0; i < kWays; ++i) {
+      Entry& entry = way(home, i);
+      if (entry.key.high == 0) break;
+      if (entry.key == key) {
+        Id* const end = out.room_for(4);
+        std::memcpy(end, entry.ids, 4 * sizeof(Id));
+        out.end_at(end + entry.count);
+      } else if (entry.key == flagged(key) && is_spilled_for(entry, word)) {
+        out.append_padded({&spilled_[entry.ids[0]], entry.count});
+      } else {
+        continue;
+      }
+      if (i > 0) std::swap(entry, *home);
+      return true;
+    }
+    return false;
+  }
+
   void insert(ShortBytes key, Bytes word, std::span<const Id> ids);
 
  private:
   static constexpr size_t kWays = 4;
   static constexpr size_t kFewestSlots = size_t{1} << 12, kMostSlots = size_t{1} << 20;  // 32 MB
   static constexpr size_t kMostSpilled = size_t{4} << 20;                                // 16 MB
-  static constexpr size_t kLongestWord = 256;
+  static constexpr size_t kMostIds = 4 * kLongestWord;
   static constexpr u64 kSpilled = u64{1} << 63;
 
+  static ShortBytes flagged(ShortBytes key) { return {key.low, key.high | kSpilled}; }
   static ShortBytes unflagged(ShortBytes key) { return {key.low, key.high & ~kSpilled}; }
+
+  // The key has settled a short word, and a long one's first 8 bytes.
+  TOKSMITH_INLINE bool is_spilled_for(const Entry& entry, Bytes word) const {
+    if (word.size() <= ShortBytes::kMaxSize) return true;
+    if (word.size() != entry.ids[1]) return false;
+    const u8* const kept =
+        reinterpret_cast<const u8*>(spilled_.data() + entry.ids[0] + entry.count);
+    const auto agree = [&](size_t at) {
+      return load<ShortBytes>(kept + at) == load<ShortBytes>(&word[at]);
+    };
+    for (size_t at = 8; at + 16 < word.size(); at += 16) {
+      if (!agree(at)) return false;
+    }
+    return agree(word.size() - 16);
+  }
+
   size_t slots() const { return size_t{1} << (64 - table_.shift); }
   Entry& way(const Entry* home, size_t i) const {
     return table_.entries[(home - table_.entries) ^ i];

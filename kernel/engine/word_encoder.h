@@ -1,48 +1,53 @@
-// Turns words into ids: from one thread's cache where it can, and else by the model.
+// Turns words into tokens: from one thread's cache where it can, and else by the pipeline's tail.
 #pragma once
 
-#include "engine/pipeline.h"
+#include "engine/tail.h"
 #include "engine/word_cache.h"
 
 namespace toksmith {
 
 class WordEncoder {
  public:
-  explicit WordEncoder(const Pipeline& pipeline) : pipeline_(pipeline) {}
+  WordEncoder(const Pipeline& pipeline, Tail::Form form) : tail_(pipeline, form) {}
 
   // Says how much text is coming, so that the cache needn't grow in steps.
   void expect(size_t bytes) { cache_.make_room(bytes); }
 
-  // Both append the model's ids for each word in turn.
-  void encode(Bytes text, std::span<const Range> words, const Request& request, Buffer<Id>& out);
-  void encode(const Words& words, const Request& request, Buffer<Id>& out);
+  // The words that are added from now on go to `out`, and are all there after `finish`. In between,
+  // the caller may append to it as well.
+  void start(const Request& request, Buffer<u32>& out);
+  void add(const Words& words);
+  void add(Bytes word);
+  void finish();
 
-  void recycle() { late_ids_.recycle(); }
+  void recycle();
 
  private:
-  static constexpr u32 kNoTask = ~u32{0};
-
-  // A word that the hot loop left out, to be seen to later with the others.
+  // The place in the output of a word that the cache lacked, and its index among those.
   struct Gap {
-    ShortBytes key;
-    Bytes word;
-    size_t place;        // in the output
-    Range ids = {};      // in `late_ids_`, if the cache has them
-    u32 task = kNoTask;  // in `tasks_`, if it hasn't
+    size_t place, word;
   };
 
-  void encode_hits(const Words& words, Range group, Buffer<Id>& out);
-  void fill_gaps(const Request& request, Buffer<Id>& out);
-  u32 task_for(const Gap& gap);
-  void learn(ShortBytes key, WordTask& task, const Request& request);
+  struct NewWord {
+    ShortBytes key;
+    Range text;  // in `new_text_`
+  };
 
-  const Pipeline& pipeline_;
+  void add_group(const Words& words, Range group);
+  void add_rare(WordCache::Entry* home, const ShortBytes& key, Bytes word);
+  void put_off(const ShortBytes& key, Bytes word);
+  void add_uncached(Bytes word);
+
+  Tail tail_;
   WordCache cache_;
+  const Request* request_ = nullptr;
+  Buffer<u32>* out_ = nullptr;
   Buffer<Gap> gaps_;
+  Buffer<NewWord> new_words_;
+  Buffer<u8> new_text_;
   Buffer<WordTask> tasks_;
-  Buffer<ShortBytes> task_keys_;
-  Buffer<Id> late_ids_;
-  u16 recent_tasks_[1024] = {};  // by hash; only hints
+  Buffer<u32> late_;
+  u16 recent_words_[1024] = {};  // indexes of new words by hash; only hints
 };
 
 }  // namespace toksmith

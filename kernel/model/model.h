@@ -23,6 +23,7 @@ struct Piece {
 struct WordTask {
   Bytes word;
   Range ids = {};
+  bool lasts = true;  // whether it has those ids under any request
 };
 
 // One of the ways to segment a text.

@@ -1,42 +1,41 @@
 #include "normalizers/character_map.h"
 
-#include "text/utf8.h"
+#include "text/flagged.h"
 
 namespace toksmith {
 
 CharacterMap::CharacterMap(const Image& image)
-    : plain_(image.table<u8>("plain")),
+    : ascii_(image.table<u8>("ascii")),
       actions_(image, "actions"),
       replaced_(image.within("replaced")) {}
 
+// One byte for another moves nothing, so the alignment need not know of it.
 Bytes CharacterMap::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
-  for (size_t at = 0; (at = map_plain(text, at, scratch)) < text.size();) {
+  Flagged changing(actions_, text);
+  for (size_t done = 0;;) {
+    const size_t at = changing.next(done);
+    if (at > done) {
+      u8* const out = scratch.room_for(at - done + 64);
+      backend().translate(text.subspan(done), at - done, ascii_.data(), out);
+      scratch.end_at(out + (at - done));
+    }
+    if (at == text.size()) return scratch;
+
     const Character character = character_at(text, at);
-    const Range original{at, at + character.size};
     const size_t start = scratch.size();
     const u8 action = actions_[character.code];
-    if (action == kKeep) {
-      scratch.append(slice(text, original));
-    } else if (action == kSpace) {
-      scratch.push_back(' ');
-      scratch.append(slice(text, original));
-      scratch.push_back(' ');
+    if (action == kSpace) {
+      u8* end = scratch.room_for(6);
+      *end++ = ' ';
+      end = write_utf8(character.code, end);
+      *end++ = ' ';
+      scratch.end_at(end);
     } else if (action == kReplace) {
       scratch.append(replaced_[character.code]);
     }
-    if (alignment && action != kKeep) alignment->replaced(original, {start, scratch.size()});
-    at = original.end;
+    done = at + character.size;
+    if (alignment) alignment->replaced({at, done}, {start, scratch.size()});
   }
-  return scratch;
-}
-
-// One byte for another moves nothing, so the alignment need not know. Returns where it stopped.
-size_t CharacterMap::map_plain(Bytes text, size_t at, Buffer<u8>& out) const {
-  const u8* const plain = plain_.data();
-  u8* end = out.room_for(text.size() - at);
-  for (; at < text.size() && plain[text[at]] != kNotPlain; ++at) *end++ = plain[text[at]];
-  out.end_at(end);
-  return at;
 }
 
 }  // namespace toksmith

@@ -15,11 +15,8 @@ class CharacterMap final : public Rewriter {
 
  private:
   enum Action : u8 { kKeep, kDrop, kSpace, kReplace };
-  static constexpr u8 kNotPlain = 0xFF;
 
-  size_t map_plain(Bytes text, size_t at, Buffer<u8>& out) const;
-
-  Bytes plain_;  // what each byte becomes, if it is ASCII and becomes one byte
+  Bytes ascii_;  // what each ASCII character becomes, if its action is to keep it
   CodeTable actions_;
   Replacements replaced_;
 };

@@ -2,7 +2,7 @@
 // rule that a text can reach.
 #pragma once
 
-#include "base/image.h"
+#include "text/code_table.h"
 
 namespace toksmith {
 
@@ -16,7 +16,7 @@ class Charsmap {
   explicit Charsmap(const Image& image)
       : units_(image.table<u32>("units")),
         texts_(image.table<u8>("texts")),
-        plain_(image.table<u8>("plain")),
+        telltales_(image, "telltales"),
         pairs_(image.table<u8>("pairs")) {}
 
   // Of the `most` shortest keys that start the text, the longest.
@@ -34,13 +34,8 @@ class Charsmap {
     return {size, {start, std::strlen(reinterpret_cast<const char*>(start))}};
   }
 
-  // Skips ASCII at which no key starts. It stops short of the last character before other text,
-  // which could be an accent.
-  size_t skip_plain(Bytes text, size_t from) const {
-    size_t at = from;
-    while (at < text.size() && plain_[text[at]]) ++at;
-    return at > from && at < text.size() && text[at] >= 0x80 ? at - 1 : at;
-  }
+  // Flags the characters that are a key, or the second of one.
+  const CodeTable& telltales() const { return telltales_; }
 
   // False only if no key can lie on both sides of a position.
   bool may_span(Bytes text, size_t at) const {
@@ -54,7 +49,7 @@ class Charsmap {
 
   std::span<const u32> units_;
   Bytes texts_;
-  Bytes plain_;  // whether a byte is ASCII, and starts keys only before other text
+  CodeTable telltales_;
   Bytes pairs_;  // a bit for each two bytes that are neighbours in some key
 };
 

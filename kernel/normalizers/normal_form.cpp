@@ -1,6 +1,5 @@
 #include "normalizers/normal_form.h"
 
-#include "simd/backend.h"
 #include "text/editor.h"
 
 namespace toksmith {
@@ -29,11 +28,13 @@ NormalForm::NormalForm(const Image& image)
       compositions_(image.table<Composition>("compositions")) {}
 
 Bytes NormalForm::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
+  if (backend().find_at_least(text, 0, first_unstable_byte_) == text.size()) return text;
   Editor editor(text, scratch, alignment);
+  Flagged flagged(properties_, text);
   std::vector<char32_t> codes;
   std::vector<u8> normal;
-  for (Range suspect = next_suspect(text, 0); suspect.size() > 0;
-       suspect = next_suspect(text, suspect.end)) {
+  for (Range suspect = next_suspect(text, 0, flagged); suspect.size() > 0;
+       suspect = next_suspect(text, suspect.end, flagged)) {
     codes.clear();
     decompose(slice(text, suspect), codes);
     reorder(codes);
@@ -47,12 +48,12 @@ Bytes NormalForm::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment)
 }
 
 // The next stretch between fresh starts that fails the quick check, or an empty range.
-Range NormalForm::next_suspect(Bytes text, size_t from) const {
+Range NormalForm::next_suspect(Bytes text, size_t from, Flagged& flagged) const {
   u8 previous_class = 0;
   Range suspect{from, from};
   for (size_t& at = suspect.end;;) {
-    if (at < text.size() && text[at] < first_unstable_byte_) {
-      at = backend().find_at_least(text, at, first_unstable_byte_);
+    if (const size_t next = flagged.next(at); next > at) {
+      at = next;
       previous_class = 0;
     }
     if (at == text.size()) return {at, at};
@@ -60,7 +61,7 @@ Range NormalForm::next_suspect(Bytes text, size_t from) const {
     const u8 property = properties_[character.code], own_class = property & kClass;
     suspect.start = at;
     at += character.size;
-    if (property != 0 && (property & kMayChange || own_class < previous_class)) break;
+    if (property & kMayChange || own_class < previous_class) break;
     previous_class = own_class;
   }
   while (suspect.start > from && !starts_afresh(text, suspect.start)) {

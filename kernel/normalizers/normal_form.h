@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "normalizers/replacements.h"
+#include "text/flagged.h"
 #include "text/rewriter.h"
 #include "text/utf8.h"
 
@@ -31,7 +32,7 @@ class NormalForm final : public Rewriter {
   };
 
   u8 combining_class(char32_t code) const { return properties_[code] & kClass; }
-  Range next_suspect(Bytes text, size_t from) const;
+  Range next_suspect(Bytes text, size_t from, Flagged& flagged) const;
   void decompose(Bytes sequence, std::vector<char32_t>& codes) const;
   void reorder(std::vector<char32_t>& codes) const;
   void compose(std::vector<char32_t>& codes) const;

@@ -1,6 +1,7 @@
 #include "normalizers/precompiled.h"
 
 #include "text/editor.h"
+#include "text/flagged.h"
 
 namespace toksmith {
 namespace {
@@ -30,14 +31,23 @@ Bytes Precompiled::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment
     return true;
   };
 
-  for (size_t at = 0; at < text.size();) {
+  // Clusters that hold no key stay as they are.
+  Flagged telltales(charsmap_.telltales(), text);
+  for (size_t at = 0, telltale = 0; at < text.size();) {
+    if (at >= telltale && (at == 0 || at != dropped)) {
+      size_t start = telltale = telltales.next(at);
+      if (telltale == text.size()) break;
+      while (start > at && !graphemes_.always_part(text, start))
+        start -= character_before(text, start).size;
+      at = start;
+    }
     const Range cluster{at, graphemes_.end(text, at)};
     const bool is_single = cluster.size() == character_at(text, at).size;
     if (cluster.size() >= kLongCluster || !apply(cluster, is_single)) {
       for (Range part{at, at}; part.end < cluster.end; apply(part, true))
         part = {part.end, part.end + character_at(text, part.end).size};
     }
-    at = cluster.end == dropped ? dropped : charsmap_.skip_plain(text, cluster.end);
+    at = cluster.end;
   }
   return editor.finish();
 }

@@ -1,12 +1,14 @@
 #include "normalizers/sentencepiece.h"
 
+#include "text/flagged.h"
+
 namespace toksmith {
 namespace {
 
 // SentencePiece looks at only this many of the rules, and of the kept pieces, that start a text.
 constexpr size_t kMostRules = 32, kMostKept = 64;
 
-constexpr u8 kReplacementUtf8[] = {0xEF, 0xBF, 0xBD};
+constexpr u8 kReplacementUtf8[] = {0xEF, 0xBF, 0xBD}, kSpace[] = {' '};
 
 bool is_space(Bytes content) { return content.size() == 1 && content[0] == ' '; }
 bool has_space(Bytes content) { return std::ranges::find(content, ' ') != content.end(); }
@@ -16,7 +18,7 @@ bool has_space(Bytes content) { return std::ranges::find(content, ' ') != conten
 SentencePieceNormalizer::SentencePieceNormalizer(const Image& image)
     : charsmap_(image),
       kept_(image.table<Trie::Node>("kept")),
-      space_(image.table<u8>("space")),
+      marker_(image.table<u8>("marker")),
       adds_prefix_(image.setting("adds_prefix")),
       adds_suffix_(image.setting("adds_suffix")),
       trims_(image.setting("trims")) {}
@@ -39,32 +41,39 @@ Bytes SentencePieceNormalizer::rewrite(Bytes text, Buffer<u8>& scratch,
   if (start > 0) editor.replace({0, start}, {});
   if (adds_prefix_) {
     editor.insert(
-        start, space_,
+        start, kSpace,
         start < text.size() ? Range{start, start + character_at(text, start).size} : last);
   }
   rewrite_from(text, start, editor);
-  if (adds_suffix_) editor.insert(text.size(), space_, last);
+  if (adds_suffix_) editor.insert(text.size(), kSpace, last);
   const Bytes normal = editor.finish();
   if (!trims_) return normal;
 
   // A marker that was in the text goes too. The first of those trimmed can serve as the suffix.
   size_t end = normal.size();
-  while (ends_with_space(normal.first(end))) end -= space_.size();
-  return normal.first(adds_suffix_ ? end + space_.size() : end);
+  size_t first_trimmed = 0;
+  while (const size_t size = last_space(normal.first(end))) end -= first_trimmed = size;
+  return normal.first(adds_suffix_ ? end + first_trimmed : end);
 }
 
 void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, Editor& editor) const {
-  std::vector<u8> escaped;
+  Flagged telltales(charsmap_.telltales(), text, trims_ ? ' ' : 0);
   bool drops_space = trims_;
   while (at < text.size()) {
+    // Nothing changes up to the character before the next telltale, but a space that must go.
+    if (const size_t telltale = telltales.next(at);
+        telltale > at && !(drops_space && text[at] == ' ')) {
+      if (telltale == text.size()) return;
+      const size_t start = telltale - character_before(text, telltale).size;
+      if (start > at) drops_space = trims_ && text[start - 1] == ' ';
+      at = start;
+    }
     auto [size, content] = rule_at(text, at);
     const Range original{at, at + size};
     while (drops_space && !content.empty() && content[0] == ' ') content = content.subspan(1);
     if (!content.empty()) drops_space = trims_ && content.back() == ' ';
-    content = escape(content, escaped);
     if (content.data() != &text[at] || content.size() != size) editor.respell(original, content);
-    at = charsmap_.skip_plain(text, original.end);
-    if (at > original.end) drops_space = false;
+    at = original.end;
   }
 }
 
@@ -82,17 +91,12 @@ Charsmap::Rule SentencePieceNormalizer::rule_at(Bytes text, size_t at) const {
   return {character.size, rest.first(character.size)};
 }
 
-Bytes SentencePieceNormalizer::escape(Bytes content, std::vector<u8>& escaped) const {
-  if (is_space(content)) return space_;
-  if (!has_space(content)) return content;
-  escaped.clear();
-  for (const u8& byte : content)
-    std::ranges::copy(byte == ' ' ? space_ : Bytes(&byte, 1), std::back_inserter(escaped));
-  return escaped;
-}
-
-bool SentencePieceNormalizer::ends_with_space(Bytes text) const {
-  return text.size() >= space_.size() && std::ranges::equal(text.last(space_.size()), space_);
+// The size of the space or the marker that ends the text, or 0.
+size_t SentencePieceNormalizer::last_space(Bytes text) const {
+  if (!text.empty() && text.back() == ' ') return 1;
+  const bool is_marked =
+      text.size() >= marker_.size() && std::ranges::equal(text.last(marker_.size()), marker_);
+  return is_marked ? marker_.size() : 0;
 }
 
 // Trimming stops at a solid character, and a prefix can stand for a single space between two.
@@ -101,7 +105,7 @@ bool SentencePieceNormalizer::starts_afresh(Bytes text, size_t at) const {
   if (!trims_) return !adds_prefix_;
   const auto is_solid = [&](size_t start) {
     const Bytes output = lone_output(text, start);
-    return !output.empty() && !has_space(output) && !ends_with_space(output);
+    return !output.empty() && !has_space(output) && last_space(output) == 0;
   };
   if (!is_solid(at - character_before(text, at).size)) return false;
   if (!adds_prefix_) return is_solid(at);

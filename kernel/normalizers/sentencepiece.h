@@ -20,13 +20,12 @@ class SentencePieceNormalizer final : public Rewriter {
 
   Rule rule_at(Bytes text, size_t at) const;
   void rewrite_from(Bytes text, size_t at, Editor& editor) const;
-  Bytes escape(Bytes content, std::vector<u8>& escaped) const;
-  bool ends_with_space(Bytes text) const;
+  size_t last_space(Bytes text) const;
   Bytes lone_output(Bytes text, size_t at) const;
 
   Charsmap charsmap_;
   Trie kept_;
-  Bytes space_;  // what a space is written as
+  Bytes marker_;  // what the next stage writes for a space, or nothing
   bool adds_prefix_, adds_suffix_;
   bool trims_;  // drops the spaces at the text's ends, and those after another
 };

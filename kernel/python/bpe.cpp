@@ -9,8 +9,15 @@ nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words)
   std::optional<View> view;
   std::optional<std::span<const Id>> pairs;
   if (!merges.is_none()) pairs = view.emplace(merges).items<Id>();
-  const BpeTables built = compile_bpe(read_pieces(pieces), pairs, whole_words);
+  const std::vector<Bytes> spans = read_pieces(pieces);
+  const BpeTables built = compile_bpe(spans, pairs, whole_words);
+  std::vector<Bytes> never_made;
+  if (whole_words) never_made = spans;
+  for (const Id id : built.ids) {
+    if (id < never_made.size()) never_made[id] = {};
+  }
   nb::dict tables;
+  tables["seams.joined"] = to_bytes(Seams::compile_ideographs(spans, never_made));
   tables["ids"] = to_bytes(built.ids);
   tables["byte_pairs"] = to_bytes(built.byte_pairs);
   tables["pairs"] = to_bytes(built.pairs);
@@ -23,27 +30,33 @@ nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words)
   return tables;
 }
 
-nb::dict merge_tables(size_t symbols, std::span<const Merge> merges) {
+nb::dict merge_tables(std::span<const Bytes> pieces, std::span<const Merge> merges,
+                      std::vector<Bytes> tokens) {
+  const size_t symbols = pieces.size();
+  tokens.resize(symbols);
+  for (const Merge& merge : merges) tokens[merge.join.symbol] = pieces[merge.join.symbol];
   const JoinTable::Tables joins = JoinTable::compile(merges);
   const SeamTable::Tables seams = SeamTable::compile(symbols, merges);
   nb::dict tables;
+  tables["seams.joined"] = to_bytes(Seams::compile(tokens));
   tables["joins.ranks"] = to_bytes(joins.ranks);
   tables["joins.made"] = to_bytes(joins.made);
   tables["joins.pilots"] = to_bytes(joins.pilots);
   tables["joins.seed"] = to_bytes(std::span(&joins.seed, 1));
-  tables["seams.ends"] = to_bytes(seams.ends);
-  tables["seams.joined"] = to_bytes(seams.joined);
+  tables["symbol_seams.ends"] = to_bytes(seams.ends);
+  tables["symbol_seams.joined"] = to_bytes(seams.joined);
   return tables;
 }
 
 nb::dict listed_merge_tables(const nb::list& pieces, nb::handle merges, size_t prefix_size) {
   const View list(merges);
-  return merge_tables(pieces.size(),
-                      listed_merges(read_pieces(pieces), list.items<Symbol>(), prefix_size));
+  const std::vector<Bytes> spans = read_pieces(pieces);
+  return merge_tables(spans, listed_merges(spans, list.items<Symbol>(), prefix_size), {});
 }
 
-nb::dict ranked_merge_tables(const nb::list& pieces, nb::handle ranks) {
-  return merge_tables(pieces.size(), ranked_merges(read_pieces(pieces), View(ranks).items<u32>()));
+nb::dict ranked_merge_tables(const nb::list& pieces, nb::handle ranks, const nb::list& kept) {
+  const std::vector<Bytes> spans = read_pieces(pieces);
+  return merge_tables(spans, ranked_merges(spans, View(ranks).items<u32>()), read_pieces(kept));
 }
 
 }  // namespace

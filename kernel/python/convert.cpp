@@ -75,12 +75,14 @@ void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out
   }
 }
 
-Text read_text(nb::handle object) {
+Text read_text(nb::handle object, bool resumes) {
   PyObject* const text = object.ptr();
   if (PyBytes_Check(text)) {
-    return {PyBytes_AS_STRING(text), static_cast<size_t>(PyBytes_GET_SIZE(text)), Encoding::kUtf8};
+    return {PyBytes_AS_STRING(text), static_cast<size_t>(PyBytes_GET_SIZE(text)), Encoding::kUtf8,
+            resumes};
   }
   if (!PyUnicode_Check(text)) {
+    if (nb::isinstance<Rest>(object)) return read_text(nb::cast<Rest&>(object).text, true);
     const bool is_many = PyList_Check(text) || PyTuple_Check(text);
     raise("ArgumentTypeError",
           "a text must be str or bytes, not " + type_of(object) +
@@ -93,7 +95,7 @@ Text read_text(nb::handle object) {
                             : PyUnicode_KIND(text) == 1 ? Encoding::kLatin1
                             : PyUnicode_KIND(text) == 2 ? Encoding::kUcs2
                                                         : Encoding::kUcs4;
-  return {PyUnicode_DATA(text), static_cast<size_t>(PyUnicode_GET_LENGTH(text)), encoding};
+  return {PyUnicode_DATA(text), static_cast<size_t>(PyUnicode_GET_LENGTH(text)), encoding, resumes};
 }
 
 Texts::Texts(nb::handle iterable) {
@@ -104,7 +106,7 @@ Texts::Texts(nb::handle iterable) {
   owner = checked(PySequence_Tuple(iterable.ptr()));
   texts.reserve(nb::len(owner));
   for (const nb::handle item : nb::borrow<nb::tuple>(owner)) {
-    if (!is_text(item)) {
+    if (!is_text(item) && !nb::isinstance<Rest>(item)) {
       raise("ArgumentTypeError", "texts[" + std::to_string(texts.size()) +
                                      "] must be str or bytes, not " + type_of(item));
     }

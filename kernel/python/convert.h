@@ -64,8 +64,13 @@ std::vector<Bytes> read_pieces(const nb::list& pieces);
 // A RegexSearch that calls `toksmith._engine.regex_search`.
 void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out);
 
-// The result points into the object.
-Text read_text(nb::handle object);
+// The rest of a text after a safe cut.
+struct Rest {
+  nb::object text;
+};
+
+// Takes a str, bytes or a Rest. The result points into the object.
+Text read_text(nb::handle object, bool resumes = false);
 
 // `owner` keeps the texts alive, whatever becomes of the caller's list.
 struct Texts {

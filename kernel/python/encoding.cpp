@@ -68,22 +68,12 @@ nb::bytes trace(const PyEngine& self, nb::handle object, nb::handle add_special,
                 nb::handle allowed) {
   const Text text = read_text(object);
   const Request request = read_request(add_special, allowed, nb::none());
-  Buffer<u64> rows;
+  Buffer<Token> tokens;
   {
     const ReleaseIfLong release(text.size());
-    const std::vector<Token> tokens = Engine::Lease(self.engine)->trace(text, request);
-    rows.room_for(6 * tokens.size());
-    for (const Token& token : tokens) {
-      const u64 row[] = {token.id,
-                         token.word,
-                         token.bytes.start,
-                         token.bytes.end,
-                         token.characters.start,
-                         token.characters.end};
-      rows.append(row);
-    }
+    Engine::Lease(self.engine)->trace(text, request, tokens);
   }
-  return to_bytes(rows);
+  return to_bytes(tokens);
 }
 
 size_t next_cut(const PyEngine& self, nb::handle text, size_t from) {
@@ -106,6 +96,9 @@ nb::list to_lists(nb::handle ids, nb::handle bounds) {
 }  // namespace
 
 void bind_encoding(nb::module_& module) {
+  nb::class_<Rest>(module, "Rest").def(nb::init<nb::object>()).def("__len__", [](const Rest& self) {
+    return nb::len(self.text);
+  });
   nb::class_<PyEngine>(module, "Engine")
       .def(nb::init<nb::object>())
       .def("encode", encode, kAny, kAny, kAny, kAny)

@@ -35,7 +35,30 @@ class Block {
     return gather(_mm256_slli_epi16(low_, shift), _mm256_slli_epi16(high_, shift));
   }
 
+  Block translated(const u8* table) const {
+    return {translate(low_, table), translate(high_, table)};
+  }
+
+  void store(u8* out) const {
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out), low_);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(out + 32), high_);
+  }
+
  private:
+  Block(__m256i low, __m256i high) : low_(low), high_(high) {}
+
+  // A shuffle reads a row of 16, and gives 0 where an index has its top bit set.
+  static __m256i translate(__m256i bytes, const u8* table) {
+    __m256i result = _mm256_min_epi8(bytes, all(0));
+    for (int row = 0; row < 128; row += 16) {
+      const __m128i values = _mm_loadu_si128(reinterpret_cast<const __m128i*>(table + row));
+      const __m256i indexes = _mm256_adds_epu8(_mm256_xor_si256(bytes, all(row)), all(0x70));
+      result = _mm256_or_si256(result,
+                               _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(values), indexes));
+    }
+    return result;
+  }
+
   static __m256i all(int value) { return _mm256_set1_epi8(static_cast<char>(value)); }
 
   static u64 gather(__m256i low, __m256i high) {
@@ -62,7 +85,7 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kAvx2{"avx2", find_at_least, find_opening, scan, least_of_rows};
+const Backend kAvx2 = backend_called("avx2");
 
 }  // namespace toksmith
 

@@ -7,7 +7,7 @@
 
 #include "simd/target.h"
 
-TOKSMITH_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vbmi2")
+TOKSMITH_TARGET("avx2,bmi,bmi2,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")
 
 namespace toksmith {
 namespace {
@@ -25,7 +25,16 @@ class Block {
 
   u64 has(u8 bit) const { return _mm512_test_epi8_mask(bytes_, all(bit)); }
 
+  Block translated(const u8* table) const {
+    return Block(_mm512_mask2_permutex2var_epi8(Block(table).bytes_, bytes_, ~has(0x80),
+                                                Block(table + 64).bytes_));
+  }
+
+  void store(u8* out) const { _mm512_storeu_si512(out, bytes_); }
+
  private:
+  explicit Block(__m512i bytes) : bytes_(bytes) {}
+
   static __m512i all(int value) { return _mm512_set1_epi8(static_cast<char>(value)); }
 
   __m512i bytes_;
@@ -54,11 +63,19 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
   return out + count;
 }
 
+u8* write_spelled(const u32* spelled, u8* out) {
+  // A character's first byte always counts, and its others have their top bits set.
+  const __m512i bytes = _mm512_loadu_si512(spelled);
+  const u64 used = _mm512_movepi8_mask(bytes) | 0x1111111111111111;
+  _mm512_storeu_si512(out, _mm512_maskz_compress_epi8(used, bytes));
+  return out + std::popcount(used);
+}
+
 #include "simd/loops.inc"
 
 }  // namespace
 
-const Backend kAvx512{"avx512", find_at_least, find_opening, scan, least_of_rows};
+const Backend kAvx512 = backend_called("avx512");
 
 }  // namespace toksmith
 

@@ -7,7 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "base/buffer.h"
+#include "model/seams.h"
+#include "simd/words.h"
 #include "steps/scan_rule.h"
 
 #if defined(__x86_64__) || defined(_M_X64)
@@ -23,24 +24,6 @@ struct Openings {
   Bytes first, second;
 };
 
-// A scanned text. Word `i` is `text[bounds[i]]` up to `text[bounds[i + 1]]`.
-struct Words {
-  static constexpr size_t kLongestText = (size_t{1} << 32) - 256;
-
-  Buffer<u8> text;  // a copy, with zeros past its end, so that loads need no bounds
-  Buffer<u32> bounds;
-  Buffer<u64> starts, pending;  // the scanner's working masks
-
-  size_t size() const { return bounds.size() - 1; }
-
-  void recycle() {
-    text.recycle();
-    bounds.recycle();
-    starts.recycle();
-    pending.recycle();
-  }
-};
-
 struct Backend {
   const char* name;
 
@@ -50,7 +33,25 @@ struct Backend {
   // Likewise, the first position where one of the strings could begin.
   size_t (*find_opening)(Bytes text, size_t from, const Openings& openings);
 
-  void (*scan)(const ScanRule& rule, Bytes text, Words& words);
+  // Cuts a text into words, and those at their seams if there are any to look for.
+  void (*scan)(const ScanRule& rule, Bytes text, const Seams* seams, Words& words);
+
+  // Cuts one word into its segments.
+  void (*cut_at_seams)(const Seams& seams, Bytes text, Words& words);
+
+  // These write past the end that they return, by up to 64 items.
+
+  // For `Flagged`.
+  u32* (*find_flagged)(const CodeTable& table, Bytes padded_text, u8 if_doubled, u32* out);
+
+  // Copies the first `size` bytes, and replaces those that are ASCII by a table of 128.
+  void (*translate)(Bytes text, size_t size, const u8* table, u8* out);
+
+  // `content` has 1 to 4 bytes. It writes up to 128 bytes too many.
+  u8* (*replace_byte)(Bytes text, u8 old, Bytes content, u8* out);
+
+  // Code points of 1, 2 or 4 bytes each to UTF-8.
+  u8* (*transcode)(const void* units, size_t count, size_t unit_size, u8* out);
 
   // Writes the least number in each of the listed rows of a matrix, whose width is 16 or 64.
   void (*least_of_rows)(const u32* matrix, size_t width, std::span<const u32> rows, u32* out);

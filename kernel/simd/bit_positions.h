@@ -1,4 +1,4 @@
-// Lists the set bits of a mask by table, for instruction sets that can't compress a vector.
+// What the instruction sets that can't compress a vector do instead.
 #pragma once
 
 #include <array>
@@ -32,6 +32,15 @@ TOKSMITH_INLINE u32* write_positions_by_table(u64 mask, u32 base, u32* out) {
     for (size_t i = 0; i < 8; ++i) row[i] = base + shift + kBitPositions[byte][i];
     std::memcpy(out, row, sizeof row);
     out += kBitCounts[byte];
+  }
+  return out;
+}
+
+// Joins 16 characters, each of up to three bytes and then their number.
+TOKSMITH_INLINE u8* write_spelled(const u32* spelled, u8* out) {
+  for (const u32 character : std::span(spelled, 16)) {
+    store(out, character);
+    out += character >> 24;
   }
   return out;
 }

@@ -12,7 +12,10 @@ template <Family kFamily>
 class Classifier {
  public:
   Classifier(const ScanRule& rule, Bytes padded_text)
-      : classes_(rule.classes), text_(padded_text), tail_has_slash_(rule.tail_has_slash) {}
+      : classes_(rule.classes),
+        wide_(rule.classes),
+        text_(padded_text),
+        tail_has_slash_(rule.tail_has_slash) {}
 
   // Blocks must be asked for in order.
   TOKSMITH_INLINE Masks block(size_t base) {
@@ -33,9 +36,8 @@ class Classifier {
     is.punctuation = symbols & ~(is.letter | is.digit | is.blank | is.newline);
 
     if (const u64 wide = is.inside & ~is.ascii) [[unlikely]] {
-      u8 looked_up[64 + 4];
-      is.continuation = wide & ~look_up(base, wide, looked_up);
-      const Block classes(looked_up);
+      is.continuation = wide_.read(text_.data() + base, wide);
+      const Block classes = wide_.values();
       is.letter |= wide & classes.has(kLetter);
       is.digit |= wide & classes.has(kDigit);
       is.blank |= wide & classes.has(kBlank);
@@ -43,49 +45,35 @@ class Classifier {
       is.upper |= wide & classes.has(kUpper);
       is.lower |= wide & classes.has(kLower);
       is.isolated = wide & classes.has(kIsolated);
+      if (const u64 marks = is.letter & is.punctuation; kFamily == Family::kCased && marks) {
+        const u64 taken = taken_marks(base, marks & ~is.continuation, is.punctuation & ~marks);
+        is.punctuation = (is.punctuation & ~marks) | taken;
+        is.letter &= ~taken;
+      }
     }
     return is;
   }
 
  private:
-  // Writes the class of each byte in `wide`, and returns those that start a character.
-  TOKSMITH_NOINLINE u64 look_up(size_t base, u64 wide, u8* out) {
-    const CodeTable classes = classes_;
-    const u8* const bytes = text_.data() + base;
-    std::memset(out, last_class_, 64);  // the last character may reach into this block
-    if (last_end_ > base) wide &= ~low_bits(last_end_ - base);
-    u64 heads = 0;
-    u8 own_class = last_class_;
-    size_t end = 0;
-    while (wide) {
-      const size_t at = std::countr_zero(wide);
-      const Character character = decode_utf8(load<u32>(bytes + at));
-      own_class = classes[character.code];
-      if (kFamily == Family::kCased && own_class == kMark) {
-        own_class = resolve_mark({base + at, base + at + character.size});
-      }
-      store<u32>(out + at, own_class * 0x01010101u);
-      heads |= u64{1} << at;
-      wide &= ~(((u64{1} << character.size) - 1) << at);
-      end = at + character.size;
+  // A mark is a letter, unless a run of punctuation is under way and takes it.
+  TOKSMITH_NOINLINE u64 taken_marks(size_t base, u64 heads, u64 punctuation) {
+    u64 taken = taken_until_ > base ? low_bits(taken_until_ - base) : 0;
+    while (const u64 doubtful = heads & ((punctuation | taken) << 1 | 1)) {
+      const size_t at = std::countr_zero(doubtful), size = character_at(text_, base + at).size;
+      heads &= ~low_bits(at + 1);
+      if (!is_taken(base + at)) continue;
+      taken |= low_bits(size) << at;
+      taken_until_ = base + at + size;
     }
-    last_end_ = base + end;
-    last_class_ = own_class;
-    return heads;
+    return taken;
   }
 
-  // A mark is a letter, unless a run of punctuation is under way and takes it. One punctuation
-  // character alone is no such run: it becomes the prefix of the mark's word.
-  u8 resolve_mark(Range mark) {
-    if (mark.start == 0) return kLetter;
-    if (mark.start != taken_until_) {
-      const size_t start = mark.start - character_before(text_, mark.start).size;
-      const bool in_run =
-          is_in_run(mark.start) && start > 0 && (text_[start - 1] == ' ' || is_in_run(start));
-      if (!in_run) return kLetter;
-    }
-    taken_until_ = mark.end;
-    return kPunctuation;
+  // One punctuation character alone is no run: it becomes the prefix of the mark's word.
+  bool is_taken(size_t mark) const {
+    if (mark == 0) return false;
+    if (mark == taken_until_) return true;
+    const size_t start = mark - character_before(text_, mark).size;
+    return is_in_run(mark) && start > 0 && (text_[start - 1] == ' ' || is_in_run(start));
   }
 
   // Whether the character that ends at `end` is punctuation, and not a slash in a run's tail.
@@ -106,9 +94,8 @@ class Classifier {
   }
 
   const CodeTable classes_;
+  WideLookUp wide_;
   const Bytes text_;
   const bool tail_has_slash_;
-  size_t last_end_ = 0;  // of the last character that was looked up
-  u8 last_class_ = 0;
   size_t taken_until_ = 0;  // the end of the last mark that counts as punctuation
 };

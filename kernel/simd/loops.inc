@@ -1,7 +1,14 @@
-// The loops of a `Backend`, over the including file's `Block` and `write_positions`.
+// The loops of a `Backend`, over the including file's `Block`, `write_positions` and
+// `write_spelled`.
 
-#include "simd/scanner.inc"
+// clang-format off
+#include "simd/look_up.inc"
 #include "simd/search.inc"
+#include "simd/seams.inc"
+#include "simd/scanner.inc"
+#include "simd/rewrite.inc"
+#include "simd/transcode.inc"
+// clang-format on
 
 // Compilers vectorize this as it stands.
 template <size_t kWidth>
@@ -16,4 +23,9 @@ void least_of_rows(const u32* matrix, std::span<const u32> rows, u32* out) {
 
 void least_of_rows(const u32* matrix, size_t width, std::span<const u32> rows, u32* out) {
   width == 16 ? least_of_rows<16>(matrix, rows, out) : least_of_rows<64>(matrix, rows, out);
+}
+
+constexpr Backend backend_called(const char* name) {
+  return {name,         find_at_least, find_opening, scan,      cut_at_seams,
+          find_flagged, translate,     replace_byte, transcode, least_of_rows};
 }

@@ -30,6 +30,16 @@ class Block {
     return gather([=](uint8x16_t bytes) { return vtstq_u8(bytes, vdupq_n_u8(bit)); });
   }
 
+  Block translated(const u8* table) const {
+    const uint8x16x4_t low = vld1q_u8_x4(table), high = vld1q_u8_x4(table + 64);
+    Block result = *this;
+    for (uint8x16_t& bytes : result.bytes_.val)
+      bytes = vqtbx4q_u8(vqtbx4q_u8(bytes, low, bytes), high, vsubq_u8(bytes, vdupq_n_u8(64)));
+    return result;
+  }
+
+  void store(u8* out) const { vst4q_u8(out, bytes_); }
+
  private:
   // Shifts bring each lane's four answers into both its halves, and narrowing joins two lanes.
   template <class Test>
@@ -52,7 +62,7 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kNeon{"neon", find_at_least, find_opening, scan, least_of_rows};
+const Backend kNeon = backend_called("neon");
 
 }  // namespace toksmith
 

@@ -28,6 +28,16 @@ class Block {
     return gather([=](u64 word) { return word * (0x80 / bit); });
   }
 
+  // Replaces each ASCII byte by a table of 128.
+  Block translated(const u8* table) const {
+    u8 bytes[64];
+    store(bytes);
+    for (u8& byte : bytes) byte = byte < 0x80 ? table[byte] : byte;
+    return Block(bytes);
+  }
+
+  void store(u8* out) const { std::memcpy(out, words_, sizeof words_); }
+
  private:
   static constexpr u64 kOnes = 0x0101010101010101, kLow = 0x7F * kOnes, kHigh = 0x80 * kOnes;
 
@@ -53,6 +63,6 @@ u32* write_positions(u64 mask, u32 base, u32* out) {
 
 }  // namespace
 
-const Backend kPortable{"portable", find_at_least, find_opening, scan, least_of_rows};
+const Backend kPortable = backend_called("portable");
 
 }  // namespace toksmith

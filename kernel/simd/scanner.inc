@@ -159,18 +159,6 @@ class Rules {
   Spread tail_, indent_, prefix_, lowered_, capitals_;
 };
 
-// The positions of a block's set bits, for a `for` loop.
-struct Positions {
-  u64 mask;
-  size_t base;
-
-  Positions begin() const { return *this; }
-  u64 end() const { return 0; }
-  bool operator!=(u64 end) const { return mask != end; }
-  size_t operator*() const { return base + std::countr_zero(mask); }
-  void operator++() { mask &= mask - 1; }
-};
-
 // `starts` has a spare item before its first.
 template <Family kFamily>
 void find_starts(const ScanRule& rule, Bytes text, size_t blocks, u64* starts, u64* pending) {
@@ -203,26 +191,64 @@ void find_starts(const ScanRule& rule, Bytes text, size_t blocks, u64* starts, u
   }
 }
 
-void scan(const ScanRule& rule, Bytes text, Words& words) {
-  constexpr size_t kPadding = 64 + 16;
-  const size_t blocks = text.size() / 64 + 1;  // the text's end has a bit too
-  words.text.clear();
-  words.text.room_for(text.size() + kPadding);
-  words.text.append(text);
-  std::memset(words.text.end(), 0, kPadding);
+// The family of runs has a table for ASCII too, and drops characters, so its words need ends.
+void find_runs(const ScanRule& rule, Bytes text, size_t blocks, u64* starts, u64* ends) {
+  LookUp look_up(rule.classes);
+  After after_kept, after_closing, after_letter;
+  for (size_t i = 0; i < blocks; ++i) {
+    const LookUp::Values is = look_up.read(text.data() + 64 * i);
+    const u64 kept = ~is.has(kBlank) & low_bits(text.size() - 64 * i), letter = is.has(kLetter);
+    const u64 breaks =
+        is.has(kOpens) | after_closing(is.has(kCloses)) | (letter ^ after_letter(letter));
+    const u64 follows = after_kept(kept), joined = (kept & follows) & (~breaks | is.continuation);
+    starts[i] = kept & ~joined;
+    ends[i] = follows & ~joined;
+  }
+}
 
-  u64* const starts = words.starts.room_for(blocks + 1) + 1;
-  starts[-1] = 0;
+void append_positions(std::span<const u64> masks, Buffer<u32>& positions) {
+  u32* out = positions.room_for(64 * masks.size());
+  for (size_t i = 0; i < masks.size(); ++i)
+    out = write_positions(masks[i], static_cast<u32>(64 * i), out);
+  positions.end_at(out);
+}
+
+// For words that touch. The text's end has a bit too.
+void list_words(const Seams* seams, size_t blocks, u64* starts, Words& words) {
+  starts[blocks - 1] |= u64{1} << words.text.size() % 64;
+  if (seams) add_seams(*seams, words, blocks, starts);
+  words.bounds.clear();
+  append_positions({starts, blocks}, words.bounds);
+  words.count = words.bounds.size() - 1;
+  words.to_end = 1;
+}
+
+void scan(const ScanRule& rule, Bytes text, const Seams* seams, Words& words) {
+  const size_t blocks = text.size() / 64 + 1;
+  words.start(text);
+  u64* const starts = words.masks.room_for(2 * blocks + 1) + 1;
+  u64* const others = starts + blocks;
+  if (rule.family == Family::kRuns) {
+    find_runs(rule, words.text, blocks, starts, others);
+    words.bounds.clear();
+    append_positions({starts, blocks}, words.bounds);
+    words.count = words.to_end = words.bounds.size();
+    return append_positions({others, blocks}, words.bounds);
+  }
   const auto find = rule.family == Family::kSpaced     ? find_starts<Family::kSpaced>
                     : rule.family == Family::kPrefixed ? find_starts<Family::kPrefixed>
                     : rule.family == Family::kCased    ? find_starts<Family::kCased>
                                                        : find_starts<Family::kStrict>;
-  find(rule, words.text, blocks, starts, words.pending.room_for(blocks));
-  starts[blocks - 1] |= u64{1} << text.size() % 64;
+  starts[-1] = 0;
+  find(rule, words.text, blocks, starts, others);
+  list_words(seams, blocks, starts, words);
+}
 
-  words.bounds.clear();
-  u32* out = words.bounds.room_for(64 * blocks);
-  for (size_t i = 0; i < blocks; ++i)
-    out = write_positions(starts[i], static_cast<u32>(64 * i), out);
-  words.bounds.end_at(out);
+void cut_at_seams(const Seams& seams, Bytes text, Words& words) {
+  const size_t blocks = text.size() / 64 + 1;
+  words.start(text);
+  u64* const starts = words.masks.room_for(blocks);
+  std::fill_n(starts, blocks, 0);
+  starts[0] = 1;
+  list_words(&seams, blocks, starts, words);
 }

@@ -2,6 +2,7 @@
 // tagging and question answering were trained on.
 #include "steps/edits.h"
 
+#include "simd/backend.h"
 #include "text/editor.h"
 #include "text/traits.h"
 
@@ -14,10 +15,12 @@ class Replace final : public Rewriter {
  public:
   Replace(const Image& image, const RegexSearch& search)
       : matcher_(make_matcher(image.within("pattern"), search)),
-        content_(image.table<u8>("content")) {}
+        content_(image.table<u8>("content")),
+        only_byte_(image.table<u8>("only_byte")) {}
 
   // The content comes from the character before the match's end.
   Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
+    if (!only_byte_.empty()) return replace_byte(text, scratch, alignment);
     Buffer<Range> matches;
     matcher_->find(text, matches);
     Editor editor(text, scratch, alignment);
@@ -37,8 +40,25 @@ class Replace final : public Rewriter {
   }
 
  private:
+  Bytes replace_byte(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
+    for (size_t at = 0; at < text.size(); at += kTile) {
+      const Bytes tile = text.subspan(at, std::min(kTile, text.size() - at));
+      u8* const out = scratch.room_for(content_.size() * tile.size() + 128);
+      scratch.end_at(backend().replace_byte(tile, only_byte_[0], content_, out));
+    }
+    for (size_t at = 0, added = 0; alignment && at < text.size(); ++at) {
+      if (text[at] != only_byte_[0]) continue;
+      alignment->replaced({at, at + 1}, {at + added, at + added + content_.size()});
+      added += content_.size() - 1;
+    }
+    return scratch;
+  }
+
+  static constexpr size_t kTile = 64 << 10;
+
   std::unique_ptr<Matcher> matcher_;
   Bytes content_;
+  Bytes only_byte_;  // the pattern, if it is one byte and the content has 1 to 4
 };
 
 class Prefix final : public Rewriter {
@@ -48,13 +68,10 @@ class Prefix final : public Rewriter {
 
   Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
     Editor editor(text, scratch, alignment);
-    if (!starts_afresh(text, 0)) editor.insert(0, prefix_, first_character(text));
+    const bool is_present =
+        prefix_.size() <= text.size() && std::ranges::equal(prefix_, text.first(prefix_.size()));
+    if (!(unless_present_ && is_present)) editor.insert(0, prefix_, first_character(text));
     return editor.finish();
-  }
-
-  bool starts_afresh(Bytes text, size_t at) const override {
-    return unless_present_ && prefix_.size() <= text.size() - at &&
-           std::ranges::equal(prefix_, text.subspan(at, prefix_.size()));
   }
 
  private:

@@ -7,7 +7,7 @@
 
 namespace toksmith {
 
-// What a pattern makes of a character. ASCII's classes are fixed; the rest come from a table.
+// What a pattern makes of a character. They come from a table, but a pattern's for ASCII are fixed.
 enum Class : u8 {
   kLetter = 1,
   kDigit = 2,
@@ -19,6 +19,10 @@ enum Class : u8 {
   kIsolated = 128,  // a run of these is split off first, and then scanned as a text of its own
 
   kMark = kLetter | kPunctuation,  // in the cased family, either, by what precedes it
+
+  // In the family of runs, which drops blanks, and cuts between letters and the rest.
+  kOpens = kUpper,   // a word starts with it
+  kCloses = kLower,  // a word ends with it
 };
 
 // The families differ in what a run of letters takes with it.
@@ -27,6 +31,7 @@ enum class Family : u32 {
   kPrefixed,  // Llama 3: any one character before it but a digit or a newline
   kCased,     // o200k: the same, and a contraction after it; a capital ends it
   kStrict,    // DeepSeek: punctuation before it only if all is ASCII
+  kRuns,      // BERT, Metaspace: nothing; the classes alone say where words end
 };
 
 enum class Contractions : u32 { kNone, kLowerCase, kAnyCase };
@@ -46,6 +51,8 @@ struct ScanRule {
   // that the left part doesn't end in whitespace that looks ahead.
   bool can_cut(char32_t left, char32_t right) const {
     const u8 before = classes[left], after = classes[right];
+    if (family == Family::kRuns)
+      return before & (kBlank | kCloses) || after & (kBlank | kOpens) || (before ^ after) & kLetter;
     const bool spaced = family == Family::kSpaced;  // then a newline is like any other whitespace
     if (before & kNewline) return !spaced && !(after & (kBlank | kNewline)) && right != '/';
     if (before & kBlank) return false;

@@ -9,9 +9,10 @@ Stage make_stage(const Image& image, const RegexSearch& search) {
   if (image.kind() == "added_tokens") return AddedTokens(image);
   if (image.kind() == "scan") return ScanRule(image);
   if (auto cutter = make_cutter(image, search)) return Cutting{std::move(cutter)};
-  if (auto normalizer = make_normalizer(image)) return Rewriting{std::move(normalizer), false};
+  if (auto normalizer = make_normalizer(image)) return Rewriting{std::move(normalizer)};
   if (auto edit = make_edit(image, search)) {
-    return Rewriting{std::move(edit), image.kind() == "prefix" && image.setting("only_at_start")};
+    const bool is_prefix = image.kind() == "prefix";
+    return Rewriting{std::move(edit), is_prefix, is_prefix && image.setting("only_at_start")};
   }
   throw BadTables("no step is called " + std::string(image.kind()));
 }

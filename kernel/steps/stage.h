@@ -14,7 +14,8 @@ namespace toksmith {
 
 struct Rewriting {
   std::unique_ptr<Rewriter> rewriter;
-  bool only_at_start;  // of the original text
+  bool is_prefix = false;
+  bool only_at_start = false;  // of the original text
 };
 
 struct Cutting {

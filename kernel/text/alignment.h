@@ -20,6 +20,8 @@ class Alignment {
     edits_.push_back({source, rewritten, at});
   }
 
+  bool moves_nothing() const { return edits_.empty(); }
+
   // The range of the original from the source of a range's first byte to that of its last.
   Range original(Range range) const {
     const Range first = source_of(range.start), last = source_of(range.end - 1);
@@ -32,17 +34,19 @@ class Alignment {
     size_t resumes;  // where the unchanged bytes after it lie in the original
   };
 
+  // Tokens are asked for in order, so the edit after a byte is seldom far from the last one found.
   Range source_of(size_t byte) const {
-    const auto next = std::ranges::partition_point(
-        edits_, [&](const Edit& edit) { return edit.rewritten.start <= byte; });
-    if (next == edits_.begin()) return {byte, byte + 1};
-    const Edit& edit = next[-1];
+    while (next_ > 0 && edits_[next_ - 1].rewritten.start > byte) --next_;
+    while (next_ < edits_.size() && edits_[next_].rewritten.start <= byte) ++next_;
+    if (next_ == 0) return {byte, byte + 1};
+    const Edit& edit = edits_[next_ - 1];
     if (byte < edit.rewritten.end) return edit.source;
     const size_t source = edit.resumes + (byte - edit.rewritten.end);
     return {source, source + 1};
   }
 
   std::vector<Edit> edits_;
+  mutable size_t next_ = 0;
 };
 
 }  // namespace toksmith

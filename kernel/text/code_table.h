@@ -11,9 +11,13 @@ class CodeTable {
       : index_(image.table<u16>(name + ".index").data()),
         blocks_(image.table<u8>(name + ".blocks").data()) {}
 
-  TOKSMITH_INLINE u8 operator[](char32_t code) const {
-    return blocks_[size_t{index_[code / 64]} * 64 + code % 64];
+  TOKSMITH_INLINE u8 operator[](char32_t code) const { return at(code / 64, code % 64); }
+  TOKSMITH_INLINE u8 at(u32 block, u32 place) const {
+    return blocks_[size_t{index_[block]} * 64 + place];
   }
+
+  // The first two blocks are ASCII's.
+  const u8* ascii() const { return blocks_; }
 
  private:
   const u16* index_;

@@ -1,44 +1,10 @@
 #include "text/text.h"
 
+#include "simd/backend.h"
 #include "text/utf8.h"
 
 namespace toksmith {
 namespace {
-
-// Writes the character at `at`, and moves past it.
-template <class Unit>
-TOKSMITH_INLINE u8* write_character(std::span<const Unit> units, size_t& at, u8* out) {
-  char32_t code = units[at++];
-  if (code >> 11 == 0xD800 >> 11) [[unlikely]] {
-    const bool paired = code < 0xDC00 && at < units.size() && units[at] >> 10 == 0xDC00 >> 10;
-    code = paired ? 0x10000 + ((code & 0x3FF) << 10 | (units[at++] & 0x3FF)) : kReplacement;
-  }
-  return write_utf8(code, out);
-}
-
-// Most text that is not ASCII is still mostly ASCII, and compilers vectorize a run of that.
-template <class Unit>
-u8* transcode(std::span<const Unit> units, u8* out) {
-  constexpr size_t kRun = 32;
-  size_t at = 0;
-  while (at + kRun <= units.size()) {
-    Unit all = 0;
-    u8 narrowed[kRun];
-    for (size_t i = 0; i < kRun; ++i) {
-      all |= units[at + i];
-      narrowed[i] = static_cast<u8>(units[at + i]);
-    }
-    if (all < 0x80) {
-      std::memcpy(out, narrowed, kRun);
-      out += kRun;
-      at += kRun;
-    } else {
-      for (const size_t end = at + kRun; at < end;) out = write_character(units, at, out);
-    }
-  }
-  while (at < units.size()) out = write_character(units, at, out);
-  return out;
-}
 
 template <class Unit>
 size_t skip_character(std::span<const Unit> units, size_t& at) {
@@ -61,14 +27,15 @@ auto Text::with_code_points(Visit visit) const {
 }
 
 Text Text::slice(Range range) const {
-  return {data_ + range.start * unit_size(encoding_), range.size(), encoding_};
+  return {data_ + range.start * unit_size(encoding_), range.size(), encoding_,
+          resumes_ || range.start > 0};
 }
 
 Bytes Text::utf8(Buffer<u8>& scratch) const {
   if (is_utf8()) return {data_, size_};
   scratch.clear();
-  u8* out = scratch.room_for(size_ * std::min<size_t>(unit_size(encoding_) + 1, 4));
-  scratch.end_at(with_code_points([&](auto units) { return transcode(units, out); }));
+  u8* out = scratch.room_for(size_ * std::min<size_t>(unit_size(encoding_) + 1, 4) + 64);
+  scratch.end_at(backend().transcode(data_, size_, unit_size(encoding_), out));
   return scratch;
 }
 

@@ -11,13 +11,16 @@ enum class Encoding : u8 { kUtf8, kLatin1, kUcs2, kUcs4 };
 
 class Text {
  public:
-  Text(const void* data, size_t size, Encoding encoding)
-      : data_(static_cast<const u8*>(data)), size_(size), encoding_(encoding) {}
+  Text(const void* data, size_t size, Encoding encoding, bool resumes = false)
+      : data_(static_cast<const u8*>(data)), size_(size), encoding_(encoding), resumes_(resumes) {}
 
   // In the encoding's own units, like every position here.
   size_t size() const { return size_; }
 
   bool is_utf8() const { return encoding_ == Encoding::kUtf8; }
+
+  // Whether it is the rest of a text after a safe cut, which gets no prefix of its own.
+  bool resumes() const { return resumes_; }
 
   Text slice(Range range) const;
 
@@ -38,6 +41,7 @@ class Text {
   const u8* data_;
   size_t size_;
   Encoding encoding_;
+  bool resumes_;
 };
 
 }  // namespace toksmith

@@ -69,4 +69,15 @@ TOKSMITH_INLINE u8* write_utf8(char32_t code, u8* out) {
   return out;
 }
 
+// Writes the character at `at` of a Python string, and moves past it.
+template <class Unit>
+TOKSMITH_INLINE u8* write_character(std::span<const Unit> units, size_t& at, u8* out) {
+  char32_t code = units[at++];
+  if (code >> 11 == 0xD800 >> 11) [[unlikely]] {
+    const bool paired = code < 0xDC00 && at < units.size() && units[at] >> 10 == 0xDC00 >> 10;
+    code = paired ? 0x10000 + ((code & 0x3FF) << 10 | (units[at++] & 0x3FF)) : kReplacement;
+  }
+  return write_utf8(code, out);
+}
+
 }  // namespace toksmith

@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
 
 from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
+from toksmith._kernel import Rest
 from toksmith._results import Batch, Tokens
 from toksmith._stream import Stream
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
 if TYPE_CHECKING:
     import os
-    import re
     from pathlib import Path
 
     import numpy as np
@@ -160,13 +160,7 @@ class Tokenizer:
         from toksmith._inputs import matrices, options, sequences
 
         with_places = return_offsets_mapping or return_word_ids
-        reader = sequences.Reader(
-            self._engine,
-            self._allowed(parse_special),
-            threads,
-            with_places,
-            lambda: self._head_ends,
-        )
+        reader = sequences.Reader(self._engine, self._allowed(parse_special), threads, with_places)
         return matrices.build(
             sequences.sides(reader, texts, pairs, is_split_into_words),
             self.spec.template,
@@ -189,12 +183,6 @@ class Tokenizer:
                 return_word_ids,
             ),
         )
-
-    @cached_property
-    def _head_ends(self) -> re.Pattern[str] | None:
-        from toksmith._inputs import heads
-
-        return heads.pattern(self.spec)
 
     def sample(
         self,
@@ -243,18 +231,18 @@ class Tokenizer:
             )
         return self._compiled.special_tokens[token]
 
-    def _parts(self, blocks: Iterable[AnyStr]) -> Iterator[AnyStr]:
+    def _parts(self, blocks: Iterable[AnyStr]) -> Iterator[AnyStr | Rest]:
         """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole."""
         pending: list[AnyStr] = []
+        resumes = False
         for block in blocks:
             cut = self._engine.next_cut(block, 0)
             if cut < len(block):
-                pending.append(block[:cut])
-                yield block[:0].join(pending)
-                pending, block = [], block[cut:]
+                yield _part(block[:0].join([*pending, block[:cut]]), resumes)
+                pending, block, resumes = [], block[cut:], True
             pending.append(block)
         if pending:
-            yield pending[0][:0].join(pending)
+            yield _part(pending[0][:0].join(pending), resumes)
 
     def _next_cut(self, text: str, start: int) -> int:
         """A safe cut soon after `start`, or else the text's length."""
@@ -262,10 +250,10 @@ class Tokenizer:
 
     def _encode_part(self, text: str, *, resumes: bool, parse_special: Specials) -> list[int]:
         """The ids of a text between safe cuts. It `resumes` unless it is the first of them."""
-        return self.encode(text, add_special=False, parse_special=parse_special)
+        return self._engine.encode(_part(text, resumes), False, self._allowed(parse_special), None)
 
     def _count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
-        return self.count(text, add_special=False, parse_special=parse_special)
+        return self._engine.count(_part(text, resumes), False, self._allowed(parse_special), None)
 
     @property
     def _wrapping(self) -> tuple[list[int], list[int]]:
@@ -422,6 +410,10 @@ class Tokenizer:
 
     def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
         return _unpickle, (self._compiled.image.table("spec"), self._name, self._compiled.cache_key)
+
+
+def _part(text: AnyStr, resumes: bool) -> AnyStr | Rest:
+    return Rest(text) if resumes else text
 
 
 def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:

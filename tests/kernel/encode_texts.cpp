@@ -34,8 +34,9 @@ int main(int count, char** arguments) {
     for (auto at = batch.bounds[i]; at < batch.bounds[i + 1]; ++at)
       std::cout << batch.ids[at] << ' ';
     std::cout << '\n';
-    for (const Token& token : Engine::Lease(engine)->trace(texts[i], request))
-      std::cout << token.word << ' ';
+    Buffer<Token> tokens;
+    Engine::Lease(engine)->trace(texts[i], request, tokens);
+    for (const Token& token : tokens) std::cout << token.word << ' ';
     std::cout << '\n';
   }
 }

@@ -1,10 +1,19 @@
 """Random pipelines against tokenizers, and safe cuts against the uncut text."""
 
 import random
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 import pytest
-from samples import DEEPSEEK, LLAMA3, O200K, bytes_only, every_pair, huggingface, random_text
+from samples import (
+    DEEPSEEK,
+    LLAMA3,
+    O200K,
+    bytes_only,
+    every_pair,
+    huggingface,
+    parts_between,
+    random_text,
+)
 from tokenizers import AddedToken, Regex, normalizers, processors
 from tokenizers import pre_tokenizers as pre
 
@@ -77,7 +86,7 @@ def test_the_parts_between_safe_cuts_give_the_ids_of_the_whole(seed):
     text = "".join(random_text(rng, FRAGMENTS, 20) for _ in range(600))
     found = (tok._engine.next_cut(text, start) for start in range(0, len(text), 3))
     cuts = set(takewhile(lambda cut: cut < len(text), found))
-    parts = [text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts}))]
+    parts = parts_between(text, cuts)
     for parse_special in (False, True):
         how = {"add_special": False, "parse_special": parse_special}
         assert tok.encode_batch(parts, **how).ids.tolist() == tok.encode(text, **how)

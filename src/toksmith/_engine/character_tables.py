@@ -11,8 +11,7 @@ from toksmith._engine.image import Tables, within
 _BLOCK = 64
 _WHITESPACE, _WORD_CHARACTER = 1, 2  # as in kernel/text/traits.h
 _LEANS_BACK, _MAY_CHANGE = 0x40, 0x80  # as in kernel/normalizers/normal_form.h
-_DROP, _SPACE, _REPLACE = 1, 2, 3  # as in kernel/normalizers/character_map.h
-_NOT_PLAIN = 0xFF  # likewise
+_KEEP, _DROP, _SPACE, _REPLACE = range(4)  # as in kernel/normalizers/character_map.h
 _GRAPHEME_KINDS = (  # as in kernel/normalizers/graphemes.cpp
     *("cr", "lf", "control", "prepend", "consonant", "pictograph", "l", "v", "t", "lv", "lvt"),
     *("spacing mark", "zwj", "extend", "conjunct extend", "linker"),
@@ -116,12 +115,12 @@ def character_map(*names: str) -> Tables:
             actions[code] = _REPLACE
         replaced |= each.replaced
 
-    plain = bytearray([_NOT_PLAIN]) * 256
+    ascii_map = bytearray(range(128))
     for code in range(128):
-        if actions[code] not in (_DROP, _SPACE):
-            (plain[code],) = replaced.get(code, [code])
+        if actions[code] == _REPLACE:
+            actions[code], (ascii_map[code],) = _KEEP, replaced[code]
     return {
-        "plain": bytes(plain),
+        "ascii": bytes(ascii_map),
         **actions.tables("actions"),
         **within("replaced", _replacements(replaced)),
     }

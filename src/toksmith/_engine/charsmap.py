@@ -7,9 +7,10 @@ unit has the byte as its label.
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
 
+from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
 
@@ -17,7 +18,7 @@ LONGEST_KEY = 256
 LONGEST_REPLACEMENT = 1024
 
 _LABEL, _ENDS_KEY, _VALUE = 0x800000FF, 0x100, 0x7FFFFFFF  # the fields of a unit
-_ASCII = (1 << 128) - 1
+_MOST_TELLTALES = 100_000  # past this, every character is looked at
 _NO_RULES = b"\4\0\0\0" + bytes(4)
 
 
@@ -43,23 +44,48 @@ class Charsmap:
 
     def tables(self, other_keys: Iterable[bytes] = ()) -> Tables:
         """The tables of kernel/normalizers/charsmap.h. Its shortcuts heed `other_keys` as well."""
-        plain = bytearray(byte < 128 for byte in range(256))
-        root = self._node(0)
-        for label in self._labels[root]:
-            _, next_labels = self._visited[self._node(root ^ label)]
-            if self._units[root ^ label] & _ENDS_KEY or next_labels & _ASCII:
-                plain[label] = False
+        telltales = self._telltales()
         followers = self._followers.copy()
         for key in other_keys:
-            plain[key[0]] = False
+            telltales[ord(key.decode()[0])] = 1
             for left, right in pairwise(key):
                 followers[left] |= 1 << right
         return {
             "units": self._units.tobytes(),
             "texts": self._texts,
-            "plain": bytes(plain),
+            **telltales.tables("telltales"),
             "pairs": b"".join(bits.to_bytes(32, "little") for bits in followers),
         }
+
+    def _telltales(self) -> CodeTable:
+        """Flags the characters that are a key, or the second of one. Most text has few of them."""
+        telltales = CodeTable()
+        firsts = list(islice(self._characters(self._node(0)), _MOST_TELLTALES))
+        after = {node for _, node in firsts if node is not None}
+        seconds = list(islice(chain.from_iterable(map(self._characters, after)), _MOST_TELLTALES))
+        flagged = {data for data, node in firsts if node is None} | {data for data, _ in seconds}
+        if _MOST_TELLTALES in (len(firsts), len(seconds)) or b"" in flagged:
+            return CodeTable(1)
+        for character in b"".join(flagged).decode(errors="ignore"):
+            telltales[ord(character)] = 1
+        return telltales
+
+    def _characters(self, node: int, start: bytes = b"") -> Iterator[tuple[bytes, int | None]]:
+        """Each character that leads on from a node, with the node after it, or None at a key's end.
+
+        A key that ends inside a character gives no bytes.
+        """
+        for label in self._labels[node]:
+            if bool(start) != (0x80 <= label < 0xC0):
+                continue  # no text goes on like that
+            data, child = start + bytes([label]), self._node(node ^ label)
+            is_whole = len(data) == 1 + (data[0] >= 0xC0) + (data[0] >= 0xE0) + (data[0] >= 0xF0)
+            if self._units[node ^ label] & _ENDS_KEY:
+                yield data * is_whole, None
+            elif is_whole:
+                yield data, child
+            else:
+                yield from self._characters(child, data)
 
     def _node(self, index: int) -> int:
         unit = self._units[index]

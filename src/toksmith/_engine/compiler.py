@@ -4,27 +4,23 @@ import json
 from array import array
 
 from toksmith._alphabet import ALPHABET
-from toksmith._engine import character_tables, image, models, stages
+from toksmith._engine import character_tables, image, models, stages, unicode
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, Unigram, _canonical
 
-_SPACES = "Ġ\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
-    map(chr, range(0x2000, 0x200B))
-)
-
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     size = _vocabulary_size(spec)
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
-    model = models.tables(spec.model, takes_bytes)
+    model = models.tables(spec.model, takes_bytes, _guarded(spec))
     if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     chain = stages.for_spec(spec, takes_bytes)
     stray_bytes = _stray_bytes(spec)
     uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
-    scans = bool(chain) and chain[-1]["kind"] == b"scan"
+    scans = any(stage["kind"] == b"scan" for stage in chain)
     canonical = _canonical.to_bytes(spec)
     specials = [(token.text, token.id) for token in spec.added_tokens if token.special]
     return image.pack(
@@ -34,6 +30,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             **within("template", _template(spec)),
             **within("decoder", folding.tables(spec, size)),
             **character_tables.traits(),
+            "tail_start": len(chain) if spec.trim_offsets else stages.tail_start(chain),
             "uses_regex": uses_regex,
             "model_takes_bytes": takes_bytes,
             "stray_bytes": image.id_set(stray_bytes),
@@ -89,9 +86,12 @@ def _stray_bytes(spec: Spec) -> list[int]:
 
 def _piece_spaces(spec: Spec) -> bytes:
     """tokenizers trims by a piece's spelling, but spells a Unigram's unknown as its text."""
+    spaces = "Ġ" + "".join(
+        chr(code) for run in unicode.ranges("whitespace") for code in range(*run)
+    )
     counts = array("I")
     for piece in (piece or "" for piece in spec.model.pieces):
-        counts.extend(len(piece) - len(end(piece, _SPACES)) for end in (str.lstrip, str.rstrip))
+        counts.extend(len(piece) - len(end(piece, spaces)) for end in (str.lstrip, str.rstrip))
     if isinstance(spec.model, Unigram) and spec.model.unknown is not None:
         counts[2 * spec.model.unknown] = 0xFFFF_FFFF
     return counts.tobytes()

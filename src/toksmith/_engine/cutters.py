@@ -1,4 +1,4 @@
-"""The stages of the splitters that only cut."""
+"""The stages of the splitters that only cut, and that the scanner has no rule for."""
 
 from typing import get_args
 
@@ -8,7 +8,7 @@ from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError
 
-_DROPPED, _ANY = 0, 255  # groups, as in kernel/steps/cutter.cpp
+_ANY = 255  # a group, as in kernel/steps/cutter.cpp
 
 
 def stages(step: spec.Splitter) -> list[Tables]:
@@ -20,12 +20,6 @@ def stages(step: spec.Splitter) -> list[Tables]:
             return [_at_matches(digits, "isolated" if step.individual else "contiguous")]
         case spec.Punctuation():
             return [_at_matches(matchers.run(unicode.ranges("punctuation")), step.behavior)]
-        case spec.WhitespaceSplit():
-            return [_at_matches(matchers.run(unicode.ranges("whitespace")), "removed")]
-        case spec.BertSplit():
-            return stages(spec.WhitespaceSplit()) + stages(spec.Punctuation())
-        case spec.Whitespace():
-            return [_words_and_symbols()]
         case spec.UnicodeScripts():
             return [_scripts()]
         case spec.FixedLength() if step.length > 0:
@@ -41,13 +35,6 @@ def _at_matches(matcher: Tables, behavior: spec.Behavior, invert: bool = False) 
         "invert": invert,
         **within("pattern", matcher),
     }
-
-
-def _words_and_symbols() -> Tables:
-    groups = CodeTable(1)
-    groups.set(unicode.ranges("word"), 2)
-    groups.set(unicode.ranges("whitespace"), _DROPPED)
-    return {"kind": b"by_group", **groups.tables("groups")}
 
 
 def _scripts() -> Tables:

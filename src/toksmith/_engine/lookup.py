@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
+from toksmith._engine import seams
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
@@ -28,6 +29,8 @@ def tables(model: LookupModel) -> Tables:
         "byte_ids": b"",
         "fuses": False,
         "whole_runs": False,
+        "seams.where": seams.Where.NOWHERE,
+        "seams.joined": b"",
     }
     return defaults | _COMPILERS[type(model)](model)
 

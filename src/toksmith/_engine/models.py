@@ -1,5 +1,7 @@
 """Finds the compiler of each kind of model."""
 
+from collections.abc import Collection
+
 from toksmith._engine import bpe, lookup
 from toksmith._engine.image import Tables
 from toksmith.spec import MergeBPE, Model, RankBPE, ScoreBPE
@@ -10,7 +12,7 @@ def can_take_bytes(model: Model) -> bool:
     return isinstance(model, MergeBPE | RankBPE) and bpe.can_take_bytes(model)
 
 
-def tables(model: Model, takes_bytes: bool) -> Tables:
+def tables(model: Model, takes_bytes: bool, special: Collection[int]) -> Tables:
     if isinstance(model, MergeBPE | RankBPE | ScoreBPE):
-        return bpe.tables(model, takes_bytes)
+        return bpe.tables(model, takes_bytes, special)
     return lookup.tables(model)

@@ -47,9 +47,9 @@ def _sentencepiece(step: spec.SentencePieceNormalizer) -> Tables:
     kept = [piece.encode() for piece in step.kept if piece]
     return {
         "kind": b"sentencepiece",
-        **Charsmap(step.charsmap).tables(other_keys=[b" ", *kept]),
+        **Charsmap(step.charsmap).tables(other_keys=["\ufffd".encode(), *kept]),
         "kept": _kernel.trie(kept),
-        "space": (MARKER if step.escape_whitespaces else " ").encode(),
+        "marker": MARKER.encode() * step.escape_whitespaces,
         "adds_prefix": step.add_dummy_prefix and not step.whitespace_as_suffix,
         "adds_suffix": step.add_dummy_prefix and step.whitespace_as_suffix,
         "trims": step.remove_extra_whitespaces,

@@ -13,7 +13,16 @@ from typing import NamedTuple
 from toksmith._engine import unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
-from toksmith.spec import Digits, Split, Splitter
+from toksmith.spec import (
+    BertSplit,
+    Digits,
+    Pattern,
+    Punctuation,
+    Split,
+    Splitter,
+    Whitespace,
+    WhitespaceSplit,
+)
 
 MOST_STEPS = 3
 """The longest row of steps that one rule stands for."""
@@ -24,6 +33,7 @@ class Family(IntEnum):
     PREFIXED = 1
     CASED = 2
     STRICT = 3
+    RUNS = 4
 
 
 class Contractions(IntEnum):
@@ -41,6 +51,8 @@ class Class(IntFlag):
     UPPER = 32
     LOWER = 64
     ISOLATED = 128
+    OPENS = UPPER
+    CLOSES = LOWER
 
 
 class ScanRule(NamedTuple):
@@ -207,8 +219,36 @@ def _digit_group(parts: dict[str, str]) -> int:
     return 0 if "any_number" in parts else int(parts.get("group", 1))
 
 
+def of_runs(steps: Sequence[Splitter]) -> Tables | None:
+    """The scanner's tables, if the steps go by nothing but the class of each character."""
+    classes = CodeTable()
+    match steps:
+        case [BertSplit()] | [WhitespaceSplit(), Punctuation(behavior="isolated")]:
+            classes.set(unicode.ranges("punctuation"), Class.OPENS | Class.CLOSES)
+            classes.set(unicode.ranges("whitespace"), Class.BLANK)
+        case [Whitespace()]:
+            classes.set(unicode.ranges("word"), Class.LETTER)
+            classes.set(unicode.ranges("whitespace"), Class.BLANK)
+        case [WhitespaceSplit()]:
+            classes.set(unicode.ranges("whitespace"), Class.BLANK)
+        case [Split(Pattern(str(mark), "literal"), "merged_with_next", False)] if _is_mark(mark):
+            classes[ord(mark)] = Class.OPENS
+        case _:
+            return None
+    return _tables(ScanRule(Family.RUNS), classes)
+
+
+def _is_mark(text: str) -> bool:
+    """A byte that is not UTF-8 has the class of U+FFFD, but doesn't match it."""
+    return len(text) == 1 and text != "\ufffd"
+
+
 @cache
 def tables(rule: ScanRule) -> Tables:
+    return _tables(rule, _classes(rule))
+
+
+def _tables(rule: ScanRule, classes: CodeTable) -> Tables:
     return {
         "kind": b"scan",
         "family": rule.family,
@@ -217,7 +257,7 @@ def tables(rule: ScanRule) -> Tables:
         "isolates_digits": rule.isolates_digits,
         "tail_has_slash": rule.tail_has_slash,
         "keeps_last_whitespace": rule.keeps_last_whitespace,
-        **_classes(rule).tables("classes"),
+        **classes.tables("classes"),
     }
 
 

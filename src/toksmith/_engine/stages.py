@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Sequence
 
 from toksmith import _kernel, spec
-from toksmith._alphabet import ALPHABET
+from toksmith._alphabet import ALPHABET, MARKER
 from toksmith._engine import (
     added_tokens,
     character_tables,
@@ -32,14 +32,33 @@ def for_spec(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
     def normalize(texts: list[bytes]) -> list[bytes]:
         return _kernel.rewrite(_kernel.Image(image.pack(tables(normalizing))), texts)
 
+    splitters = source.splitters[:-1] if model_takes_bytes else source.splitters
+    if splitters and _finds_no_space(splitters[0], source.normalizers):
+        splitters = splitters[1:]
     raw = [token for token in source.added_tokens if not token.normalized]
     normalized = [token for token in source.added_tokens if token.normalized]
     return [
         *added_tokens.stages(raw, list),
         *normalizing,
         *added_tokens.stages(normalized, normalize),
-        *_splitters(source.splitters[:-1] if model_takes_bytes else source.splitters),
+        *_splitters(splitters),
     ]
+
+
+def tail_start(stages: Sequence[Tables]) -> int:
+    """The word cache holds the first scanner's words, unless a later stage needs their place."""
+    first = next((i for i, stage in enumerate(stages) if stage["kind"] == b"scan"), len(stages))
+    if any(stage.get("only_at_start") for stage in stages[first:]):
+        return len(stages)
+    return min(first + 1, len(stages))
+
+
+def _finds_no_space(splitter: spec.Splitter, normalizers: Sequence[spec.Normalizer]) -> bool:
+    """Gemma splits at spaces after it has replaced them all, which leaves a text whole."""
+    match normalizers[-1:], splitter:
+        case [spec.Replace() as replace], spec.Split(invert=False) as split:
+            return replace.pattern == split.pattern == _SPACE and " " not in replace.content
+    return False
 
 
 def tables(stages: Sequence[Tables]) -> Tables:
@@ -66,7 +85,16 @@ def _normalizer(step: spec.Normalizer) -> list[Tables]:
             ]
         case spec.ByteLevel():
             return [_SPELL]
+        case spec.SentencePieceNormalizer():
+            return _sentencepiece(step) + [_replace(_SPACE, MARKER)] * step.escape_whitespaces
     return normalizers.stages(step)
+
+
+def _sentencepiece(step: spec.SentencePieceNormalizer) -> list[Tables]:
+    """All of its work but the marking of spaces. For Llama 2 that is only a prefix."""
+    if step.charsmap or step.remove_extra_whitespaces or step.whitespace_as_suffix:
+        return normalizers.stages(step)
+    return [_prefix(" ")] * step.add_dummy_prefix
 
 
 def _splitters(steps: Sequence[spec.Splitter]) -> list[Tables]:
@@ -76,6 +104,8 @@ def _splitters(steps: Sequence[spec.Splitter]) -> list[Tables]:
     for taken in range(min(len(steps), scan_rule.MOST_STEPS), 0, -1):
         if rule := scan_rule.recognize(steps[:taken]):
             return [scan_rule.tables(rule), *_splitters(steps[taken:])]
+        if runs := scan_rule.of_runs(steps[:taken]):
+            return [runs, *_splitters(steps[taken:])]
     return [*_splitter(steps[0]), *_splitters(steps[1:])]
 
 
@@ -99,15 +129,15 @@ def _metaspace(step: spec.Metaspace) -> list[Tables]:
             _prefix(step.marker, unless_present=True, only_at_start=step.prepend == "first")
         )
     if step.split:
-        stages += cutters.stages(
-            spec.Split(spec.Pattern(step.marker, "literal"), "merged_with_next")
-        )
+        stages += _splitters([spec.Split(spec.Pattern(step.marker, "literal"), "merged_with_next")])
     return stages
 
 
 def _replace(pattern: spec.Pattern, content: str) -> Tables:
+    is_byte = pattern.dialect == "literal" and len(pattern.source.encode()) == 1
     return {
         "kind": b"replace",
+        "only_byte": pattern.source.encode() * (is_byte and 1 <= len(content.encode()) <= 4),
         "content": content.encode(),
         **within("pattern", matchers.tables(pattern)),
     }

@@ -1,7 +1,6 @@
 """Encodes one side of the inputs, the texts or their pairs, into flat arrays."""
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -21,15 +20,8 @@ class Reader(NamedTuple):
     allowed: bool | bytes
     threads: int | None
     with_places: bool
-    head_ends: Callable[[], re.Pattern[str] | None]
 
-    def cut(self, text: str, start: int, *, keeps_head: bool) -> int:
-        """A place from `start` on where a cut leaves the kept side's ids, or the text's end."""
-        if keeps_head and (ends := self.head_ends()) and (found := ends.search(text, start)):
-            return found.start()
-        return self.engine.next_cut(text, start)
-
-    def counts(self, texts: Sequence[str | bytes]) -> Numbers:
+    def counts(self, texts: Sequence[str | bytes | _kernel.Rest]) -> Numbers:
         return np.array(self.engine.count_batch(texts, False, self.allowed, self.threads), np.int64)
 
 
@@ -72,7 +64,7 @@ class Sequences:
         return lengths
 
     def _read(self, texts: list[Any]) -> Numbers:
-        engine, allowed, threads, with_places, _ = self._reader
+        engine, allowed, threads, with_places = self._reader
         if not with_places:
             ids, bounds = engine.encode_batch(texts, False, allowed, threads)
             self.ids = ids.astype(np.int64)
@@ -88,8 +80,8 @@ class Sequences:
             size = first_size
             while isinstance(text, str) and 2 * size < len(text):
                 start = len(text) - size if from_end else size
-                cut = self._reader.cut(text, start, keeps_head=not from_end)
-                part = text[cut:] if from_end else text[:cut]
+                cut = self._reader.engine.next_cut(text, start)
+                part = _kernel.Rest(text[cut:]) if from_end else text[:cut]
                 if len(part) == len(text):
                     break
                 if self._reader.counts([part])[0] > needed:

@@ -10,5 +10,10 @@ def listed_merge_tables(
 ) -> dict[str, bytes]:
     """For BPE over characters. A merge's right piece loses its first `prefix_size` bytes."""
 
-def ranked_merge_tables(pieces: list[bytes | None], ranks: array[int], /) -> dict[str, bytes]:
-    """The same, where any two pieces that spell a third merge with that one's rank."""
+def ranked_merge_tables(
+    pieces: list[bytes | None], ranks: array[int], kept: list[bytes | None], /
+) -> dict[str, bytes]:
+    """The same, where any two pieces that spell a third merge with that one's rank.
+
+    `kept` has, by id, the pieces that a word can get with no merge. No seam lies inside one.
+    """

@@ -6,7 +6,13 @@ from numpy.typing import NDArray
 
 from toksmith._kernel.tables import Image
 
-_Text: TypeAlias = str | bytes
+class Rest:
+    """The part of a text after a safe cut, which gets no prefix of its own."""
+
+    def __init__(self, text: str | bytes, /) -> None: ...
+    def __len__(self) -> int: ...
+
+_Text: TypeAlias = str | bytes | Rest
 _Allowed: TypeAlias = bool | bytes  # every special token, none, or these sorted 32-bit ids
 
 class Engine:

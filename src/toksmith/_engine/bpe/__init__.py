@@ -1,5 +1,7 @@
 """The tables of the BPE models."""
 
+from collections.abc import Collection
+
 from toksmith._engine.bpe import _bytes, _characters, _scores
 from toksmith._engine.bpe._bytes import can_take_bytes
 from toksmith._engine.image import Tables
@@ -8,7 +10,9 @@ from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
 __all__ = ["can_take_bytes", "tables"]
 
 
-def tables(model: MergeBPE | RankBPE | ScoreBPE, takes_bytes: bool) -> Tables:
+def tables(
+    model: MergeBPE | RankBPE | ScoreBPE, takes_bytes: bool, special: Collection[int]
+) -> Tables:
     if isinstance(model, ScoreBPE):
-        return _scores.tables(model)
-    return _bytes.tables(model) if takes_bytes else _characters.tables(model)
+        return _scores.tables(model, special)
+    return _bytes.tables(model) if takes_bytes else _characters.tables(model, special)

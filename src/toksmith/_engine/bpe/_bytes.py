@@ -2,6 +2,7 @@
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, spell, unspell_each
+from toksmith._engine import seams
 from toksmith._engine.bpe._vocabulary import check_id, check_pieces_differ, merge_ids
 from toksmith._engine.image import Tables, within
 from toksmith.spec import MergeBPE, RankBPE
@@ -33,6 +34,7 @@ def tables(model: MergeBPE | RankBPE) -> Tables:
         "kind": b"byte_bpe",
         **_kernel.bpe_tables(pieces, merges, whole_words),
         **within("pieces", _kernel.piece_table(pieces)),
+        "seams.where": seams.of_bytes(model.pieces),
         "is_ranked": merges is None,
         "merge_list": b"" if merges is None else merges.tobytes(),
     }

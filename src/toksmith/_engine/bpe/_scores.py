@@ -2,29 +2,31 @@
 
 import math
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
+from toksmith._engine import seams
 from toksmith._engine.bpe._vocabulary import check_id, encoded, fallbacks, ids_by_piece
 from toksmith._engine.image import Tables, id_set
 from toksmith.errors import FormatError
 from toksmith.spec import ScoreBPE
 
 
-def tables(model: ScoreBPE) -> Tables:
+def tables(model: ScoreBPE, special: Collection[int]) -> Tables:
     ids = ids_by_piece(model.pieces)
     _check(model, ids)
     symbols = _symbols(model, ids)
     characters = (text if text and len(text) == 1 else None for text in symbols)
     kept = set(model.kinds.user_defined) - {*model.kinds.control, model.unknown}
-    user_defined = (piece if i in kept else None for i, piece in enumerate(model.pieces))
+    user_defined = encoded(piece if i in kept else None for i, piece in enumerate(model.pieces))
     return {
         "kind": b"score_bpe",
-        **_kernel.ranked_merge_tables(encoded(symbols), _ranks(model.scores)),
+        **_kernel.ranked_merge_tables(encoded(symbols), _ranks(model.scores), user_defined),
+        "seams.where": seams.of_scores(model, ids, special),
         **fallbacks(model, ids),
         "characters": _kernel.trie(encoded(characters)),
-        "user_defined": _kernel.trie(encoded(user_defined)),
+        "user_defined": _kernel.trie(user_defined),
         "unused": id_set(set(model.kinds.unused) - kept),
         "id_count": len(model.pieces),
         "other_character": len(symbols) - 1,

@@ -1,0 +1,76 @@
+#include "model/seams.h"
+
+#include <array>
+#include <ranges>
+#include <set>
+
+namespace toksmith {
+namespace {
+
+bool starts_ideograph(u8 byte) { return byte >= 0xE3 && byte <= 0xEF; }
+
+// Calls `visit(place, at)` for each place inside a piece, with room to read on both sides.
+template <class Visit>
+void for_each_place(Bytes piece, std::vector<u8>& padded, Visit visit) {
+  padded.assign(piece.size() + 8, 0);
+  std::ranges::copy(piece, padded.begin() + 4);
+  for (size_t at = 1; at < piece.size(); ++at) visit(&padded[4 + at], at);
+}
+
+}  // namespace
+
+std::vector<u64> Seams::compile(std::span<const Bytes> pieces) {
+  std::vector<u64> keys;
+  std::vector<u8> padded;
+  for (const Bytes piece : pieces) {
+    for_each_place(piece, padded, [&](const u8* place, size_t) {
+      if (!is_continuation(*place) && !is_inside_letters(place)) keys.push_back(pair_at(place));
+    });
+  }
+  return filter_of(std::move(keys));
+}
+
+std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
+                                           std::span<const Bytes> whole) {
+  constexpr u8 kAny = 0;
+  std::vector<u64> keys;
+  std::set<std::array<u8, 3>> fragments;
+  std::vector<u8> padded;
+  for (const Bytes piece : pieces) {
+    for_each_place(piece, padded, [&](const u8* place, size_t at) {
+      if (!is_continuation(place[-1]) || !starts_ideograph(*place)) return;
+      if (at >= 3 && at + 3 <= piece.size()) return keys.push_back(ideographs_at(place));
+      fragments.insert({place[-1], place[0], is_continuation(place[1]) ? place[1] : kAny});
+    });
+  }
+  for (const Bytes piece : whole) {
+    if (piece.size() < 3) continue;
+    if (starts_ideograph(piece[0])) fragments.insert({kAny, piece[0], piece[1]});
+    if (starts_ideograph(piece.last(3)[0])) fragments.insert({piece.back(), kAny, kAny});
+  }
+
+  const auto values = [](u8 byte, u8 first, u8 last) {
+    return byte == kAny ? std::views::iota(+first, last + 1) : std::views::iota(+byte, byte + 1);
+  };
+  for (const auto& [before, lead, next] : fragments) {
+    for (const u8 one : values(before, 0x80, 0xBF)) {
+      for (const u8 two : values(lead, 0xE3, 0xEF)) {
+        for (const u8 three : values(next, 0x80, 0xBF))
+          keys.push_back(fragments_at(std::array<u8, 4>{one, two, three}.data() + 1));
+      }
+    }
+  }
+  return filter_of(std::move(keys));
+}
+
+// With 32 bits a key, about 3% of the seams are hidden.
+std::vector<u64> Seams::filter_of(std::vector<u64> keys) {
+  std::ranges::sort(keys);
+  keys.erase(std::ranges::unique(keys).begin(), keys.end());
+  std::vector<u64> joined(std::bit_ceil(keys.size() / 2 + 1024));
+  const Seams seams(Where::kNowhere, joined);
+  for (const u64 key : keys) joined[seams.bit_of(key) / 64] |= u64{1} << seams.bit_of(key) % 64;
+  return joined;
+}
+
+}  // namespace toksmith

@@ -1,0 +1,86 @@
+// Seams: places in a word that no piece spans.
+//
+// Every token is a piece, so no merge and no path crosses a seam, and the segments on its two sides
+// can be encoded apart. That makes short keys for the word cache out of a sentence of Chinese, or
+// out of a whole text that is one word, as Llama 2's are.
+//
+// A filter holds the pairs of characters that are neighbours in some piece. A false "yes" only
+// hides a seam.
+#pragma once
+
+#include <vector>
+
+#include "base/image.h"
+#include "text/utf8.h"
+
+namespace toksmith {
+
+class Seams {
+ public:
+  // Where to look. `_engine/seams.py` says what each choice needs of a model.
+  enum class Where : u32 {
+    kNowhere,
+    kBetweenIdeographs,  // two characters from U+3000 to U+FFFF: Han, kana and Hangul
+    kBeforeMarks,        // U+2581, SentencePiece's space
+    kOutsideLetters,     // anywhere but between two ASCII letters
+  };
+
+  static std::vector<u64> compile(std::span<const Bytes> pieces);
+
+  // For pieces of bytes, which can hold parts of characters. No seam will be at either end of the
+  // `whole` pieces, which a word gets only by being one.
+  static std::vector<u64> compile_ideographs(std::span<const Bytes> pieces,
+                                             std::span<const Bytes> whole);
+
+  explicit Seams(const Image& image)
+      : Seams(Where{image.setting("where")}, image.table<u64>("joined")) {}
+
+  const Where where;
+
+  // Whether there is a seam at a place that `where` names. Both read 4 bytes on each side of it.
+  TOKSMITH_INLINE bool parts(const u8* place) const { return !has(pair_at(place)); }
+  TOKSMITH_INLINE bool parts_ideographs(const u8* place) const {
+    return !(has(ideographs_at(place)) | has(fragments_at(place)));
+  }
+
+  bool parts_outside_letters(const u8* place) const {
+    return !is_inside_letters(place) && parts(place);
+  }
+
+ private:
+  static bool is_inside_letters(const u8* place) {
+    const auto is_letter = [](u8 byte) { return static_cast<u8>((byte | 0x20) - 'a') < 26; };
+    return is_letter(place[-1]) && is_letter(*place);
+  }
+
+  Seams(Where where, std::span<const u64> joined)
+      : where(where), joined_(joined.data()), shift_(58 - std::countr_zero(joined.size())) {}
+
+  static std::vector<u64> filter_of(std::vector<u64> keys);
+
+  // The bytes of the two characters that meet at a place.
+  TOKSMITH_INLINE static u64 pair_at(const u8* place) {
+    const u32 before = load<u32>(place - 4);
+    const u32 heads = (~before | before << 1) & 0x80808080;
+    const int left = std::countl_zero(heads | 0x80) + 8;
+    const int right = 8 * std::max(std::countl_one(*place), 1);
+    return load<u64>(place - 4) >> (32 - left) << (64 - left - std::min(right, 32));
+  }
+
+  TOKSMITH_INLINE static u64 ideographs_at(const u8* place) {
+    return load<u64>(place - 4) << 8 >> 16;
+  }
+
+  // A piece with only a part of either character is known by one byte before and two after.
+  TOKSMITH_INLINE static u64 fragments_at(const u8* place) { return load<u32>(place - 1) << 8; }
+
+  TOKSMITH_INLINE u64 bit_of(u64 key) const { return (key ^ key >> 32) * kSpread >> shift_; }
+  TOKSMITH_INLINE bool has(u64 key) const {
+    return joined_[bit_of(key) / 64] >> bit_of(key) % 64 & 1;
+  }
+
+  const u64* joined_;
+  int shift_;
+};
+
+}  // namespace toksmith

@@ -1,0 +1,48 @@
+"""Where the kernel may look for a model's seams: see kernel/model/seams.h."""
+
+from collections.abc import Collection, Iterable, Mapping
+from enum import IntEnum
+
+from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER
+from toksmith.spec import MergeBPE, ScoreBPE
+
+
+class Where(IntEnum):
+    NOWHERE = 0
+    BETWEEN_IDEOGRAPHS = 1
+    BEFORE_MARKS = 2
+    OUTSIDE_LETTERS = 3
+
+
+def of_bytes(pieces: Iterable[str | None]) -> Where:
+    """A byte with no piece is dropped, which would let others meet."""
+    missing = set(ALPHABET[0x80:0xC0] + ALPHABET[0xE3:0xF0]).difference(pieces)
+    return Where.NOWHERE if missing else Where.BETWEEN_IDEOGRAPHS
+
+
+def of_merges(
+    model: MergeBPE,
+    ids: Mapping[str, int],
+    merged: Iterable[int],
+    special: Collection[int],
+) -> Where:
+    """The ends of a word must not matter, and what stands in for a character must not merge."""
+    if model.whole_words or model.continuing_prefix or model.end_suffix:
+        return Where.NOWHERE
+    byte_ids = [ids.get(piece) for piece in BYTE_PIECES if model.byte_fallback]
+    if not {model.unknown, *byte_ids}.isdisjoint(merged):
+        return Where.NOWHERE
+    if byte_ids and None not in byte_ids:
+        return Where.OUTSIDE_LETTERS
+    return Where.NOWHERE if model.unknown is None else _before_marks(ids, {*special, model.unknown})
+
+
+def of_scores(model: ScoreBPE, ids: Mapping[str, int], special: Collection[int]) -> Where:
+    if model.byte_fallback:
+        return Where.OUTSIDE_LETTERS
+    return _before_marks(ids, {*special, *model.kinds.control, *model.kinds.unused, model.unknown})
+
+
+def _before_marks(ids: Mapping[str, int], unusable: Collection[int | None]) -> Where:
+    """Unknown characters fuse, but not across a marker that is sure to be a piece."""
+    return Where.BEFORE_MARKS if MARKER in ids and ids[MARKER] not in unusable else Where.NOWHERE
