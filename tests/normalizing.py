@@ -6,7 +6,7 @@ from itertools import pairwise
 from samples import bytes_only, parts_between, random_text
 
 from toksmith import _kernel
-from toksmith._engine import image, normalizers, stages
+from toksmith._engine import image, stages
 from toksmith.spec import Pattern, Split
 
 EVERYTHING = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
@@ -15,7 +15,7 @@ VARIED = "".join(c for c in EVERYTHING if ord(c) >> 16 in (0, 1, 14))
 
 
 def rewrite(step, texts):
-    compiled = _kernel.Image(image.pack(stages.tables(normalizers.stages(step))))
+    compiled = _kernel.Image(image.pack(stages.tables(stages._normalizer(step))))
     return _kernel.rewrite(compiled, texts)
 
 
