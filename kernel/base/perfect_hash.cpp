@@ -5,9 +5,10 @@
 
 namespace toksmith {
 
-std::optional<std::vector<u16>> PerfectHash::find_pilots(std::span<const u64> hashes) {
+std::optional<std::vector<PerfectHash::Pilot>> PerfectHash::find_pilots(
+    std::span<const u64> hashes) {
   const size_t slots = slots_for(hashes.size());
-  std::vector<u16> pilots(hashes.size() / 4 + 1);
+  std::vector<Pilot> pilots(hashes.size() / 4 + 1);
 
   // Sorted hashes are in bucket order.
   std::vector<u64> sorted(hashes.begin(), hashes.end());
@@ -31,10 +32,11 @@ std::optional<std::vector<u16>> PerfectHash::find_pilots(std::span<const u64> ha
     return true;
   };
   for (const auto bucket : buckets) {
-    u16& pilot = pilots[scale(bucket[0], pilots.size())];
-    while (!place(bucket, pilot)) {
-      if (++pilot == 0) return std::nullopt;
+    Pilot& pilot = pilots[scale(bucket[0], pilots.size())];
+    while (!place(bucket, pilot.steer)) {
+      if (++pilot.steer == 0) return std::nullopt;
     }
+    for (const u64 hash : bucket) pilot.filter |= static_cast<u16>(mark(hash));
   }
   return pilots;
 }

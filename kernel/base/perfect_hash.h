@@ -2,6 +2,7 @@
 //
 // Keys fall into small buckets, and each bucket has a "pilot" that steers all its keys to free
 // slots (Pibiri and Trani's PTHash, 2021). Other keys land anywhere: compare what the slot holds.
+// But a small filter in the bucket sends most of them to slot 0, which spares a wait for memory.
 #pragma once
 
 #include <optional>
@@ -13,27 +14,35 @@ namespace toksmith {
 
 class PerfectHash {
  public:
-  PerfectHash(std::span<const u16> pilots, size_t slots)
+  struct Pilot {
+    u16 steer, filter;
+  };
+
+  PerfectHash(std::span<const Pilot> pilots, size_t slots)
       : pilots_(pilots.data()), buckets_(pilots.size()), slots_(slots) {}
 
   static size_t slots_for(size_t keys) { return keys + keys / 4 + 16; }
 
   // The pilots for `slots_for(hashes.size())` slots. It fails only on hashes that are equal or
   // crowd one bucket, and the caller then tries another seed.
-  static std::optional<std::vector<u16>> find_pilots(std::span<const u64> hashes);
+  static std::optional<std::vector<Pilot>> find_pilots(std::span<const u64> hashes);
 
   TOKSMITH_INLINE size_t slot(u64 hash) const {
-    return steer(hash, pilots_[scale(hash, buckets_)], slots_);
+    const Pilot pilot = pilots_[scale(hash, buckets_)];
+    return steer(hash, pilot.steer, slots_) & -u64{(pilot.filter & mark(hash)) == mark(hash)};
   }
 
  private:
+  TOKSMITH_INLINE static u32 mark(u64 hash) {
+    return 1u << (hash >> 32 & 15) | 1u << (hash >> 36 & 15);
+  }
   TOKSMITH_INLINE static size_t scale(u64 hash, u64 size) { return (hash >> 32) * size >> 32; }
 
   TOKSMITH_INLINE static size_t steer(u64 hash, u64 pilot, u64 slots) {
     return scale((hash ^ pilot * kSpread) * kScatter, slots);
   }
 
-  const u16* pilots_;
+  const Pilot* pilots_;
   u64 buckets_, slots_;
 };
 

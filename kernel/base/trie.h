@@ -48,6 +48,9 @@ class Trie {
     return match.size == key.size() ? match.value : kNoId;
   }
 
+  // The root is the first.
+  const Node* nodes() const { return nodes_; }
+
  private:
   const Node* nodes_;
 };

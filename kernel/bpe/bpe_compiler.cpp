@@ -75,18 +75,25 @@ std::vector<Recipe> find_recipes(std::span<const Bytes> pieces,
   return recipes;
 }
 
-void index_pairs(std::span<const Recipe> recipes, size_t id_count, BpeTables& tables) {
-  std::vector<Symbol> symbols(id_count);
+void index_pairs(std::span<const Recipe> recipes, std::span<const Bytes> pieces,
+                 BpeTables& tables) {
+  std::vector<Symbol> symbols(pieces.size());
+  std::vector<Bytes> texts(tables.ids.size());
   for (Symbol symbol = 0; symbol < tables.ids.size(); ++symbol) {
-    if (tables.ids[symbol] != kNoId) symbols[tables.ids[symbol]] = symbol;
+    if (tables.ids[symbol] == kNoId) continue;
+    symbols[tables.ids[symbol]] = symbol;
+    texts[symbol] = pieces[tables.ids[symbol]];
   }
   tables.byte_pairs.assign(1 << 16, kNoSymbol);
   std::vector<u64> keys;
+  std::vector<std::pair<Symbol, Symbol>> parts;
   for (const Recipe& recipe : recipes) {
     const Symbol left = symbols[recipe.left], right = symbols[recipe.right];
     if (left < 256 && right < 256) tables.byte_pairs[left | right << 8] = symbols[recipe.piece];
     keys.push_back(PairTable::key(left, right));
+    parts.emplace_back(left, right);
   }
+  tables.characters = WholeCharacters::compile(texts, parts);
   lay_out(
       keys.size(), [&](size_t i, u64 seed) { return PairTable::hash(keys[i], seed); },
       [&](size_t i, u64) { return keys[i] << 21 | symbols[recipes[i].piece]; }, tables.pair_seed,
@@ -109,6 +116,14 @@ void index_words(std::span<const Bytes> pieces, bool whole_words, BpeTables& tab
       tables.word_pilots, tables.words);
 }
 
+std::vector<Bytes> never_made(std::span<const Bytes> pieces, std::span<const Id> made) {
+  std::vector<Bytes> others(pieces.begin(), pieces.end());
+  for (const Id id : made) {
+    if (id != kNoId) others[id] = {};
+  }
+  return others;
+}
+
 }  // namespace
 
 BpeTables compile_bpe(std::span<const Bytes> pieces, std::optional<std::span<const Id>> merges,
@@ -121,8 +136,10 @@ BpeTables compile_bpe(std::span<const Bytes> pieces, std::optional<std::span<con
   }
   const std::vector<Recipe> recipes = find_recipes(pieces, merges, tables.ids);
   for (const Recipe& recipe : recipes) tables.ids.push_back(recipe.piece);
-  index_pairs(recipes, pieces.size(), tables);
+  index_pairs(recipes, pieces, tables);
   index_words(pieces, whole_words, tables);
+  tables.seams = Seams::compile_ideographs(
+      pieces, whole_words ? never_made(pieces, tables.ids) : std::vector<Bytes>());
   return tables;
 }
 

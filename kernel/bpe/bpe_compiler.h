@@ -13,7 +13,9 @@ struct BpeTables {
   std::vector<Symbol> byte_pairs;
   std::vector<u64> pairs;
   std::vector<u32> words;
-  std::vector<u16> pair_pilots, word_pilots;
+  std::vector<WholeCharacters::Entry> characters;
+  std::vector<u64> seams;
+  std::vector<PerfectHash::Pilot> pair_pilots, word_pilots;
   u32 pair_seed = 0, word_seed = 0, longest_piece = 0;
 };
 

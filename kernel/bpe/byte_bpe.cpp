@@ -2,16 +2,14 @@
 
 #include <numeric>
 
-#include "bpe/lockstep_merge.h"
-#include "bpe/window_merge.h"
-
 namespace toksmith {
 
 ByteBpe::ByteBpe(const Image& image)
     : pieces_(image.within("pieces")),
       pairs_(image),
+      characters_(image),
       words_(image.table<u32>("words")),
-      word_slots_(image.table<u16>("word_pilots"), words_.size()),
+      word_slots_(image.table<PerfectHash::Pilot>("word_pilots"), words_.size()),
       word_seed_(mix(image.setting("word_seed"))),
       longest_piece_(image.setting("longest_piece")),
       has_every_byte_(std::ranges::count(image.table<Id>("ids").first(256), kNoId) == 0),
@@ -19,8 +17,7 @@ ByteBpe::ByteBpe(const Image& image)
       merge_list_(image.table<Id>("merge_list")) {}
 
 void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
-  LockstepMerger<16> shortest(pairs_, out);
-  LockstepMerger<kShortWord> shorter(pairs_, out);
+  Mergers mergers(pairs_, out);
   for (size_t first = 0; first < tasks.size(); first += kGroup) {
     const auto group = tasks.subspan(first, std::min(kGroup, tasks.size() - first));
     Id guesses[kGroup];
@@ -32,17 +29,27 @@ void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
         out.push_back(guesses[i]);
       } else if (!has_all(task.word)) {
         merge_any(known_bytes(task.word), out, poll);
-      } else if (task.word.size() > kShortWord) {
-        merge_any(task.word, out, poll);
-      } else {
-        task.word.size() <= 16 ? shortest.add(task) : shorter.add(task);
+      } else if (add_if_short(task, mergers)) {
         continue;
+      } else {
+        merge_any(task.word, out, poll);
       }
       task.ids = {start, out.size()};
     }
   }
-  shortest.finish();
-  shorter.finish();
+  mergers.finish();
+}
+
+bool ByteBpe::add_if_short(WordTask& task, Mergers& mergers) const {
+  const Bytes word = task.word;
+  if (word.size() <= kShortWord && (word.front() | word[word.size() / 2] | word.back()) < 0x80) {
+    mergers.add(task, word, [&](u32 at) { return pairs_.join_bytes(&word[at]); });
+    return true;
+  }
+  Symbol symbols[kShortWord + 4];
+  const size_t count = characters_.spell(word, kShortWord, symbols);
+  if (count <= kShortWord) mergers.add(task, std::span<const Symbol>(symbols, count));
+  return count <= kShortWord;
 }
 
 void ByteBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const {
@@ -114,11 +121,9 @@ void ByteBpe::merge_any(Bytes word, Buffer<Id>& out, const Poll& poll) const {
 }
 
 void ByteBpe::merge(Bytes word, Buffer<Id>& out, const Poll& poll) const {
-  if (word.size() > kShortWord) return merge_by_heap(word, {poll}, out);
   WordTask task{word};
-  LockstepMerger<kShortWord> merger(pairs_, out);
-  merger.add(task);
-  merger.finish();
+  Mergers mergers(pairs_, out);
+  add_if_short(task, mergers) ? mergers.finish() : merge_by_heap(word, {poll}, out);
 }
 
 void ByteBpe::merge_by_heap(Bytes word, const Segmenting& how, Buffer<Id>& out) const {

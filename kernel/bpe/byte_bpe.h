@@ -6,6 +6,8 @@
 
 #include "base/piece_table.h"
 #include "bpe/join_table.h"
+#include "bpe/lockstep_merge.h"
+#include "bpe/whole_characters.h"
 
 namespace toksmith {
 
@@ -25,6 +27,9 @@ class ByteBpe final : public Model {
  private:
   static constexpr size_t kGroup = 64;
 
+  using Mergers = LockstepMergers<PairTable>;
+
+  bool add_if_short(WordTask& task, Mergers& mergers) const;
   void guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const;
   bool has_byte(u8 byte) const { return pairs_.id(byte) != kNoId; }
   bool has_all(Bytes word) const;
@@ -37,6 +42,7 @@ class ByteBpe final : public Model {
 
   PieceTable pieces_;
   PairTable pairs_;
+  WholeCharacters characters_;
   std::span<const u32> words_;  // the pieces that are the whole answer for their own bytes
   PerfectHash word_slots_;
   u64 word_seed_;

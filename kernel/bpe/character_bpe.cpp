@@ -1,5 +1,7 @@
 #include "bpe/character_bpe.h"
 
+#include "bpe/lockstep_merge.h"
+
 namespace toksmith {
 
 // A word keeps the tokens that `encode` gives it, unless one of them is banned.
@@ -20,12 +22,19 @@ void CharacterBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>
 void CharacterBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
   const Segmenting how{poll};
   SegmentMerger merger(joins_, seams_, how);
+  LockstepMergers<JoinTable> mergers(joins_, out);
   for (WordTask& task : tasks) {
+    Symbol symbols[kShortWord];
+    if (const size_t count = spell_plainly(task.word, symbols)) {
+      mergers.add(task, std::span<const Symbol>(symbols, count));
+      continue;
+    }
     const size_t start = out.size();
     Output output(out);
     tokenize(task.word, merger, output);
     task.ids = {start, out.size()};
   }
+  mergers.finish();
 }
 
 }  // namespace toksmith

@@ -45,6 +45,10 @@ class CharacterBpe : public Model {
   // Banned pieces are absent here, even if the word would only have passed through them.
   virtual void tokenize(Bytes word, SegmentMerger& merger, Output& out) const = 0;
 
+  // If each character is a piece, and the word's tokens are just what those merge into, writes them
+  // and returns their number. Otherwise, or if there are over `kShortWord`, returns 0.
+  virtual size_t spell_plainly(Bytes word, Symbol* out) const = 0;
+
   const JoinTable joins_;
   const SeamTable seams_;
   const Id unknown_;  // or kNoId

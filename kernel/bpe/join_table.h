@@ -14,7 +14,7 @@ class JoinTable {
   struct Tables {
     std::vector<u64> ranks;    // by slot: the pair's key above its rank
     std::vector<Symbol> made;  // by slot
-    std::vector<u16> pilots;
+    std::vector<PerfectHash::Pilot> pilots;
     u32 seed = 0;
   };
   static Tables compile(std::span<const Merge> merges);
@@ -23,7 +23,7 @@ class JoinTable {
       : JoinTable(tables.ranks, tables.made, tables.pilots, tables.seed) {}
   explicit JoinTable(const Image& image)
       : JoinTable(image.table<u64>("ranks"), image.table<Symbol>("made"),
-                  image.table<u16>("pilots"), image.setting("seed")) {}
+                  image.table<PerfectHash::Pilot>("pilots"), image.setting("seed")) {}
 
   // A pair that would make a banned piece has no Join.
   TOKSMITH_INLINE Join join(Symbol left, Symbol right, const Segmenting& how) const {
@@ -33,9 +33,16 @@ class JoinTable {
     return rank != Join::kNever && how.allows(made_[slot]) ? Join{rank, made_[slot]} : Join{};
   }
 
+  // What `LockstepMerger` needs, as in `PairTable`.
+  const u64* slot(u64 key) const { return &ranks_[places_.slot(PairTable::hash(key, seed_))]; }
+  Symbol product(u32 /*rank*/, Symbol left, Symbol right) const {
+    return made_[slot(PairTable::key(left, right)) - ranks_];
+  }
+  static Id id(Symbol symbol) { return symbol; }
+
  private:
-  JoinTable(std::span<const u64> ranks, std::span<const Symbol> made, std::span<const u16> pilots,
-            u32 seed)
+  JoinTable(std::span<const u64> ranks, std::span<const Symbol> made,
+            std::span<const PerfectHash::Pilot> pilots, u32 seed)
       : ranks_(ranks.data()), made_(made.data()), places_(pilots, ranks.size()), seed_(mix(seed)) {}
 
   const u64* ranks_;

@@ -7,8 +7,8 @@ namespace toksmith {
 
 // Lays out `count` items by their hashes, with the first seed that gives a perfect hash.
 template <class Slot, class Hash, class Fill>
-void lay_out(size_t count, Hash hash_of, Fill slot_of, u32& seed, std::vector<u16>& pilots,
-             std::vector<Slot>& slots) {
+void lay_out(size_t count, Hash hash_of, Fill slot_of, u32& seed,
+             std::vector<PerfectHash::Pilot>& pilots, std::vector<Slot>& slots) {
   std::vector<u64> hashes(count);
   for (seed = 0; seed < 8; ++seed) {
     for (size_t i = 0; i < count; ++i) hashes[i] = hash_of(i, mix(seed));

@@ -5,33 +5,45 @@
 #pragma once
 
 #include "bpe/pair_table.h"
+#include "bpe/window_merge.h"
 #include "model/model.h"
 #include "simd/backend.h"
 
 namespace toksmith {
 
-template <size_t kLongest>
+// `Table` is PairTable or JoinTable.
+template <class Table, size_t kLongest>
 class LockstepMerger {
  public:
-  LockstepMerger(const PairTable& pairs, Buffer<Id>& out) : pairs_(pairs), out_(out) {}
+  LockstepMerger(const Table& pairs, Buffer<Id>& out) : pairs_(pairs), out_(out) {}
 
-  // The word has 1 to `kLongest` bytes, each with a piece. Its task is done by `finish` at latest.
-  void add(WordTask& task) {
+  // The word starts as 1 to `kLongest` symbols, and `rank_at(i)` is the rank of the pair that
+  // starts at one. Its task is done by `finish` at latest.
+  template <class Unit, class RankAt>
+  void add(WordTask& task, std::span<const Unit> symbols, RankAt rank_at) {
     Lane& lane = lanes_[count_];
     u32* const offers = offers_[count_];
-    const Bytes word = task.word;
     lane.task = &task;
-    lane.live = low_bits(word.size());
+    lane.live = low_bits(symbols.size());
     std::fill_n(offers, kLongest, kNoOffer);
-    for (u32 at = 0; at + 1 < word.size(); ++at) {
-      lane.symbols[at] = word[at];
-      offers[at] = offer(pairs_.join_bytes(&word[at]), at);
+    for (u32 at = 0; at + 1 < symbols.size(); ++at) {
+      lane.symbols[at] = symbols[at];
+      offers[at] = offer(rank_at(at), at);
     }
-    lane.symbols[word.size() - 1] = lane.symbols[kLongest - 1] = word.back();
+    lane.symbols[symbols.size() - 1] = lane.symbols[kLongest - 1] = symbols.back();
     if (++count_ == kLanes) finish();
   }
 
+  void add(WordTask& task, std::span<const Symbol> symbols) {
+    const Table pairs = pairs_;
+    add(task, symbols, [&](u32 at) {
+      const u64 key = PairTable::key(symbols[at], symbols[at + 1]);
+      return PairTable::read(key, pairs.slot(key));
+    });
+  }
+
   void finish() {
+    if (count_ == 0) return;
     u32 active[kLanes];
     for (u32 i = 0; i < count_; ++i) active[i] = i;
     for (size_t left = count_; left > 0;) left = round({active, left});
@@ -50,9 +62,9 @@ class LockstepMerger {
  private:
   static constexpr size_t kLanes = 32;
 
-  // An offer is the symbol that a pair would make, above the pair's position. So a word's least
+  // An offer is a pair's rank above its position. So a word's least
   // offer is its next merge, and the leftmost among equals.
-  static u32 offer(Symbol symbol, u32 at) { return symbol << 6 | at; }
+  static u32 offer(u32 rank, u32 at) { return rank << 6 | at; }
   static constexpr u32 kNoOffer = kNoSymbol << 6;
 
   struct Lane {
@@ -80,13 +92,14 @@ class LockstepMerger {
       merging += least < kNoOffer;
     }
 
+    const Table pairs = pairs_;
     Query queries[2 * kLanes];
     Query* end = queries;
     for (size_t i = 0; i < merging; ++i) {
       Lane& lane = lanes_[active[i]];
-      const Symbol made = best[i] >> 6;
       const u32 at = best[i] & 63, gone = std::countr_zero(lane.live & ~u64{1} << at);
-      lane.symbols[at] = made;
+      const Symbol made = lane.symbols[at] =
+          pairs.product(best[i] >> 6, lane.symbols[at], lane.symbols[gone]);
       lane.live ^= u64{1} << gone;
       offers_[active[i]][at] = offers_[active[i]][gone] = kNoOffer;
 
@@ -100,7 +113,6 @@ class LockstepMerger {
       end += earlier != 0;
     }
 
-    const PairTable pairs = pairs_;
     for (Query& query : std::span(queries, end)) prefetch(query.slot = pairs.slot(query.key));
     for (const Query& query : std::span(queries, end)) {
       offers_[query.lane][query.at] = offer(PairTable::read(query.key, query.slot), query.at);
@@ -108,11 +120,31 @@ class LockstepMerger {
     return merging;
   }
 
-  const PairTable& pairs_;
+  const Table& pairs_;
   Buffer<Id>& out_;
   size_t count_ = 0;
   alignas(64) u32 offers_[kLanes][kLongest];
   Lane lanes_[kLanes];
+};
+
+// Most words fit in a narrow row, whose least offer is quicker to find.
+template <class Table>
+struct LockstepMergers {
+  LockstepMergers(const Table& pairs, Buffer<Id>& out) : narrow(pairs, out), wide(pairs, out) {}
+
+  template <class Unit, class... RankAt>
+  void add(WordTask& task, std::span<const Unit> symbols, RankAt... rank_at) {
+    symbols.size() <= 16 ? narrow.add(task, symbols, rank_at...)
+                         : wide.add(task, symbols, rank_at...);
+  }
+
+  void finish() {
+    narrow.finish();
+    wide.finish();
+  }
+
+  LockstepMerger<Table, 16> narrow;
+  LockstepMerger<Table, kShortWord> wide;
 };
 
 }  // namespace toksmith

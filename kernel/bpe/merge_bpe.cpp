@@ -1,5 +1,6 @@
 #include "bpe/merge_bpe.h"
 
+#include "bpe/window_merge.h"
 #include "text/utf8.h"
 
 namespace toksmith {
@@ -53,6 +54,18 @@ void MergeBpe::tokenize(Bytes word, SegmentMerger& merger, Output& out) const {
   }
   add_unknown();
   merger.finish(emit);
+}
+
+size_t MergeBpe::spell_plainly(Bytes word, Symbol* out) const {
+  if (whole_words_.find(word) != kNoId) return 0;
+  size_t count = 0;
+  for (size_t at = 0, end; at < word.size(); at = end) {
+    end = at + character_at(word, at).size;
+    const Id id = characters_[at > 0][end == word.size()].find(slice(word, {at, end}));
+    if (id == kNoId || count == kShortWord) return 0;
+    out[count++] = id;
+  }
+  return count;
 }
 
 bool MergeBpe::has_bytes(Bytes text) const {

@@ -12,6 +12,7 @@ class MergeBpe final : public CharacterBpe {
 
  private:
   void tokenize(Bytes word, SegmentMerger& merger, Output& out) const override;
+  size_t spell_plainly(Bytes word, Symbol* out) const override;
   bool has_bytes(Bytes text) const;
 
   Trie characters_[2][2];  // by whether the character has the prefix, and the suffix

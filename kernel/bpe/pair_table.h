@@ -20,11 +20,13 @@ class PairTable {
       : ids_(image.table<Id>("ids").data()),
         byte_pairs_(image.table<Symbol>("byte_pairs").data()),
         slots_(image.table<u64>("pairs")),
-        places_(image.table<u16>("pair_pilots"), slots_.size()),
+        places_(image.table<PerfectHash::Pilot>("pair_pilots"), slots_.size()),
         seed_(mix(image.setting("pair_seed"))) {}
 
   // A byte with no piece has kNoId.
   Id id(Symbol symbol) const { return ids_[symbol]; }
+
+  static Symbol product(Symbol rank, Symbol, Symbol) { return rank; }
 
   Symbol join_bytes(const u8* two) const { return byte_pairs_[load<u16>(two)]; }
   Symbol join(Symbol left, Symbol right) const {

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "bpe/window_merge.h"
 #include "text/utf8.h"
 
 namespace toksmith {
@@ -40,6 +41,20 @@ TOKSMITH_INLINE Trie::Match ScoreBpe::symbol_at(Bytes text, const Segmenting& ho
   if (matches > 0) return longest;
   const size_t size = character_at(text, 0).size;
   return {std::min(characters_.find(text.first(size)), other_character_), size};
+}
+
+size_t ScoreBpe::spell_plainly(Bytes word, Symbol* out) const {
+  if (!unused_.empty()) return 0;
+  const Poll never;
+  const Segmenting how{never};
+  size_t count = 0;
+  for (size_t at = 0; at < word.size();) {
+    const auto [symbol, size] = symbol_at(word.subspan(at), how);
+    if (symbol >= id_count_ || count == kShortWord) return 0;
+    out[count++] = symbol;
+    at += size;
+  }
+  return count;
 }
 
 // sentencepiece splits an unused piece into the last pair that it saw spell it. But the merges

@@ -20,6 +20,7 @@ class ScoreBpe final : public CharacterBpe {
   static constexpr size_t kMostMatches = 64, kDeepestSplit = 100;
 
   void tokenize(Bytes word, SegmentMerger& merger, Output& out) const override;
+  size_t spell_plainly(Bytes word, Symbol* out) const override;
   template <class Emit>
   void merge(Bytes word, Range range, SegmentMerger& merger, Emit emit) const;
   Trie::Match symbol_at(Bytes text, const Segmenting& how) const;

@@ -40,6 +40,7 @@ class Encoder {
   std::optional<WordEncoder> word_locator_;  // few callers want places
   Buffer<u8> transcoded_;
   Buffer<Id> ids_;
+  size_t bytes_read_ = 0;  // since the last recycling
 };
 
 }  // namespace toksmith

@@ -8,8 +8,9 @@ namespace toksmith {
 
 class Sink {
  public:
-  // A sink with a cache takes words before the pipeline's tail, and cut at their seams.
+  // A sink with a cache takes words before the pipeline's tail, and may have them cut at seams.
   virtual bool is_cached() const { return false; }
+  virtual bool takes_segments() const { return is_cached(); }
 
   virtual void token(Id id, Bytes text, Range range) = 0;
   virtual void word(Bytes text, Range word) = 0;

@@ -23,11 +23,9 @@ void Walker::start(const Request& request, Sink& sink) {
   request_ = &request;
   sink_ = &sink;
   keeps_ranges_ = sink.keeps_ranges();
-  const bool is_cached = sink.is_cached();
-  end_ = is_cached ? pipeline_.tail_start : pipeline_.stages.size();
-  seams_ = is_cached && !pipeline_.has_tail() && pipeline_.seams.where != Seams::Where::kNowhere
-               ? &pipeline_.seams
-               : nullptr;
+  end_ = sink.is_cached() ? pipeline_.tail_start : pipeline_.stages.size();
+  const bool has_seams = pipeline_.seams.where != Seams::Where::kNowhere && !pipeline_.has_tail();
+  seams_ = has_seams && sink.takes_segments() ? &pipeline_.seams : nullptr;
 }
 
 void Walker::recycle() {
@@ -123,7 +121,7 @@ void Walker::give_segments(Bytes word) {
     if (start + tile.size() == word.size()) return give(segments, start);
     while (segments.count > 0 && segments[segments.count - 1].end + 4 > tile.size())
       --segments.count;
-    give(segments, start);
+    if (segments.count > 0) give(segments, start);
     start += segments.bounds[segments.count];
     size = segments.count > 0 ? kTile : 2 * size;
   }

@@ -12,7 +12,7 @@ class LookupModel : public Model {
   explicit LookupModel(const Image& image) : vocabulary_(image) {}
 
   void segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const final;
-  void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const final;
+  void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const override;
 
  protected:
   // Adds each part of the word to `out`, in order.

@@ -3,14 +3,11 @@
 #include <cmath>
 
 #include "lookup/trail.h"
+#include "model/seams.h"
 #include "text/utf8.h"
 
 namespace toksmith {
 namespace {
-
-// SentencePiece starts its sum again from zero once it is past this. That changes how later sums
-// round, and so which of two nearly equal paths wins.
-constexpr float kLargestSum = 100'000;
 
 // One of the best paths to a place: its last edge, and the rank of the rest where that starts.
 struct Path {
@@ -43,7 +40,45 @@ Unigram::Unigram(const Image& image)
       scores_(image.table<double>("scores")),
       unknown_score_(image.table<double>("unknown_score")[0]),
       takes_unknown_(image.setting("takes_unknown")),
-      sums_floats_(image.setting("sums_floats")) {}
+      sums_floats_(image.setting("sums_floats")),
+      largest_score_(image.table<double>("largest_score")[0]),
+      drafts_(Seams(image.within("seams")).where != Seams::Where::kNowhere) {}
+
+void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
+  const bool sums_are_plain = takes_unknown_ && largest_score_ < 1e30 && !sums_floats_;
+  if (!sums_are_plain && !drafts_) return LookupModel::encode(tasks, out, poll);
+  const Segmenting how{poll};
+  Writer writer(vocabulary_, how, out);
+  Lattices lattices(vocabulary_.pieces, scores_, unknown_score_);
+  while (!tasks.empty()) {
+    size_t count = 0;
+    for (size_t size = 0; count < tasks.size(); ++count) {
+      if ((size += tasks[count].word.size() + 1) > Lattices::kMostBytes) break;
+    }
+    const auto group = tasks.first(std::max<size_t>(count, 1));
+    tasks = tasks.subspan(group.size());
+    const bool is_solved = count > 0 && lattices.solve(group);
+    if (!is_solved && !drafts_) {
+      LookupModel::encode(group, out, poll);
+      continue;
+    }
+    size_t at = 0;
+    for (WordTask& task : group) {
+      const size_t first = out.size();
+      const auto path =
+          is_solved ? lattices.best_path({at, at + task.word.size()}) : Lattices::Path{};
+      if (drafts_) {
+        draft(task.word, path, out);
+      } else {
+        writer.start_word(task.word);
+        for (const auto& [id, start, end] : path.edges) writer.add(id, {start - at, end - at});
+        writer.end_word();
+      }
+      task.ids = {first, out.size()};
+      at += task.word.size() + 1;
+    }
+  }
+}
 
 template <class Visit>
 TOKSMITH_INLINE void Unigram::edges_from(Bytes word, size_t start, Writer& out, Visit visit) const {
@@ -60,9 +95,11 @@ TOKSMITH_INLINE void Unigram::edges_from(Bytes word, size_t start, Writer& out, 
 
 // Goes through the edges by their starts. `offer(step, edge, start, score)` may make the edge the
 // step to its end, given the score at its start. `take` gets the steps that reach the word's end.
+// The scores go on from `sum`, and the last is returned.
 template <class Score, class Offer, class Take>
-void Unigram::search(Bytes word, Writer& out, Offer offer, Take take) const {
+Score Unigram::search(Score sum, Bytes word, Writer& out, Offer offer, Take take) const {
   Trail<Score> trail;
+  trail[0].score = sum;
   for (size_t at = 0; at < word.size();) {
     if (std::is_same_v<Score, float> && std::abs(trail[at].score) > kLargestSum) trail.rebase(at);
     if (trail.is_reached(at)) {
@@ -76,11 +113,12 @@ void Unigram::search(Bytes word, Writer& out, Offer offer, Take take) const {
     if (!trail.is_reached(at)) refuse_unknown(word.subspan(start));
     trail.settle(take);
   }
+  return trail[word.size()].score;
 }
 
 // Viterbi's algorithm. Of equal paths to a place, the one whose last piece is longest wins.
 template <class Score, class Take>
-void Unigram::find_best(Bytes word, Writer& out, Take take) const {
+Score Unigram::find_best(Score sum, Bytes word, Writer& out, Take take) const {
   const auto offer = [&](auto& step, Edge edge, size_t start, Score before) {
     const Score score = before + static_cast<Score>(score_of(edge.id));
     if (step.size > 0 && !(score > step.score)) return;
@@ -88,12 +126,19 @@ void Unigram::find_best(Bytes word, Writer& out, Take take) const {
     if (!can_take(edge)) refuse_unknown(word.subspan(start));
     step = {score, edge.id, edge.size};
   };
-  search<Score>(word, out, offer, take);
+  return search(sum, word, out, offer, take);
 }
 
 template <class Take>
 void Unigram::find_best(Bytes word, Writer& out, Take take) const {
-  sums_floats_ ? find_best<float>(word, out, take) : find_best<double>(word, out, take);
+  sums_floats_ ? find_best(0.0f, word, out, take) : find_best(0.0, word, out, take);
+}
+
+float Unigram::write_from(float sum, Bytes word, Writer& out) const {
+  out.start_word(word);
+  sum = find_best(sum, word, out, [&](Id id, Range range) { out.add(id, range); });
+  out.end_word();
+  return sum;
 }
 
 // Forward filtering and backward sampling. A place's score is the logarithm of the weight of all
@@ -113,7 +158,7 @@ void Unigram::draw(Bytes word, Writer& out, Take take) const {
     step.score = std::max(weight, step.score) + std::log1p(ratio);
     if (out.how.random->next() < share) step = {step.score, edge.id, edge.size};
   };
-  search<double>(word, out, offer, take);
+  search(0.0, word, out, offer, take);
 }
 
 void Unigram::cut(Bytes word, Writer& out) const {

@@ -10,6 +10,7 @@
 #include "base/image.h"
 #include "base/poll.h"
 #include "base/random.h"
+#include "simd/words.h"
 
 namespace toksmith {
 
@@ -66,6 +67,14 @@ class Model {
   // Up to `count` of a word's segmentations, the best first, if the model gives them scores.
   virtual std::vector<Segmentation> best(Bytes, const Segmenting&, size_t /*count*/) const {
     throw BadArgument("only a Unigram model ranks segmentations");
+  }
+
+  // Whether `encode` writes only drafts, for the segments of a word. `settle` makes their ids: it
+  // takes the sum that those before them left, and returns its own.
+  virtual bool drafts() const { return false; }
+  virtual float settle(const Words& /*segments*/, std::span<const u32> /*drafts*/, float sum,
+                       const Poll&, Buffer<Id>& /*out*/) const {
+    return sum;
   }
 
   // Whether each character has its ids whatever is around it.

@@ -22,7 +22,7 @@ class Seams {
     kNowhere,
     kBetweenIdeographs,  // two characters from U+3000 to U+FFFF: Han, kana and Hangul
     kBeforeMarks,        // U+2581, SentencePiece's space
-    kOutsideLetters,     // anywhere but between two ASCII letters
+    kOutsideLetters,  // anywhere but before an ASCII letter, after another or the mark's last byte
   };
 
   static std::vector<u64> compile(std::span<const Bytes> pieces);
@@ -50,7 +50,7 @@ class Seams {
  private:
   static bool is_inside_letters(const u8* place) {
     const auto is_letter = [](u8 byte) { return static_cast<u8>((byte | 0x20) - 'a') < 26; };
-    return is_letter(place[-1]) && is_letter(*place);
+    return is_letter(*place) && (is_letter(place[-1]) || place[-1] == 0x81);
   }
 
   Seams(Where where, std::span<const u64> joined)

@@ -9,15 +9,10 @@ nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words)
   std::optional<View> view;
   std::optional<std::span<const Id>> pairs;
   if (!merges.is_none()) pairs = view.emplace(merges).items<Id>();
-  const std::vector<Bytes> spans = read_pieces(pieces);
-  const BpeTables built = compile_bpe(spans, pairs, whole_words);
-  std::vector<Bytes> never_made;
-  if (whole_words) never_made = spans;
-  for (const Id id : built.ids) {
-    if (id < never_made.size()) never_made[id] = {};
-  }
+  const BpeTables built = compile_bpe(read_pieces(pieces), pairs, whole_words);
   nb::dict tables;
-  tables["seams.joined"] = to_bytes(Seams::compile_ideographs(spans, never_made));
+  tables["seams.joined"] = to_bytes(built.seams);
+  tables["characters"] = to_bytes(built.characters);
   tables["ids"] = to_bytes(built.ids);
   tables["byte_pairs"] = to_bytes(built.byte_pairs);
   tables["pairs"] = to_bytes(built.pairs);

@@ -36,6 +36,17 @@ class SignalPoll {
   Clock::time_point last_;
 };
 
+// An int that is never freed, so that a list can hold it without counting the reference.
+PyObject* lasting_int(Id id) {
+  PyObject* const number = checked(PyLong_FromUnsignedLong(id)).release().ptr();
+#if PY_VERSION_HEX >= 0x030C0000
+  Py_SET_REFCNT(number, Py_REFCNT(Py_None));  // immortal, as in PEP 683
+#else
+  Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
+#endif
+  return number;
+}
+
 }  // namespace
 
 void set_error(const char* name, const std::string& message) {
@@ -128,17 +139,18 @@ Request read_request(nb::handle add_special, nb::handle allowed, nb::handle thre
 
 // Making an int costs more than finding its token, so each id's is made once and then shared.
 nb::list to_list(std::span<const Id> ids) {
-  static std::vector<PyObject*> ints;
+  constexpr Id kMostIds = 1 << 21;
+  static PyObject* ints[kMostIds];
   auto list =
       nb::steal<nb::list>(checked(PyList_New(static_cast<Py_ssize_t>(ids.size()))).release());
   PyObject** out = reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
+  for (const Id id : ids) prefetch(ints + id % kMostIds);
   for (const Id id : ids) {
-    if (id >= ints.size() || !ints[id]) [[unlikely]] {
-      if (id >= 1 << 21) raise("ArgumentError", std::to_string(id) + " is too large for an id");
-      ints.resize(std::max<size_t>(ints.size(), id + 1));
-      ints[id] = checked(PyLong_FromUnsignedLong(id)).release().ptr();
+    if (id >= kMostIds || !ints[id]) [[unlikely]] {
+      if (id >= kMostIds) raise("ArgumentError", std::to_string(id) + " is too large for an id");
+      ints[id] = lasting_int(id);
     }
-    *out++ = Py_NewRef(ints[id]);
+    prefetch(*out++ = ints[id]);  // whoever reads or frees the list will want it
   }
   return list;
 }

@@ -95,6 +95,8 @@ void bind_tables(nb::module_& module) {
              [](const nb::list& keys) { return to_bytes(Trie::compile(read_pieces(keys))); });
   module.def("unspell", unspell);
   module.def("merge_ids", merge_ids);
+  module.def("seams",
+             [](const nb::list& pieces) { return to_bytes(Seams::compile(read_pieces(pieces))); });
   module.def("rewrite", rewrite);
 }
 

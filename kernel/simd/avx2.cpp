@@ -19,6 +19,8 @@ class Block {
       : low_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes))),
         high_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + 32))) {}
 
+  static Block first(const u8* bytes, size_t count) { return Block(padded(bytes, count).data()); }
+
   u64 equal(u8 value) const {
     return gather(_mm256_cmpeq_epi8(low_, all(value)), _mm256_cmpeq_epi8(high_, all(value)));
   }

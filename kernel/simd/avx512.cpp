@@ -17,6 +17,10 @@ class Block {
  public:
   explicit Block(const u8* bytes) : bytes_(_mm512_loadu_si512(bytes)) {}
 
+  static Block first(const u8* bytes, size_t count) {
+    return Block(_mm512_maskz_loadu_epi8(low_bits(count), bytes));
+  }
+
   u64 equal(u8 value) const { return _mm512_cmpeq_epi8_mask(bytes_, all(value)); }
 
   u64 between(u8 first, u8 last) const {

@@ -21,7 +21,8 @@ namespace toksmith {
 
 // How a set of strings can begin. An empty list stands for any byte.
 struct Openings {
-  Bytes first, second;
+  Bytes first, later;
+  size_t distance;  // between those two bytes
 };
 
 struct Backend {

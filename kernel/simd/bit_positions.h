@@ -36,6 +36,12 @@ TOKSMITH_INLINE u32* write_positions_by_table(u64 mask, u32 base, u32* out) {
   return out;
 }
 
+inline std::array<u8, 64> padded(const u8* bytes, size_t count) {
+  std::array<u8, 64> block{};
+  std::memcpy(block.data(), bytes, count);
+  return block;
+}
+
 // Joins 16 characters, each of up to three bytes and then their number.
 TOKSMITH_INLINE u8* write_spelled(const u32* spelled, u8* out) {
   for (const u32 character : std::span(spelled, 16)) {

@@ -15,6 +15,8 @@ class Block {
   // Vector `k` gets bytes k, k + 4, k + 8 and so on, which makes `gather` short.
   explicit Block(const u8* bytes) : bytes_(vld4q_u8(bytes)) {}
 
+  static Block first(const u8* bytes, size_t count) { return Block(padded(bytes, count).data()); }
+
   u64 equal(u8 value) const {
     return gather([=](uint8x16_t bytes) { return vceqq_u8(bytes, vdupq_n_u8(value)); });
   }

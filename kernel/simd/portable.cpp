@@ -10,6 +10,9 @@ class Block {
  public:
   explicit Block(const u8* bytes) { std::memcpy(words_, bytes, sizeof words_); }
 
+  // Fewer than 64 bytes, and then zeros.
+  static Block first(const u8* bytes, size_t count) { return Block(padded(bytes, count).data()); }
+
   u64 equal(u8 value) const {
     return gather([=](u64 word) { return ~any_bit(word ^ value * kOnes); });
   }

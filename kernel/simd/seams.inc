@@ -9,7 +9,8 @@ TOKSMITH_INLINE u64 places_to_try(Seams::Where where, const u8* bytes) {
     const auto letters = [](const Block& of) {
       return of.between('A', 'Z') | of.between('a', 'z');
     };
-    return ~block.between(0x80, 0xBF) & ~(letters(block) & letters(Block(bytes - 1)));
+    const Block before(bytes - 1);
+    return ~block.between(0x80, 0xBF) & ~(letters(block) & (letters(before) | before.equal(0x81)));
   }
   u64 places = block.between(0xE3, 0xEF);
   if (places == 0) return 0;

@@ -4,9 +4,7 @@
 TOKSMITH_INLINE Block block_at(Bytes text, size_t at) {
   if (at + 64 <= text.size()) [[likely]]
     return Block(&text[at]);
-  u8 padded[64] = {};
-  std::memcpy(padded, text.data() + at, text.size() - at);
-  return Block(padded);
+  return Block::first(&text[at], text.size() - at);
 }
 
 size_t find_at_least(Bytes text, size_t from, u8 least) {
@@ -25,9 +23,9 @@ TOKSMITH_INLINE u64 among(const Block& block, Bytes values) {
 }
 
 size_t find_opening(Bytes text, size_t from, const Openings& openings) {
-  for (size_t at = from; at < text.size(); at += 64) {
-    const u64 found =
-        among(block_at(text, at), openings.first) & among(block_at(text, at + 1), openings.second);
+  for (size_t at = from; at + openings.distance < text.size(); at += 64) {
+    u64 found = among(block_at(text, at), openings.first);
+    if (found) found &= among(block_at(text, at + openings.distance), openings.later);
     if (found) return std::min(at + std::countr_zero(found), text.size());
   }
   return text.size();

@@ -5,7 +5,8 @@ namespace toksmith {
 AddedTokens::AddedTokens(const Image& image)
     : trie_(image.table<Trie::Node>("trie")),
       tokens_(image.table<Token>("tokens")),
-      openings_{image.table<u8>("first_bytes"), image.table<u8>("second_bytes")},
+      openings_{image.table<u8>("first_bytes"), image.table<u8>("later_bytes"),
+                image.setting("distance")},
       traits_(image),
       longest_(image.setting("longest")),
       all_special_(image.setting("all_special")) {}

@@ -27,8 +27,7 @@ auto Text::with_code_points(Visit visit) const {
 }
 
 Text Text::slice(Range range) const {
-  return {data_ + range.start * unit_size(encoding_), range.size(), encoding_,
-          resumes_ || range.start > 0};
+  return {data_ + range.start * unit_size(encoding_), range.size(), encoding_};
 }
 
 Bytes Text::utf8(Buffer<u8>& scratch) const {

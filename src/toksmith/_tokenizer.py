@@ -76,7 +76,8 @@ class Tokenizer:
         threads: int | None = None,
     ) -> list[int]:
         """The ids of a text."""
-        return self._engine.encode(text, add_special, self._allowed(parse_special), threads)
+        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        return self._engine.encode(text, add_special, allowed, threads)
 
     def encode_array(
         self,
@@ -110,7 +111,8 @@ class Tokenizer:
         threads: int | None = None,
     ) -> int:
         """`len(encode(text))`, without keeping the ids."""
-        return self._engine.count(text, add_special, self._allowed(parse_special), threads)
+        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        return self._engine.count(text, add_special, allowed, threads)
 
     def count_batch(
         self,

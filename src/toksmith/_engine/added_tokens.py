@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from toksmith import _kernel
+from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
@@ -26,14 +27,17 @@ def stages(
     texts = normalize([token.text.encode() for token in tokens])
     for token, text in zip(tokens, texts, strict=True):
         _check(token, text)
-    shortest = min(map(len, texts))
+    # A marker that a normalizer has put first is all over the text, but what follows it is rare.
+    is_marked = all(text.startswith(MARKER.encode()) for text in texts)
+    distance = min(3 if is_marked else 1, min(map(len, texts)) - 1)
     return [
         {
             "kind": b"added_tokens",
             "trie": _kernel.trie(texts),
             "tokens": array("I", chain.from_iterable(map(_id_and_flags, tokens))).tobytes(),
             "first_bytes": _openings(text[0] for text in texts),
-            "second_bytes": _openings(text[1] for text in texts if shortest > 1),
+            "later_bytes": _openings(text[distance] for text in texts),
+            "distance": distance,
             "longest": max(map(len, texts)),
             "all_special": all(token.special for token in tokens),
             **character_tables.traits(),

@@ -14,7 +14,13 @@ from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, Unigram, _canonica
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     size = _vocabulary_size(spec)
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
-    model = models.tables(spec.model, takes_bytes, _guarded(spec))
+    guarded = _guarded(spec)
+    model = models.tables(
+        spec.model,
+        guarded,
+        takes_bytes=takes_bytes,
+        is_cut=bool(spec.splitters),
+    )
     if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     chain = stages.for_spec(spec, takes_bytes)
@@ -35,7 +41,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             "model_takes_bytes": takes_bytes,
             "stray_bytes": image.id_set(stray_bytes),
             "takes_any_byte": len(stray_bytes) == 0x80,
-            "guarded": image.id_set(_guarded(spec)),
+            "guarded": image.id_set(guarded),
             "trim": 0 if spec.trim_offsets is None else 1 + spec.trim_offsets.keep_prefix_space,
             "piece_spaces": _piece_spaces(spec) if spec.trim_offsets else b"",
             # The rest is for Python alone.

@@ -2,11 +2,11 @@
 
 import math
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, TypeAlias
 
 from toksmith import _kernel
-from toksmith._alphabet import BYTE_PIECES
+from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith._engine import seams
 from toksmith._engine.image import Tables
 from toksmith.errors import FormatError, UnsupportedError
@@ -33,6 +33,17 @@ def tables(model: LookupModel) -> Tables:
         "seams.joined": b"",
     }
     return defaults | _COMPILERS[type(model)](model)
+
+
+def seam_tables(model: LookupModel, special: Collection[int]) -> Tables:
+    """For a model that takes whole texts. Only SentencePiece's Unigram has a use for seams."""
+    if not (isinstance(model, Unigram) and model.kinds and model.unknown is not None):
+        return {}
+    ids, _ = _sort_pieces(model)
+    if MARKER not in ids or not set(special).isdisjoint(ids.values()):
+        return {}
+    spanning = [piece.encode() for piece in ids if MARKER in piece[1:]]
+    return {"seams.where": seams.Where.BEFORE_MARKS, "seams.joined": _kernel.seams(spanning)}
 
 
 def _word_piece(model: WordPiece) -> Tables:
@@ -116,6 +127,7 @@ def _unigram(model: Unigram) -> Tables:
         "fuses": True,
         "whole_runs": not is_sentencepiece,
         "scores": array("d", scores).tobytes(),
+        "largest_score": array("d", [max(map(abs, scores + unknown_score))]).tobytes(),
         "unknown_score": array("d", unknown_score).tobytes(),
         # tokenizers needs an unknown id even to fall back on bytes.
         "takes_unknown": model.unknown is not None or (is_sentencepiece and model.byte_fallback),

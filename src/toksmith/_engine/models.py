@@ -12,7 +12,8 @@ def can_take_bytes(model: Model) -> bool:
     return isinstance(model, MergeBPE | RankBPE) and bpe.can_take_bytes(model)
 
 
-def tables(model: Model, takes_bytes: bool, special: Collection[int]) -> Tables:
+def tables(model: Model, special: Collection[int], *, takes_bytes: bool, is_cut: bool) -> Tables:
+    """`special` has the pieces that a request may ban. `is_cut` is whether a step makes words."""
     if isinstance(model, MergeBPE | RankBPE | ScoreBPE):
         return bpe.tables(model, takes_bytes, special)
-    return lookup.tables(model)
+    return lookup.tables(model) | ({} if is_cut else lookup.seam_tables(model, special))

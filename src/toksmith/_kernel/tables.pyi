@@ -26,3 +26,6 @@ def merge_ids(
 
 def rewrite(stages: Image, texts: list[bytes], /) -> list[bytes]:
     """Each text after the stages, which must all be rewriters."""
+
+def seams(pieces: list[bytes], /) -> bytes:
+    """The filter of a `Seams`, for a model whose tokens are these."""
