@@ -52,7 +52,7 @@ class SettlingSink final : public Sink {
 void Encoder::encode(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
   if (request.add_special && part.start == 0) out.append(pipeline_.before);
   const Bytes utf8 = read(text, part);
-  const bool resumes = text.resumes() || part.start > 0;
+  const bool resumes = text.part(part).resumes();
   if (pipeline_.model->drafts()) {
     SettlingSink sink(*pipeline_.model, word_encoder_, request, out);
     walker_.walk(utf8, resumes, request, sink);

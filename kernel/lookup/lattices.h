@@ -12,7 +12,7 @@ namespace toksmith {
 
 class Lattices {
  public:
-  static constexpr size_t kMostBytes = 512;  // of the words together, with one more for each
+  static constexpr size_t kMostBytes = 4096;  // of the words together, with one more for each
 
   // The id is kNoId for a character that is no piece.
   struct Edge {

@@ -9,6 +9,9 @@
 namespace toksmith {
 namespace {
 
+// The lattices of this much text fit in the nearest cache.
+constexpr size_t kGroupBytes = 384;
+
 // One of the best paths to a place: its last edge, and the rank of the rest where that starts.
 struct Path {
   double score;
@@ -49,15 +52,14 @@ void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
   if (!sums_are_plain && !drafts_) return LookupModel::encode(tasks, out, poll);
   const Segmenting how{poll};
   Writer writer(vocabulary_, how, out);
-  Lattices lattices(vocabulary_.pieces, scores_, unknown_score_);
+  const auto lattices = std::make_unique<Lattices>(vocabulary_.pieces, scores_, unknown_score_);
   while (!tasks.empty()) {
-    size_t count = 0;
-    for (size_t size = 0; count < tasks.size(); ++count) {
-      if ((size += tasks[count].word.size() + 1) > Lattices::kMostBytes) break;
-    }
-    const auto group = tasks.first(std::max<size_t>(count, 1));
-    tasks = tasks.subspan(group.size());
-    const bool is_solved = count > 0 && lattices.solve(group);
+    size_t count = 1, size = tasks[0].word.size() + 1;
+    while (count < tasks.size() && size + tasks[count].word.size() < kGroupBytes)
+      size += tasks[count++].word.size() + 1;
+    const auto group = tasks.first(count);
+    tasks = tasks.subspan(count);
+    const bool is_solved = size <= Lattices::kMostBytes && lattices->solve(group);
     if (!is_solved && !drafts_) {
       LookupModel::encode(group, out, poll);
       continue;
@@ -66,7 +68,7 @@ void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
     for (WordTask& task : group) {
       const size_t first = out.size();
       const auto path =
-          is_solved ? lattices.best_path({at, at + task.word.size()}) : Lattices::Path{};
+          is_solved ? lattices->best_path({at, at + task.word.size()}) : Lattices::Path{};
       if (drafts_) {
         draft(task.word, path, out);
       } else {

@@ -30,6 +30,12 @@ Text Text::slice(Range range) const {
   return {data_ + range.start * unit_size(encoding_), range.size(), encoding_};
 }
 
+Text Text::part(Range range) const {
+  Text text = slice(range);
+  text.resumes_ = resumes_ || range.start > 0;
+  return text;
+}
+
 Bytes Text::utf8(Buffer<u8>& scratch) const {
   if (is_utf8()) return {data_, size_};
   scratch.clear();

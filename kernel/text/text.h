@@ -22,7 +22,9 @@ class Text {
   // Whether it is the rest of a text after a safe cut, which gets no prefix of its own.
   bool resumes() const { return resumes_; }
 
+  // A text of its own, and a part of this one between safe cuts.
   Text slice(Range range) const;
+  Text part(Range range) const;
 
   // The text as UTF-8, written to `scratch` unless it is that already. As in tiktoken, a pair of
   // surrogates is the character that it stands for, and a lone one is U+FFFD.

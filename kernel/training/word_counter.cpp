@@ -113,7 +113,7 @@ void WordCounter::count(const Engine& engine, std::span<const Text> texts, const
   for (const Text& text : texts) {
     for (size_t start = 0, end; start < text.size(); start = end) {
       end = next_safe_cut(engine.pipeline(), text, start + kPart, request.poll);
-      parts.push_back(text.slice({start, end}));
+      parts.push_back(text.part({start, end}));
     }
     size += text.size();
   }
