@@ -1,5 +1,5 @@
-// SentencePiece's table of replacements. `_engine/charsmap.py` describes it, and has checked every
-// rule that a text can reach.
+// SentencePiece's table of replacements. `_engine/charsmap.py` describes it, and `survey_charsmap`
+// has checked every rule that a text can reach.
 #pragma once
 
 #include "text/code_table.h"
@@ -12,6 +12,10 @@ class Charsmap {
     size_t size = 0;  // of the key; 0 if there was none
     Bytes replacement;
   };
+
+  // The fields of a unit.
+  static constexpr u32 kLabel = 0x800000FF, kEndsKey = 0x100, kValue = 0x7FFFFFFF;
+  static size_t offset(u32 unit) { return size_t{unit >> 10} << (unit & 0x200 ? 8 : 0); }
 
   explicit Charsmap(const Image& image)
       : units_(image.table<u32>("units")),
@@ -43,10 +47,6 @@ class Charsmap {
   }
 
  private:
-  static constexpr u32 kLabel = 0x800000FF, kEndsKey = 0x100, kValue = 0x7FFFFFFF;
-
-  static size_t offset(u32 unit) { return size_t{unit >> 10} << (unit & 0x200 ? 8 : 0); }
-
   std::span<const u32> units_;
   Bytes texts_;
   CodeTable telltales_;

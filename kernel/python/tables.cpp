@@ -4,6 +4,7 @@
 #include "base/piece_table.h"
 #include "bpe/merges.h"
 #include "bpe/symbol_map.h"
+#include "normalizers/charsmap_survey.h"
 #include "python/module.h"
 
 namespace toksmith::python {
@@ -81,6 +82,12 @@ nb::list rewrite(const PyImage& image, const nb::list& texts) {
   return results;
 }
 
+nb::tuple survey(nb::handle units, const nb::bytes& texts) {
+  const CharsmapSurvey found = survey_charsmap(View(units).items<u32>(), bytes_of(texts));
+  return nb::make_tuple(to_bytes(found.pairs),
+                        found.telltales ? nb::object(to_bytes(*found.telltales)) : nb::none());
+}
+
 }  // namespace
 
 void bind_tables(nb::module_& module) {
@@ -98,6 +105,7 @@ void bind_tables(nb::module_& module) {
   module.def("seams",
              [](const nb::list& pieces) { return to_bytes(Seams::compile(read_pieces(pieces))); });
   module.def("rewrite", rewrite);
+  module.def("survey_charsmap", survey);
 }
 
 }  // namespace toksmith::python
