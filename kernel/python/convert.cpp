@@ -36,17 +36,6 @@ class SignalPoll {
   Clock::time_point last_;
 };
 
-// An int that is never freed, so that a list can hold it without counting the reference.
-PyObject* lasting_int(Id id) {
-  PyObject* const number = checked(PyLong_FromUnsignedLong(id)).release().ptr();
-#if PY_VERSION_HEX >= 0x030C0000
-  Py_SET_REFCNT(number, Py_REFCNT(Py_None));  // immortal, as in PEP 683
-#else
-  Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
-#endif
-  return number;
-}
-
 }  // namespace
 
 void set_error(const char* name, const std::string& message) {
@@ -135,24 +124,6 @@ Request read_request(nb::handle add_special, nb::handle allowed, nb::handle thre
     request.allowed.ids = {reinterpret_cast<const Id*>(ids.data()), ids.size() / sizeof(Id)};
   }
   return request;
-}
-
-// Making an int costs more than finding its token, so each id's is made once and then shared.
-nb::list to_list(std::span<const Id> ids) {
-  constexpr Id kMostIds = 1 << 21;
-  static PyObject* ints[kMostIds];
-  auto list =
-      nb::steal<nb::list>(checked(PyList_New(static_cast<Py_ssize_t>(ids.size()))).release());
-  PyObject** out = reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
-  for (const Id id : ids) prefetch(ints + id % kMostIds);
-  for (const Id id : ids) {
-    if (id >= kMostIds || !ints[id]) [[unlikely]] {
-      if (id >= kMostIds) raise("ArgumentError", std::to_string(id) + " is too large for an id");
-      ints[id] = lasting_int(id);
-    }
-    prefetch(*out++ = ints[id]);  // whoever reads or frees the list will want it
-  }
-  return list;
 }
 
 }  // namespace toksmith::python

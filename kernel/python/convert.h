@@ -83,8 +83,6 @@ struct Texts {
 // `allowed` is a bool, or bytes that hold sorted ids. The request's poll runs signal handlers.
 Request read_request(nb::handle add_special, nb::handle allowed, nb::handle threads);
 
-nb::list to_list(std::span<const Id> ids);
-
 // The array takes over the buffer's memory.
 template <class T>
 nb::object to_array(Buffer<T>&& buffer) {

@@ -76,6 +76,16 @@ nb::bytes trace(const PyEngine& self, nb::handle object, nb::handle add_special,
   return to_bytes(tokens);
 }
 
+nb::list traced_ids(const nb::bytes& rows) {
+  Buffer<Id> ids;
+  for (const Token& token : View(rows).items<Token>()) ids.push_back(static_cast<Id>(token.id));
+  return to_list(ids);
+}
+
+nb::list traced_offsets(const nb::bytes& rows, bool in_bytes) {
+  return to_pairs(View(rows).items<Token>(), in_bytes ? &Token::bytes : &Token::characters);
+}
+
 size_t next_cut(const PyEngine& self, nb::handle text, size_t from) {
   return next_safe_cut(self.engine.pipeline(), read_text(text), from, [] {});
 }
@@ -108,6 +118,8 @@ void bind_encoding(nb::module_& module) {
       .def("count_batch", count_all, kAny, kAny, kAny, kAny)
       .def("trace", trace, kAny, kAny, kAny)
       .def("next_cut", next_cut);
+  module.def("traced_ids", traced_ids);
+  module.def("traced_offsets", traced_offsets);
   module.def("to_lists", to_lists);
 }
 

@@ -6,6 +6,7 @@
 #include "engine/engine.h"
 #include "python/convert.h"
 #include "python/gil.h"
+#include "python/lists.h"
 
 namespace toksmith::python {
 

@@ -82,7 +82,7 @@ class Tokens:
 
     @cached_property
     def ids(self) -> list[int]:
-        return self._column(0)
+        return _kernel.traced_ids(self._rows)
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -93,20 +93,18 @@ class Tokens:
     @cached_property
     def offsets(self) -> list[tuple[int, int]]:
         """Each token's start and end in characters. Tokens that share a character each cover it."""
-        return list(zip(self._column(4), self._column(5), strict=True))
+        return _kernel.traced_offsets(self._rows, False)
 
     @cached_property
     def byte_offsets(self) -> list[tuple[int, int]]:
         """Each token's start and end in the text's UTF-8."""
-        return list(zip(self._column(2), self._column(3), strict=True))
+        return _kernel.traced_offsets(self._rows, True)
 
     @cached_property
     def word_ids(self) -> list[int | None]:
         """The number of each token's word: the stretch of text that the model took as one."""
-        return [None if word < 0 else word for word in self._column(1)]
-
-    def _column(self, index: int) -> list[int]:
-        return memoryview(self._rows).cast("q")[index :: self._COLUMNS].tolist()
+        words = memoryview(self._rows).cast("q")[1 :: self._COLUMNS].tolist()
+        return [None if word < 0 else word for word in words]
 
     def __len__(self) -> int:
         return len(self._rows) // (8 * self._COLUMNS)

@@ -1,0 +1,64 @@
+#include "python/lists.h"
+
+namespace toksmith::python {
+namespace {
+
+constexpr size_t kMostIds = size_t{1} << 21;
+
+// These are never freed, so a list can hold one without counting the reference.
+PyObject* lasting_ints[kMostIds];
+
+TOKSMITH_NOINLINE PyObject* make_lasting(size_t value) {
+  if (value >= kMostIds) raise("ArgumentError", std::to_string(value) + " is too large for an id");
+  PyObject* const number = checked(PyLong_FromSize_t(value)).release().ptr();
+#if PY_VERSION_HEX >= 0x030C0000
+  Py_SET_REFCNT(number, Py_REFCNT(Py_None));  // immortal, as in PEP 683
+#else
+  Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
+#endif
+  return lasting_ints[value] = number;
+}
+
+PyObject* lasting_int(size_t value) {
+  return value < kMostIds && lasting_ints[value] ? lasting_ints[value] : make_lasting(value);
+}
+
+PyObject* to_position(size_t value) {
+  return value < 1 << 16 ? lasting_int(value) : checked(PyLong_FromSize_t(value)).release().ptr();
+}
+
+nb::list new_list(size_t size) {
+  return nb::steal<nb::list>(checked(PyList_New(static_cast<Py_ssize_t>(size))).release());
+}
+
+PyObject** items_of(const nb::list& list) {
+  return reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
+}
+
+}  // namespace
+
+nb::list to_list(std::span<const Id> ids) {
+  for (const Id id : ids) prefetch(lasting_ints + id % kMostIds);
+  nb::list list = new_list(ids.size());
+  PyObject** out = items_of(list);
+  for (const Id id : ids)
+    prefetch(*out++ = lasting_int(id));  // for whoever reads or frees the list
+  return list;
+}
+
+// The collector must not see the list while it has holes, and need never see the tuples.
+nb::list to_pairs(std::span<const Token> tokens, Range Token::* range) {
+  nb::list list = new_list(tokens.size());
+  PyObject_GC_UnTrack(list.ptr());
+  PyObject** out = items_of(list);
+  for (const Token& token : tokens) {
+    PyObject* const pair = *out++ = checked(PyTuple_New(2)).release().ptr();
+    PyObject_GC_UnTrack(pair);
+    PyTuple_SET_ITEM(pair, 0, to_position((token.*range).start));
+    PyTuple_SET_ITEM(pair, 1, to_position((token.*range).end));
+  }
+  PyObject_GC_Track(list.ptr());
+  return list;
+}
+
+}  // namespace toksmith::python
