@@ -23,7 +23,7 @@ class Prover {
       return std::holds_alternative<Cutting>(stage) || std::holds_alternative<ScanRule>(stage);
     };
     return std::ranges::any_of(pipeline_.stages, cuts) || pipeline_.model->never_joins() ||
-           pipeline_.seams.where == Seams::Where::kOutsideLetters;
+           has_safe_seams();
   }
 
   bool is_safe(Bytes text, size_t at) {
@@ -33,15 +33,29 @@ class Prover {
     text_ = text.subspan(at - margin(), 2 * margin());
     at_ = margin();
     tokens_ = nullptr;
+    may_follow_token_ = false;
     for (const Stage& stage : pipeline_.stages) {
       const Verdict verdict = std::visit([&](const auto& each) { return judge(each); }, stage);
       if (verdict != kGoOn) return verdict == kSafe;
     }
-    return pipeline_.model->never_joins() || pipeline_.seams.parts_outside_letters(&text_[at_]);
+    return pipeline_.model->never_joins() || is_safe_seam();
   }
 
  private:
   enum Verdict { kUnsafe, kSafe, kGoOn };
+
+  // A model that drafts carries a sum across its seams.
+  bool has_safe_seams() const {
+    const Seams::Where where = pipeline_.seams.where;
+    return (where == Seams::Where::kOutsideLetters || where == Seams::Where::kBeforeMarks) &&
+           !pipeline_.model->drafts();
+  }
+
+  bool is_safe_seam() const {
+    const bool is_tried = pipeline_.seams.where == Seams::Where::kOutsideLetters ||
+                          character_at(text_, at_).code == U'▁';
+    return has_safe_seams() && is_tried && pipeline_.seams.parts_outside_letters(&text_[at_]);
+  }
 
   // Few steps can cut after a space or inside a word.
   bool is_likely(Character left, Character right) const {
@@ -56,12 +70,23 @@ class Prover {
     tokens_ = &tokens;
     const bool may_swallow = pipeline_.traits.is_whitespace(character_before(text_, at_)) &&
                              pipeline_.traits.is_whitespace(character_at(text_, at_));
-    return may_swallow || tokens.touches(text_, {at_, at_}) ? kUnsafe : kGoOn;
+    if (may_swallow || tokens.touches(text_, {at_, at_})) return kUnsafe;
+    may_follow_token_ |= may_end_near(tokens);
+    return kGoOn;
+  }
+
+  // Whether a token could end just before the cut, with any whitespace that it swallows.
+  bool may_end_near(const AddedTokens& tokens) const {
+    size_t start = at_ - reach_;
+    while (start > 0 && is_continuation(text_[start])) --start;
+    start = pipeline_.traits.whitespace_start(text_, {0, start});
+    return start < reach_ || tokens.touches(text_, {start, at_});
   }
 
   // The text between two fresh starts is rewritten here as it would be in the whole.
   Verdict judge(const Rewriting& rewriting) {
-    if (rewriting.is_prefix) return kGoOn;  // the right part resumes, and gets none
+    // The right part resumes, and gets no prefix. But the text after a token needs one.
+    if (rewriting.is_prefix) return may_follow_token_ ? kUnsafe : kGoOn;
     const auto is_fresh = [&](size_t at) {
       return !is_continuation(text_[at]) && rewriting.rewriter->starts_afresh(text_, at);
     };
@@ -102,6 +127,7 @@ class Prover {
   Bytes text_;
   size_t at_ = 0;
   const AddedTokens* tokens_ = nullptr;  // those looked for since the last rewriting
+  bool may_follow_token_ = false;
   Buffer<u8> rewritten_[2], scratch_;
 };
 
