@@ -4,6 +4,7 @@ import numpy as np
 from samples import GPT2, bytes_only, splits
 
 import toksmith
+from toksmith.spec import AddedToken, Metaspace, Spec, WhitespaceSplit, WholeWords
 
 
 def test_words_that_differ_only_in_length_or_a_late_byte_keep_their_own_ids():
@@ -27,3 +28,24 @@ def test_a_warm_cache_gives_a_cold_ones_ids(gpt2):
     cold = toksmith.load("gpt2").encode_batch(text.split(" "), threads=1).tolist()
     gpt2.encode(text)
     assert [gpt2.encode(word) for word in text.split(" ")] == cold
+
+
+def test_long_words_with_the_same_ends_keep_their_own_ids():
+    tok = bytes_only(*splits([GPT2]))
+    sizes = [*range(15, 43), *range(125, 131), 255, 256]
+    words = [
+        " " + "a" * at + "b" + "a" * (size - at - 2) for size in sizes for at in range(size - 1)
+    ]
+    text = "".join(words)
+    for _ in range(2):
+        assert bytes(tok.encode(text)) == bytes(tok.tokenize(text).ids) == text.encode()
+
+
+def test_a_word_that_is_a_special_token_is_not_remembered_from_one_request_to_the_next():
+    model = WholeWords(("?", "▁a", "▁<s>"), unknown=0)
+    added = (AddedToken("▁<s>", 2, special=True),)
+    steps = (WhitespaceSplit(), Metaspace())
+    tok = toksmith.Tokenizer(Spec(model=model, splitters=steps, added_tokens=added))
+    for allowed in [True, False] * 2:
+        ids = tok.encode("a <s> a", parse_special=allowed)
+        assert ids == tok.tokenize("a <s> a", parse_special=allowed).ids == [1, 2 * allowed, 1]
