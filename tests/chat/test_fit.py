@@ -35,6 +35,15 @@ def test_the_most_turns_that_fit_are_kept_whole(chatml):
         assert fitted.dropped == [choices[0][i] for i in dropped]
 
 
+@pytest.mark.parametrize("opening", [[], chat("Go")])
+def test_a_late_result_keeps_its_own_call(chatml, opening):
+    other = CALL | {"tool_calls": [{"id": "2"}]}
+    late = [CALL, *chat("More"), other, RESULT | {"tool_call_id": "2"}, RESULT]
+    messages = [*opening, *late, *chat("Bye")]
+    size = len(chatml.encode(messages, add_generation_prompt=True))
+    assert fit(chatml.tok, messages, size - 1).messages == chat("Bye")
+
+
 def test_tools_count_against_the_window(chatml):
     source, messages = "{{ tools }}" + chatml.template, chat(*"abc")
     size = len(encode(chatml.tok, messages, source, add_generation_prompt=True))

@@ -99,21 +99,27 @@ def fit(
 
 def _turn_starts(messages: list[Message]) -> list[int]:
     """Where the chat may begin: as it is, or at a user's message with no call waiting across it."""
-    starts, last_call = [0], 0
+    starts = [0]
+    calls: dict[str | None, int] = {}  # the index of the message that made each, and the latest
     for i, message in enumerate(messages):
-        kinds = _kinds_of_parts(message)
-        if message["role"] in TOOLS or "tool_result" in kinds:
-            while starts[-1] > last_call > 0:
+        results = [part.get("tool_use_id") for part in _parts(message, "tool_result")]
+        results += [message.get("tool_call_id")] * (message["role"] in TOOLS)
+        for call_id in results:
+            while starts[-1] > calls.get(str(call_id), calls.get(None, i)):
                 starts.pop()
-        elif message["role"] == "user" and i > 0:
+        if message["role"] == "user" and i > 0 and not results:
             starts.append(i)
-        elif message.get("tool_calls") or message.get("function_call") or "tool_use" in kinds:
-            last_call = i
+        made = _dicts(message.get("tool_calls")) + _parts(message, "tool_use")
+        calls |= {str(call["id"]): i for call in made if "id" in call}
+        if made or message.get("function_call"):
+            calls[None] = i
     return starts
 
 
-def _kinds_of_parts(message: Message) -> list[object]:
+def _parts(message: Message, kind: str) -> list[Message]:
     """Anthropic's messages hold calls and results as parts of their content."""
-    content = message.get("content")
-    parts = content if isinstance(content, list) else []
-    return [part.get("type") for part in parts if isinstance(part, dict)]
+    return [part for part in _dicts(message.get("content")) if part.get("type") == kind]
+
+
+def _dicts(items: object) -> list[Message]:
+    return [i for i in items if isinstance(i, dict)] if isinstance(items, list | tuple) else []
