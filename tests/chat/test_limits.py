@@ -42,6 +42,13 @@ HUGE = [
             "('a ' * 100000) | wordwrap(1, wrapstring='b' * 100000)",
             "1.5 | round(10 ** 9, 'ceil')",
             "strftime_now('%999999999Y')",
+            "strftime_now('%c' * 2000000)",
+            "([namespace(x='a' * 1000000)] * 100000) | join(attribute='x')",
+            "([cycler('A' * 1000000)] * 100000) | sort(attribute='current')",
+            "('{0.x}' * 10000).format(namespace(x='a' * 1000000))",
+            "('🎉' * 4000000) | list",
+            "('🎉 ' * 2000000).split()",
+            "cycler(*('🎉' * 4000000))",
         ]
     ),
     "{% for i in range(100000) %}{{ 'a' * 100000 }}{% endfor %}",
@@ -69,11 +76,32 @@ def test_a_huge_value_is_stopped_before_it_is_built(chatml, source):
         repeated(3, "ns.x * ns.x"),
         "{% for i in range(99999) %}{% for j in range(99999) %}{% endfor %}{% endfor %}",
         "{% macro m(n) %}{{ m(n - 1) + m(n - 1) if n }}{% endmacro %}{{ m(40) }}",
+        "{% set r = range(99999) %}" + "{{ 'a' in r or 'a' is in r }}" * 2000,
         "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
     ],
+    ids=lambda source: source[:99],
 )
 def test_a_template_that_grows_or_runs_for_ever_is_stopped(chatml, source):
     with pytest.raises(toksmith.TemplateError, match="so it was stopped"):
+        encode(chatml.tok, chat("Hi"), source, markers=[])
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "text.strip('b' * 2000000 + 'a')",
+        "text | trim('b' * 2000000 + 'a')",
+        "text.rfind('a' * 1000 + 'b' + 'a' * 2000000)",
+        "text | wordwrap(1)",
+        "('<a>' * 1000000) | striptags",
+        "('.' * 100000 + 'a.') | urlize",
+        "([[0]] * 100000) | sum(start=[])",
+        "dict.fromkeys(range(0, (2 ** 61 - 1) * 100000, 2 ** 61 - 1))",  # all have one hash
+    ],
+)
+def test_one_slow_operation_is_not_begun(chatml, expression):
+    source = f"{{% set text = 'a' * 4000000 %}}{{{{ {expression} }}}}"
+    with pytest.raises(toksmith.TemplateError, match=r"too long in|huge numbers"):
         encode(chatml.tok, chat("Hi"), source, markers=[])
 
 

@@ -1,12 +1,13 @@
 """What one rendering may take. A template comes with a model, so it is anyone's code.
 
 Every value that a template makes is weighed, so none is above the limit. An operation that could
-go far past it in one step is first judged by a bound on its result.
+go far past it in one step is first judged by a bound on its result, and one that could run long,
+which nothing can interrupt, by a bound on its work.
 """
 
 import re
-from collections.abc import Callable, ItemsView, Iterable, KeysView, ValuesView
-from time import thread_time
+from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from time import monotonic, thread_time
 from typing import Any
 
 from toksmith.errors import TemplateError
@@ -14,6 +15,7 @@ from toksmith.errors import TemplateError
 _CONTAINERS = (list, tuple, dict, set, KeysView, ValuesView, ItemsView)
 _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
+_MOST_WORK = 1 << 30  # in characters compared or copied
 
 
 class StoppedError(TemplateError):
@@ -28,11 +30,10 @@ class Budget:
         self._left = 16 * self._largest + 4 * size * messages
         self._seconds = 2 + size * 1e-6 + messages**2 * 1e-5
         self._deadline = thread_time() + self._seconds
-        self._steps = 0
+        self._not_before = monotonic() + self._seconds  # this clock is far cheaper to read
 
     def step(self) -> None:
-        self._steps += 1
-        if self._steps % 16 == 0 and thread_time() > self._deadline:
+        if monotonic() > self._not_before and thread_time() > self._deadline:
             raise _stopped(f"was still running after {self._seconds:.0f} seconds")
 
     def allow(self, size: int) -> None:
@@ -57,16 +58,20 @@ class Budget:
                 if item.bit_length() > _LARGEST_NUMBER:
                     raise _stopped("builds a huge number")
                 size += item.bit_length() // 3
+            elif isinstance(item, range) and max(abs(item.start), abs(item.stop)) >> 48:
+                raise _stopped("counts through huge numbers")
             elif isinstance(item, _CONTAINERS):
                 size += _ITEM * len(item)
                 self.allow(size)
                 pending += [*item, *item.values()] if isinstance(item, dict) else item
         return size
 
-    def foresee(self, operation: str, subject: Any, arguments: Iterable[Any]) -> None:
+    def foresee(self, operation: str, subject: Any, arguments: list[Any]) -> None:
         """Judge an operator, a filter or a string's method before it runs."""
         if bound := _BOUNDS.get(operation):
-            self.allow(bound(self, subject, list(arguments)))
+            self.allow(bound(self, subject, arguments))
+        if (work := _WORK.get(operation)) and work(self, subject, arguments) > _MOST_WORK:
+            raise _stopped(f"would spend too long in {operation!r}")
 
 
 def _stopped(reason: str) -> StoppedError:
@@ -89,7 +94,7 @@ def _repeated(budget: Budget, subject: Any, arguments: list[Any]) -> int:
 
 def _raised(budget: Budget, subject: Any, arguments: list[Any]) -> int:
     if isinstance(subject, int) and isinstance(arguments[0], int):
-        return 64 * subject.bit_length() * arguments[0]
+        return 64 * (abs(subject) >> 1).bit_length() * arguments[0]
     return 0
 
 
@@ -106,7 +111,8 @@ def _indented(budget: Budget, subject: Any, arguments: list[Any]) -> int:
     return _widest(budget, arguments) * (1 + len(text.splitlines()) + text.count("\t"))
 
 
-def _wrapped(budget: Budget, subject: Any, arguments: list[Any]) -> int:
+def _crossed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
+    """Each character of the subject with each of the arguments'."""
     return budget.weigh(subject) * sum(len(a) for a in arguments if isinstance(a, str))
 
 
@@ -116,34 +122,54 @@ def _replaced(budget: Budget, subject: Any, arguments: list[Any]) -> int:
 
 
 def _joined(budget: Budget, separator: Any, arguments: list[Any]) -> int:
-    return len(str(separator)) * len(arguments[0]) + budget.weigh(arguments[0])
+    return (_ITEM + len(str(separator))) * len(arguments[0])
 
 
-def _summed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
-    """Lists are summed by copying all that came before."""
-    return len(subject) * budget.weigh(subject) // 1000
+def _listed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
+    """A string may fall into a value for each of its characters."""
+    return 4 * len(subject) if isinstance(subject, str) else 0
 
 
 def _formatted(budget: Budget, subject: Any, arguments: list[Any]) -> int:
     if not isinstance(subject, str):
         return 0
+    budget.allow(_ITEM * (subject.count("%") + subject.count("{")))
     fields = re.findall(r"%(?:\([^%]*?\))?[^a-zA-Z%]*|\{[^{}]*\{?", subject)
     widths = [int(digits[:18]) for field in fields for digits in re.findall(r"\d+", field)]
     if any("*" in field or field[1:].endswith("{") for field in fields):  # given as arguments
         widths += [int(digits[:18]) for digits in re.findall(r"\d+", str(arguments))]
-    return len(fields) * max(widths, default=0) + len(fields) * budget.weigh(arguments) // 4
+    unweighed = len(re.findall(r"\{\w*[.[]", subject)) << 18  # what a namespace holds, say
+    return len(fields) * (max(widths, default=0) + budget.weigh(arguments) // 4) + unweighed
 
 
-_BOUNDS: dict[str, Callable[[Budget, Any, list[Any]], int]] = {
+def _summed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
+    """Lists are summed by copying all that came before."""
+    return len(subject) * budget.weigh(subject) // _ITEM
+
+
+def _squared(budget: Budget, subject: Any, arguments: list[Any]) -> int:
+    """At worst, all that is left of the text is copied at each step."""
+    return budget.weigh(subject) ** 2 // 64
+
+
+_Bound = Callable[[Budget, Any, list[Any]], int]
+_BOUNDS: dict[str, _Bound] = {
     "*": _repeated,
     "**": _raised,
     "round": lambda budget, _, arguments: 256 * _widest(budget, arguments[:1]),
     **dict.fromkeys(["center", "ljust", "rjust", "zfill"], _padded),
     **dict.fromkeys(["batch", "slice"], _filled),
     **dict.fromkeys(["indent", "expandtabs"], _indented),
-    **dict.fromkeys(["wordwrap", "urlize"], _wrapped),
+    **dict.fromkeys(["wordwrap", "urlize"], _crossed),
     **dict.fromkeys(["%", "format", "format_map"], _formatted),
+    **dict.fromkeys(["list", "sort", "groupby", "split", "rsplit", "splitlines", "title"], _listed),
     "replace": _replaced,
     "join": _joined,
+}
+_WORK: dict[str, _Bound] = {
+    **dict.fromkeys(["trim", "strip", "lstrip", "rstrip"], _crossed),
+    **dict.fromkeys(["rfind", "rindex", "rsplit", "rpartition"], _crossed),
+    **dict.fromkeys(["wordwrap", "striptags", "pprint"], _squared),
     "sum": _summed,
+    "urlize": lambda budget, subject, _: 16 * budget.weigh(subject) ** 2,
 }

@@ -8,7 +8,7 @@ Inputs are cleared of lone surrogates, so no message can hold a seal, however it
 import re
 from collections.abc import Collection, Iterable
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, SupportsIndex
 
 from toksmith.errors import UnsupportedError
 
@@ -29,6 +29,9 @@ class Own(str):
 
     def __str__(self) -> str:
         return self  # Jinja calls `str` on all that it writes
+
+    def __getitem__(self, key: SupportsIndex | slice, /) -> "Own":
+        return Own(super().__getitem__(key))
 
 
 class Unsealed(NamedTuple):
@@ -56,6 +59,16 @@ class Markers:
     def seal_reply(self, text: str) -> str:
         """An assistant's text, with the markers sealed that are its own to write."""
         return self._in_reply.sub(self._seal_match, text)
+
+    def seal_like(self, text: str, outline: str) -> str:
+        """Seal the markers that `outline` has too, in the same places."""
+
+        def seal(match: re.Match[str]) -> str:
+            return (
+                self._sealed[match[0]] if outline.startswith(match[0], match.start()) else match[0]
+            )
+
+        return self._any.sub(seal, text) if len(text) == len(outline) else text
 
     def _seal_match(self, match: re.Match[str]) -> str:
         return self._sealed[match[0]]

@@ -47,6 +47,8 @@ class Rewriter(NodeTransformer):
 
     def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> object:
         is_buffer = isinstance(node, _BUFFERED) or (isinstance(node, nodes.For) and node.recursive)
+        if isinstance(node, nodes.Call | nodes.Filter | nodes.Test) and node.dyn_args:
+            node.dyn_args = nodes.Filter(node.dyn_args, "list", [], [], None, None)  # to weigh them
         self._buffers += is_buffer
         result = super().visit(node)
         self._buffers -= is_buffer
@@ -87,6 +89,17 @@ class Rewriter(NodeTransformer):
     def visit_Getitem(self, node: nodes.Getitem) -> nodes.Expr:
         self.generic_visit(node)
         return _hook("made", node) if isinstance(node.arg, nodes.Slice) else node
+
+    def visit_Operand(self, node: nodes.Operand) -> nodes.Operand:
+        """A comparison is a step, unless it is the usual one of equality with a constant."""
+        is_quick = isinstance(node.expr, nodes.Const) and node.op in ("eq", "ne")
+        self.generic_visit(node)
+        node.expr = node.expr if is_quick else _hook("step", node.expr)
+        return node
+
+    def visit_Test(self, node: nodes.Test) -> nodes.Expr:
+        self.generic_visit(node)
+        return _hook("step", node) if node.args else node
 
     def visit_Filter(self, node: nodes.Filter) -> nodes.Node:
         self.hides_generation |= node.name == "hook generation" and self._buffers > 0

@@ -1,16 +1,18 @@
 """Jinja as transformers sets it up for chats, with a budget, and with care for whose text is whose.
 
 An operation on the template's own strings gives an own string, and any other gives a plain one.
+One that puts own and plain strings together seals the markers that the own ones make by themselves.
 """
 
 import json
 import operator
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import reduce, wraps
+from functools import partial, reduce, wraps
 from typing import Any, NoReturn
 
 import jinja2
@@ -41,6 +43,10 @@ class Run:
 
 RUN: ContextVar[Run] = ContextVar("run")
 
+_ASSEMBLING = ("%", "format", "format_map", "join")
+_STRIPPING = ("trim", "strip", "lstrip", "rstrip")
+_ESCAPING = ("e", "escape", "forceescape", "pprint", "striptags", "urlencode", "urlize", "xmlattr")
+
 
 def _made(value: Any) -> Any:
     budget = RUN.get().budget
@@ -54,9 +60,38 @@ def _is_own(value: object) -> bool:
     return isinstance(value, Own | int)
 
 
-def _derived(result: Any, sources: list[Any]) -> Any:
-    if type(_made(result)) is str and _is_own(sources):
-        return RUN.get().markers.seal(result)
+def _blanked(value: Any) -> Any:
+    """With nothing left of others' text but its length."""
+    if isinstance(value, Own | int | float):
+        return value
+    if isinstance(value, dict):
+        return {_blanked(key): _blanked(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_blanked, value))
+    return "\0" * len(value) if isinstance(value, str) else ""
+
+
+def _apply(name: str, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+    """Run an operator, a filter or a string's method. Its subject is the first argument."""
+    markers = RUN.get().markers
+    if name in _ESCAPING:
+        arguments = _unsealed(arguments)
+    elif name in _STRIPPING and len(arguments) == 2 and type(arguments[1]) is Own:
+        characters = arguments[1] + _unsealed(arguments[1])  # a set of them, not a marker
+        arguments = arguments[0], Own(characters)
+    result = _made(function(*arguments, **keywords))
+    is_own = _is_own([arguments, *keywords.values()])
+    if type(result) is list and is_own:
+        return [Own(item) if type(item) is str else item for item in result]
+    if type(result) not in (str, Own):
+        return result
+    if is_own:
+        return markers.seal(result)
+    if name in _ASSEMBLING:
+        result = str.__str__(result)  # Jinja's `format` gives its pattern's class
+        with suppress(LookupError, TypeError, ValueError, jinja2.TemplateError):
+            blanks = {key: _blanked(value) for key, value in keywords.items()}
+            return markers.seal_like(result, function(*_blanked(arguments), **blanks))
     return result
 
 
@@ -130,8 +165,7 @@ def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
             RUN.get().budget.foresee(name, max(map(str, ["", *given]), key=len), [subject])
         else:
             RUN.get().budget.foresee(name, subject, given)
-        result = function(*arguments[:first], subject, *others, **keywords)
-        return _derived(result, [subject, *given])
+        return _apply(name, partial(function, *arguments[:first]), subject, *others, **keywords)
 
     return call
 
@@ -217,22 +251,27 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         RUN.get().budget.foresee(operator, left, [right])
-        return _derived(self.binop_table[operator](left, right), [left, right])
+        return _apply(operator, self.binop_table[operator], left, right)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        """What a namespace or the like holds is weighed as a filter takes it out."""
+        value = super().getitem(obj, argument)
+        return value if isinstance(obj, dict | list) else _made(value)
 
     def call_test(self, *arguments: Any, **keywords: Any) -> Any:
         return _step(super().call_test(*arguments, **keywords))
 
     def call(self, context: Context, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         subject = getattr(getattr(function, "__wrapped__", function), "__self__", None)
-        named = [value for key, value in keywords.items() if not key.endswith("_vars")]
+        named = {key: value for key, value in keywords.items() if not key.endswith("_vars")}
         if not isinstance(subject, str):
             if isinstance(function, Macro) and (function.catch_varargs or function.catch_kwargs):
                 _made([arguments, named])
             return _made(super().call(context, function, *arguments, **keywords))
 
+        def method(text: str, /, *arguments: Any, **keywords: Any) -> Any:
+            return self.getattr(text, function.__name__)(*arguments, **keywords)
+
         given = [list(item) if isinstance(item, Iterator) else item for item in arguments]
-        RUN.get().budget.foresee(function.__name__, subject, given + named)
-        result = super().call(context, function, *given, **keywords)
-        if type(result) is Own:  # Jinja's `format` gives its pattern's class
-            result = str.__str__(result)
-        return _derived(result, [subject, *given, *named])
+        RUN.get().budget.foresee(function.__name__, subject, [*given, *named.values()])
+        return _apply(function.__name__, method, subject, *given, **named)

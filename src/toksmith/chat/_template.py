@@ -69,7 +69,7 @@ class Template:
         frames = walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
         where = f" at its line {lines[-1]}" if lines else ""
-        cause = self.markers.unseal(str(error).replace('"Own"', '"str"')[:300]).text
+        cause = self.markers.unseal(str(error).replace('"Own"', '"str"')[:300]).text.rstrip(".")
         if isinstance(error, RecursionError):
             fix = "It calls itself without end, so it was stopped."
         elif "_token' is undefined" in cause:
