@@ -34,6 +34,13 @@ def test_it_reads_standard_input_and_prints_a_summary(cli, extend):
     assert lines[1].endswith("% fewer.")
 
 
+def test_a_weight_decides_what_is_learned_and_a_trace_shows_it(cli, extend):
+    Path("a.txt").write_text("αα", "utf-8")
+    Path("b.txt").write_text("β", "utf-8")
+    shown = cli.output(*extend, "-n1", "--trace", "--weight", "b.txt=5", "a.txt", "b.txt")
+    assert shown.decode().splitlines()[0].split() == ["1", "5", "Î", "+", "²"]
+
+
 def test_a_list_may_have_a_bom_any_line_ends_and_blank_lines(cli, extend):
     Path("terms.txt").write_bytes("\ufeffmañana \r\n\r\n  myocarditis\rmañana".encode())
     result = cli.json(*extend, "--token", " zyx", "--token-list", "terms.txt")

@@ -88,6 +88,7 @@ def test_ctrl_c_leaves_no_file(cli, tmp_path):
         ("-o out.json", "corpus is empty"),
         ("a.txt --sweep 8,000,16,000", "not a list of sizes"),
         ("a.txt --sweep 300 --plot p.gif", "must end in .png"),
+        ("--counts a.txt --sweep 300", "Name some with --held-out"),
         ("a.txt -o out.json --weight 3", "not PATH=NUMBER"),
     ],
 )

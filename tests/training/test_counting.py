@@ -59,6 +59,10 @@ def test_a_pipeline_with_no_splitter_is_cut_before_spaces_and_at_line_ends():
     assert {word for word, _ in counts.items()} == {"▁a", "▁b,", "▁▁c", "\n\n", "d"}
 
 
+def test_leading_spaces_are_counted_as_the_model_will_get_them():
+    assert list(count_words("  a", preset="sentencepiece").items()) == [("▁▁▁a", 1)]
+
+
 def test_bytes_that_are_not_utf8_are_counted_by_a_byte_level_pipeline():
     assert list(count_words([b"\xff\xfe"]).items()) == [(spell(b"\xff\xfe"), 1)]
 

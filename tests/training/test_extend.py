@@ -8,6 +8,7 @@ from families import FAMILIES, FOREIGN, HOME, JARGON, family, reference_ids, rou
 
 import toksmith
 from toksmith import ArgumentError, ArgumentTypeError
+from toksmith.training._corpus import Source
 from toksmith.training._held_out import HeldOut
 
 
@@ -115,7 +116,8 @@ def test_a_twentieth_is_held_out_and_nothing_is_lost(texts, form):
         )
 
     aside = HeldOut()
-    rest, held = joined(aside.rest_of(map(form, texts))), joined(aside.texts)
+    [source] = aside.rest_of([Source(map(form, texts), 1)])
+    rest, held = joined(source.documents), joined(aside.texts)
     assert sorted(rest + held) == sorted("".join(texts))
     assert 0.04 < len(held) / len(rest + held) < 0.052
 

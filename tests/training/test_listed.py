@@ -1,4 +1,5 @@
 import pytest
+import tokenizers
 from families import FAMILIES, JARGON, family, reference_ids, round_trip
 
 import toksmith
@@ -65,3 +66,13 @@ def test_whitespace_that_the_pipeline_drops_can_be_given_tokens(name, tmp_path):
     new, size = toksmith.extend(family(name), new_tokens=["\n", "\t"]).tokenizer, 300
     assert new.encode("\n\t", add_special=False) == [size, size + 1]
     assert reference_ids(new, name, ["a\nb"], tmp_path) == [new.encode("a\nb")]
+
+
+@pytest.mark.parametrize("preset", [None, "sentencepiece", "gpt2"])
+def test_a_vocabulary_of_characters_takes_a_list_and_still_saves(preset, tmp_path):
+    old, text = toksmith.train(TEXTS, algorithm="char", preset=preset), "a myocarditis b北京"
+    new = toksmith.extend(old, new_tokens=["myocarditis", "北京"]).tokenizer
+    theirs = tokenizers.Tokenizer.from_file(str(new.save(tmp_path / "tokenizer.json")))
+    assert new.encode(text) == theirs.encode(text).ids
+    assert new.decode(new.encode(text)) == text
+    assert new.count(text) <= 6

@@ -115,6 +115,34 @@ def test_texts_may_come_in_batches_from_a_generator():
     assert train(batches, vocab_size=300) == train(lines, vocab_size=300)
 
 
+def test_a_set_of_texts_is_read_in_sorted_order():
+    texts = set(TEXT.split()[:300])
+    one, other = (
+        train(given, preset="classic", vocab_size=150) for given in (texts, sorted(texts))
+    )
+    assert one.fingerprint == other.fingerprint
+
+
+@pytest.mark.parametrize(("preset", "longest"), [("bert", 64), ("gpt2", 512)])
+def test_wordpiece_learns_no_piece_that_it_could_not_match(preset, longest):
+    with pytest.warns(UserWarning, match="fills only"):
+        tok = train("a" * 2**14, algorithm="wordpiece", preset=preset, max_piece_length=10**6)
+    assert longest <= max(len(piece.lstrip("#")) for piece in tok.spec.model.pieces) < 2 * longest
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pattern": r"\p{N}{1,3}+|\P{N}+"}, "repeats without limit"),
+        ({"algorithm": "unigram", "trace": print}, "makes none"),
+    ],
+)
+def test_an_option_that_would_not_do_as_meant_gets_a_warning(options, message):
+    with pytest.warns(UserWarning, match=message) as caught:
+        train(TEXT, vocab_size=500, special_tokens=None, max_memory=1e9, **options)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_a_size_that_the_corpus_cannot_fill_gives_a_warning_and_a_smaller_vocabulary():
     with pytest.warns(UserWarning, match="fills only 258 of the 1,000") as caught:
         assert train("abc", vocab_size=1000).vocab_size == 258
@@ -146,6 +174,10 @@ def test_a_size_that_the_corpus_cannot_fill_gives_a_warning_and_a_smaller_vocabu
         ({"weights": [2]}, "one for each path"),
         ({"weights": {"a.txt": 2}}, "not one of the paths"),
         ({"files": __file__, "weights": [float("nan")]}, "positive number"),
+        ({"texts": {"text": ["abc"]}}, "only the keys"),
+        ({"special_tokens": {"eos_token": "</s>"}}, "list of str"),
+        ({"pattern": ""}, "pattern is empty"),
+        ({"algorithm": "word", "vocab_size": 1}, "no room for a word"),
         ({"threads": 0}, "threads must be"),
     ],
 )

@@ -1,8 +1,7 @@
 """`toksmith extend`"""
 
-import sys
 from collections.abc import Iterator, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import click
 
@@ -10,6 +9,7 @@ import toksmith
 from toksmith._display import visible
 from toksmith._documents import find_files, read_text, with_line_feeds
 from toksmith.cli import _options as options
+from toksmith.cli import _training as training
 from toksmith.cli._output import counted, print_json, print_line, refuse_overwriting, warnings_shown
 from toksmith.errors import DocumentError
 from toksmith.formats import _write
@@ -45,9 +45,11 @@ from toksmith.training._extension import Extension
     metavar="PATH",
     help="Measure the saving here, and not on a twentieth of the corpus that is set aside.",
 )
-@click.option("--min-frequency", type=int, default=1, metavar="N", help="Learn no rarer piece.")
-@click.option("--max-piece-length", type=int, metavar="N", help="Learn no longer piece.")
-@click.option("--max-memory", metavar="SIZE", help="Prune rare words to stay within, say, 2GB.")
+@training.min_frequency
+@training.max_piece_length
+@training.weights
+@training.max_memory
+@training.trace
 @click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
 @options.field
 @options.encoding
@@ -63,7 +65,9 @@ def extend(
     held_out: Sequence[str],
     min_frequency: int,
     max_piece_length: int | None,
+    weights: dict[Any, float],
     max_memory: str | None,
+    trace: bool,
     lossy: bool,
     field: str | None,
     encoding: str,
@@ -93,17 +97,18 @@ def extend(
     with warnings_shown():
         extension = toksmith.extend(
             toksmith.load(**tokenizer),
-            files=[file.path for file in files] or None,
+            files=paths or [file.path for file in files] or None,
             new_tokens=size or [*tokens, *_listed(lists, encoding)],
             special_tokens=special,
             held_out=whole_texts(held_out, field, encoding) if held_out else None,
             min_frequency=min_frequency,
             max_piece_length=max_piece_length,
+            weights=weights,
             max_memory=max_memory,
             threads=threads,
             field=field,
             encoding=encoding,
-            progress=bool(sys.stderr and sys.stderr.isatty()),
+            **training.watched(trace, as_json),
         )
     saved = _write.save(extension.tokenizer.spec, output, None, lossy=lossy)
     for loss in saved.report.losses:

@@ -1,9 +1,7 @@
 """`toksmith train`"""
 
-import sys
 import tempfile
-from collections.abc import Callable, Sequence
-from itertools import count
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from toksmith import Tokenizer
 from toksmith._display import visible
 from toksmith._documents import find_files
 from toksmith.cli import _options as options
+from toksmith.cli import _training as training
 from toksmith.cli._output import (
     counted,
     encodable,
@@ -25,13 +24,13 @@ from toksmith.errors import FileError, LossyError
 from toksmith.formats import _write
 from toksmith.formats._write import _target
 from toksmith.training import _sweep
-from toksmith.training._corpus import Source, sources, whole_texts
+from toksmith.training._corpus import sources, whole_texts
 from toksmith.training._held_out import HeldOut
 from toksmith.training._learning import learn
 from toksmith.training._options import SCORES
 from toksmith.training._presets import DEFAULTS, PRESETS
 from toksmith.training._setup import Setup
-from toksmith.training._watching import Trace, watching
+from toksmith.training._watching import watching
 
 _BAR = 24  # columns
 
@@ -41,22 +40,6 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
     if not all(size.isdecimal() and not size.startswith("0") for size in sizes):
         raise click.BadParameter(f"{text!r} is not a list of sizes, such as 8000,16000,32000.")
     return sorted({click.INT(size) for size in sizes})
-
-
-def _parse_weights(
-    _context: click.Context, _option: click.Parameter, values: Sequence[str]
-) -> dict[str, float]:
-    weights = {}
-    for value in values:
-        path, _, number = value.rpartition("=")
-        if not path:
-            raise click.BadParameter(f"{value!r} is not PATH=NUMBER, such as welsh.txt=3.")
-        weights[path] = click.FLOAT(number)
-    return weights
-
-
-def _number(flag: str, help: str, **how: Any) -> Callable[[Any], Any]:
-    return click.option(flag, type=int, metavar="N", help=help, **how)
 
 
 @click.command()
@@ -82,9 +65,14 @@ def _number(flag: str, help: str, **how: Any) -> Callable[[Any], Any]:
     metavar="TEXT",
     help="A special token. Repeat it for each.",
 )
-@_number("--reserved-tokens", "How many more special tokens to keep for later.", default=0)
-@_number("--min-frequency", "Learn no rarer piece.", default=1)
-@_number("--max-piece-length", "Learn no longer piece.")
+@click.option(
+    "--reserved-tokens",
+    default=0,
+    metavar="N",
+    help="How many more special tokens to keep for later.",
+)
+@training.min_frequency
+@training.max_piece_length
 @click.option(
     "--character-coverage",
     default=1.0,
@@ -92,15 +80,8 @@ def _number(flag: str, help: str, **how: Any) -> Callable[[Any], Any]:
     help="Leave out the rarest characters, keeping this share of the text, such as 0.9995.",
 )
 @click.option("--score", type=click.Choice(SCORES), default=SCORES[0], help="What ranks merges.")
-@click.option(
-    "--weight",
-    "weights",
-    multiple=True,
-    metavar="PATH=NUMBER",
-    callback=_parse_weights,
-    help="Count one of the PATHs this many times. Repeat it for each.",
-)
-@click.option("--max-memory", metavar="SIZE", help="Prune rare words to stay within, say, 2GB.")
+@training.weights
+@training.max_memory
 @click.option("--save-counts", metavar="FILE", help="Write the word counts, for --counts.")
 @click.option(
     "--counts",
@@ -128,7 +109,7 @@ def _number(flag: str, help: str, **how: Any) -> Callable[[Any], Any]:
     help="The width of an embedding, for a sweep. 4,096 by default.",
 )
 @click.option("--plot", metavar="FILE", help="Draw a sweep in a .png, .svg or .pdf file.")
-@click.option("--trace", is_flag=True, help="Print each merge with its count.")
+@training.trace
 @options.field
 @options.encoding
 @options.threads
@@ -164,6 +145,10 @@ def train(
         raise click.UsageError("Give either --vocab-size or --sweep.")
     if not sweep and (held_out or plot):
         raise click.UsageError("--held-out and --plot are for --sweep.")
+    if sweep and settings["counts"] and not (paths or held_out):
+        raise click.UsageError(
+            "Counts hold no text to measure a sweep on. Name some with --held-out."
+        )
     if output is None and not (sweep or trace or save_counts):
         raise click.UsageError("Say where the tokenizer goes, as with -o tokenizer.json.")
     if not paths and not settings["counts"]:
@@ -173,19 +158,19 @@ def train(
     if output is not None:
         _target.choose(output, None)
 
-    setup = Setup(**settings)
+    with warnings_shown():
+        setup = Setup(**settings)
     sizes = [*map(setup.checked_size, sweep or [32_000 if vocab_size is None else vocab_size])]
     if output is None and not (sweep or trace):
         sizes = []
     unseen = HeldOut()
     unseen.texts += whole_texts(held_out, field, encoding)
-    has_bars = bool(sys.stderr and sys.stderr.isatty()) and not trace
-    with warnings_shown(), watching(has_bars, _tracer(as_json) if trace else None) as watcher:
+    with warnings_shown(), watching(**training.watched(trace, as_json)) as watcher:
         found = sources(
             None, paths, weights, field=field, encoding=encoding, progress=watcher.progress
         )
         if sweep and not held_out:
-            found = [Source(unseen.rest_of(documents), weight) for documents, weight in found]
+            found = unseen.rest_of(found)
         counts = setup.count(found)
         if save_counts:
             counts.save(save_counts)
@@ -219,17 +204,6 @@ def train(
     else:
         for line in lines:
             print_line(visible(line))
-
-
-def _tracer(as_json: bool) -> Trace:
-    """Beside JSON, the merges go to standard error."""
-    numbers = count(1)
-
-    def trace(left: str, right: str, times: int) -> None:
-        line = f"{next(numbers):>6}  {times:>12,}  {visible(left)} + {visible(right)}"
-        print(encodable(line), file=sys.stderr if as_json else sys.stdout)
-
-    return trace
 
 
 def _save(tok: Tokenizer, path: str | Path) -> _write.Saved:

@@ -10,6 +10,7 @@ from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.spec import Characters, Digits, Pattern, Spec, Split, Unigram, WholeWords
 from toksmith.training import _merges, _unigram
+from toksmith.training._counting import with_counts
 from toksmith.training._growing import NewPiece, grown, model_alone
 from toksmith.training._splitting import space_marker
 from toksmith.training._watching import Watcher
@@ -96,9 +97,7 @@ def _lacking(spec: Spec, counts: Counter[str], wish: Wish) -> list[NewPiece]:
 
 
 def _whole_words(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
-    counts = zip(
-        map(bytes.decode, words.words()), memoryview(words.counts()).cast("Q"), strict=True
-    )
+    counts = with_counts(words)
     fitting = {word: count for word, count in counts if len(word) <= (wish.max_length or len(word))}
     return _lacking(spec, Counter(fitting), wish)
 
@@ -119,7 +118,7 @@ def _merged_pieces(
     rules = _merges.Rules(
         merges=wish.size,
         min_count=wish.min_count,
-        max_length=wish.max_length or _unigram.LONGEST_PIECE,
+        max_length=_merges.within_reach(spec.model, wish.max_length or _unigram.LONGEST_PIECE),
         prefix=prefix,
         suffix=suffix,
         forbidden=sorted(_texts_in_use(spec)),

@@ -8,6 +8,7 @@ from toksmith._documents import File, find_files, read_documents, read_for_encod
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import Spec
 from toksmith.training._counting import Documents, count_documents
+from toksmith.training._options import in_order
 from toksmith.training._watching import Progress
 from toksmith.training._word_counts import WordCounts, as_weight, combine
 
@@ -55,7 +56,7 @@ def sources(
     if texts is None:
         return found
     progress(_STAGE, 0, None)
-    return [Source(checked_texts(texts), 1), *found]
+    return [Source(checked_texts("texts", texts), 1), *found]
 
 
 def whole_texts(files: Paths, field: str | None, encoding: str) -> Iterator[str]:
@@ -81,19 +82,18 @@ def count_sources(
 
 
 def as_paths(name: str, paths: Paths | None) -> list[str]:
-    listed = paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]
-    found = [] if paths is None else list(listed)
+    found = [] if paths is None else list(in_order(paths))
     for path in found:
         if not isinstance(path, str | os.PathLike):
             raise ArgumentTypeError(f"{name} must hold paths, not {type(path).__name__}.")
-    return [os.fspath(path) for path in found if path is not None]
+    return [os.fspath(path) for path in found]
 
 
 def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
     if weights is None:
         return [1] * len(paths)
     if isinstance(weights, Mapping):
-        named = zip(as_paths("weights", weights.keys()), weights.values(), strict=True)
+        named = zip(as_paths("weights", list(weights)), weights.values(), strict=True)
         by_path = {os.path.normpath(path): weight for path, weight in named}
         if strangers := by_path.keys() - set(map(os.path.normpath, paths)):
             raise ArgumentError(
@@ -110,14 +110,18 @@ def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
     return listed
 
 
-def checked_texts(texts: Texts) -> Iterator[str | bytes]:
+def checked_texts(name: str, texts: Texts) -> Iterator[str | bytes]:
     """Lists are opened, since data sets are often read a batch at a time."""
-    items = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else texts
-    for number, item in enumerate(items):
+    if isinstance(texts, Mapping):
+        raise ArgumentTypeError(
+            f"{name} is a {type(texts).__name__}, of which only the keys would be read. "
+            f"Give the texts in it, such as {name}['text']."
+        )
+    for number, item in enumerate(in_order(texts)):
         for text in item if isinstance(item, list | tuple) else [item]:
             if not isinstance(text, str | bytes):
-                hint = "; paths go in files=" if isinstance(text, os.PathLike) else ""
+                hint = "; paths go in files=" * (name == "texts" and isinstance(text, os.PathLike))
                 raise ArgumentTypeError(
-                    f"texts[{number}] must be str or bytes, not {type(text).__name__}{hint}."
+                    f"{name}[{number}] must be str or bytes, not {type(text).__name__}{hint}."
                 )
             yield text

@@ -11,8 +11,8 @@ from toksmith._alphabet import ALPHABET
 from toksmith._documents import BLOCK_SIZE, Document, Utf8Document
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import ByteLevel, Spec
-from toksmith.training._presets import SPACE, is_classic
-from toksmith.training._splitting import space_marker, word_splitters
+from toksmith.training._presets import is_classic
+from toksmith.training._splitting import word_splitters
 
 Documents: TypeAlias = Iterable[Document | Utf8Document]
 
@@ -25,19 +25,20 @@ _MOST_BLOCKS = 16
 
 def counting_steps(source: Spec) -> Spec:
     """The Spec whose words a vocabulary for `source` is learned from. Its model is a stand-in."""
-    normalizers, splitters = source.normalizers, word_splitters(source)
-    marker = space_marker(source)
-    if marker and normalizers[-2:] == (spec.Prepend(marker), spec.Replace(SPACE, marker)):
-        # Nearly the same, and it has safe cuts, which threads and streams need.
-        normalizers, splitters = normalizers[:-2], (spec.Metaspace(marker, split=False), *splitters)
+    splitters = word_splitters(source)
     takes_bytes = splitters[-1] == ByteLevel()
     plain = [token for token in source.added_tokens if not token.special]
     return Spec(
         added_tokens=tuple(replace(token, id=256 + i) for i, token in enumerate(plain)),
-        normalizers=normalizers,
+        normalizers=source.normalizers,
         splitters=splitters,
         model=spec.RankBPE(tuple(ALPHABET)) if takes_bytes else spec.WholeWords(("",), 0),
     )
+
+
+def with_counts(words: _kernel.WordCounts) -> Iterator[tuple[str, int]]:
+    counts = memoryview(words.counts()).cast("Q")
+    return zip(map(bytes.decode, words.words()), counts, strict=True)
 
 
 def new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
@@ -45,10 +46,7 @@ def new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
 
 
 def count_documents(
-    source: Spec,
-    documents: Documents,
-    threads: int | None = None,
-    max_memory: int | None = None,
+    source: Spec, documents: Documents, threads: int | None, max_memory: int | None
 ) -> tuple[_kernel.WordCounts, int]:
     """The words for any tokenizer's model, and how many occurrences `max_memory` has pruned."""
     steps = counting_steps(source)

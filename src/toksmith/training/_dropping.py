@@ -73,6 +73,11 @@ def parts(model: Model) -> Mapping[int, Sequence[int]]:
 
 def only(spec: Spec, id_map: Mapping[int, int]) -> Spec:
     """`spec` with the ids that `id_map` has. It keeps their order, and leaves no gap."""
+    return replace(renumbered(spec, id_map), model=_model_with_only(spec.model, id_map))
+
+
+def renumbered(spec: Spec, id_map: Mapping[int, int]) -> Spec:
+    """`spec` with new ids in its added tokens, its template and its roles."""
 
     def mapped(slots: Sequence[Slot]) -> tuple[Slot, ...]:
         return tuple(
@@ -84,7 +89,6 @@ def only(spec: Spec, id_map: Mapping[int, int]) -> Spec:
     return replace(
         spec,
         added_tokens=tuple(replace(token, id=id_map[token.id]) for token in spec.added_tokens),
-        model=_model_with_only(spec.model, id_map),
         template=Template(mapped(spec.template.single), mapped(spec.template.pair)),
         config=replace(spec.config, roles=Roles(**roles)),
     )

@@ -28,7 +28,7 @@ def extend(
     min_frequency: int = 1,
     max_piece_length: int | None = None,
     weights: Weights | None = None,
-    max_memory: int | str | None = None,
+    max_memory: float | str | None = None,
     threads: int | None = None,
     field: str | None = None,
     encoding: str = "utf-8",
@@ -47,9 +47,9 @@ def extend(
     least = options.least_count(min_frequency)
     longest = options.optional("max_piece_length", max_piece_length)
     has_corpus = texts is not None or files is not None
-    unseen = None if held_out is None else list(checked_texts(held_out))
+    unseen = None if held_out is None else list(checked_texts("held_out", held_out))
 
-    if isinstance(new_tokens, Iterable):
+    if isinstance(new_tokens, Iterable | None):
         listed = options.token_list("new_tokens", new_tokens)
         if has_corpus or not (listed or special):
             raise ArgumentError(
@@ -67,8 +67,7 @@ def extend(
             )
             if unseen is None:
                 aside = HeldOut()
-                unseen = aside.texts
-                found = [one._replace(documents=aside.rest_of(one.documents)) for one in found]
+                unseen, found = aside.texts, aside.rest_of(found)
             counts = count_sources(with_trainers_cuts(tok.spec), found, threads, budget)
             pieces = _learn(tok, counts, Wish(size, least, longest, threads, watcher))
         spec, parents = grown(tok.spec, pieces), [piece.parents for piece in pieces]

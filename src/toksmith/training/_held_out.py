@@ -3,6 +3,7 @@
 import math
 from typing import Any, AnyStr, cast
 
+from toksmith.training._corpus import Source
 from toksmith.training._counting import Documents
 
 _SHARE = 1 / 20
@@ -18,8 +19,11 @@ class HeldOut:
         self.texts: list[str | bytes] = []
         self._read = self._held = 0
 
-    def rest_of(self, documents: Documents) -> Documents:
-        """The documents, less what goes to `texts`."""
+    def rest_of(self, sources: list[Source]) -> list[Source]:
+        """The sources, less what goes to `texts` as they are read."""
+        return [Source(self._documents(documents), weight) for documents, weight in sources]
+
+    def _documents(self, documents: Documents) -> Documents:
         for document in documents:
             text = cast("Any", document)
             yield self._rest(text) if isinstance(document, str | bytes) else map(self._rest, text)

@@ -42,7 +42,7 @@ def check_room(recipe: Spec, vocab_size: int, symbols: int) -> None:
     if vocab_size < fixed + symbols:
         raise ArgumentError(
             f"vocab_size is {vocab_size:,}, but the alphabet alone takes {symbols:,} pieces"
-            + (f", after {fixed:,} special or fallback tokens" if fixed else "")
+            + (f", and special or fallback tokens take {fixed:,}" if fixed else "")
             + f". Ask for at least {fixed + symbols:,}"
             + ("." if is_byte_level(recipe) else ", or lower character_coverage.")
         )

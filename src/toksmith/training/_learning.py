@@ -20,7 +20,7 @@ from toksmith.training._splitting import space_marker
 from toksmith.training._watching import Watcher
 from toksmith.training._word_counts import WordCounts
 
-ALGORITHMS: Mapping[str, Callable[[Job], Model]] = {
+_LEARNERS: Mapping[str, Callable[[Job], Model]] = {
     "bpe": _merges.learn,
     "wordpiece": _merges.learn,
     "unigram": lambda job: import_module("toksmith.training._unigram").learn(job),  # needs NumPy
@@ -46,6 +46,8 @@ def learn(
     counts: WordCounts, plan: Plan, vocab_size: int, threads: int | None, watcher: Watcher
 ) -> TrainedTokenizer:
     check_counts(counts)
+    if watcher.trace and _LEARNERS[plan.algorithm] is not _merges.learn:
+        warnings.warn(f"trace shows merges, and {plan.algorithm!r} makes none.", stacklevel=3)
     characters = counts._words.characters()
     job = Job(
         counts._words,
@@ -59,7 +61,7 @@ def learn(
         threads,
         watcher,
     )
-    model = ALGORITHMS[plan.algorithm](job)
+    model = _LEARNERS[plan.algorithm](job)
     if len(model.pieces) < vocab_size and plan.algorithm != "char":
         warnings.warn(
             f"the corpus fills only {len(model.pieces):,} of the {vocab_size:,} pieces asked for, "

@@ -30,6 +30,13 @@ _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
 
 def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[int]]]:
     """The Spec with those of `tokens` that `tok` lacks, and the parents of each new id."""
+    if isinstance(tok.spec.model, spec.Characters) and not _is_model_file(tok.spec):
+        # In tokenizer.json this is BPE with no merges, and only that can take longer pieces.
+        old = tok.spec.model
+        model = spec.MergeBPE(
+            old.pieces, (), False, old.unknown, old.fuse_unknown, old.byte_fallback
+        )
+        tok = Tokenizer(replace(tok.spec, model=model)) if tokens else tok
     source = tok.spec
     splitter = _word_splitter(source)
     words: dict[str, None] = {}
@@ -113,6 +120,10 @@ def _needs_piece(tok: Tokenizer, token: str) -> bool:
         isinstance(step, spec.PrefixSpace) or getattr(step, "prepend", None) == "always"
         for step in source.splitters
     )
+
+
+def _is_model_file(source: Spec) -> bool:
+    return any(isinstance(step, spec.SentencePieceNormalizer) for step in source.normalizers)
 
 
 def _is_prefixed(source: Spec) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from toksmith import _kernel
-from toksmith.spec import MergeBPE, Model
+from toksmith._engine import lookup
+from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece
 from toksmith.training._job import Job
 from toksmith.training._presets import WORD_END, is_byte_level, is_classic
 from toksmith.training._watching import Watcher
@@ -87,7 +88,7 @@ def learn(job: Job) -> Model:
     rules = Rules(
         merges=job.vocab_size - len(pieces),
         min_count=job.min_frequency,
-        max_length=job.max_piece_length or longest,
+        max_length=within_reach(model, job.max_piece_length or longest),
         prefix=prefix,
         suffix=suffix,
         forbidden=fixed,
@@ -105,6 +106,14 @@ def learn(job: Job) -> Model:
     if isinstance(model, MergeBPE):
         return replace(model, merges=tuple((pieces[m.left], pieces[m.right]) for m in merges))
     return model
+
+
+def within_reach(model: Model, length: int) -> int:
+    """`length`, or less if the model could never match a piece of so many characters."""
+    if not isinstance(model, WordPiece | LongestMatch):
+        return length
+    room = lookup.LONGEST_PIECE - len(affixes(model)[0].encode())
+    return min(length, room // 4, getattr(model, "max_characters", length))
 
 
 def affixes(model: Model) -> tuple[str, str]:

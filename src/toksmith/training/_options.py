@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
-from typing import NamedTuple, TypeAlias
+import warnings
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -42,12 +43,24 @@ def choose_pipeline(
         pipeline = pipeline_of(like if isinstance(like, Tokenizer) else load(like))
     splitters = pipeline.splitters
     if pattern is not None:
-        if not isinstance(pattern, str):
-            raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}.")
+        _check_pattern(pattern)
         splitters = with_pattern(splitters, pattern)
     if split_digits:
         splitters = with_single_digits(splitters)
     return replace(pipeline, splitters=splitters)
+
+
+def _check_pattern(pattern: str) -> None:
+    if not isinstance(pattern, str):
+        raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}.")
+    if not pattern:
+        raise ArgumentError("pattern is empty. Leave it out to keep the pipeline's own.")
+    if repeat := re.search(r"(?<!\\x)\{\d+(,\d+)?\}\+", pattern):  # as in tiktoken's patterns
+        warnings.warn(
+            f"pattern is in tokenizer.json's dialect, where {repeat[0]} repeats without limit. "
+            "For tiktoken's meaning, leave out the +.",
+            stacklevel=5,
+        )
 
 
 def default_pipeline(algorithm: str | None) -> Spec:
@@ -116,12 +129,11 @@ def optional(name: str, value: object) -> int | None:
     return None if value is None else at_least(1, name, value)
 
 
-def memory(value: int | str | None) -> int | None:
+def memory(value: float | str | None) -> int | None:
     """`max_memory` in bytes."""
     if value is None:
         return None
-    text = value if isinstance(value, str) else f"{as_int('max_memory', value)}"
-    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", text.strip().upper())
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(value).strip().upper())
     if found:
         power = " KMGT".index(found[2] or " ")
         if number := int(float(found[1]) * (1024 if found[3] else 1000) ** power):
@@ -129,11 +141,17 @@ def memory(value: int | str | None) -> int | None:
     raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
 
 
-def token_list(name: str, tokens: Iterable[str]) -> list[str]:
-    if isinstance(tokens, str) or not isinstance(tokens, Iterable):
+def in_order(items: object) -> Iterable[Any]:
+    """One item or many. A set is sorted, since its order changes from run to run."""
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        return [items]
+    return sorted(items, key=str) if isinstance(items, set | frozenset) else items
+
+
+def token_list(name: str, tokens: Iterable[str] | None) -> list[str]:
+    if isinstance(tokens, str | Mapping) or not isinstance(tokens, Iterable | None):
         raise ArgumentTypeError(f"{name} must be a list of str, not {tokens!r}.")
-    # A set's order changes from run to run.
-    names = sorted(tokens, key=str) if isinstance(tokens, set | frozenset) else list(tokens)
+    names = [] if tokens is None else list(in_order(tokens))
     for token in names:
         if not isinstance(token, str) or not token or re.search("[\ud800-\udfff]", token):
             raise ArgumentError(f"each of {name} must be some text, not {token!r}.")

@@ -12,7 +12,8 @@ from toksmith import spec
 from toksmith._alphabet import ALPHABET, BYTE_PIECES
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec import AddedToken, Model, Slot, Spec
+from toksmith.spec import AddedToken, Model, Spec
+from toksmith.training._merges import affixes
 from toksmith.training._presets import is_byte_level, is_classic
 from toksmith.training._splitting import word_splitters
 
@@ -39,6 +40,7 @@ def algorithm_of(pipeline: Spec) -> str:
 def pipeline_of(tok: Tokenizer) -> Spec:
     """A tokenizer's pipeline, in the steps that tokenizer.json has."""
     from toksmith.formats._write import _report, _tokenizer_json
+    from toksmith.training._dropping import renumbered
 
     source = tok.spec
     if isinstance(source.model, spec.RankBPE | spec.LongestMatch):
@@ -53,24 +55,14 @@ def pipeline_of(tok: Tokenizer) -> Spec:
     named = [unknown, *roles.values(), *(slot.content for slot in single + pair)]
     tokens = {i: AddedToken(tok.id_to_token(i), i, special=True) for i in named if type(i) is int}
     tokens |= {token.id: token for token in source.added_tokens}
-    new_id: dict[int | None, int] = {old: new for new, old in enumerate(sorted(tokens))}
+    new_id = {old: new for new, old in enumerate(sorted(tokens))}
 
-    def moved(slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
-        return tuple(
-            replace(s, content=new_id[s.content]) if isinstance(s.content, int) else s
-            for s in slots
-        )
-
-    empty = {"pieces": (), "merges": (), "scores": (), "unknown": new_id.get(unknown)}
+    new_unknown = None if unknown is None else new_id[unknown]
+    empty = {"pieces": (), "merges": (), "scores": (), "unknown": new_unknown}
     fields = {name: empty[name] for name in empty.keys() & set(source.model.__struct_fields__)}
-    return replace(
-        source,
-        added_tokens=tuple(replace(tokens[old], id=new_id[old]) for old in sorted(tokens)),
-        model=replace(source.model, **fields),
-        template=spec.Template(moved(single), moved(pair)),
-        config=replace(
-            source.config, roles=spec.Roles(**{job: new_id.get(i) for job, i in roles.items()})
-        ),
+    added = tuple(tokens[old] for old in new_id)
+    return renumbered(
+        replace(source, added_tokens=added, model=replace(source.model, **fields)), new_id
     )
 
 
@@ -108,7 +100,7 @@ def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) ->
 
 
 def _model(algorithm: str, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
-    prefix, suffix = getattr(old, "continuing_prefix", ""), getattr(old, "end_suffix", "")
+    prefix, suffix = affixes(old)
     fuses, falls_back = getattr(old, "fuse_unknown", False), getattr(old, "byte_fallback", False)
     with_bytes = tuple(dict.fromkeys(names + BYTE_PIECES)) if falls_back else names
     match algorithm:

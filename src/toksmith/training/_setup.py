@@ -28,7 +28,7 @@ class Setup:
         split_digits: bool,
         counts: Counts | None,
         threads: int | None,
-        max_memory: int | str | None,
+        max_memory: float | str | None,
         **learning: Any,
     ) -> None:
         self.threads = options.optional("threads", threads)
@@ -58,7 +58,7 @@ class Setup:
 
 def _sum_of(counts: Counts, max_memory: int | None) -> WordCounts | None:
     """Counts and files of counts, added up. A folder stands for the files in it."""
-    items = [*counts] if isinstance(counts, Iterable) and not isinstance(counts, str) else [counts]
+    items = list(options.in_order(counts))
     given = [item for item in items if isinstance(item, WordCounts)]
     files = find_files(as_paths("counts", [i for i in items if not isinstance(i, WordCounts)]))
     parts = chain(given, (WordCounts.load(file.path) for file in files))

@@ -4,19 +4,24 @@ import heapq
 
 from msgspec.structs import replace
 
+from toksmith.errors import ArgumentError
 from toksmith.spec import Model
+from toksmith.training._counting import with_counts
 from toksmith.training._job import Job
 
 
 def learn_words(job: Job) -> Model:
     """The commonest first, and equals in the order of their code points."""
     model = job.recipe.model
-    job.check_room_for(1)
+    if job.vocab_size <= len(model.pieces):
+        raise ArgumentError(
+            f"vocab_size is {job.vocab_size:,}, which leaves no room for a word after the special "
+            f"tokens. Ask for at least {len(model.pieces) + 1:,}."
+        )
     taken, alphabet = set(model.pieces), set(job.alphabet)
-    counts = memoryview(job.words.counts()).cast("Q")
     ranked = (
         (-count, word)
-        for word, count in zip(map(bytes.decode, job.words.words()), counts, strict=True)
+        for word, count in with_counts(job.words)
         if count >= job.min_frequency
         and len(word) <= (job.max_piece_length or len(word))
         and word not in taken

@@ -22,7 +22,7 @@ from toksmith.errors import (
     UnsupportedError,
 )
 from toksmith.spec import Spec, _canonical
-from toksmith.training._counting import counting_steps, new_counter
+from toksmith.training._counting import counting_steps, new_counter, with_counts
 
 VERSION = 1
 
@@ -70,8 +70,7 @@ class WordCounts:
 
     def items(self) -> Iterator[tuple[str, int]]:
         """Each word, spelled as pieces are, with its count."""
-        counts = memoryview(self._words.counts()).cast("Q")
-        return zip(map(bytes.decode, self._words.words()), counts, strict=True)
+        return with_counts(self._words)
 
     def __add__(self, other: WordCounts) -> WordCounts:
         if not isinstance(other, WordCounts):

@@ -1,0 +1,56 @@
+"""The options that `train` and `extend` share."""
+
+import sys
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import click
+
+from toksmith._display import visible
+from toksmith.cli._output import encodable
+
+
+def _parse_weights(
+    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+) -> dict[str, float]:
+    weights = {}
+    for value in values:
+        path, _, number = value.rpartition("=")
+        if not path:
+            raise click.BadParameter(f"{value!r} is not PATH=NUMBER, such as welsh.txt=3.")
+        weights[path] = click.FLOAT(number)
+    return weights
+
+
+weights = click.option(
+    "--weight",
+    "weights",
+    multiple=True,
+    metavar="PATH=NUMBER",
+    callback=_parse_weights,
+    help="Count one of the PATHs this many times. Repeat it for each.",
+)
+max_memory = click.option(
+    "--max-memory", metavar="SIZE", help="Prune rare words to stay within, say, 2GB."
+)
+min_frequency = click.option(
+    "--min-frequency", default=1, metavar="N", help="Learn no rarer piece."
+)
+max_piece_length = click.option(
+    "--max-piece-length", type=int, metavar="N", help="Learn no longer piece."
+)
+trace = click.option("--trace", is_flag=True, help="Print each merge with its count.")
+
+
+def watched(traced: bool, as_json: bool) -> dict[str, Any]:
+    """The arguments `trace` or `progress`. Beside JSON, the merges go to standard error."""
+    numbers = count(1)
+
+    def show(left: str, right: str, times: int) -> None:
+        line = f"{next(numbers):>6}  {times:>12,}  {visible(left)} + {visible(right)}"
+        print(encodable(line), file=sys.stderr if as_json else sys.stdout)
+
+    if traced:
+        return {"progress": False, "trace": show}
+    return {"progress": bool(sys.stderr and sys.stderr.isatty())}
