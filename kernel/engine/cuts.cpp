@@ -10,7 +10,7 @@ class Prover {
   explicit Prover(const Pipeline& pipeline) : pipeline_(pipeline) {
     for (const Stage& stage : pipeline.stages) {
       if (const auto* tokens = std::get_if<AddedTokens>(&stage))
-        reach_ = std::max(reach_, tokens->longest() + 8);
+        reach_ = std::max(reach_, reach_of(*tokens));
     }
   }
 
@@ -44,6 +44,12 @@ class Prover {
  private:
   enum Verdict { kUnsafe, kSafe, kGoOn };
 
+  // How far from a place a stage can read: a few characters, and any token beside them.
+  static constexpr size_t kLeastReach = 8;
+  static size_t reach_of(const AddedTokens& tokens) { return tokens.longest() + kLeastReach; }
+
+  bool has_room(size_t reach) const { return at_ >= reach && text_.size() - at_ >= reach; }
+
   // A model that drafts carries a sum across its seams.
   bool has_safe_seams() const {
     const Seams::Where where = pipeline_.seams.where;
@@ -67,6 +73,7 @@ class Prover {
   }
 
   Verdict judge(const AddedTokens& tokens) {
+    if (!has_room(reach_of(tokens))) return kUnsafe;
     tokens_ = &tokens;
     const bool may_swallow = pipeline_.traits.is_whitespace(character_before(text_, at_)) &&
                              pipeline_.traits.is_whitespace(character_at(text_, at_));
@@ -77,10 +84,10 @@ class Prover {
 
   // Whether a token could end just before the cut, with any whitespace that it swallows.
   bool may_end_near(const AddedTokens& tokens) const {
-    size_t start = at_ - reach_;
+    size_t start = at_ - reach_of(tokens);
     while (start > 0 && is_continuation(text_[start])) --start;
     start = pipeline_.traits.whitespace_start(text_, {0, start});
-    return start < reach_ || tokens.touches(text_, {start, at_});
+    return start < reach_of(tokens) || tokens.touches(text_, {start, at_});
   }
 
   // The text between two fresh starts is rewritten here as it would be in the whole.
@@ -91,13 +98,10 @@ class Prover {
       return !is_continuation(text_[at]) && rewriting.rewriter->starts_afresh(text_, at);
     };
     if (!is_fresh(at_)) return kUnsafe;
-    // A token that is taken out first leaves another text to rewrite, so none may be in sight.
-    const size_t edge = tokens_ ? reach_ : 8;
-    Range near{edge, text_.size() - edge};
+    Range near = clear_of_tokens();
     while (near.start < at_ && !is_fresh(near.start)) ++near.start;
     while (near.end > at_ && !is_fresh(near.end)) --near.end;
-    if (near.start >= at_ || near.end <= at_ || (tokens_ && tokens_->touches(text_, near)))
-      return kUnsafe;
+    if (near.start >= at_ || near.end <= at_) return kUnsafe;
 
     Buffer<u8>& out = rewritten_[text_.data() == rewritten_[0].data()];
     out.clear();
@@ -106,11 +110,26 @@ class Prover {
       out.append(rewriting.rewriter->rewrite(slice(text_, side), scratch_, nullptr));
       return out.size();
     };
-    const size_t cut = append({near.start, at_}), size = append({at_, near.end});
+    const size_t cut = append({near.start, at_});
+    append({at_, near.end});
     text_ = out;
     at_ = cut;
     tokens_ = nullptr;
-    return cut < reach_ || size - cut < reach_ ? kUnsafe : kGoOn;
+    return has_room(kLeastReach) ? kGoOn : kUnsafe;
+  }
+
+  // A token that is taken out first leaves another text to rewrite, so the proof stops short of it.
+  Range clear_of_tokens() const {
+    const size_t edge = tokens_ ? reach_of(*tokens_) : kLeastReach;
+    const Range most{edge, text_.size() - edge};
+    if (!tokens_) return most;
+    Range clear{at_, at_};
+    for (size_t width = kLeastReach; clear.size() < most.size(); width += width / 2) {
+      const Range wider{at_ - std::min(width, at_ - most.start), std::min(at_ + width, most.end)};
+      if (tokens_->touches(text_, wider)) break;
+      clear = wider;
+    }
+    return clear;
   }
 
   Verdict judge(const Cutting& cutting) const {
@@ -123,7 +142,7 @@ class Prover {
   }
 
   const Pipeline& pipeline_;
-  size_t reach_ = 8;  // of an added token, and of the characters beside it
+  size_t reach_ = kLeastReach;  // the longest of any stage
   Bytes text_;
   size_t at_ = 0;
   const AddedTokens* tokens_ = nullptr;  // those looked for since the last rewriting

@@ -189,6 +189,14 @@ def test_no_cut_breaks_a_token_that_starts_with_the_prefix():
     assert ids_by_parts(tok, text, range(len(text))) == reference.encode(text).ids
 
 
+def test_a_text_is_cut_between_tokens_that_end_every_line():
+    added = (tokenizers.AddedToken("\n" * size, normalized=False) for size in (1, 30))
+    tok, reference = like_llama(*added, steps=[MARK_SPACES])
+    text = "ab ab.ab a 中中 ab. ab a\n" * 200
+    assert tok._engine.next_cut(text, 0) < 500
+    assert ids_by_parts(tok, text, range(len(text))) == reference.encode(text).ids
+
+
 @pytest.mark.parametrize("byte_fallback", [False, True])
 def test_a_text_that_is_one_word_is_shared_among_threads(byte_fallback):
     tok, _ = like_llama(byte_fallback=byte_fallback)
