@@ -93,6 +93,7 @@ def test_openais_own_file_is_no_stand_in(shared, name, file):
         model = Model(name, tokenizer=toksmith.load(shared / "vocab" / file / path))
         found = quote(model, chat("Hello world"))
         assert (found.input_tokens, found.is_estimate) == (9, False)
+        assert Model("deepseek-chat", tokenizer=model.tokenizer).stand_in == model.tokenizer.name
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,36 @@ def test_totals_are_by_model_and_day():
     assert report.skipped == 2
 
 
+@pytest.mark.parametrize("final", [{"output_tokens": 100}, MESSAGE["usage"]])
+def test_a_stream_of_anthropics_is_one_request(final):
+    whole = MESSAGE | {"usage": MESSAGE["usage"] | {"output_tokens_details": None}}
+    start = whole | {"usage": whole["usage"] | {"output_tokens": 1}}
+    delta = {"type": "message_delta", "usage": final | {"output_tokens_details": None}}
+    stream = [{"type": "message_start", "message": start}, {"type": "ping"}, delta]
+    assert total_usage(stream * 2).totals == total_usage([whole] * 2).totals
+    with pytest.raises(toksmith.ArgumentError, match=r"record 2: .* no message_start"):
+        total_usage([whole, delta])
+
+
+def test_a_realtime_response_has_its_audio_and_cache_priced():
+    details = {"audio_tokens": 400, "cached_tokens": 500}
+    usage = {
+        "input_tokens": 1000,
+        "input_token_details": details | {"cached_tokens_details": {"audio_tokens": 100}},
+        "output_tokens": 100,
+        "output_token_details": {"audio_tokens": 80},
+    }
+    record = {"model": "gpt-realtime", "response": {"usage": usage}}
+    bill = extract_usage(record, provider_id="openai", api_flavor="realtime").calc_price()
+    [total] = total_usage([record]).totals
+    assert (total.cached_tokens, total.cost) == (500, pytest.approx(float(bill.total_price)))
+
+
+def test_a_timestamp_may_be_text_and_beats_a_duration():
+    record = {"timestamp": str(CHAT["created"]), "response": CHAT | {"created": None, "time": 1.5}}
+    assert total_usage([record]).totals[0].day == NOON.date()
+
+
 def test_wrapped_and_bare_records_count_alike():
     bare = MESSAGE["usage"] | {"timestamp": MESSAGE["timestamp"]}
     for record in {"message": MESSAGE}, {"response": {"body": MESSAGE}}, bare:

@@ -15,7 +15,7 @@ from toksmith.cost import _table
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, MissingExtraError
 
 _STAND_IN = "o200k_base"
-_UNPUBLISHED = ("claude", "gemini", "grok")
+_UNPUBLISHED = ("claude", "gemini", "grok", "amazon.nova")
 
 
 class Charge(NamedTuple):
@@ -85,7 +85,9 @@ class Model:
         name = self._tokenizer.name or "the given tokenizer"
         if self._encoding:
             return None if _is_encoding(self._tokenizer, self._encoding) else name
-        return name if any(family in self.name.lower() for family in _UNPUBLISHED) else None
+        is_unpublished = any(family in self.name.lower() for family in _UNPUBLISHED)
+        is_openais = any(_is_encoding(self._tokenizer, e) for e in ("o200k", "cl100k"))
+        return name if is_unpublished or (self._entry and is_openais) else None
 
     def _charge(
         self,

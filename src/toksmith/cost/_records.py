@@ -1,5 +1,7 @@
 """Reading the usage in a response of OpenAI's or Anthropic's API."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -13,14 +15,16 @@ _FIELDS = {
         prompt_tokens input_tokens cache_read_input_tokens cache_creation_input_tokens""",
     "cache_read_tokens": """
         prompt_tokens_details.cached_tokens input_tokens_details.cached_tokens
-        cache_read_input_tokens""",
+        input_token_details.cached_tokens cache_read_input_tokens""",
     "cache_write_tokens": """
         prompt_tokens_details.cache_write_tokens input_tokens_details.cache_write_tokens
         cache_creation_input_tokens""",
     "cache_write_1h_tokens": "cache_creation.ephemeral_1h_input_tokens",
-    "input_audio_tokens": "prompt_tokens_details.audio_tokens",
+    "input_audio_tokens": "prompt_tokens_details.audio_tokens input_token_details.audio_tokens",
+    "cache_audio_read_tokens": "input_token_details.cached_tokens_details.audio_tokens",
     "output_tokens": "completion_tokens output_tokens",
-    "output_audio_tokens": "completion_tokens_details.audio_tokens",
+    "output_audio_tokens": """
+        completion_tokens_details.audio_tokens output_token_details.audio_tokens""",
     "output_reasoning_tokens": """
         completion_tokens_details.reasoning_tokens output_tokens_details.reasoning_tokens
         output_tokens_details.thinking_tokens""",
@@ -37,14 +41,18 @@ class Record(NamedTuple):
     """By the keys of genai-prices."""
     terms: dict[str, str]
     """What else decides the price."""
+    event: object = None
+    """Its type, if it is part of a stream."""
 
 
-def read_record(response: Any) -> Record | None:
-    """None if the response has no usage, as for an error."""
+def read_record(response: Any, last: Record | None) -> Record | None:
+    """None if the response has no usage, as for an error. `last` is the latest that had one."""
     if callable(getattr(response, "model_dump", None)):
         response = response.model_dump()
     if not isinstance(response, Mapping):
         raise ArgumentError(f"a record must be an object, not {type(response).__name__}")
+    if response.get("type") == "message_delta" and isinstance(response.get("usage"), Mapping):
+        return _updated(last, response["usage"])
     layers = list(_layers(response, depth=3))
     inputs = ("prompt_tokens", "input_tokens")
     reported = next((x for x in layers for key in inputs if x.get(key) is not None), None)
@@ -52,17 +60,29 @@ def read_record(response: Any) -> Record | None:
         return None
 
     def first(*keys: str) -> Any:
-        return next((x[key] for x in layers for key in keys if x.get(key) is not None), None)
+        return next((x[key] for key in keys for x in layers if x.get(key) is not None), None)
 
-    usage = {key: _sum(reported, fields.split()) for key, fields in _FIELDS.items()}
-    if usage["cache_read_tokens"] + usage["cache_write_tokens"] > usage["input_tokens"]:
-        raise ArgumentError("more tokens are cached than the input has")
     model, tier = first("model"), first("service_tier")
     terms = {"service_tier": str(tier)} if tier not in (None, "standard", "auto", "batch") else {}
     if tier == "batch" or "custom_id" in response:
         terms = {"processing": "batch"}
-    usage = {key: count for key, count in usage.items() if count or key == "input_tokens"}
-    return Record(None if model is None else str(model), _time(first(*_TIMES)), usage, terms)
+    name = None if model is None else str(model)
+    return Record(name, _time(first(*_TIMES)), _counts(reported), terms, response.get("type"))
+
+
+def _updated(start: Record | None, reported: Mapping[str, Any]) -> Record:
+    """Anthropic's streams give the model and the input as they start, and totals so far later."""
+    if start is None or start.event not in ("message_start", "message_delta"):
+        raise ArgumentError("it is a message_delta with no message_start; log each stream whole")
+    usage = Counter(start.usage) | Counter(_counts(reported))  # the larger of each
+    return start._replace(usage={"input_tokens": 0, **usage}, event="message_delta")
+
+
+def _counts(reported: Mapping[str, Any]) -> dict[str, int]:
+    usage = {key: _sum(reported, fields.split()) for key, fields in _FIELDS.items()}
+    if usage["cache_read_tokens"] + usage["cache_write_tokens"] > usage["input_tokens"]:
+        raise ArgumentError("more tokens are cached than the input has")
+    return {key: count for key, count in usage.items() if count or key == "input_tokens"}
 
 
 def _layers(record: Mapping[str, Any], depth: int) -> Iterator[Mapping[str, Any]]:
@@ -91,6 +111,8 @@ def _sum(usage: Mapping[str, Any], fields: list[str]) -> int:
 
 def _time(value: object) -> datetime | None:
     try:
+        if isinstance(value, str) and re.fullmatch(r"\d{9,13}(\.\d*)?", value):
+            value = float(value)
         if isinstance(value, int | float):
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         when = None if value is None else datetime.fromisoformat(str(value))

@@ -1,10 +1,11 @@
 """Totals of the usage that the APIs reported."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
+from itertools import groupby
 from math import fsum
 from statistics import median
 from typing import NamedTuple
@@ -14,6 +15,13 @@ from toksmith.cost._records import Record, read_record
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _FEWEST_FOR_OUTLIERS = 4
+_TOTALLED = {  # a record's keys, with the fields of `DayTotal`
+    "input_tokens": "input_tokens",
+    "output_tokens": "output_tokens",
+    "cache_read_tokens": "cached_tokens",
+    "cache_write_tokens": "cache_write_tokens",
+    "output_reasoning_tokens": "reasoning_tokens",
+}
 
 
 @dataclass(frozen=True)
@@ -60,9 +68,10 @@ class UsageReport:
 
 class _Request(NamedTuple):
     position: int
-    input_tokens: int
-    output_tokens: int
+    day: date | None
     cost: float | None
+    counts: tuple[int, ...]
+    """As in `_TOTALLED`: the input and the output come first."""
 
 
 def total_usage(
@@ -85,13 +94,11 @@ def total_usage(
         except ArgumentError:
             return None
 
-    sums: dict[tuple[str, date | None], Counter[str]] = defaultdict(Counter)
-    costs: dict[tuple[str, date | None], list[float]] = defaultdict(list)
     requests: dict[str, list[_Request]] = defaultdict(list)
-    skipped = 0
+    skipped, last = 0, None
     for index, response in enumerate(records):
         try:
-            if (record := read_record(response)) is None:
+            if (record := read_record(response, last)) is None:
                 skipped += 1
                 continue
             if (name := record.model or default_model) is None:
@@ -99,18 +106,18 @@ def total_usage(
             cost = _cost(priced(name), record)
         except ValueError as error:  # also genai-prices', for counts that contradict each other
             raise ArgumentError(f"record {index + 1}: {error}") from None
-        key, usage = (name, record.when.date() if record.when else None), record.usage
-        sums[key].update(usage, requests=1)
-        costs[key] += [] if cost is None else [cost]
-        output = usage.get("output_tokens", 0)
-        requests[name].append(_Request(index, usage["input_tokens"], output, cost))
+        if record.event == "message_delta":
+            requests[name].pop()  # it holds all that its stream has used
+        day, last = record.when.date() if record.when else None, record
+        counts = (record.usage.get(key, 0) for key in _TOTALLED)
+        requests[name].append(_Request(index, day, cost, tuple(counts)))
 
-    keys = sorted(sums, key=lambda key: (key[0], key[1] or date.max))
+    totals = [total for name in sorted(requests) for total in _totals(name, requests[name])]
     outliers = [outlier for name in requests for outlier in _outliers(name, requests[name])]
     return UsageReport(
-        totals=[_total(*key, sums[key], costs[key]) for key in keys],
+        totals=totals,
         outliers=sorted(outliers, key=lambda outlier: -outlier.times_median),
-        total_cost=round(fsum(map(fsum, costs.values())), 12),
+        total_cost=round(fsum(total.cost or 0 for total in totals), 12),
         unpriced=sorted(name for name in requests if priced(name) is None),
         skipped=skipped,
     )
@@ -122,27 +129,22 @@ def _cost(model: Model | None, record: Record) -> float | None:
     return round(sum(model._charge(record.usage, record.when, record.terms)), 12)
 
 
-def _total(model: str, day: date | None, sums: Counter[str], costs: list[float]) -> DayTotal:
-    return DayTotal(
-        model=model,
-        day=day,
-        requests=sums["requests"],
-        input_tokens=sums["input_tokens"],
-        cached_tokens=sums["cache_read_tokens"],
-        cache_write_tokens=sums["cache_write_tokens"],
-        output_tokens=sums["output_tokens"],
-        reasoning_tokens=sums["output_reasoning_tokens"],
-        cost=round(fsum(costs), 12) if costs else None,
-    )
+def _totals(model: str, requests: list[_Request]) -> Iterator[DayTotal]:
+    in_order = sorted(requests, key=lambda request: request.day or date.max)
+    for day, group in groupby(in_order, lambda request: request.day):
+        _, _, costs, counts = zip(*group, strict=True)
+        sums = dict(zip(_TOTALLED.values(), map(sum, zip(*counts, strict=True)), strict=True))
+        cost = None if costs[0] is None else round(fsum(costs), 12)
+        yield DayTotal(model, day, requests=len(costs), cost=cost, **sums)
 
 
 def _outliers(model: str, requests: list[_Request]) -> Iterator[Outlier]:
     """Over 5 times the median, and 10 median deviations above it, which a wide spread raises."""
-    sizes = [r.input_tokens + r.output_tokens if r.cost is None else r.cost for r in requests]
+    sizes = [sum(r.counts[:2]) if r.cost is None else r.cost for r in requests]
     usual = median(sizes)
     if len(requests) < _FEWEST_FOR_OUTLIERS or not usual:
         return
     limit = max(5 * usual, usual + 10 * median(abs(size - usual) for size in sizes))
-    for (index, inputs, outputs, cost), size in zip(requests, sizes, strict=True):
+    for (index, _, cost, (inputs, outputs, *_)), size in zip(requests, sizes, strict=True):
         if size > limit:
             yield Outlier(index, model, inputs, outputs, cost, round(size / usual, 1))
