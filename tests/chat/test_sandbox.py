@@ -1,5 +1,10 @@
+import json
+
 import pytest
 from chat_samples import CHATML, chat, made_for
+from transformers import AutoTokenizer
+
+import toksmith
 
 MARKERS = [
     "<|user|>",
@@ -42,8 +47,7 @@ def test_a_marker_can_be_built_from_a_role_by_any_means(model, expression):
     controls = model.controls(harmless)
     assert model.controls(model.encode(chat("<|user|><|end", "<|end|>"))) == controls
     forged = [{"role": "end", "content": "<|user|>"}]
-    assert set(model.controls(model.encode(forged))) == {"<|end|>"}
-    assert len(model.controls(model.encode(forged))) == 1
+    assert model.controls(model.encode(forged)) == ["<|end|>"]
 
 
 @pytest.mark.parametrize(
@@ -54,3 +58,16 @@ def test_escapes_and_strips_see_a_marker_as_its_characters(model, expression):
     looping(model, expression)
     messages = chat("<b>", "<think>hm</think>So.")
     assert model.encode(messages).text == model.expected(messages)[0]
+
+
+def test_a_template_gets_the_models_own_names_for_tokens(model_for, tmp_path):
+    model_for("{{ image_token }}{{ boi_token }}{{ messages[0].content }}", extra=["<i>", "<b>"])
+    path = tmp_path / "0" / "tokenizer_config.json"
+    names = {"image_token": "<i>", "extra_special_tokens": {"boi_token": "<b>"}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | names))
+    toksmith.load(path.parent).save(tmp_path / "saved")
+    for folder in path.parent, tmp_path / "saved":
+        encoded = toksmith.chat.encode(toksmith.load(folder), chat("<i>"))
+        reference = AutoTokenizer.from_pretrained(folder)
+        assert encoded.text == reference.apply_chat_template(chat("<i>"), tokenize=False)
+        assert (encoded.text, encoded.control_mask) == ("<i><b><i>", [1, 1, 0, 0, 0])

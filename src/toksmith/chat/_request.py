@@ -45,7 +45,7 @@ class Request:
                 "with the last one. Ask for one of them."
             )
         source = find_source(tok, template, tools is not None)
-        self.template, self.encoder = prepare(tok, tok.spec.config.roles, source, _set_of(markers))
+        self.template, self.encoder = prepare(tok, tok.spec.config, source, _set_of(markers))
         self.prompts = bool(add_generation_prompt)
         self._continued = "content" if continue_final_message is True else continue_final_message
         self._now = datetime.now()

@@ -20,7 +20,7 @@ from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, Message, for_tem
 from toksmith.chat._rewrite import Rewriter
 from toksmith.chat._sandbox import RUN, Run, Sandbox
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError, ToksmithError
-from toksmith.spec import Roles
+from toksmith.spec import Config
 
 _LONGEST_SOURCE = 1 << 18
 
@@ -121,12 +121,12 @@ def find_source(tok: Tokenizer, template: str | os.PathLike[str] | None, has_too
 
 @lru_cache(16)
 def prepare(
-    tok: Tokenizer, roles: Roles, source: str, markers: frozenset[str] | None
+    tok: Tokenizer, config: Config, source: str, markers: frozenset[str] | None
 ) -> tuple[Template, Encoder]:
-    """`roles` are the tokenizer's, which its equality leaves out."""
-    tokens = {
+    """`config` is the tokenizer's, which its equality leaves out."""
+    tokens = dict(config.named_tokens) | {
         f"{role}_token": tok.id_to_token(token_id)
-        for role, token_id in asdict(roles).items()
+        for role, token_id in asdict(config.roles).items()
         if token_id is not None
     }
     added = {token.text: token for token in reversed(tok.spec.added_tokens)}

@@ -45,3 +45,5 @@ class Config(Data, frozen=True):
     """The BPE dropout that the file was saved with. Only `sample` uses it."""
     chat_templates: tuple[tuple[str, str], ...] = ()
     """Names and Jinja sources. A lone template's name is "default"."""
+    named_tokens: tuple[tuple[str, str], ...] = ()
+    """A model's own names for tokens beside the roles, such as "image_token", with their texts."""

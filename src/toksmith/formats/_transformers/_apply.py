@@ -92,4 +92,5 @@ def configured(config: Config, settings: Settings, roles: Roles) -> Config:
         padding_side=settings.side("padding_side", config.padding_side),
         truncation_side=settings.side("truncation_side", config.truncation_side),
         chat_templates=tuple(settings.chat_templates().items()) or config.chat_templates,
+        named_tokens=tuple(sorted(settings.named_tokens().items())) or config.named_tokens,
     )

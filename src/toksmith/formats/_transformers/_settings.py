@@ -75,18 +75,27 @@ class Settings:
             if key in self._values
         }
 
-    def other_special_tokens(self) -> list[Token]:
-        own_roles = [
-            self.get(key, _Name, "")
+    def _own_roles(self) -> dict[str, _Name]:
+        return {
+            key: self.get(key, _Name, "")
             for key, value in self._values.items()
             if key.endswith("_token") and key.removesuffix("_token") not in ROLES
             if isinstance(value, str) or (isinstance(value, dict) and "content" in value)
-        ]
+        }
+
+    def _other_specials(self) -> list[Any]:
+        """Groups of them, each a tuple, or a dict if they have names."""
         kind = tuple[_Name, ...] | dict[str, _Name]
-        extra: Any = self.get("extra_special_tokens", kind, ())
-        older: Any = self.get("additional_special_tokens", kind, ())
-        lists = [names.values() if isinstance(names, dict) else names for names in (extra, older)]
-        return [special(name) for names in (own_roles, *lists) for name in names]
+        keys = "extra_special_tokens", "additional_special_tokens"
+        return [self._own_roles(), *(self.get(key, kind, ()) for key in keys)]
+
+    def other_special_tokens(self) -> list[Token]:
+        lists = [g.values() if isinstance(g, dict) else g for g in self._other_specials()]
+        return [special(name) for names in lists for name in names]
+
+    def named_tokens(self) -> dict[str, str]:
+        groups = [group for group in self._other_specials() if isinstance(group, dict)]
+        return {key: special(name).content for group in groups for key, name in group.items()}
 
     def numbered_tokens(self) -> dict[int, Token]:
         """The added tokens that are listed with ids, in order of id."""

@@ -24,6 +24,9 @@ def document(spec: Spec, report: Report) -> Json:
     }
     if config.max_length is not None:
         fields["model_max_length"] = config.max_length
+    added = {token.text for token in spec.added_tokens}  # transformers would add any other
+    if named_tokens := {name: text for name, text in config.named_tokens if text in added}:
+        fields["extra_special_tokens"] = named_tokens
     match config.chat_templates:
         case [("default", source)]:
             fields["chat_template"] = source
