@@ -40,18 +40,21 @@ def heal(
         allowed = vocabulary.starting_with(last)
         if vocabulary.texts[allowed[-1]] != last:
             return Healed(opening + ids[:-1], prefix, sorted(allowed))
-    elif prompt.endswith(" ") and (allowed := vocabulary.starting_with(b" ")):
-        return Healed(opening + ids, " ", sorted(allowed))  # the tokenizer dropped the space
+    elif prompt.endswith(" ") and vocabulary.spaces_lead:  # the tokenizer dropped the space
+        return Healed(opening + ids, " ", sorted(vocabulary.starting_with(b" ")))
     return Healed(opening + ids, "", list(vocabulary.ids))
 
 
 class _Vocabulary:
     def __init__(self, tok: Tokenizer) -> None:
         adds = tok.token_bytes()
-        special = set(tok.special_tokens.values())
+        special = {*tok.special_tokens.values(), getattr(tok.spec.model, "unknown", None)}
         self.ids = [id for id, text in enumerate(adds) if text is not None]
         self.texts = {id: text for id, text in enumerate(adds) if text and id not in special}
         self._by_text = sorted(self.texts, key=self.texts.__getitem__)
+        # CLIP, for one, marks a word's end instead.
+        later = tok.encode("a a", add_special=False)[1:]
+        self.spaces_lead = any(self.texts.get(id, b"").startswith(b" ") for id in later)
 
     def starting_with(self, prefix: bytes) -> list[int]:
         """The ids, in the order of their texts."""
