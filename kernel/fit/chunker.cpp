@@ -24,6 +24,17 @@ constexpr double kMostRate = 8;  // beyond this, a stretch says little about the
 constexpr size_t kShort = 100;   // characters that are cheap to count again
 constexpr size_t kPatience = 8;  // breaks that are tried one by one, before the steps back double
 
+// A size up to `most` that fits while the next doesn't, or 0. Steps away from the guess double.
+size_t largest(size_t guess, size_t step, size_t most, auto fits) {
+  size_t low = 0, high = most + 1;
+  for (size_t size = guess; high - low > 1; step = std::min(2 * step, most)) {
+    if (size <= low || size >= high) size = (low + high) / 2;
+    (fits(size) ? low : high) = size;
+    size = size == low ? size + step : size - std::min(step, size);
+  }
+  return low;
+}
+
 }  // namespace
 
 Chunker::Chunker(const Characters& text, Count count, size_t room, size_t overlap)
@@ -36,6 +47,28 @@ Chunker::Chunker(const Characters& text, Count count, size_t room, size_t overla
   }
 }
 
+std::vector<Chunker::Counted> Chunker::chunks() {
+  const Characters& text = breaks_.text();
+  std::vector<Counted> chunks;
+  for (size_t start = 0, done = 0; done < text.size();) {
+    if (const std::optional<Counted> chunk = next({start, done})) {
+      chunks.push_back(*chunk);
+      done = chunk->range.end;
+      start = overlap_ > 0 ? overlap_start(*chunk) : done;
+    } else if (start < done) {
+      start = done;  // the overlap gives way to a code block or a grapheme
+    } else {
+      for (done = text.grapheme_end(start); start < done; start = chunks.back().range.end) {
+        chunks.push_back(part_of_grapheme({start, done}));
+        if (chunks.back().tokens > room_) return chunks;
+      }
+    }
+  }
+  return chunks;
+}
+
+// The chunk that starts with `repeated`, or none if the next grapheme or code block doesn't fit
+// after that.
 std::optional<Chunker::Counted> Chunker::next(Range repeated) {
   const auto [start, done] = repeated;
   const Characters& text = breaks_.text();
@@ -58,6 +91,36 @@ std::optional<Chunker::Counted> Chunker::next(Range repeated) {
   }
   rate_ = std::min(static_cast<double>(chunk.range.size()) / (chunk.tokens + 1), kMostRate);
   return chunk;
+}
+
+Chunker::Counted Chunker::part_of_grapheme(Range rest) {
+  const auto fits = [&](size_t size) { return count({rest.start, rest.start + size}) <= room_; };
+  const Range part{rest.start, rest.start + std::max(largest(1, 1, rest.size(), fits), size_t{1})};
+  return {part, count(part)};
+}
+
+// Where a chunk's last `overlap_` tokens start: after its own start, and at a word if one is near.
+size_t Chunker::overlap_start(Counted chunk) {
+  const Characters& text = breaks_.text();
+  const size_t end = chunk.range.end;
+  size_t found = end;
+  const auto take = [&](size_t at) {
+    const bool fits = count({at, end}) <= overlap_;
+    if (fits) found = at;
+    return fits;
+  };
+  const auto take_up_to = [&](size_t size) {
+    const size_t at = end - size, gap = breaks_.first(Rank::kWord, {at, end});
+    const size_t word = text.skip_spaces({gap, end});
+    // A word can cost less with the space before it.
+    if (2 * (end - word) >= size && text.parts_at(word))
+      return take(word) || (text.parts_at(gap) && take(gap));
+    const size_t grapheme = text.last_boundary({chunk.range.start, at});
+    return take(grapheme == at ? at : text.grapheme_end(grapheme));
+  };
+  const size_t most = chunk.range.size() - 1, token = most / (chunk.tokens + 1) + 1;
+  largest(static_cast<size_t>(rate_ * overlap_), 2 * token, most, take_up_to);
+  return found;
 }
 
 size_t Chunker::count(Range range) {

@@ -1,4 +1,4 @@
-// Finds where a chunk ends: at the best break within a number of tokens.
+// Cuts a text into chunks, each ending at the best break within a number of tokens.
 //
 // It knows a tokenizer only by its counts, so it holds for any. A count need not grow with the
 // text: "wonderf" can cost more than "wonderful". So how far the tokens go is only estimated, on
@@ -24,13 +24,13 @@ class Chunker {
   // A chunk has `room` tokens, of which up to `overlap` repeat the one before.
   Chunker(const Characters& text, Count count, size_t room, size_t overlap);
 
-  const Breaks& breaks() const { return breaks_; }
-
-  // The chunk that starts with `repeated`, or none if the next grapheme or code block doesn't fit
-  // after that.
-  std::optional<Counted> next(Range repeated);
+  // If a character doesn't fit by itself, it is the last of them.
+  std::vector<Counted> chunks();
 
  private:
+  std::optional<Counted> next(Range repeated);
+  Counted part_of_grapheme(Range rest);
+  size_t overlap_start(Counted chunk);
   size_t count(Range range);
   size_t reach(Counted known);
   size_t best_break(Range window);

@@ -1,4 +1,3 @@
-#include "engine/batch.h"
 #include "fit/chunker.h"
 #include "python/module.h"
 
@@ -17,44 +16,39 @@ Range within(const Characters& text, size_t start, size_t end) {
   return {std::min(start, end), end};
 }
 
-size_t count(const Engine& engine, const Text& text, const Request& request) {
-  const ReleaseIfLong release(text.size());
-  if (text.size() >= 2 * kSmallestShare)
-    return static_cast<size_t>(encode_batch(engine, {&text, 1}, request, Keep::kCounts).bounds[1]);
-  const Engine::Lease encoder(engine);
-  Buffer<Id>& ids = encoder->spare_ids();
-  encoder->encode(text, {0, text.size()}, request, ids);
-  return ids.size();
-}
-
 void new_graphemes(Characters* self, const PyImage& tables, const nb::str& text) {
   new (self) Characters(characters(tables, text));
 }
 
-void new_chunker(Chunker* self, const PyImage& tables, const nb::str& text, const PyEngine& owner,
-                 nb::handle allowed, size_t room, size_t overlap) {
-  const auto count_range = [&engine = owner.engine, whole = read_text(text),
-                            request = read_request(Py_False, allowed, nb::none())](Range range) {
-    return count(engine, whole.slice(range), request);
-  };
-  new (self) Chunker(characters(tables, text), count_range, room, overlap);
-}
-
-nb::object next_chunk(Chunker& self, size_t start, size_t done) {
-  const auto chunk = self.next(within(self.breaks().text(), start, done));
-  return chunk ? nb::object(nb::make_tuple(chunk->range.end, chunk->tokens)) : nb::none();
-}
-
-nb::tuple next_word(const Chunker& self, size_t start, size_t end) {
-  const Characters& text = self.breaks().text();
-  const Range range = within(text, start, end);
-  const size_t gap = self.breaks().first(fit::Rank::kWord, range);
-  return nb::make_tuple(gap, text.skip_spaces({gap, range.end}));
+nb::list chunks(const PyImage& tables, const nb::str& text, const PyEngine& owner,
+                nb::handle allowed, size_t room, size_t overlap, size_t wrapping) {
+  const Text whole = read_text(text);
+  const Characters all = characters(tables, text);
+  const Request request = read_request(Py_False, allowed, nb::none());
+  std::vector<Chunker::Counted> found;
+  {
+    const ReleaseIfLong release(whole.size());
+    const Engine::Lease encoder(owner.engine);
+    encoder->expect(whole.size());
+    const auto count = [&, calls = u8{0}](Range range) mutable {
+      if (++calls == 0) request.poll();
+      Buffer<Id>& ids = encoder->spare_ids();
+      ids.clear();
+      encoder->encode(whole.slice(range), {0, range.size()}, request, ids);
+      return ids.size();
+    };
+    found = Chunker(all, count, room, overlap).chunks();
+  }
+  nb::list rows;
+  for (const auto& [range, tokens] : found) {
+    const nb::object part = checked(PyUnicode_Substring(text.ptr(), range.start, range.end));
+    rows.append(nb::make_tuple(part, range.start, range.end, tokens + wrapping));
+  }
+  return rows;
 }
 
 }  // namespace
 
-// Both classes point into the objects that they are made from.
 void bind_fit(nb::module_& module) {
   nb::class_<Characters>(module, "Graphemes")
       .def("__init__", new_graphemes, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
@@ -63,11 +57,7 @@ void bind_fit(nb::module_& module) {
       .def("last", [](const Characters& self, size_t start, size_t end) {
         return self.last_boundary(within(self, start, end));
       });
-  nb::class_<Chunker>(module, "Chunker")
-      .def("__init__", new_chunker, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>(),
-           nb::keep_alive<1, 4>(), nb::keep_alive<1, 5>())
-      .def("next", next_chunk)
-      .def("next_word", next_word);
+  module.def("chunks", chunks);
 }
 
 }  // namespace toksmith::python

@@ -250,11 +250,8 @@ class Tokenizer:
         """A safe cut soon after `start`, or else the text's length."""
         return self._engine.next_cut(text, start)
 
-    def _encode_part(self, text: str, *, resumes: bool, parse_special: Specials) -> list[int]:
-        """The ids of a text between safe cuts. It `resumes` unless it is the first of them."""
-        return self._engine.encode(_part(text, resumes), False, self._allowed(parse_special), None)
-
     def _count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
+        """The count of a text between safe cuts. It `resumes` unless it is the first of them."""
         return self._engine.count(_part(text, resumes), False, self._allowed(parse_special), None)
 
     @property

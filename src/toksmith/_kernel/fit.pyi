@@ -11,21 +11,14 @@ class Graphemes:
     def last(self, start: int, end: int, /) -> int:
         """The last boundary from `start` to `end`, both included."""
 
-class Chunker:
-    """Finds where chunks end, as in kernel/fit/chunker.h. Its counts leave out the template."""
-
-    def __init__(
-        self,
-        tables: Image,
-        text: str,
-        engine: Engine,
-        allowed: bool | bytes,
-        room: int,
-        overlap: int,
-        /,
-    ) -> None: ...
-    def next(self, start: int, done: int, /) -> tuple[int, int] | None:
-        """The end and the count of the chunk that repeats the text from `start` to `done`."""
-
-    def next_word(self, start: int, end: int, /) -> tuple[int, int]:
-        """The first gap between words in the range, or an empty one at its end."""
+def chunks(
+    tables: Image,
+    text: str,
+    engine: Engine,
+    allowed: bool | bytes,
+    room: int,
+    overlap: int,
+    wrapping: int,
+    /,
+) -> list[tuple[str, int, int, int]]:
+    """The fields of each Chunk, as in kernel/fit/chunker.h. `wrapping` is added to each count."""

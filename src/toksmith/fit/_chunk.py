@@ -1,6 +1,6 @@
 """Cutting a text into chunks that each fit a number of tokens."""
 
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from toksmith import _kernel
@@ -9,11 +9,9 @@ from toksmith._tokenizer import Specials, Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.fit._arguments import check_text
 from toksmith.fit._budget import Budget
-from toksmith.fit._sides import Tail
 from toksmith.fit._unicode import tables
 
 _NO_LIMIT = 2**48  # more than any text has, and within the kernel's numbers
-_new = tuple.__new__  # quicker than a NamedTuple's own constructor
 
 
 class Chunk(NamedTuple):
@@ -23,6 +21,9 @@ class Chunk(NamedTuple):
     start: int
     end: int
     tokens: int
+
+
+_as_chunk = partial(tuple.__new__, Chunk)  # quicker than a NamedTuple's own constructor
 
 
 def chunk(
@@ -49,56 +50,12 @@ def chunk(
             f"overlap must be from 0 to {budget.room - 1}, so that each chunk of {max_tokens} "
             f"tokens has room for new text, not {overlap}."
         )
-    return list(_chunks(budget, text, overlap))
-
-
-def _chunks(budget: Budget, text: str, overlap: int) -> Iterator[Chunk]:
-    engine, allowed = budget.tok._engine, budget.tok._allowed(budget.parse_special)
-    limits = min(budget.room, _NO_LIMIT), min(overlap, _NO_LIMIT)
-    chunker = _kernel.Chunker(tables(), text, engine, allowed, *limits)
-    start = done = 0  # the next chunk repeats the text between these
-    while done < len(text):
-        if found := chunker.next(start, done):
-            done, tokens = found
-            yield _new(Chunk, (text[start:done], start, done, tokens + budget.wrapping))
-            start = _overlap_start(budget, chunker, text, start, done, overlap) if overlap else done
-        elif start < done:
-            start = done  # the overlap gives way to a code block or a grapheme
-        else:
-            done = _kernel.Graphemes(tables(), text).end(start)
-            yield from _split_grapheme(budget, text, start, done)
-            start = done
-
-
-def _overlap_start(
-    budget: Budget, chunker: _kernel.Chunker, text: str, start: int, end: int, overlap: int
-) -> int:
-    """Where a chunk's last `overlap` tokens start: after its own start, and at a word if near."""
-    tail = Tail(text[start:end])
-
-    def fits(size: int) -> bool:
-        return size < end - start and budget.count(tail.part(0, size)) <= overlap
-
-    longest = tail.longest(fits, tail.guess(budget, overlap))
-    gap_start, gap_end = chunker.next_word(end - longest, end)
-    sizes = (tail.floor(end - gap_end), tail.floor(end - gap_start))
-    return end - next((size for size in sizes if 2 * size >= longest and fits(size)), longest)
-
-
-def _split_grapheme(budget: Budget, text: str, start: int, end: int) -> Iterator[Chunk]:
-    while start < end:
-        size, step, tokens = 0, 1, 0
-        while step:  # the steps grow while they fit, and then shrink
-            more = budget.count(text[start : min(start + size + step, end)])
-            if start + size + step <= end and more <= budget.room:
-                size, step, tokens = size + step, 2 * step, more
-            else:
-                step //= 2
-        if size == 0:
-            raise ArgumentError(
-                f"the character U+{ord(text[start]):04X} at position {start} takes "
-                f"{more + budget.wrapping} tokens by itself, and max_tokens is "
-                f"{budget.max_tokens}; raise it."
-            )
-        yield Chunk(text[start : start + size], start, start + size, tokens + budget.wrapping)
-        start += size
+    limits = min(budget.room, _NO_LIMIT), min(overlap, _NO_LIMIT), budget.wrapping
+    rows = _kernel.chunks(tables(), text, tok._engine, tok._allowed(budget.parse_special), *limits)
+    chunks = list(map(_as_chunk, rows))
+    if chunks and (last := chunks[-1]).tokens > budget.max_tokens:
+        raise ArgumentError(
+            f"the character U+{ord(last.text):04X} at position {last.start} takes {last.tokens} "
+            f"tokens by itself, and max_tokens is {max_tokens}; raise it."
+        )
+    return chunks
