@@ -35,3 +35,16 @@ def test_japanese_chunks_have_whole_characters_and_fit(shared):
     with (shared / "corpus" / "udhr.jsonl").open(encoding="utf-8") as lines:
         [text] = [record["text"] for record in map(json.loads, lines) if record["lang"] == "ja"]
     assert all(chunk.text[-1] in "。\n" for chunk in check_chunks(cl100k, text, 256))
+
+
+@pytest.mark.parametrize("file", ["llama2/tokenizer.model", "t5-small/spiece.model"])
+def test_the_unknown_token_is_no_way_to_go_on_from_a_space(shared, file):
+    tok = toksmith.load(shared / "vocab" / file)
+    healed = toksmith.heal(tok, "It is ")
+    assert tok.token_to_id("▁the") in healed.allowed
+    assert tok.token_to_id("<unk>") not in healed.allowed
+
+
+def test_a_space_after_a_word_that_clip_has_ended_needs_no_healing(shared):
+    clip = toksmith.load(shared / "vocab" / "clip")
+    assert toksmith.heal(clip, "It is ") == (clip.encode("It is")[:-1], "", [*range(49408)])
