@@ -39,6 +39,8 @@ size_t largest(size_t guess, size_t step, size_t most, auto fits) {
 
 Chunker::Chunker(const Characters& text, Count count, size_t room, size_t overlap)
     : breaks_(text), count_(std::move(count)), room_(room), overlap_(overlap) {
+  // Scripts differ tenfold in their rate, and a first guess that is far off is counted in vain.
+  if (text.size() > std::max(room, kShort)) learn_rate({{0, kShort}, count_({0, kShort})});
   for (const auto [start, end] : breaks_.code_blocks()) {
     // A fence can cost less with its line end than without.
     const Range choices[] = {{start, end}, {start, text.grapheme_end(end)}};
@@ -89,7 +91,7 @@ std::optional<Chunker::Counted> Chunker::next(Range repeated) {
     const size_t step = size_t{1} << (std::max(failures, kPatience) - kPatience);
     chunk = up_to(chunk.range.end - std::min(step, chunk.range.end));
   }
-  rate_ = std::min(static_cast<double>(chunk.range.size()) / (chunk.tokens + 1), kMostRate);
+  learn_rate(chunk);
   return chunk;
 }
 
@@ -121,6 +123,10 @@ size_t Chunker::overlap_start(Counted chunk) {
   const size_t most = chunk.range.size() - 1, token = most / (chunk.tokens + 1) + 1;
   largest(static_cast<size_t>(rate_ * overlap_), 2 * token, most, take_up_to);
   return found;
+}
+
+void Chunker::learn_rate(Counted known) {
+  rate_ = std::min(static_cast<double>(known.range.size()) / (known.tokens + 1), kMostRate);
 }
 
 size_t Chunker::count(Range range) {

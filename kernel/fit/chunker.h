@@ -31,6 +31,7 @@ class Chunker {
   std::optional<Counted> next(Range repeated);
   Counted part_of_grapheme(Range rest);
   size_t overlap_start(Counted chunk);
+  void learn_rate(Counted known);
   size_t count(Range range);
   size_t reach(Counted known);
   size_t best_break(Range window);

@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
@@ -117,6 +118,20 @@ def test_the_overlap_is_in_tokens_and_starts_at_a_word(gpt2):
     for before, after in pairwise(chunks):
         assert 8 <= gpt2.count(text[after.start : before.end]) <= 10
         assert " " in text[after.start - 1 : after.start + 1]
+
+
+@pytest.mark.parametrize("grapheme", ["中", "🇫🇷", "e\u0301"])
+def test_without_words_the_overlap_is_as_many_graphemes_as_fit(grapheme):
+    size = len(grapheme.encode())
+    chunks = check_chunks(tokenizer("bytes"), grapheme * 100, 10 * size, overlap=4 * size - 1)
+    assert {a.end - b.start for a, b in pairwise(chunks)} == {3 * len(grapheme)}
+
+
+def test_threads_chunk_long_texts_with_a_pattern_that_runs_in_python():
+    tok, text = tokenizer("regex"), "".join(line(random.Random(n)) for n in range(100))
+    with ThreadPoolExecutor(3) as pool:
+        found = list(pool.map(lambda _: toksmith.chunk(tok, text, 200, 20), range(3)))
+    assert found == [check_chunks(tok, text, 200, 20)] * 3
 
 
 def test_a_grapheme_that_does_not_fit_is_cut_between_characters():
