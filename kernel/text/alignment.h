@@ -29,15 +29,23 @@ class Alignment {
   }
 
  private:
+  static constexpr size_t kFar = 16;  // edits
+
   struct Edit {
     Range source, rewritten;
     size_t resumes;  // where the unchanged bytes after it lie in the original
   };
 
   // Tokens are asked for in order, so the edit after a byte is seldom far from the last one found.
+  // But any number of them can start at one place.
   Range source_of(size_t byte) const {
-    while (next_ > 0 && edits_[next_ - 1].rewritten.start > byte) --next_;
-    while (next_ < edits_.size() && edits_[next_].rewritten.start <= byte) ++next_;
+    const auto has_begun = [&](const Edit& edit) { return edit.rewritten.start <= byte; };
+    if ((next_ >= kFar && !has_begun(edits_[next_ - kFar])) ||
+        (next_ + kFar < edits_.size() && has_begun(edits_[next_ + kFar]))) {
+      next_ = static_cast<size_t>(std::ranges::partition_point(edits_, has_begun) - edits_.begin());
+    }
+    while (next_ > 0 && !has_begun(edits_[next_ - 1])) --next_;
+    while (next_ < edits_.size() && has_begun(edits_[next_])) ++next_;
     if (next_ == 0) return {byte, byte + 1};
     const Edit& edit = edits_[next_ - 1];
     if (byte < edit.rewritten.end) return edit.source;

@@ -7,7 +7,7 @@ from bpe_samples import BYTE_PIECES, random_merges, random_word, words_for
 from reference import bpe
 
 import toksmith
-from toksmith.spec import AddedToken, MergeBPE, RankBPE, Spec
+from toksmith.spec import AddedToken, Lowercase, MergeBPE, RankBPE, Spec
 
 LETTERS = "aé中"
 STRANGERS = "xü😀"
@@ -150,3 +150,10 @@ def test_byte_pieces_that_a_file_marks_as_special_still_spell_characters():
     assert tokenizer(model, added_tokens=(AddedToken("<0x24>", 1, special=True),)).encode("$") == [
         1
     ]
+
+
+def test_a_million_bytes_that_overtake_one_unknown_all_start_where_it_does():
+    model = MergeBPE(("<unk>", *BYTE_PIECES[:0xE0]), unknown=0, byte_fallback=True)
+    tok = toksmith.Tokenizer(Spec(model=model, normalizers=(Lowercase(),)))
+    tokens = tok.tokenize("中" + "É" * 500_000)
+    assert tokens.offsets[:-1:2] == [(0, end) for end in range(2, 500_002)]
