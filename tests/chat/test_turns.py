@@ -88,3 +88,38 @@ def test_messages_counts_leave_out_what_the_template_adds(chatml):
     encoded = encode(chatml.tok, messages, source, add_generation_prompt=True)
     assert encoded.message_tokens == [8, len("<user.Hi>."), len("<assistant.Yes>.")]
     assert encoded.message_indexes.count(None) == len("!<assistant.")
+
+
+TURN = "<|{{ m.role }}|>{{ m.content }}<|end|>"
+
+
+@pytest.mark.parametrize("prompts", [False, True])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "<|assistant|>",
+        "{{ '<|assistant|>' if add_generation_prompt else '<|stop|>' }}",
+    ],
+)
+@pytest.mark.parametrize(
+    "loop",
+    [
+        "{% for m in messages %}TURN{% endfor %}",
+        "{% for i in range(messages | length) %}{% set m = messages[i] %}TURN{% endfor %}",
+        "{% macro all() %}{% for m in messages %}TURN{% endfor %}{% endmacro %}{{ all() }}",
+    ],
+)
+def test_what_ends_a_chat_is_no_part_of_a_reply(model_for, loop, ending, prompts):
+    model = model_for(loop.replace("TURN", TURN) + ending, extra=["<|user|>"])
+    encoded = model.encode(chat("Hi", "Yo", "Why?", "So."), add_generation_prompt=prompts)
+    assert masked(encoded, model.tok) == ["Yo<|end|>", "So.<|end|>"]
+
+
+def test_a_later_loop_doesnt_take_a_replys_place(model_for):
+    prompt = "{% for m in messages %}{{ '<|assistant|>' if loop.last }}{% endfor %}"
+    model = model_for("{% for m in messages %}" + TURN + "{% endfor %}" + prompt)
+    assert masked(model.encode(chat("Hi", "Yo")), model.tok) == ["Yo<|end|>"]
+    by_index = "{% for i in range(messages | length) %}{% set m = messages[i] %}"
+    model = model_for(by_index + TURN + "{% endfor %}" + prompt)
+    with pytest.raises(toksmith.TemplateError, match="mask can't be found"):
+        masked(model.encode(chat("Hi", "Yo")), model.tok)

@@ -23,26 +23,53 @@ def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
     """The turn of each message that has one, by its index."""
     messages, text = rendering.messages, rendering.sealed
     indexes = {id(message): i for i, message in enumerate(messages)}
-    found = {
-        indexes[id(item)]: (start, end)
-        for (start, item), (end, _) in pairwise(rendering.run.turns)
-        if id(item) in indexes and text[start:end].strip()
-    }
+    found: dict[int, Span] = {}
+    ranks: dict[int, tuple[bool, int]] = {}  # several loops may write at one message
+    for (start, item), (end, _) in pairwise(rendering.run.turns):
+        if (i := indexes.get(id(item))) is not None and (turn := text[start:end].strip()):
+            rank = text_of(messages[i].get("content")).strip() in turn, len(turn)
+            if rank >= ranks.get(i, rank):
+                found[i], ranks[i] = (start, end), rank
+
+    # A template may loop by index, or in a macro, or keep the last reply for after its loop.
+    lost = {i for i, m in enumerate(messages) if not found or m["role"] in ASSISTANTS} - set(found)
+    ending = _ending(request, messages) if lost else ""
 
     @cache
     def end_of(count: int) -> int | None:
         """Where the text of the first messages alone ends, if the whole begins with it."""
         with suppress(TemplateError):
-            alone = request.render(messages[:count]).sealed if count else ""
+            alone = request.render(messages[:count]).sealed.removesuffix(ending) if count else ""
             return len(alone) if text.startswith(alone) else None
         return None
 
-    # A template may loop by index, or in a macro, or keep the last reply for after its loop.
-    lost = [i for i, m in enumerate(messages) if not found or m["role"] in ASSISTANTS]
-    for i in set(lost) - found.keys():
-        if (start := end_of(i)) is not None and start < (end := end_of(i + 1) or 0):
-            found[i] = start, end
+    for i in lost:
+        if (first := end_of(i)) is not None and first < (last := end_of(i + 1) or 0):
+            found[i] = first, last
     return found
+
+
+def _ending(request: Request, messages: list[Message]) -> str:
+    """What a template writes after the last message, whichever that is, such as an EOS."""
+    at = next((i for i, m in enumerate(messages) if m["role"] in ASSISTANTS), len(messages))
+    question, reply = _plain_turn(request)
+    chats = [[*messages[:at], *more] for more in ([], [reply], [reply, question])]
+    try:
+        asked, answered, followed = (request.render(chat).sealed for chat in chats)
+    except TemplateError:
+        return ""
+    start = _shared(answered, followed)
+    markers = request.template.markers.unseal(answered).markers.items()
+    ending = answered[min([start, *(i for i, marker in markers if i + len(marker) > start)]) :]
+    is_bracket = not any(map(str.isalnum, ending))  # it closes what holds the messages as data
+    return ending if asked.endswith(ending) and not is_bracket else ""
+
+
+def _plain_turn(request: Request) -> list[Message]:
+    return [
+        for_template({"role": role, "content": content}, request.template.markers)
+        for role, content in [("user", "."), ("assistant", _PROBE)]
+    ]
 
 
 def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
@@ -83,7 +110,10 @@ def replies(request: Request, rendering: Rendering) -> list[Span]:
             end = start + len(rendering.sealed[start:end].removesuffix(frame.prompt))
         after = bisect_right(results, start)
         own_end = min([end, *results[after : after + 1]])
-        spans += _reply(request, rendering, rendering.messages[i], frame, start, own_end, end)
+        own = _reply(request, rendering, rendering.messages[i], frame, start, own_end, end)
+        if text_of(rendering.messages[i].get("content")).strip() and all(a >= b for a, b in own):
+            raise _not_found(f"the turn of messages[{i}] doesn't hold its reply")
+        spans += own
     return spans
 
 
@@ -98,10 +128,7 @@ class _Frame(NamedTuple):
 
 
 def _frame(request: Request, opening: list[Message]) -> _Frame:
-    question, reply = (
-        for_template({"role": role, "content": content}, request.template.markers)
-        for role, content in [("user", "."), ("assistant", _PROBE)]
-    )
+    question, reply = _plain_turn(request)
     if not opening or opening[-1]["role"] != "user":
         opening = [*opening, question]
     try:
