@@ -16,6 +16,14 @@ def test_each_text_record_and_chat_is_a_request(cli):
     assert costs == [0.022, 0.0016, 0.04, 0.0636]
 
 
+def test_chats_are_known_in_an_array_and_by_any_role(cli):
+    chats = [{"messages": [{"role": "User", "content": "Hi"}]}] * 2
+    Path("array.jsonl").write_text(json.dumps(chats, indent=2))
+    Path("lines.jsonl").write_text("\n".join(map(json.dumps, chats)))
+    result = cli.json("cost", "-t", "bytes", *PRICES, ".")
+    assert [(row["requests"], row["input_tokens"]) for row in result["files"]] == [(2, 24)] * 2
+
+
 def test_a_chat_can_be_priced_as_text(cli):
     text = b'[{"role": "user", "content": "Hi"}]'
     result = cli.json("cost", "-t", "bytes", *PRICES, "--as-text", input=text)

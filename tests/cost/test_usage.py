@@ -100,6 +100,11 @@ def test_a_timestamp_may_be_text_and_beats_a_duration():
     assert total_usage([record]).totals[0].day == NOON.date()
 
 
+def test_output_without_input_is_not_skipped():
+    with pytest.raises(toksmith.ArgumentError, match="record 1: it counts the output"):
+        total_usage([CHAT | {"usage": {"prompt_tokens": None, "completion_tokens": 5}}])
+
+
 def test_wrapped_and_bare_records_count_alike():
     bare = MESSAGE["usage"] | {"timestamp": MESSAGE["timestamp"]}
     for record in {"message": MESSAGE}, {"response": {"body": MESSAGE}}, bare:

@@ -137,9 +137,10 @@ def _quotes(
 
 def _holds_chats(file: File, opening: str) -> bool:
     """Whether a file starts as JSON with a message in it."""
-    first = opening.lstrip().partition("\n")[0] if file.is_json_lines else opening
-    signs = [r'\A[\s\[]*\{\s*"', r'"role"\s*:\s*"(system|developer|user)"', r'"content"\s*:']
-    return all(re.search(sign, first) for sign in signs)
+    line = opening.lstrip().partition("\n")[0].rstrip()
+    first = line if file.is_json_lines and line.endswith(("}", "]")) else opening
+    role = r'"role"\s*:\s*"(system|developer|user)"|"messages"\s*:\s*\[\s*\{\s*"role"'
+    return all(re.search(sign, first) for sign in [r'\A[\s\[]*\{\s*"', role, r'"content"\s*:'])
 
 
 def _add(total: dict[str, Any], row: dict[str, Any]) -> None:

@@ -56,12 +56,14 @@ def read_record(response: Any, last: Record | None) -> Record | None:
     layers = list(_layers(response, depth=3))
     inputs = ("prompt_tokens", "input_tokens")
     reported = next((x for x in layers for key in inputs if x.get(key) is not None), None)
-    if reported is None:
-        return None
 
     def first(*keys: str) -> Any:
         return next((x[key] for key in keys for x in layers if x.get(key) is not None), None)
 
+    if reported is None:
+        if first("completion_tokens", "output_tokens"):
+            raise ArgumentError("it counts the output, but has no prompt_tokens or input_tokens")
+        return None
     model, tier = first("model"), first("service_tier")
     terms = {"service_tier": str(tier)} if tier not in (None, "standard", "auto", "batch") else {}
     if tier == "batch" or "custom_id" in response:
