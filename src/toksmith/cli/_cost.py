@@ -131,8 +131,8 @@ def _quotes(
         yield from map(price, _json_lines(file, blocks, field or "text"))
     else:
         tok = model.tokenizer
-        counts = (tok.count(part, add_special=False) for part in tok._parts(blocks))
-        yield price(sum(counts) + tok.count(""))
+        parts: Iterator[Any] = tok._parts(blocks)
+        yield price(sum(tok.count(part, add_special=False) for part in parts) + tok.count(""))
 
 
 def _holds_chats(file: File, opening: str) -> bool:
