@@ -38,7 +38,7 @@ class PairIndex {
 
   TOKSMITH_INLINE void fetch(Two two) const { prefetch(&slots_[two.hash() & mask_]); }
 
-  u32 find_or_add(Two two) {
+  TOKSMITH_INLINE u32 find_or_add(Two two) {
     Slot& slot = slots_[slot_of(two)];
     if (slot.number != kNone) return slot.number;
     slot = {two.left, two.right, size()};

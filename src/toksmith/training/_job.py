@@ -20,7 +20,7 @@ class Job(NamedTuple):
     class and has its other fields set, so the algorithm only replaces what it learns.
     """
     characters: Mapping[tuple[int, int], int]
-    """`words.characters()`."""
+    """`words.characters()`, or nothing if the alphabet is all the bytes."""
     alphabet: list[str]
     """The characters to have pieces, in order. Any other is unknown, and is in no piece."""
     vocab_size: int

@@ -48,7 +48,7 @@ def learn(
     check_counts(counts)
     if watcher.trace and _LEARNERS[plan.algorithm] is not _merges.learn:
         warnings.warn(f"trace shows merges, and {plan.algorithm!r} makes none.", stacklevel=3)
-    characters = counts._words.characters()
+    characters = {} if is_byte_level(plan.recipe) else counts._words.characters()
     job = Job(
         counts._words,
         plan.recipe,
