@@ -10,7 +10,7 @@ import toksmith
 from toksmith import WordCounts, count_words
 from toksmith._alphabet import spell
 from toksmith._documents import BLOCK_SIZE
-from toksmith.training import _counting
+from toksmith.training import _continuing, _counting, _presets
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
@@ -61,6 +61,14 @@ def test_a_pipeline_with_no_splitter_is_cut_before_spaces_and_at_line_ends():
 
 def test_leading_spaces_are_counted_as_the_model_will_get_them():
     assert list(count_words("  a", preset="sentencepiece").items()) == [("▁▁▁a", 1)]
+
+
+def test_an_extension_counts_letters_apart_from_the_rest_in_the_kernel():
+    source = _continuing.with_trainers_cuts(_presets.PRESETS["sentencepiece"])
+    words, _ = _counting.count_documents(source, ["a.b (c), 12"], None, None)
+    expected = {"▁a", ".", "b", "▁(", "c", "),", "▁", "1", "2"}
+    assert dict(_counting.with_counts(words)).keys() == expected
+    assert toksmith.Tokenizer(_counting.counting_steps(source))._scanner == "kernel"
 
 
 def test_bytes_that_are_not_utf8_are_counted_by_a_byte_level_pipeline():

@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith.formats._write._pieces import kinds, reserved
-from toksmith.spec import Characters, Digits, Pattern, Spec, Split, Unigram, WholeWords
+from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
 from toksmith.training import _merges, _unigram
 from toksmith.training._counting import with_counts
 from toksmith.training._growing import NewPiece, grown, model_alone
-from toksmith.training._splitting import space_marker
+from toksmith.training._splitting import letters_apart, space_marker
 from toksmith.training._watching import Watcher
 
 _CHARACTER_WORTH = 2
@@ -40,10 +40,9 @@ def with_trainers_cuts(spec: Spec) -> Spec:
     """
     if space_marker(spec) != MARKER or isinstance(spec.model, WholeWords):
         return spec
-    others = Split(Pattern(rf"{MARKER}?[^\p{{L}}\p{{M}}{MARKER}]+", "oniguruma"))
     has_numbers = any(p and len(p) > 1 and p.isdecimal() for p in spec.model.pieces)
-    cuts = (others,) if has_numbers else (others, Digits(individual=True))
-    return replace(spec, splitters=(*spec.splitters, *cuts))
+    digits = () if has_numbers else (Digits(individual=True),)
+    return replace(spec, splitters=(*spec.splitters, *letters_apart(spec), *digits))
 
 
 def learn_more(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:

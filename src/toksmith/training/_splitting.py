@@ -1,5 +1,7 @@
 """Changes to where a pipeline cuts words."""
 
+from typing import Final
+
 from toksmith import spec
 from toksmith._alphabet import MARKER
 from toksmith.spec import ByteLevel, Pattern, Spec, Splitter
@@ -30,9 +32,24 @@ def word_splitters(source: Spec) -> tuple[Splitter, ...]:
     if not marker and not all(isinstance(step, _CUTTING_NOTHING) for step in source.splitters):
         return source.splitters
     spaces = Pattern(rf"\x{{{ord(marker or ' '):x}}}+", "oniguruma")
-    as_suffix = any(getattr(step, "whitespace_as_suffix", False) for step in source.normalizers)
-    at_spaces = spec.Split(spaces, "merged_with_previous" if as_suffix else "merged_with_next")
+    at_spaces = spec.Split(
+        spaces, "merged_with_previous" if _marks_ends(source) else "merged_with_next"
+    )
     return with_step(with_step(source.splitters, at_spaces), split(r"[\r\n]+"))
+
+
+def letters_apart(source: Spec) -> tuple[Splitter, ...]:
+    """Steps that cut between letters and other characters, and leave "▁" with its word.
+
+    One pattern could do that too, but the kernel runs only these, on all threads.
+    """
+    side: Final = "merged_with_next" if _marks_ends(source) else "merged_with_previous"
+    runs = r"[\p{L}\p{M}]+", rf"[^\p{{L}}\p{{M}}{MARKER}]+"
+    return tuple(spec.Split(Pattern(run, "oniguruma"), side) for run in runs)
+
+
+def _marks_ends(source: Spec) -> bool:
+    return any(getattr(step, "whitespace_as_suffix", False) for step in source.normalizers)
 
 
 def with_step(splitters: tuple[Splitter, ...], step: Splitter) -> tuple[Splitter, ...]:
