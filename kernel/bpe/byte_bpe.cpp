@@ -64,12 +64,11 @@ void ByteBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>& out
       merge_by_heap(known_bytes(word), how, ids);
     }
   }
-  locate(word, ids, how, out);
+  locate(word, ids, out);
 }
 
 // The tokens spell the word, but for any bytes that were dropped.
-void ByteBpe::locate(Bytes word, std::span<const Id> ids, const Segmenting&,
-                     std::vector<Piece>& out) const {
+void ByteBpe::locate(Bytes word, std::span<const Id> ids, std::vector<Piece>& out) const {
   size_t at = 0;
   for (const Id id : ids) {
     const Bytes piece = pieces_[id];

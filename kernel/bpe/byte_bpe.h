@@ -20,8 +20,6 @@ class ByteBpe final : public Model {
 
   void segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const override;
   void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const override;
-  void locate(Bytes word, std::span<const Id> ids, const Segmenting& how,
-              std::vector<Piece>& out) const override;
   bool never_joins() const override { return longest_piece_ <= 1; }
 
  private:
@@ -31,6 +29,7 @@ class ByteBpe final : public Model {
 
   bool add_if_short(WordTask& task, Mergers& mergers) const;
   void guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const;
+  void locate(Bytes word, std::span<const Id> ids, std::vector<Piece>& out) const;
   bool has_byte(u8 byte) const { return pairs_.id(byte) != kNoId; }
   bool has_all(Bytes word) const;
   std::vector<u8> known_bytes(Bytes word) const;

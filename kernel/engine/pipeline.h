@@ -25,7 +25,7 @@ struct Pipeline {
         marks_start(std::ranges::any_of(stages, is_only_at_start)),
         model(make_model(image.within("model"))),
         seams(image.within("model.seams")),
-        model_takes_bytes(image.setting("model_takes_bytes")),
+        piece_sizes(image.table<u32>("piece_sizes")),
         stray_bytes(image.table<u8>("stray_bytes")),
         takes_any_byte(image.setting("takes_any_byte")),
         guarded(image.table<u8>("guarded")),
@@ -48,7 +48,8 @@ struct Pipeline {
   const bool marks_start;   // some stage is only for the start of the text
   const std::unique_ptr<const Model> model;
   const Seams seams;
-  const bool model_takes_bytes;
+  const std::span<const u32>
+      piece_sizes;          // by id: the bytes that it stands for, or 0 if that varies
   const IdSet stray_bytes;  // the bytes that may occur where a text is not UTF-8
   const bool takes_any_byte;
   const IdSet guarded;  // the special tokens that are also pieces of the model

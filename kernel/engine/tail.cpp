@@ -19,33 +19,20 @@ class Collector final : public Sink {
   Buffer<WordTask>& tasks_;
 };
 
+// Finds where the tokens of each word lie.
 class Locator final : public Sink {
  public:
-  Locator(const Pipeline& pipeline, const Request& request, std::vector<Piece>& pieces,
-          Buffer<Located>& out)
-      : pipeline_(pipeline), request_(request), pieces_(pieces), out_(out) {}
+  // `known` has the words that are to come, with their places in `ids`, or is null.
+  Locator(const Pipeline& pipeline, const Request& request, const WordTask* known,
+          std::span<const Id> ids, Buffer<Located>& out)
+      : pipeline_(pipeline), request_(request), known_(known), ids_(ids), out_(out) {}
 
+  // Whether the tokens so far are the same under any request.
   bool lasts = true;
 
   void token(Id, Bytes, Range) override {}
   void word(Bytes text, Range word) override {
-    pieces_.clear();
-    pipeline_.model->segment(slice(text, word), {request_.poll}, pieces_);
-    if (std::ranges::any_of(
-            pieces_, [&](const Piece& piece) { return pipeline_.guarded.contains(piece.id); })) {
-      lasts = false;
-      pieces_.clear();
-      pipeline_.model->segment(slice(text, word), request_.segmenting(pipeline_), pieces_);
-    }
-    add_pieces(word);
-  }
-
-  void add_pieces(Range word) {
-    if (pieces_.empty()) pieces_.push_back({Located::kNothing, {0, word.size()}});
-    for (const auto& [id, range] : pieces_) {
-      out_.push_back({id, false, false, static_cast<u32>(word.start + range.start),
-                      static_cast<u32>(word.start + range.end)});
-    }
+    if (!known_ || !add_by_sizes(*known_++, word)) add_by_model(slice(text, word), word.start);
     out_.end()[-1].ends_word = true;
   }
 
@@ -66,9 +53,45 @@ class Locator final : public Sink {
   }
 
  private:
+  void add(Id id, Range range) {
+    out_.push_back({id, false, false, static_cast<u32>(range.start), static_cast<u32>(range.end)});
+  }
+
+  // Most tokens stand for a fixed number of bytes. If those add up to the word, they tile it.
+  bool add_by_sizes(const WordTask& task, Range word) {
+    const size_t first = out_.size();
+    size_t at = word.start;
+    for (const Id id : ids_.subspan(task.ids.start, task.ids.size())) {
+      if (id >= pipeline_.piece_sizes.size() || pipeline_.piece_sizes[id] == 0) break;
+      add(id, {at, at + pipeline_.piece_sizes[id]});
+      at += pipeline_.piece_sizes[id];
+    }
+    lasts &= task.lasts;
+    if (at == word.end && out_.size() - first == task.ids.size()) return true;
+    out_.truncate(first);
+    return false;
+  }
+
+  void add_by_model(Bytes word, size_t start) {
+    const auto is_guarded = [&](const Piece& piece) {
+      return pipeline_.guarded.contains(piece.id);
+    };
+    pieces_.clear();
+    pipeline_.model->segment(word, {request_.poll}, pieces_);
+    if (std::ranges::any_of(pieces_, is_guarded)) {
+      lasts = false;
+      pieces_.clear();
+      pipeline_.model->segment(word, request_.segmenting(pipeline_), pieces_);
+    }
+    if (pieces_.empty()) pieces_.push_back({Located::kNothing, {0, word.size()}});
+    for (const auto& [id, range] : pieces_) add(id, {start + range.start, start + range.end});
+  }
+
   const Pipeline& pipeline_;
   const Request& request_;
-  std::vector<Piece>& pieces_;
+  const WordTask* known_;
+  const std::span<const Id> ids_;
+  std::vector<Piece> pieces_;
   Buffer<Located>& out_;
 };
 
@@ -93,7 +116,8 @@ void Tail::encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>&
   }
 }
 
-void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
+// Fills `parts_` and `ids_`, and notes in each task which parts are its own.
+void Tail::encode_parts(std::span<WordTask> tasks, const Request& request) {
   text_.clear();
   parts_.clear();
   ids_.clear();
@@ -105,6 +129,10 @@ void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buf
   }
   for (WordTask& part : parts_) part.word = slice(text_, part.ids);
   encode(parts_, request, ids_);
+}
+
+void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
+  encode_parts(tasks, request);
   for (WordTask& task : tasks) {
     const size_t start = out.size();
     for (const WordTask& part : std::span(parts_).subspan(task.ids.start, task.ids.size())) {
@@ -115,26 +143,19 @@ void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buf
   }
 }
 
-// A model of bytes is quickest with many words at once, and its ids tell where they lie.
+// A model is quickest with many words at once, so their ids are found first.
 void Tail::locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>& out) {
-  const bool by_ids = pipeline_.model_takes_bytes && !pipeline_.has_tail();
-  ids_.clear();
-  if (by_ids) encode(tasks, request, ids_);
+  const bool has_sizes = !pipeline_.piece_sizes.empty() && !pipeline_.model->drafts();
+  if (has_sizes) encode_parts(tasks, request);
+  Locator locator(pipeline_, request, has_sizes ? parts_.data() : nullptr, ids_, located_);
   for (WordTask& task : tasks) {
     located_.clear();
-    Locator locator(pipeline_, request, pieces_, located_);
-    if (by_ids) {
-      pieces_.clear();
-      pipeline_.model->locate(task.word, {ids_.data() + task.ids.start, task.ids.size()},
-                              request.segmenting(pipeline_), pieces_);
-      locator.add_pieces({0, task.word.size()});
-    } else {
-      walker_.walk_tail(task.word, request, locator);
-    }
+    locator.lasts = true;
+    walker_.walk_tail(task.word, request, locator);
     if (located_.size() == 0) located_.push_back({Located::kNothing, false, false, 0, 0});
     located_.end()[-1].ends_cached_word = true;
     const size_t size = 3 * located_.size();
-    task = {task.word, {out.size(), out.size() + size}, task.lasts && locator.lasts};
+    task = {task.word, {out.size(), out.size() + size}, locator.lasts};
     std::memcpy(out.room_for(size), located_.data(), size * sizeof(u32));
     out.end_at(out.end() + size);
   }

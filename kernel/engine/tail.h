@@ -31,6 +31,7 @@ class Tail {
 
  private:
   void encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out);
+  void encode_parts(std::span<WordTask> tasks, const Request& request);
   void cut_and_encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out);
   void locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>& out);
 

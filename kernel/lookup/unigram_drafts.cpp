@@ -24,10 +24,9 @@ constexpr Id id_of(u32 drafted) { return drafted & ((1 << kIdBits) - 1); }
 
 // A sum rounds by at most 2^-24 of its size, and a path has at most one sum for each character.
 void Unigram::draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) const {
-  const auto is_unknown = [&](const Lattices::Edge& edge) {
-    return edge.id == kNoId || edge.id == vocabulary_.unknown;
-  };
-  if (path.edges.empty() || std::ranges::any_of(path.edges, is_unknown))
+  const auto is_unknown = [](const Lattices::Edge& edge) { return edge.id == kNoId; };
+  if (path.edges.empty() ||
+      (!vocabulary_.byte_ids.empty() && std::ranges::any_of(path.edges, is_unknown)))
     return out.push_back(kNoDraft);
 
   const auto sums = static_cast<double>(word.size() - std::ranges::count_if(word, is_continuation));
@@ -35,22 +34,28 @@ void Unigram::draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) co
   const double limit = std::max(largest - sums * largest_score_, 0.0);
   u32 steps = static_cast<u32>(limit / kStep);
   for (const Lattices::Edge& edge : path.edges)
-    out.push_back(edge.id | std::exchange(steps, kNoLimit) << kIdBits);
+    out.push_back((is_unknown(edge) ? vocabulary_.unknown : edge.id) |
+                  std::exchange(steps, kNoLimit) << kIdBits);
 }
 
 float Unigram::settle(const Words& segments, std::span<const u32> drafts, float sum,
                       const Poll& poll, Buffer<Id>& out) const {
   const Segmenting how{poll};
   Id* end = out.room_for(drafts.size());
+  const Id unknown = vocabulary_.unknown;
+  Id last = kNoId;
   size_t segment = 0;
   for (size_t i = 0; i < drafts.size();) {
     const u32 steps = drafts[i] >> kIdBits;
     segment += steps != kNoLimit;
     if ((std::abs(sum) < static_cast<float>(steps * kStep)) | (steps == kNoLimit)) [[likely]] {
-      sum += static_cast<float>(scores_[*end++ = id_of(drafts[i++])]);
+      const Id id = *end = id_of(drafts[i++]);
+      end += (id != unknown) | (std::exchange(last, id) != unknown);  // unknowns fuse
+      sum += static_cast<float>(*(id == unknown ? &unknown_score_ : &scores_[id]));
       continue;
     }
     out.end_at(end);
+    last = kNoId;
     Writer writer(vocabulary_, how, out);
     sum = write_from(sum, slice(segments.text, segments[segment - 1]), writer);
     do ++i;

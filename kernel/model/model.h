@@ -52,17 +52,11 @@ class Model {
  public:
   virtual ~Model() = default;
 
-  // Appends a word's tokens. The two calls below are shortcuts for this one.
+  // Appends a word's tokens. The call below is a shortcut for this one.
   virtual void segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const = 0;
 
   // Appends each word's ids, in any order, and notes in its task where they are.
   virtual void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const;
-
-  // `segment`, for a word whose ids are known already.
-  virtual void locate(Bytes word, std::span<const Id>, const Segmenting& how,
-                      std::vector<Piece>& out) const {
-    segment(word, how, out);
-  }
 
   // Up to `count` of a word's segmentations, the best first, if the model gives them scores.
   virtual std::vector<Segmentation> best(Bytes, const Segmenting&, size_t /*count*/) const {

@@ -22,12 +22,16 @@ void for_each_place(Bytes piece, std::vector<u8>& padded, Visit visit) {
 std::vector<u64> Seams::compile(std::span<const Bytes> pieces) {
   std::vector<u64> keys;
   std::vector<u8> padded;
+  bool joins_letter_to_mark = false;
   for (const Bytes piece : pieces) {
     for_each_place(piece, padded, [&](const u8* place, size_t) {
+      joins_letter_to_mark |= is_letter(place[-1]) && std::memcmp(place, "\xE2\x96\x81", 3) == 0;
       if (!is_continuation(*place) && !is_inside_letters(place)) keys.push_back(pair_at(place));
     });
   }
-  return filter_of(std::move(keys));
+  std::vector<u64> joined = filter_of(std::move(keys));
+  joined.back() = joins_letter_to_mark;
+  return joined;
 }
 
 std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
@@ -67,7 +71,7 @@ std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
 std::vector<u64> Seams::filter_of(std::vector<u64> keys) {
   std::ranges::sort(keys);
   keys.erase(std::ranges::unique(keys).begin(), keys.end());
-  std::vector<u64> joined(std::bit_ceil(keys.size() / 2 + 1024));
+  std::vector<u64> joined(std::bit_ceil(keys.size() / 2 + 1024) + 1);
   const Seams seams(Where::kNowhere, joined);
   for (const u64 key : keys) joined[seams.bit_of(key) / 64] |= u64{1} << seams.bit_of(key) % 64;
   return joined;

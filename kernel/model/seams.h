@@ -36,6 +36,7 @@ class Seams {
       : Seams(Where{image.setting("where")}, image.table<u64>("joined")) {}
 
   const Where where;
+  const bool parts_letter_from_mark;  // always, which settles most seams without the filter
 
   // Whether there is a seam at a place that `where` names. Both read 4 bytes on each side of it.
   TOKSMITH_INLINE bool parts(const u8* place) const { return !has(pair_at(place)); }
@@ -48,13 +49,16 @@ class Seams {
   }
 
  private:
+  static bool is_letter(u8 byte) { return static_cast<u8>((byte | 0x20) - 'a') < 26; }
   static bool is_inside_letters(const u8* place) {
-    const auto is_letter = [](u8 byte) { return static_cast<u8>((byte | 0x20) - 'a') < 26; };
     return is_letter(*place) && (is_letter(place[-1]) || place[-1] == 0x81);
   }
 
   Seams(Where where, std::span<const u64> joined)
-      : where(where), joined_(joined.data()), shift_(58 - std::countr_zero(joined.size())) {}
+      : where(where),
+        parts_letter_from_mark(!joined.empty() && !joined.back()),
+        joined_(joined.data()),
+        shift_(58 - std::countr_zero(joined.size() - 1)) {}
 
   static std::vector<u64> filter_of(std::vector<u64> keys);
 
@@ -79,7 +83,7 @@ class Seams {
     return joined_[bit_of(key) / 64] >> bit_of(key) % 64 & 1;
   }
 
-  const u64* joined_;
+  const u64* joined_;  // the filter, and then whether any piece has a mark after an ASCII letter
   int shift_;
 };
 

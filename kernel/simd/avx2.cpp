@@ -7,7 +7,7 @@
 #include "simd/bit_positions.h"
 #include "simd/target.h"
 
-TOKSMITH_TARGET("avx2,bmi,bmi2,popcnt")
+TOKSMITH_TARGET("avx2,bmi,bmi2,lzcnt,popcnt")
 
 namespace toksmith {
 namespace {

@@ -4,7 +4,7 @@ import json
 from array import array
 
 from toksmith._alphabet import ALPHABET
-from toksmith._engine import character_tables, image, models, stages, unicode
+from toksmith._engine import character_tables, image, models, piece_sizes, stages, unicode
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError, UnsupportedError
@@ -38,7 +38,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             **character_tables.traits(),
             "tail_start": len(chain) if spec.trim_offsets else stages.tail_start(chain),
             "uses_regex": uses_regex,
-            "model_takes_bytes": takes_bytes,
+            "piece_sizes": piece_sizes.table(spec.model, takes_bytes),
             "stray_bytes": image.id_set(stray_bytes),
             "takes_any_byte": len(stray_bytes) == 0x80,
             "guarded": image.id_set(guarded),
