@@ -60,7 +60,7 @@ class LockstepMerger {
   }
 
  private:
-  static constexpr size_t kLanes = 32;
+  static constexpr size_t kLanes = kLongest <= 16 ? 128 : 48;
 
   // An offer is a pair's rank above its position. So a word's least
   // offer is its next merge, and the leftmost among equals.

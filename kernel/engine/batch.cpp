@@ -14,11 +14,7 @@ namespace {
 // A job's text and ids then fit in a core's own cache.
 constexpr size_t kLargestJob = 128 << 10;
 
-struct Part {
-  size_t text;
-  Range range;
-  size_t ids = 0;
-};
+using Part = Encoder::Part;
 
 // Long texts are cut into parts, and consecutive parts are grouped into jobs of about one size.
 struct Plan {
@@ -32,12 +28,13 @@ struct Plan {
           job_starts.push_back(parts.size());
           filled = 0;
         }
-        parts.push_back({i, {start, end}});
+        parts.push_back({&texts[i], {start, end}});
         filled += end - start + 16;  // even an empty text takes some time
         start = end;
       } while (start < texts[i].size());
     }
     job_starts.push_back(parts.size());
+    counts.resize(parts.size());
   }
 
   size_t jobs() const { return job_starts.size() - 1; }
@@ -46,6 +43,7 @@ struct Plan {
   }
 
   std::vector<Part> parts;
+  std::vector<size_t> counts;  // of each part's ids
   std::vector<size_t> job_starts;
 };
 
@@ -118,12 +116,11 @@ Batch encode_batch(const Engine& engine, std::span<const Text> texts, const Requ
     Buffer<Id>& out = in_place ? batch.ids : encoder->spare_ids();
     for (size_t job; (job = next_job++) < plan.jobs();) {
       poll();
-      for (Part& part : plan.job(job)) {
-        if (keep == Keep::kCounts) out.clear();
-        const size_t before = out.size();
-        encoder->encode(texts[part.text], part.range, own, out);
-        part.ids = out.size() - before;
-      }
+      if (keep == Keep::kCounts) out.clear();
+      size_t before = out.size();
+      encoder->encode(plan.job(job), own, out);
+      for (Part& part : plan.job(job))
+        plan.counts[&part - plan.parts.data()] = part.end - std::exchange(before, part.end);
       if (keep == Keep::kIds && !in_place) joiner.deliver(job, out);
     }
   });
@@ -131,7 +128,8 @@ Batch encode_batch(const Engine& engine, std::span<const Text> texts, const Requ
 
   std::int64_t* const bounds = batch.bounds.room_for(texts.size() + 1);
   batch.bounds.end_at(std::fill_n(bounds, texts.size() + 1, 0));
-  for (const Part& part : plan.parts) bounds[part.text + 1] += static_cast<std::int64_t>(part.ids);
+  for (size_t i = 0; i < plan.parts.size(); ++i)
+    bounds[plan.parts[i].text - texts.data() + 1] += static_cast<std::int64_t>(plan.counts[i]);
   std::partial_sum(batch.bounds.begin(), batch.bounds.end(), bounds);
   return batch;
 }

@@ -50,17 +50,31 @@ class SettlingSink final : public Sink {
 }  // namespace
 
 void Encoder::encode(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
+  word_encoder_.start(request, out);
+  add(text, part, request, out);
+  word_encoder_.finish();
+}
+
+void Encoder::encode(std::span<Part> parts, const Request& request, Buffer<Id>& out) {
+  word_encoder_.start(request, out);
+  for (Part& part : parts) {
+    add(*part.text, part.range, request, out);
+    word_encoder_.note_size(part.end);
+  }
+  word_encoder_.finish();
+}
+
+void Encoder::add(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
   if (request.add_special && part.start == 0) out.append(pipeline_.before);
   const Bytes utf8 = read(text, part);
   const bool resumes = text.part(part).resumes();
   if (pipeline_.model->drafts()) {
     SettlingSink sink(*pipeline_.model, word_encoder_, request, out);
     walker_.walk(utf8, resumes, request, sink);
+    word_encoder_.start(request, out);  // the sink had it write drafts
   } else {
     IdSink sink(word_encoder_, out);
-    word_encoder_.start(request, out);
     walker_.walk(utf8, resumes, request, sink);
-    word_encoder_.finish();
   }
   if (request.add_special && part.end == text.size()) out.append(pipeline_.after);
 }

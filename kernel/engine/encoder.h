@@ -9,6 +9,12 @@ namespace toksmith {
 
 class Encoder {
  public:
+  struct Part {
+    const Text* text;
+    Range range;
+    size_t end = 0;  // of its ids in the output
+  };
+
   explicit Encoder(const Pipeline& pipeline)
       : pipeline_(pipeline), walker_(pipeline), word_encoder_(pipeline, Tail::Form::kIds) {}
 
@@ -16,6 +22,9 @@ class Encoder {
 
   // Appends the ids of a part of the text, whose ends are the text's own or safe cuts.
   void encode(const Text& text, Range part, const Request& request, Buffer<Id>& out);
+
+  // The same for several, which is quicker than one by one, and notes where their ids end.
+  void encode(std::span<Part> parts, const Request& request, Buffer<Id>& out);
 
   // Appends the tokens of a text, with their places.
   void trace(const Text& text, const Request& request, Buffer<Token>& out);
@@ -32,6 +41,7 @@ class Encoder {
   void recycle();
 
  private:
+  void add(const Text& text, Range part, const Request& request, Buffer<Id>& out);
   Bytes read(const Text& text, Range part);
 
   const Pipeline& pipeline_;

@@ -6,7 +6,7 @@ namespace toksmith {
 namespace {
 
 constexpr size_t kGroup = 256;
-constexpr size_t kEnoughGaps = 256;
+constexpr size_t kEnoughGaps = 1024;
 
 }  // namespace
 
@@ -14,6 +14,7 @@ void WordEncoder::start(const Request& request, Buffer<u32>& out) {
   request_ = &request;
   out_ = &out;
   gaps_.clear();
+  notes_.clear();
   new_words_.clear();
   new_text_.clear();
 }
@@ -30,6 +31,11 @@ void WordEncoder::add(Bytes word) {
   const ShortBytes key = ShortBytes::of(word);
   add_rare(cache_.table().home(key), key, word);
   if (gaps_.size() >= kEnoughGaps) finish();
+}
+
+void WordEncoder::note_size(size_t& size) {
+  size = out_->size();
+  if (gaps_.size() > 0) notes_.push_back({&size, gaps_.size()});
 }
 
 // A hit copies a fixed number of ids, used or not, and moves on by its count.
@@ -103,12 +109,17 @@ void WordEncoder::finish() {
   const auto ids_of = [&](size_t word) {
     return std::span(late_.data() + tasks_[word].ids.start, tasks_[word].ids.size());
   };
-  for (const NewWord& word : new_words_) prefetch(cache_.table().home(word.key));
+
+  size_t room = 0, gap = 0;
+  const auto count_until = [&](size_t end) {
+    while (gap < end) room += ids_of(gaps_[gap++].word).size();
+    return room;
+  };
+  for (const Note& note : notes_) *note.size += count_until(note.gaps);
+  count_until(gaps_.size());
 
   // From the back, each stretch of hits moves up to let in the ids of the gaps before it.
   Buffer<u32>& out = *out_;
-  size_t room = 0;
-  for (const Gap& gap : gaps_) room += ids_of(gap.word).size();
   u32* end = out.room_for(room);
   out.end_at(end + room);
   for (size_t i = gaps_.size(); i-- > 0;) {
@@ -121,6 +132,7 @@ void WordEncoder::finish() {
   }
 
   for (size_t i = 0; i < tasks_.size(); ++i) {
+    prefetch(cache_.table().home(new_words_[std::min(i + 16, tasks_.size() - 1)].key));
     if (tasks_[i].lasts) cache_.insert(new_words_[i].key, tasks_[i].word, ids_of(i));
   }
   cache_.make_room();

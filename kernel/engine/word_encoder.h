@@ -20,12 +20,21 @@ class WordEncoder {
   void add(Bytes word);
   void finish();
 
+  // By `finish` at latest, `size` is how many numbers the output has up to here.
+  void note_size(size_t& size);
+
   void recycle();
 
  private:
   // The place in the output of a word that the cache lacked, and its index among those.
   struct Gap {
     size_t place, word;
+  };
+
+  // A size to be noted, and how many gaps came before it.
+  struct Note {
+    size_t* size;
+    size_t gaps;
   };
 
   struct NewWord {
@@ -43,11 +52,12 @@ class WordEncoder {
   const Request* request_ = nullptr;
   Buffer<u32>* out_ = nullptr;
   Buffer<Gap> gaps_;
+  Buffer<Note> notes_;
   Buffer<NewWord> new_words_;
   Buffer<u8> new_text_;
   Buffer<WordTask> tasks_;
   Buffer<u32> late_;
-  u16 recent_words_[1024] = {};  // indexes of new words by hash; only hints
+  u16 recent_words_[4096] = {};  // indexes of new words by hash; only hints
 };
 
 }  // namespace toksmith
