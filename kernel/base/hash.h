@@ -19,7 +19,9 @@ TOKSMITH_INLINE u64 mix(u64 x) {
 
 inline u64 hash_bytes(Bytes data, u64 seed = 0) {
   u64 hash = seed + data.size() * kScatter;
-  if (data.size() < 8) {
+  if (data.size() >= 4 && data.size() < 8)
+    return mix(mix(hash) ^ (u64{load<u32>(&data[0])} << 32 | load<u32>(&data[data.size() - 4])));
+  if (data.size() < 4) {
     u64 word = 0;
     for (u8 byte : data) word = word << 8 | byte;
     return mix(mix(hash) ^ word);

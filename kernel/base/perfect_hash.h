@@ -27,6 +27,8 @@ class PerfectHash {
   // crowd one bucket, and the caller then tries another seed.
   static std::optional<std::vector<Pilot>> find_pilots(std::span<const u64> hashes);
 
+  TOKSMITH_INLINE void prefetch_pilot(u64 hash) const { prefetch(&pilots_[scale(hash, buckets_)]); }
+
   TOKSMITH_INLINE size_t slot(u64 hash) const {
     const Pilot pilot = pilots_[scale(hash, buckets_)];
     return steer(hash, pilot.steer, slots_) & -u64{(pilot.filter & mark(hash)) == mark(hash)};

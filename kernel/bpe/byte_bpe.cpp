@@ -88,6 +88,7 @@ void ByteBpe::guess_whole_words(std::span<const WordTask> tasks, Id* guesses) co
   const u32* slots[kGroup];
   for (size_t i = 0; i < tasks.size(); ++i) {
     hashes[i] = tasks[i].word.size() <= longest_piece_ ? hash_bytes(tasks[i].word, word_seed_) : 0;
+    word_slots_.prefetch_pilot(hashes[i]);
   }
   for (size_t i = 0; i < tasks.size(); ++i)
     prefetch(slots[i] = &words_[word_slots_.slot(hashes[i])]);

@@ -34,6 +34,7 @@ class JoinTable {
   }
 
   // What `LockstepMerger` needs, as in `PairTable`.
+  void expect(u64 key) const { places_.prefetch_pilot(PairTable::hash(key, seed_)); }
   const u64* slot(u64 key) const { return &ranks_[places_.slot(PairTable::hash(key, seed_))]; }
   Symbol product(u32 /*rank*/, Symbol left, Symbol right) const {
     return made_[slot(PairTable::key(left, right)) - ranks_];

@@ -113,6 +113,7 @@ class LockstepMerger {
       end += earlier != 0;
     }
 
+    for (const Query& query : std::span(queries, end)) pairs.expect(query.key);
     for (Query& query : std::span(queries, end)) prefetch(query.slot = pairs.slot(query.key));
     for (const Query& query : std::span(queries, end)) {
       offers_[query.lane][query.at] = offer(PairTable::read(query.key, query.slot), query.at);

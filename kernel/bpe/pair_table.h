@@ -33,7 +33,8 @@ class PairTable {
     return read(key(left, right), slot(key(left, right)));
   }
 
-  // The two halves of `join`, for a caller with other work to do while the slot is fetched.
+  // The steps of `join`, for a caller with other work to do while memory is fetched.
+  void expect(u64 key) const { places_.prefetch_pilot(hash(key, seed_)); }
   const u64* slot(u64 key) const { return &slots_[places_.slot(hash(key, seed_))]; }
   static Symbol read(u64 key, const u64* slot) {
     return static_cast<Symbol>(std::min<u64>(*slot ^ key << 21, kNoSymbol));

@@ -59,6 +59,12 @@ class WordCache {
     return false;
   }
 
+  // Asks for both cache lines that `insert` will touch.
+  void expect(const ShortBytes& key) const {
+    prefetch(table_.home(key));
+    prefetch(&way(table_.home(key), 2));
+  }
+
   void insert(ShortBytes key, Bytes word, std::span<const Id> ids);
 
  private:

@@ -132,7 +132,7 @@ void WordEncoder::finish() {
   }
 
   for (size_t i = 0; i < tasks_.size(); ++i) {
-    prefetch(cache_.table().home(new_words_[std::min(i + 16, tasks_.size() - 1)].key));
+    cache_.expect(new_words_[std::min(i + 16, tasks_.size() - 1)].key);
     if (tasks_[i].lasts) cache_.insert(new_words_[i].key, tasks_[i].word, ids_of(i));
   }
   cache_.make_room();
