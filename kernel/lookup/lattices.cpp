@@ -20,9 +20,14 @@ bool Lattices::solve(std::span<const WordTask> words) {
   for (const WordTask& task : words) {
     *std::ranges::copy(task.word, text_ + size_).out = kEndOfWord;
     places_[size_] = {0, kUnreached, 0};
-    std::fill_n(places_ + size_ + 1, task.word.size(), Place{kUnreached, kUnreached, 0});
     size_ += task.word.size() + 1;
   }
+  size_t count = 0;
+  for (u16 at = 0; at < size_; ++at) {
+    starts_[count] = at;
+    count += starts_character(text_[at]);
+  }
+  characters_ = {starts_, count};
   if (!find_edges()) return false;
   sort_edges();
   for (u32 i = 0; i < edge_count_; ++i) {
@@ -44,10 +49,7 @@ bool Lattices::find_edges() {
     u16 start, end;
   } searches[kMostBytes];
   size_t active = 0;
-  for (u16 at = 0; at < size_; ++at) {
-    searches[active] = {0, at, at};
-    active += starts_character(text_[at]);
-  }
+  for (const u16 at : characters_) searches[active++] = {0, at, at};
   const Trie::Node* const nodes = pieces_.nodes();
   size_t found = 0;
   while (active > 0) {
@@ -66,7 +68,8 @@ bool Lattices::find_edges() {
   return true;
 }
 
-// By their starts, with a counting sort. A character that is no piece gets its edge here.
+// By their starts, with a counting sort. A character that is no piece gets its edge here, and each
+// gets the place at its end.
 void Lattices::sort_edges() {
   u16 counts[kMostBytes];
   bool is_piece[kMostBytes];
@@ -78,11 +81,13 @@ void Lattices::sort_edges() {
     ++counts[edge.start];
     is_piece[edge.start] |= edge.end == edge.start + character_size(text_[edge.start]);
   }
-  for (u16 at = 0, total = 0; at < size_; ++at) {
-    const bool is_unknown = starts_character(text_[at]) & !is_piece[at];
-    found_[count] = {kNoId, at, static_cast<u16>(at + character_size(text_[at]))};
-    count += is_unknown;
-    total += std::exchange(counts[at], total) + is_unknown;
+  u16 total = 0;
+  for (const u16 at : characters_) {
+    const auto end = static_cast<u16>(at + character_size(text_[at]));
+    places_[end] = {kUnreached, kUnreached, 0};
+    found_[count] = {kNoId, at, end};
+    count += !is_piece[at];
+    total += std::exchange(counts[at], total) + !is_piece[at];
   }
   for (const Edge edge : std::span(found_, count)) edges_[counts[edge.start]++] = edge;
   edge_count_ = count;

@@ -51,6 +51,8 @@ class Lattices {
   const double unknown_score_;
   size_t size_ = 0, edge_count_ = 0;
   u8 text_[kMostBytes];
+  u16 starts_[kMostBytes];
+  std::span<const u16> characters_;  // where each starts
   Place places_[kMostBytes];
   Edge found_[kMostEdges + 2 * kMostBytes], edges_[kMostEdges + kMostBytes];
 };
