@@ -9,7 +9,7 @@ void CharacterBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>
   const size_t first = out.size();
   const auto tokenize_by = [&](const Segmenting& rule) {
     out.resize(first);
-    SegmentMerger merger(joins_, seams_, rule);
+    SegmentMerger merger(joins_, symbol_seams_, rule);
     Output output(out);
     tokenize(word, merger, output);
   };
@@ -21,7 +21,7 @@ void CharacterBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>
 
 void CharacterBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
   const Segmenting how{poll};
-  SegmentMerger merger(joins_, seams_, how);
+  SegmentMerger merger(joins_, symbol_seams_, how);
   LockstepMergers<JoinTable> mergers(joins_, out);
   for (WordTask& task : tasks) {
     Symbol symbols[kShortWord];

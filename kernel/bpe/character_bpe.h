@@ -38,7 +38,7 @@ class CharacterBpe : public Model {
 
   explicit CharacterBpe(const Image& image)
       : joins_(image.within("joins")),
-        seams_(image.within("symbol_seams")),
+        symbol_seams_(image.within("symbol_seams")),
         unknown_(image.setting("unknown")),
         byte_ids_(image.table<Id>("byte_ids")) {}
 
@@ -50,7 +50,7 @@ class CharacterBpe : public Model {
   virtual size_t spell_plainly(Bytes word, Symbol* out) const = 0;
 
   const JoinTable joins_;
-  const SeamTable seams_;
+  const SymbolSeams symbol_seams_;
   const Id unknown_;  // or kNoId
 
   // The id of "<0x00>" and so on, or kNoId. A byte forges nothing, so these are never banned.

@@ -66,7 +66,7 @@ void ScoreBpe::give(Bytes word, Piece piece, const Segmenting& how, size_t depth
   if (!unused_.contains(piece.id) || depth > kDeepestSplit) return out.add(piece.id, piece.range);
 
   const Segmenting without{how.poll, [&](Id id) { return id == piece.id || !how.allows(id); }};
-  SegmentMerger merger(joins_, seams_, without);
+  SegmentMerger merger(joins_, symbol_seams_, without);
   merge(word, piece.range, merger,
         [&](Symbol symbol, Range range) { give(word, {symbol, range}, how, depth + 1, out); });
 }

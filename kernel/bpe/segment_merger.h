@@ -6,21 +6,21 @@
 #pragma once
 
 #include "bpe/join_table.h"
-#include "bpe/seam_table.h"
+#include "bpe/symbol_seams.h"
 
 namespace toksmith {
 
 class SegmentMerger {
  public:
-  SegmentMerger(const JoinTable& joins, const SeamTable& seams, const Segmenting& how)
-      : joins_(joins), seams_(seams), how_(how) {}
+  SegmentMerger(const JoinTable& joins, const SymbolSeams& seams, const Segmenting& how)
+      : joins_(joins), symbol_seams_(seams), how_(how) {}
 
   const Segmenting& how() const { return how_; }
 
   // `range` is the symbol's part of the word. `emit(symbol, range)` takes each merged one in order.
   template <class Emit>
   TOKSMITH_INLINE void add(Symbol symbol, Range range, Emit emit) {
-    if (symbols_.size() > 0 && seams_.is_seam(symbols_.end()[-1], symbol)) finish(emit);
+    if (symbols_.size() > 0 && symbol_seams_.is_seam(symbols_.end()[-1], symbol)) finish(emit);
     symbols_.push_back(symbol);
     places_.push_back({static_cast<u32>(range.start), static_cast<u32>(range.end)});
   }
@@ -53,7 +53,7 @@ class SegmentMerger {
   void merge_short(std::span<const Symbol> symbols, Buffer<Part>& out) const;
 
   const JoinTable& joins_;
-  const SeamTable& seams_;
+  const SymbolSeams& symbol_seams_;
   const Segmenting& how_;
   Buffer<Symbol> symbols_;
   Buffer<Place> places_;

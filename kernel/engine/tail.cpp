@@ -3,20 +3,20 @@
 namespace toksmith {
 namespace {
 
-// Copies the words, and notes in each task where its word is.
+// Copies the words, and notes where each ends.
 class Collector final : public Sink {
  public:
-  Collector(Buffer<u8>& text, Buffer<WordTask>& tasks) : text_(text), tasks_(tasks) {}
+  Collector(Buffer<u8>& text, Buffer<size_t>& ends) : text_(text), ends_(ends) {}
 
   void token(Id, Bytes, Range) override {}  // added tokens are found before any word is cut
   void word(Bytes text, Range word) override {
-    tasks_.push_back({{}, {text_.size(), text_.size() + word.size()}});
     text_.append(slice(text, word));
+    ends_.push_back(text_.size());
   }
 
  private:
   Buffer<u8>& text_;
-  Buffer<WordTask>& tasks_;
+  Buffer<size_t>& ends_;
 };
 
 // Finds where the tokens of each word lie.
@@ -102,7 +102,8 @@ void Tail::run(std::span<WordTask> tasks, const Request& request, Buffer<u32>& o
   pipeline_.has_tail() ? cut_and_encode(tasks, request, out) : encode(tasks, request, out);
 }
 
-// A word that yields a special token has ids that depend on the request.
+// A word that yields a special token has ids that depend on the request. A model drafts only if
+// it can yield none.
 void Tail::encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
   pipeline_.model->encode(tasks, out, request.poll);
   const auto is_guarded = [&](Id id) { return pipeline_.guarded.contains(id); };
@@ -116,30 +117,34 @@ void Tail::encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>&
   }
 }
 
-// Fills `parts_` and `ids_`, and notes in each task which parts are its own.
-void Tail::encode_parts(std::span<WordTask> tasks, const Request& request) {
+// Cuts the tasks' words into `parts_`, whose ids go to `ids_`.
+void Tail::encode_parts(std::span<const WordTask> tasks, const Request& request) {
   text_.clear();
-  parts_.clear();
-  ids_.clear();
-  Collector collector(text_, parts_);
-  for (WordTask& task : tasks) {
-    task.ids.start = parts_.size();
+  text_ends_.clear();
+  first_parts_.clear();
+  first_parts_.push_back(0);
+  Collector collector(text_, text_ends_);
+  for (const WordTask& task : tasks) {
     walker_.walk_tail(task.word, request, collector);
-    task.ids.end = parts_.size();
+    first_parts_.push_back(text_ends_.size());
   }
-  for (WordTask& part : parts_) part.word = slice(text_, part.ids);
+  parts_.clear();
+  for (size_t start = 0; const size_t end : text_ends_)
+    parts_.push_back({slice(text_, {std::exchange(start, end), end})});
+  ids_.clear();
   encode(parts_, request, ids_);
 }
 
 void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
   encode_parts(tasks, request);
-  for (WordTask& task : tasks) {
+  for (size_t i = 0; i < tasks.size(); ++i) {
     const size_t start = out.size();
-    for (const WordTask& part : std::span(parts_).subspan(task.ids.start, task.ids.size())) {
+    for (const WordTask& part :
+         std::span(parts_.data() + first_parts_[i], parts_.data() + first_parts_[i + 1])) {
       out.append({ids_.data() + part.ids.start, part.ids.size()});
-      task.lasts &= part.lasts;
+      tasks[i].lasts &= part.lasts;
     }
-    task.ids = {start, out.size()};
+    tasks[i].ids = {start, out.size()};
   }
 }
 
@@ -154,7 +159,7 @@ void Tail::locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>
     walker_.walk_tail(task.word, request, locator);
     if (located_.size() == 0) located_.push_back({Located::kNothing, false, false, 0, 0});
     located_.end()[-1].ends_cached_word = true;
-    const size_t size = 3 * located_.size();
+    const size_t size = Located::kNumbers * located_.size();
     task = {task.word, {out.size(), out.size() + size}, locator.lasts};
     std::memcpy(out.room_for(size), located_.data(), size * sizeof(u32));
     out.end_at(out.end() + size);
@@ -164,6 +169,7 @@ void Tail::locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>
 void Tail::recycle() {
   walker_.recycle();
   text_.recycle();
+  text_ends_.recycle();
   parts_.recycle();
   ids_.recycle();
   located_.recycle();

@@ -11,11 +11,15 @@ namespace toksmith {
 struct Located {
   static constexpr u32 kNothing = (u32{1} << 30) - 1;
 
+  static constexpr size_t kNumbers = 3;  // that it takes among ids
+
   u32 id : 30;
   u32 ends_word : 1;         // as the model took it
   u32 ends_cached_word : 1;  // which the stages of the tail may have cut in several
   u32 start, end;
 };
+
+static_assert(sizeof(Located) == Located::kNumbers * sizeof(u32));
 
 class Tail {
  public:
@@ -31,7 +35,7 @@ class Tail {
 
  private:
   void encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out);
-  void encode_parts(std::span<WordTask> tasks, const Request& request);
+  void encode_parts(std::span<const WordTask> tasks, const Request& request);
   void cut_and_encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out);
   void locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>& out);
 
@@ -41,7 +45,9 @@ class Tail {
 
   // The words that the stages make of the tasks' words.
   Buffer<u8> text_;
+  Buffer<size_t> text_ends_;
   Buffer<WordTask> parts_;
+  Buffer<size_t> first_parts_;  // of each task, and then their number
 
   Buffer<Id> ids_;
   std::vector<Piece> pieces_;

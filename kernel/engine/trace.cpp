@@ -28,9 +28,9 @@ void Trace::words(const Words& words) {
 template <class Ranges, class IsSeam>
 void Trace::take_located(Bytes text, const Ranges& words, IsSeam is_seam) {
   encoder_.finish();
-  Token* end = tokens_.room_for(located_.size() / 3);
+  Token* end = tokens_.room_for(located_.size() / Located::kNumbers);
   size_t word = 0, number = words_;
-  for (size_t at = 0; at < located_.size(); at += 3) {
+  for (size_t at = 0; at < located_.size(); at += Located::kNumbers) {
     const auto token = load<Located>(&located_[at]);
     const Range whole = words[word], range{whole.start + token.start, whole.start + token.end};
     *end = {token.id, number, range};

@@ -112,7 +112,8 @@ void Walker::run(const ScanRule& rule, const Stretch& stretch) {
   }
 }
 
-// A tile's last segments may have been cut short, so they start the next tile.
+// The test of a seam reads 4 bytes on, so the segments that end nearer than that to a tile's end
+// may be wrong, and start the next tile.
 void Walker::give_segments(Bytes word) {
   Words& segments = scratch_.back().words;
   for (size_t start = 0, size = kTile;; request_->poll()) {

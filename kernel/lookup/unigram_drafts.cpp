@@ -23,6 +23,7 @@ constexpr Id id_of(u32 drafted) { return drafted & ((1 << kIdBits) - 1); }
 }  // namespace
 
 // A sum rounds by at most 2^-24 of its size, and a path has at most one sum for each character.
+// So two paths drift apart by at most 2^-23 of it for each.
 void Unigram::draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) const {
   const auto is_unknown = [](const Lattices::Edge& edge) { return edge.id == kNoId; };
   if (path.edges.empty() ||

@@ -62,7 +62,8 @@ class Seams {
 
   static std::vector<u64> filter_of(std::vector<u64> keys);
 
-  // The bytes of the two characters that meet at a place.
+  // The bytes of the two characters that meet at a place. Of the 8 around it, shifts drop those
+  // before the `left` bits and after the `right` ones. A head is a byte that starts a character.
   TOKSMITH_INLINE static u64 pair_at(const u8* place) {
     const u32 before = load<u32>(place - 4);
     const u32 heads = (~before | before << 1) & 0x80808080;
@@ -71,6 +72,7 @@ class Seams {
     return load<u64>(place - 4) >> (32 - left) << (64 - left - std::min(right, 32));
   }
 
+  // The three bytes on each side.
   TOKSMITH_INLINE static u64 ideographs_at(const u8* place) {
     return load<u64>(place - 4) << 8 >> 16;
   }

@@ -1,5 +1,5 @@
 #include "bpe/bpe_compiler.h"
-#include "bpe/seam_table.h"
+#include "bpe/symbol_seams.h"
 #include "python/module.h"
 
 namespace toksmith::python {
@@ -31,7 +31,7 @@ nb::dict merge_tables(std::span<const Bytes> pieces, std::span<const Merge> merg
   tokens.resize(symbols);
   for (const Merge& merge : merges) tokens[merge.join.symbol] = pieces[merge.join.symbol];
   const JoinTable::Tables joins = JoinTable::compile(merges);
-  const SeamTable::Tables seams = SeamTable::compile(symbols, merges);
+  const SymbolSeams::Tables seams = SymbolSeams::compile(symbols, merges);
   nb::dict tables;
   tables["seams.joined"] = to_bytes(Seams::compile(tokens));
   tables["joins.ranks"] = to_bytes(joins.ranks);

@@ -1,6 +1,8 @@
 // Finds seams: places between two symbols that no merge can ever cross. The two sides of a seam
 // merge as they would alone, since neither has a pair that the other can change.
 //
+// Unlike `Seams`, which reads the text, it holds for any model, affixes and dropout included.
+//
 // Each symbol has a head and a tail, which in a usual vocabulary stand for its first and its last
 // character. A merge's product has the head of its left symbol and the tail of its right one, so
 // the tail and the head that meet at a place never change. If no merge has those two, it is a seam.
@@ -10,7 +12,7 @@
 
 namespace toksmith {
 
-class SeamTable {
+class SymbolSeams {
  public:
   struct Ends {
     u32 head, tail;
@@ -22,7 +24,7 @@ class SeamTable {
   };
   static Tables compile(size_t symbols, std::span<const Merge> merges);
 
-  explicit SeamTable(const Image& image)
+  explicit SymbolSeams(const Image& image)
       : ends_(image.table<Ends>("ends").data()), joined_(image.table<u8>("joined")) {}
 
   TOKSMITH_INLINE bool is_seam(Symbol left, Symbol right) const {

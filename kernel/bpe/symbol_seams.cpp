@@ -1,4 +1,4 @@
-#include "bpe/seam_table.h"
+#include "bpe/symbol_seams.h"
 
 #include <numeric>
 
@@ -29,7 +29,7 @@ class Classes {
 }  // namespace
 
 // Ends come from the merges and not from the spelling, so affixes and "<0x41>" need no rules.
-SeamTable::Tables SeamTable::compile(size_t symbols, std::span<const Merge> merges) {
+SymbolSeams::Tables SymbolSeams::compile(size_t symbols, std::span<const Merge> merges) {
   Classes heads(symbols), tails(symbols);
   for (const Merge& merge : merges) {
     heads.unite(merge.join.symbol, merge.left);
