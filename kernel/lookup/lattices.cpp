@@ -2,44 +2,51 @@
 
 #include <limits>
 
-#include "text/utf8.h"
-
 namespace toksmith {
 namespace {
 
 constexpr u8 kEndOfWord = 0xFF;  // no piece has it
 constexpr double kUnreached = -std::numeric_limits<double>::infinity();
 
-bool starts_character(u8 byte) { return !is_continuation(byte) & (byte != kEndOfWord); }
-u32 character_size(u8 lead) { return 1 + (lead >= 0xC0) + (lead >= 0xE0) + (lead >= 0xF0); }
-
 }  // namespace
 
 bool Lattices::solve(std::span<const WordTask> words) {
-  size_ = 0;
-  for (const WordTask& task : words) {
-    *std::ranges::copy(task.word, text_ + size_).out = kEndOfWord;
-    places_[size_] = {0, kUnreached, 0};
-    size_ += task.word.size() + 1;
-  }
-  size_t count = 0;
-  for (u16 at = 0; at < size_; ++at) {
-    starts_[count] = at;
-    count += starts_character(text_[at]);
-  }
-  characters_ = {starts_, count};
+  lay_out(words);
   if (!find_edges()) return false;
   sort_edges();
   for (u32 i = 0; i < edge_count_; ++i) {
     const Edge edge = edges_[i];
-    const double score =
+    double score =
         places_[edge.start].best + *(edge.id == kNoId ? &unknown_score_ : &scores_[edge.id]);
+    for (size_t more = edge.sums(); --more > 0;) score += unknown_score_;
     Place& place = places_[edge.end];
     place.edge ^= (place.edge ^ i) & -u32{score > place.best};
     place.second = std::max(place.second, std::min(place.best, score));
     place.best = std::max(place.best, score);
   }
   return true;
+}
+
+// There is a place at each character and at each word's end, but none between two strangers.
+void Lattices::lay_out(std::span<const WordTask> words) {
+  size_ = 0;
+  for (const WordTask& task : words) {
+    *std::ranges::copy(task.word, text_ + size_).out = kEndOfWord;
+    size_ += task.word.size() + 1;
+  }
+  const u8* const kinds = byte_kinds_.data();
+  size_t count = 0;
+  u32 recent = 0;  // the kinds of the last four bytes
+  for (u16 at = 0; at < size_; ++at) {
+    const u32 kind = kinds[text_[at]];
+    recent = recent << 8 | kind;
+    starts_[count] = at;
+    count += kind & kStart & ~((kind & recent >> 24) / kStranger);
+  }
+  characters_ = {starts_, count};
+  for (const u16 at : characters_) places_[at] = {kUnreached, kUnreached, 0};
+  for (size_t at = 0; const WordTask& task : words)
+    places_[std::exchange(at, at + task.word.size() + 1)].best = 0;
 }
 
 // A search through the trie starts at each character, and a round takes all of them one byte on.
@@ -68,26 +75,26 @@ bool Lattices::find_edges() {
   return true;
 }
 
-// By their starts, with a counting sort. A character that is no piece gets its edge here, and each
-// gets the place at its end.
+// By their starts, with a counting sort. A character that is no piece gets its edge here.
 void Lattices::sort_edges() {
   u16 counts[kMostBytes];
-  bool is_piece[kMostBytes];
   std::fill_n(counts, size_, 0);
-  std::fill_n(is_piece, size_, false);
+  u16 shortest[kMostBytes];  // where the first edge from each place ends
+  std::fill_n(shortest, size_, 0);
   size_t count = edge_count_;
-  for (const Edge edge : std::span(found_, count)) {
+  for (size_t i = count; i-- > 0;) {
+    const Edge edge = found_[i];
     prefetch(&scores_[edge.id]);
     ++counts[edge.start];
-    is_piece[edge.start] |= edge.end == edge.start + character_size(text_[edge.start]);
+    shortest[edge.start] = edge.end;
   }
   u16 total = 0;
-  for (const u16 at : characters_) {
-    const auto end = static_cast<u16>(at + character_size(text_[at]));
-    places_[end] = {kUnreached, kUnreached, 0};
+  for (size_t i = 0; i + 1 < characters_.size(); ++i) {
+    const u16 at = starts_[i], end = starts_[i + 1];
+    const bool is_unknown = (shortest[at] != end) & (text_[at] != kEndOfWord);
     found_[count] = {kNoId, at, end};
-    count += !is_piece[at];
-    total += std::exchange(counts[at], total) + !is_piece[at];
+    count += is_unknown;
+    total += std::exchange(counts[at], total) + is_unknown;
   }
   for (const Edge edge : std::span(found_, count)) edges_[counts[edge.start]++] = edge;
   edge_count_ = count;

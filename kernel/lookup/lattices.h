@@ -14,10 +14,14 @@ class Lattices {
  public:
   static constexpr size_t kMostBytes = 4096;  // of the words together, with one more for each
 
-  // The id is kNoId for a character that is no piece.
+  // The id is kNoId for a character that is no piece, or for a run of strangers: characters of
+  // three bytes, the first of which no piece has. A foreign script then costs next to nothing.
   struct Edge {
     Id id;
     u16 start, end;
+
+    // How many times it adds to a score.
+    size_t sums() const { return std::max((end - start) / 3 & -int{id == kNoId}, 1); }
   };
 
   struct Path {
@@ -25,8 +29,9 @@ class Lattices {
     double margin;  // by which its score beats any other path's
   };
 
-  Lattices(const Trie& pieces, std::span<const double> scores, double unknown_score)
-      : pieces_(pieces), scores_(scores), unknown_score_(unknown_score) {}
+  Lattices(const Trie& pieces, std::span<const double> scores, double unknown_score,
+           Bytes byte_kinds)
+      : pieces_(pieces), scores_(scores), unknown_score_(unknown_score), byte_kinds_(byte_kinds) {}
 
   // Fails if too many pieces occur in the words.
   bool solve(std::span<const WordTask> words);
@@ -37,18 +42,23 @@ class Lattices {
  private:
   static constexpr size_t kMostEdges = 6 * kMostBytes;
 
+  // The bits of a byte's kind: it starts a character, and that is a stranger.
+  static constexpr u32 kStart = 1, kStranger = 2;
+
   // The two best scores of the paths to a place, and the best one's last edge.
   struct Place {
     double best, second;
     u32 edge;
   };
 
+  void lay_out(std::span<const WordTask> words);
   bool find_edges();
   void sort_edges();
 
   const Trie& pieces_;
   const std::span<const double> scores_;
   const double unknown_score_;
+  const Bytes byte_kinds_;
   size_t size_ = 0, edge_count_ = 0;
   u8 text_[kMostBytes];
   u16 starts_[kMostBytes];

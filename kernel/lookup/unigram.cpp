@@ -45,6 +45,7 @@ Unigram::Unigram(const Image& image)
       takes_unknown_(image.setting("takes_unknown")),
       sums_floats_(image.setting("sums_floats")),
       largest_score_(image.table<double>("largest_score")[0]),
+      byte_kinds_(image.table<u8>("byte_kinds")),
       drafts_(Seams(image.within("seams")).where != Seams::Where::kNowhere) {}
 
 void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
@@ -52,7 +53,8 @@ void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
   if (!sums_are_plain && !drafts_) return LookupModel::encode(tasks, out, poll);
   const Segmenting how{poll};
   Writer writer(vocabulary_, how, out);
-  const auto lattices = std::make_unique<Lattices>(vocabulary_.pieces, scores_, unknown_score_);
+  const auto lattices =
+      std::make_unique<Lattices>(vocabulary_.pieces, scores_, unknown_score_, byte_kinds_);
   while (!tasks.empty()) {
     size_t count = 1, size = tasks[0].word.size() + 1;
     while (count < tasks.size() && size + tasks[count].word.size() < kGroupBytes)

@@ -55,6 +55,7 @@ class Unigram final : public LookupModel {
   const bool takes_unknown_;
   const bool sums_floats_;      // as SentencePiece does; tokenizers sums doubles
   const double largest_score_;  // whatever its sign
+  const Bytes byte_kinds_;      // for `Lattices`
   const bool drafts_;
 };
 

@@ -34,9 +34,11 @@ void Unigram::draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) co
   const double largest = std::min<double>(path.margin * 0x1p23 / sums, kLargestSum);
   const double limit = std::max(largest - sums * largest_score_, 0.0);
   u32 steps = static_cast<u32>(limit / kStep);
-  for (const Lattices::Edge& edge : path.edges)
-    out.push_back((is_unknown(edge) ? vocabulary_.unknown : edge.id) |
-                  std::exchange(steps, kNoLimit) << kIdBits);
+  for (const Lattices::Edge& edge : path.edges) {
+    const Id id = is_unknown(edge) ? vocabulary_.unknown : edge.id;
+    for (size_t i = 0; i < edge.sums(); ++i)
+      out.push_back(id | std::exchange(steps, kNoLimit) << kIdBits);
+  }
 }
 
 float Unigram::settle(const Words& segments, std::span<const u32> drafts, float sum,

@@ -12,6 +12,7 @@ from toksmith import formats
 
 Piece = schema.ModelProto.SentencePiece
 LETTERS = "aabbé中😀▁"
+STRANGERS = "?가나ก丁"  # in no piece, and the last starts with the same byte as one that is
 
 
 def nearly_tied(rng, scale):
@@ -25,7 +26,7 @@ def nearly_tied(rng, scale):
 
 
 def random_text(rng, size):
-    words = ["".join(rng.choices(LETTERS + "?", k=rng.randint(1, 9))) for _ in range(150)]
+    words = ["".join(rng.choices(LETTERS + STRANGERS, k=rng.randint(1, 9))) for _ in range(150)]
     words += ["\0", "ab" * 150, "中a" * 1100]
     return " ".join(rng.choices(words, [100] * 151 + [10, 1], k=size))
 

@@ -127,12 +127,22 @@ def _unigram(model: Unigram) -> Tables:
         "fuses": True,
         "whole_runs": not is_sentencepiece,
         "scores": array("d", scores).tobytes(),
+        "byte_kinds": _byte_kinds("".join(ids).encode()),
         "largest_score": array("d", [max(map(abs, scores + unknown_score))]).tobytes(),
         "unknown_score": array("d", unknown_score).tobytes(),
         # tokenizers needs an unknown id even to fall back on bytes.
         "takes_unknown": model.unknown is not None or (is_sentencepiece and model.byte_fallback),
         "sums_floats": is_sentencepiece,
     }
+
+
+def _byte_kinds(spelled: bytes) -> bytes:
+    """As in kernel/lookup/lattices.h, for a vocabulary whose pieces have these bytes."""
+    start, stranger = 1, 2
+    kinds = bytearray([start] * 0x80 + [0] * 0x40 + [start] * 0x40)
+    for lead in range(0xE0, 0xF0):
+        kinds[lead] |= stranger * (lead not in spelled)
+    return bytes(kinds)
 
 
 def _check_ids(model: LookupModel) -> None:
