@@ -26,7 +26,11 @@ class PairTable {
   // A byte with no piece has kNoId.
   Id id(Symbol symbol) const { return ids_[symbol]; }
 
-  static Symbol product(Symbol rank, Symbol, Symbol) { return rank; }
+  // What a pair of this rank makes. It may be one of the word's tokens, so its id is fetched.
+  Symbol product(u32 rank, Symbol, Symbol) const {
+    prefetch(ids_ + rank);
+    return rank;
+  }
 
   Symbol join_bytes(const u8* two) const { return byte_pairs_[load<u16>(two)]; }
   Symbol join(Symbol left, Symbol right) const {

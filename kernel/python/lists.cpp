@@ -1,26 +1,39 @@
 #include "python/lists.h"
 
+#include <bitset>
+
 namespace toksmith::python {
 namespace {
 
 constexpr size_t kMostIds = size_t{1} << 21;
 
-// These are never freed, so a list can hold one without counting the reference.
-PyObject* lasting_ints[kMostIds];
+// An int for each id, side by side, so that finding one takes no load from memory. They are copies
+// of real ints that count as never to be freed, so a list can hold one without counting it.
+static_assert(kMostIds <= size_t{1} << PyLong_SHIFT, "each has one digit");
+PyLongObject* lasting_ints;
+std::bitset<kMostIds> is_made;
 
-TOKSMITH_NOINLINE PyObject* make_lasting(size_t value) {
+TOKSMITH_NOINLINE void make_lasting(size_t value) {
   if (value >= kMostIds) raise("ArgumentError", std::to_string(value) + " is too large for an id");
-  PyObject* const number = checked(PyLong_FromSize_t(value)).release().ptr();
+  if (!lasting_ints) {
+    const auto* const memory = new Memory(Memory::zeroed(kMostIds * sizeof(PyLongObject)));
+    lasting_ints = static_cast<PyLongObject*>(memory->data());
+  }
+  PyLongObject* const number = &lasting_ints[value];
+  std::memcpy(number, checked(PyLong_FromSize_t(value)).ptr(),
+              PyLong_Type.tp_basicsize + sizeof(digit));
 #if PY_VERSION_HEX >= 0x030C0000
   Py_SET_REFCNT(number, Py_REFCNT(Py_None));  // immortal, as in PEP 683
 #else
   Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
 #endif
-  return lasting_ints[value] = number;
+  is_made[value] = true;
 }
 
 PyObject* lasting_int(size_t value) {
-  return value < kMostIds && lasting_ints[value] ? lasting_ints[value] : make_lasting(value);
+  if (value >= kMostIds || !is_made[value]) [[unlikely]]
+    make_lasting(value);
+  return reinterpret_cast<PyObject*>(lasting_ints + value);
 }
 
 PyObject* to_position(size_t value) {
@@ -38,7 +51,6 @@ PyObject** items_of(const nb::list& list) {
 }  // namespace
 
 nb::list to_list(std::span<const Id> ids) {
-  for (const Id id : ids) prefetch(lasting_ints + id % kMostIds);
   nb::list list = new_list(ids.size());
   PyObject** out = items_of(list);
   for (const Id id : ids)
