@@ -240,7 +240,8 @@ class Tokenizer:
         for block in blocks:
             cut = self._engine.next_cut(block, 0)
             if cut < len(block):
-                yield _part(block[:0].join([*pending, block[:cut]]), resumes)
+                pending.append(block[:cut])
+                yield _part(block[:0].join(pending), resumes)
                 pending, block, resumes = [], block[cut:], True
             pending.append(block)
         if pending:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, cast
 
 from toksmith import Tokenizer
 from toksmith._documents import BLOCK_SIZE, Document, Utf8Document
+from toksmith._kernel import Rest
 
 _MOST_PARTS = 20_000
 """Bounds a batch of tiny documents, whose memory is not in their text."""
@@ -17,7 +18,8 @@ class Parts(NamedTuple):
     tokenizer's `wrapping`.
     """
 
-    texts: list[str | bytes]
+    texts: list[Any]
+    """Each is a str, bytes or a `Rest`, which a tokenizer's batch calls take as a text too."""
     ends: list[bool]
     """Whether each part is the last of its document."""
 
@@ -42,7 +44,7 @@ def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:
 
 def _parts(
     tok: Tokenizer, documents: Iterable[Document | Utf8Document]
-) -> Iterator[tuple[str | bytes, bool]]:
+) -> Iterator[tuple[str | bytes | Rest, bool]]:
     for document in documents:
         if isinstance(document, str | bytes):
             yield document, True
