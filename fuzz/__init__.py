@@ -1,0 +1,1 @@
+"""Fuzzing: every parser is given damaged input, which it may refuse but must survive."""
