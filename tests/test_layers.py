@@ -8,7 +8,7 @@ import toksmith
 
 PACKAGE = Path(toksmith.__file__).parent
 LAYERS = [
-    {"errors", "spec", "_kernel", "_alphabet", "_arguments", "_display"},
+    {"errors", "spec", "_kernel", "_alphabet", "_arguments", "_display", "_bars", "_storing"},
     {"formats", "_engine", "_sources", "_documents"},
     {"_tokenizer", "_results", "_inputs", "_patches", "_sampling", "_stream", "_load", "_batches"},
     {"_packing", "fit", "training"},

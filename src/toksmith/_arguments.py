@@ -1,9 +1,16 @@
-"""Checks of the numbers that callers pass."""
+"""Checks of the numbers, choices, paths and texts that callers pass."""
 
 import operator
-from typing import Any
+import os
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 from toksmith.errors import ArgumentError, ArgumentTypeError, RowError
+
+PathName: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = Iterable[PathName] | PathName
+Texts: TypeAlias = Iterable[str | bytes] | str | bytes
 
 
 def as_int(name: str, value: Any) -> int:
@@ -27,3 +34,65 @@ def as_index(noun: str, value: object, count: int) -> int:
     if not -count <= index < count:
         raise RowError(f"there is no {noun} {index}: there are {count:,}, numbered from 0.")
     return index % count
+
+
+def optional_count(name: str, value: object) -> int | None:
+    return None if value is None else at_least(1, name, value)
+
+
+def memory_limit(value: float | str | None) -> int | None:
+    """`max_memory` in bytes."""
+    if value is None:
+        return None
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(value).strip().upper())
+    if found:
+        power = " KMGT".index(found[2] or " ")
+        if number := int(float(found[1]) * (1024 if found[3] else 1000) ** power):
+            return number
+    raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` spells, in any case, and with `_` for `-`."""
+    for choice in choices:
+        if isinstance(value, str) and value.lower() in (choice, choice.replace("-", "_")):
+            return choice
+    raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+
+
+def check_text(name: str, text: object) -> None:
+    if not isinstance(text, str):
+        fix = "; decode it first" if isinstance(text, bytes | bytearray) else ""
+        raise ArgumentTypeError(f"{name} must be a str, not {type(text).__name__}{fix}.")
+
+
+def in_order(items: object) -> Iterable[Any]:
+    """One item or many. A set is sorted, since its order changes from run to run."""
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        return [items]
+    return sorted(items, key=str) if isinstance(items, set | frozenset) else items
+
+
+def as_paths(name: str, paths: Paths | None) -> list[str]:
+    found = [] if paths is None else list(in_order(paths))
+    for path in found:
+        if not isinstance(path, str | os.PathLike):
+            raise ArgumentTypeError(f"{name} must hold paths, not {type(path).__name__}.")
+    return [os.fspath(path) for path in found]
+
+
+def checked_texts(name: str, texts: Texts) -> Iterator[str | bytes]:
+    """Lists are opened, since data sets are often read a batch at a time."""
+    if isinstance(texts, Mapping):
+        raise ArgumentTypeError(
+            f"{name} is a {type(texts).__name__}, of which only the keys would be read. "
+            f"Give the texts in it, such as {name}['text']."
+        )
+    for number, item in enumerate(in_order(texts)):
+        for text in item if isinstance(item, list | tuple) else [item]:
+            if not isinstance(text, str | bytes):
+                hint = "; paths go in files=" * (name == "texts" and isinstance(text, os.PathLike))
+                raise ArgumentTypeError(
+                    f"{name}[{number}] must be str or bytes, not {type(text).__name__}{hint}."
+                )
+            yield text

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from toksmith._engine import Compiled, cache
 from toksmith._sources import Source, resolve
@@ -21,8 +22,9 @@ from toksmith.errors import (
 )
 
 if TYPE_CHECKING:
-    import os
     from pathlib import Path
+
+Loadable: TypeAlias = Tokenizer | str | os.PathLike[str]
 
 _SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
 _LARGEST_FILE = 512 << 20
@@ -184,3 +186,14 @@ def _read(path: Path) -> bytes:
             "If it holds a model's weights, load the tokenizer.json that goes with them."
         )
     return path.read_bytes()
+
+
+def as_tokenizer(source: Loadable) -> Tokenizer:
+    return source if isinstance(source, Tokenizer) else load(source)
+
+
+def check_tokenizer(tok: object) -> None:
+    if not isinstance(tok, Tokenizer):
+        raise ArgumentTypeError(
+            f"tok must be a Tokenizer, not {type(tok).__name__}; get one from toksmith.load."
+        )

@@ -1,7 +1,8 @@
 import platformdirs
 import pytest
 
-from toksmith._sources import cache_folder, write_atomically
+from toksmith._sources import cache_folder
+from toksmith._storing import write_atomically
 
 
 @pytest.mark.parametrize("caches", ["", "/var/caches", "relative"])

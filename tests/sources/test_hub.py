@@ -6,7 +6,8 @@ import sys
 import pytest
 from huggingface_hub import constants, hf_hub_download
 
-from toksmith._sources import OPENAI_FILES, _hub, cache_folder, resolve, write_atomically
+from toksmith._sources import OPENAI_FILES, _hub, cache_folder, resolve
+from toksmith._storing import write_atomically
 from toksmith.errors import FileError, NotFoundError
 
 JSON = "/org/name/resolve/main/tokenizer.json"

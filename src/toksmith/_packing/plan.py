@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._arguments import as_int
+from toksmith._arguments import as_int, one_of
 from toksmith._inputs.result import Numbers
 from toksmith.errors import ArgumentError
 
@@ -69,19 +69,13 @@ def checked_rule(length: object, method: object, too_long: object) -> Rule:
     size = as_int("length", length)
     if not 1 <= size <= _LONGEST_ROW:
         raise ArgumentError(f"length must be from 1 to {_LONGEST_ROW:,}, not {size}.")
-    rule = Rule(size, _one_of(METHODS, "method", method), _one_of(TOO_LONG, "too_long", too_long))
+    rule = Rule(size, one_of("method", method, METHODS), one_of("too_long", too_long, TOO_LONG))
     if rule.method == "concatenate" and rule.too_long != "split":
         raise ArgumentError(
             f"concatenating splits any document at the end of a row, so it can't {too_long} "
             "when one is too long. Use the method best-fit."
         )
     return rule
-
-
-def _one_of(choices: tuple[str, ...], name: str, value: object) -> str:
-    if not isinstance(value, str) or (choice := value.replace("_", "-")) not in choices:
-        raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return choice
 
 
 def between(segments: Segments, start: int, stop: int) -> Segments:

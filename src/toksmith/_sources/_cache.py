@@ -22,20 +22,6 @@ def cache_folder() -> Path:
     return caches / "toksmith"
 
 
-def write_atomically(path: Path, data: bytes | bytearray | memoryview) -> None:
-    """Write a file, making its folders, so that readers see all of it or none of it.
-
-    Raises OSError if it can't, and then leaves no partial file behind.
-    """
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
-    try:
-        partial.write_bytes(data)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
 def temporary_folder() -> Path:
     """A new folder that lasts until the process exits, for a download that no cache can take."""
     import atexit

@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from toksmith._sources import _layout
-from toksmith._sources._cache import cache_folder, temporary_folder, write_atomically
+from toksmith._sources._cache import cache_folder, temporary_folder
+from toksmith._storing import write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError
 
 _INDEX = "index"

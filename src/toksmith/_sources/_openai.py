@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._sources._cache import cache_folder, temporary_folder, write_atomically
+from toksmith._sources._cache import cache_folder, temporary_folder
+from toksmith._storing import write_atomically
 from toksmith.errors import FileError
 
 _PUBLISHED = "https://openaipublic.blob.core.windows.net/encodings"

@@ -1,14 +1,13 @@
 """Checking one tokenizer."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TypeAlias, get_args
+from typing import get_args
 
+from toksmith._arguments import Paths, Texts, as_paths, checked_texts
 from toksmith._documents import Packed, Progress, find_files, read_packed
-from toksmith._load import load
-from toksmith._tokenizer import Tokenizer
+from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._auditing import (
     embedding,
     round_trip,
@@ -26,9 +25,6 @@ from toksmith.audit._glitches.safetensors import find_embeddings
 from toksmith.audit._glitches.usage import TokenUsage
 from toksmith.audit._reach import reach
 from toksmith.errors import ArgumentError
-from toksmith.training._corpus import Paths, Texts, as_paths, checked_texts
-
-_Source: TypeAlias = Tokenizer | str | os.PathLike[str]
 
 _CHECKS = (
     round_trip.round_trip,
@@ -64,7 +60,7 @@ class Audit:
 
 
 def audit(
-    tok: _Source,
+    tok: Loadable,
     *,
     config: ModelConfig | None = None,
     weights: Weights | None = None,
@@ -83,7 +79,7 @@ def audit(
     `weights`, `tensor` and `top` are as for `glitch_tokens`. `corpus` names files, and it and the
     other arguments are as for `token_usage`.
     """
-    tok = _loaded(tok)
+    tok = as_tokenizer(tok)
     files = sidecars.read_files(tok)
     if config is None:
         config = embedding.parse_config(
@@ -119,19 +115,19 @@ def audit(
 
 
 def glitch_tokens(
-    tok: _Source, weights: Weights, *, tensor: str | None = None, top: int | None = None
+    tok: Loadable, weights: Weights, *, tensor: str | None = None, top: int | None = None
 ) -> GlitchRanking:
     """The `top` tokens that a model has been trained on least: by default, 1% of them.
 
     `weights` is a safetensors file, a sharded model's index, or a folder with either. Only the
     embeddings are read. `tensor` names one that isn't found by its usual name.
     """
-    tok = _loaded(tok)
+    tok = as_tokenizer(tok)
     return ranking.rank(tok, find_embeddings(weights, tensor, tok.vocab_size), reach(tok), top)
 
 
 def token_usage(
-    tok: _Source,
+    tok: Loadable,
     texts: Texts | None = None,
     files: Paths | None = None,
     *,
@@ -146,11 +142,7 @@ def token_usage(
         raise ArgumentError("there is nothing to count. Give texts or files.")
     given = () if texts is None else checked_texts("texts", texts)
     read = () if files is None else _documents(files, field, encoding, progress)
-    return usage.count(_loaded(tok), chain(given, read), rare, threads)
-
-
-def _loaded(source: _Source) -> Tokenizer:
-    return source if isinstance(source, Tokenizer) else load(source)
+    return usage.count(as_tokenizer(tok), chain(given, read), rare, threads)
 
 
 def _documents(

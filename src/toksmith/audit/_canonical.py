@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from toksmith._arguments import as_int
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Ids, Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
@@ -13,8 +14,7 @@ def is_canonical(tok: Tokenizer, ids: Ids) -> bool:
 
     Special tokens may stand anywhere, and the ones that `add_special` adds may be there or not.
     """
-    if not isinstance(tok, Tokenizer):
-        raise ArgumentTypeError(f"tok must be a Tokenizer, not {type(tok).__name__}.")
+    check_tokenizer(tok)
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
         raise ArgumentTypeError(f"ids must be a list of ints, not {type(ids).__name__}.")
     ids = [as_int("an id", token_id) for token_id in ids]

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from toksmith._load import load
+from toksmith._load import as_tokenizer, load
 from toksmith._sources import resolve
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _lock_file
@@ -90,7 +90,7 @@ def verify(path: _Path = DEFAULT_PATH, tokenizer: Tokenizer | _Path | None = Non
     locked = _lock_file.read(target)
     if tokenizer is None:
         tokenizer = _recorded(locked.source or Source(), target)
-    tok = tokenizer if isinstance(tokenizer, Tokenizer) else load(tokenizer)
+    tok = as_tokenizer(tokenizer)
     old = dict(_parts(locked))
     new = dict(_parts(_pin(tok, (probe.text for probe in locked.probes), None)))
     mismatches = tuple(

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from toksmith._storing import store
 from toksmith.errors import (
     ArgumentTypeError,
     FileError,
@@ -17,7 +18,6 @@ from toksmith.errors import (
     NotFoundError,
     UnsupportedError,
 )
-from toksmith.formats._write._target import store
 
 VERSION = 1
 DEFAULT_PATH = "toksmith.lock"

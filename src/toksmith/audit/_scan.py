@@ -8,13 +8,13 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from toksmith._arguments import as_int, at_least
+from toksmith._arguments import as_int, at_least, check_text
 from toksmith._documents import Document
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._scanning import Found, hidden, lookalikes
 from toksmith.audit._scanning.tokens import TokenSearch
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.fit._arguments import check_text, check_tokenizer
 
 KINDS = ("lookalike", "invisible", "tag", "direction", "special", "glitch")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat._markers import Unsealed
 from toksmith.chat._messages import REASONING, Message, Reader, for_template
@@ -36,10 +37,7 @@ class Request:
         variables: Mapping[str, object],
         now: datetime | None = None,
     ) -> None:
-        if not isinstance(tok, Tokenizer):
-            raise ArgumentTypeError(
-                f"tok must be a Tokenizer, not {type(tok).__name__}; get one from toksmith.load."
-            )
+        check_tokenizer(tok)
         if add_generation_prompt and continue_final_message:
             raise ArgumentError(
                 "add_generation_prompt starts a new message, and continue_final_message goes on "

@@ -13,6 +13,7 @@ import click
 from toksmith import audit
 from toksmith._display import visible
 from toksmith._documents import STDIN, find_files
+from toksmith._storing import store
 from toksmith.audit._comparing import measures
 from toksmith.audit._comparing.results import Comparison, Measurement
 from toksmith.cli import _options as options
@@ -24,9 +25,8 @@ from toksmith.cli._output import (
     refuse_overwriting,
     warnings_shown,
 )
+from toksmith.cli._plot_format import plot_format
 from toksmith.cli._progress import progress_bar
-from toksmith.formats._write._target import store
-from toksmith.training._sweep import plot_format
 
 _PATIENCE = 2
 """The seconds to wait for standard input, which a job may have inherited and nobody writes to."""

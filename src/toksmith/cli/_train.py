@@ -10,6 +10,7 @@ import click
 from toksmith import Tokenizer
 from toksmith._display import visible
 from toksmith._documents import find_files
+from toksmith._storing import store
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli._output import (
@@ -20,6 +21,7 @@ from toksmith.cli._output import (
     refuse_overwriting,
     warnings_shown,
 )
+from toksmith.cli._plot_format import plot_format
 from toksmith.errors import FileError, LossyError
 from toksmith.formats import _write
 from toksmith.formats._write import _target
@@ -154,7 +156,7 @@ def train(
     if not paths and not settings["counts"]:
         paths = [file.path for file in options.input_files(paths)]
     refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
-    plot_format = plot and _sweep.plot_format(plot)
+    chart_format = plot and plot_format(plot)
     if output is not None:
         _target.choose(output, None)
 
@@ -197,8 +199,8 @@ def train(
         rows = _sweep.measure(trained.values(), unseen.texts, dimension, setup.threads)
         result["sweep"] = [row._asdict() for row in rows]
         lines += ["", *_table(rows, dimension)]
-        if plot and plot_format:
-            _target.store(Path(plot), _sweep.plot(rows, dimension, plot_format))
+        if plot and chart_format:
+            store(Path(plot), _sweep.plot(rows, dimension, chart_format))
     if as_json:
         print_json(result)
     else:

@@ -9,7 +9,8 @@ from itertools import groupby
 
 import msgspec
 
-from toksmith._load import load
+from toksmith._arguments import Paths, one_of
+from toksmith._load import Loadable, as_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus import _lengths, _manifest, _options, _skipped
 from toksmith.corpus._folder import UNFINISHED, Folder, folder_name, open_folder
@@ -29,14 +30,12 @@ from toksmith.corpus._run import PLAN, Execution, claimed, find_inputs, read_rec
 from toksmith.corpus._task import is_joined, write_shards
 from toksmith.errors import ArgumentError
 from toksmith.formats import _native
-from toksmith.training._corpus import Paths
-from toksmith.training._options import Like, one_of
 
 _TOKENIZER = "tokenizer.toksmith"
 
 
 def build(
-    tok: Like,
+    tok: Loadable,
     files: Paths,
     output: str | os.PathLike[str],
     *,
@@ -64,7 +63,7 @@ def build(
     With `chat`, a document is a conversation, stored as `toksmith.chat.encode` gives it with that
     `template`, and with its assistant mask. It has no separator unless `eos` asks for one.
     """
-    tok = tok if isinstance(tok, Tokenizer) else load(tok)
+    tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
     template_checksum = day = None
     if chat:

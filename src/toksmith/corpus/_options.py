@@ -4,14 +4,13 @@ import warnings
 from numbers import Real
 from typing import Literal
 
-from toksmith._arguments import as_int
+from toksmith._arguments import as_int, memory_limit, one_of
 from toksmith._batches import wrapping
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._manifest import Separator
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec._canonical import config_in
-from toksmith.training._options import memory, one_of
 
 _LARGEST_ID = {"uint8": 2**8 - 1, "uint16": 2**16 - 1, "int32": 2**31 - 1, "uint32": 2**32 - 1}
 _USUAL_EOS = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "<｜end▁of▁sentence｜>")
@@ -101,7 +100,7 @@ def share(validation: object) -> float:
 
 def shard_size(size: float | str | None) -> int | None:
     try:
-        number = memory(size)
+        number = memory_limit(size)
     except ArgumentError:
         number = 0
     if number is not None and not 1000 <= number < 2**63:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._arguments import at_least
+from toksmith._bars import StageProgress, stage_bars
 from toksmith._inputs.result import Numbers
 from toksmith._packing.plan import Rule, Segments, between, checked_rule
 from toksmith._packing.rows import Block, lay
@@ -23,7 +24,6 @@ from toksmith.corpus._folder import UNFINISHED, Folder, folder_name, open_folder
 from toksmith.corpus._manifest import SPLITS, Manifest, SplitName, StoredFile, to_bytes
 from toksmith.corpus._packed_manifest import NAME, PackedManifest, PackedShard, PackOptions
 from toksmith.errors import ArgumentError, FileError, ToksmithError
-from toksmith.training._watching import Progress, watching
 
 _BATCH_TOKENS = 1 << 24
 _BATCH_SEGMENTS = 1 << 18
@@ -59,8 +59,8 @@ def pack(
             try:
                 target.write(_MARK, b"")
                 _clear(target, whole.manifest)
-                with watching(progress) as watcher:
-                    return _write(target, whole, rule, options, watcher.progress)
+                with stage_bars(progress) as show:
+                    return _write(target, whole, rule, options, show)
             except BaseException:
                 with suppress(*target._errors()):
                     _clear(target, whole.manifest)
@@ -106,7 +106,7 @@ def _clear(target: Folder, manifest: Manifest) -> None:
 
 
 def _write(
-    target: Folder, whole: Corpus, rule: Rule, options: PackOptions, progress: Progress
+    target: Folder, whole: Corpus, rule: Rule, options: PackOptions, progress: StageProgress
 ) -> PackedManifest:
     source, manifest = whole._source, whole.manifest
     # Otherwise the rows would give any damage a new, sound checksum.

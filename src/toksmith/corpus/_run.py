@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
+from toksmith._arguments import Paths, as_paths, optional_count
+from toksmith._bars import stage_bars
 from toksmith._documents import File, Progress, find_files, refuse_if_changed
 from toksmith.corpus import _manifest
 from toksmith.corpus._folder import UNFINISHED, Folder
@@ -18,9 +20,6 @@ from toksmith.corpus._manifest import Record, to_bytes
 from toksmith.corpus._plan import Done, Plan, Task, refuse_changes
 from toksmith.corpus._workers import Work, Worker, on_threads
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.training._corpus import Paths, as_paths
-from toksmith.training._options import optional
-from toksmith.training._watching import watching
 
 PLAN = f"{UNFINISHED}/plan.json"
 
@@ -48,7 +47,7 @@ class Execution(NamedTuple):
             raise ArgumentTypeError(f"ray must be an address or 'local', not {self.ray!r}.")
         if self.ray is not None and (pipes := [file for file in files if file.size is None]):
             raise ArgumentError(f"{pipes[0].name}: Ray's workers can't read a pipe. Name files.")
-        return self._replace(threads=optional("threads", self.threads))
+        return self._replace(threads=optional_count("threads", self.threads))
 
 
 def find_inputs(paths: Paths, folder: Folder) -> list[File]:
@@ -171,7 +170,7 @@ def _progress(tasks: Sequence[Task], left: Sequence[Task], shown: bool) -> Itera
         nonlocal done
         with lock:
             done += size
-            watcher.progress("Reading", done, total or None)
+            show("Reading", done, total or None)
 
-    with watching(shown) as watcher:
+    with stage_bars(shown) as show:
         yield advance

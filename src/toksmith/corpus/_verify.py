@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
+from toksmith._bars import stage_bars
 from toksmith.corpus import _lengths
 from toksmith.corpus._contents import find_manifest, parse_manifest
 from toksmith.corpus._corpus import Corpus
@@ -16,7 +17,6 @@ from toksmith.corpus._packed_manifest import PackedManifest
 from toksmith.corpus._source import Source
 from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
 from toksmith.spec import _canonical
-from toksmith.training._watching import watching
 
 _READERS = 8
 """Files read at once. The wait is for the disk or the network."""
@@ -60,11 +60,11 @@ def verify(folder: str | os.PathLike[str], *, progress: bool = False) -> Verific
         problems.append(f"{source.where(name)}: its spaces or line ends have been changed")
     done, size = 0, sum(file.size for file in files)
     # Unlike an executor, this pool lets Ctrl-C through without finishing a huge file.
-    with watching(progress) as watcher, ThreadPool(_READERS) as pool:
+    with stage_bars(progress) as show, ThreadPool(_READERS) as pool:
         checks = [partial(source.check, file) for file in files]
         for file, found in zip(files, pool.imap(_problems, checks), strict=True):
             problems += found
-            watcher.progress("Verifying", done := done + file.size, size)
+            show("Verifying", done := done + file.size, size)
     if not problems:  # whatever is wrong with a file would only be reported again
         problems += _problems(partial(_check_contents, source, manifest))
     problems += _strays(source, manifest, set(present) - {name, *(file.name for file in files)})

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from toksmith._arguments import Paths, memory_limit
+from toksmith._load import Loadable
 from toksmith.corpus import _options, _skipped
 from toksmith.corpus._folder import Folder, folder_name, open_folder
 from toksmith.corpus._manifest import Record, to_bytes
@@ -22,7 +24,6 @@ from toksmith.corpus._texts import read_task
 from toksmith.corpus._workers import Worker
 from toksmith.spec import Spec, _canonical
 from toksmith.training import _options as training
-from toksmith.training._corpus import Paths
 from toksmith.training._counting import count_documents
 from toksmith.training._word_counts import WordCounts
 
@@ -56,7 +57,7 @@ def count_words(
     output: str | os.PathLike[str],
     *,
     preset: str | None = None,
-    like: training.Like | None = None,
+    like: Loadable | None = None,
     split_digits: bool = False,
     pattern: str | None = None,
     max_memory: float | str | None = None,
@@ -83,7 +84,7 @@ def count_words(
         encoding=encoding,
         shard_size=_options.shard_size(shard_size) or default_shard_size(inputs),
         skip_bad=bool(skip_bad),
-        max_memory=training.memory(max_memory),
+        max_memory=memory_limit(max_memory),
     )
     tasks = make_tasks(inputs, options.shard_size, field, encoding)
     fingerprint = _canonical.fingerprint(pipeline, _canonical.to_bytes(pipeline))

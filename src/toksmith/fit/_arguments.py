@@ -2,22 +2,7 @@
 
 from collections.abc import Iterator
 
-from toksmith._tokenizer import Specials, Tokenizer
-from toksmith.errors import ArgumentTypeError
-
-
-def check_tokenizer(tok: object) -> None:
-    if not isinstance(tok, Tokenizer):
-        raise ArgumentTypeError(
-            f"the first argument must be a Tokenizer, not {type(tok).__name__}; "
-            "toksmith.load gives one."
-        )
-
-
-def check_text(name: str, text: object) -> None:
-    if not isinstance(text, str):
-        fix = "; decode it first" if isinstance(text, bytes | bytearray) else ""
-        raise ArgumentTypeError(f"{name} must be a str, not {type(text).__name__}{fix}.")
+from toksmith._tokenizer import Specials
 
 
 def reusable(parse_special: Specials) -> Specials:

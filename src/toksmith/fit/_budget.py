@@ -1,9 +1,10 @@
 """A limit on the tokens of a text."""
 
 from toksmith._arguments import as_int
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.fit._arguments import check_tokenizer, reusable
+from toksmith.fit._arguments import reusable
 
 
 class Budget:

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from toksmith import _kernel
-from toksmith._arguments import as_int
+from toksmith._arguments import as_int, check_text
 from toksmith._tokenizer import Specials, Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.fit._arguments import check_text
 from toksmith.fit._budget import Budget
 from toksmith.fit._unicode import tables
 

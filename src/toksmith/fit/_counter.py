@@ -1,7 +1,9 @@
 """The count of a text that grows."""
 
+from toksmith._arguments import check_text
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
-from toksmith.fit._arguments import check_text, check_tokenizer, reusable
+from toksmith.fit._arguments import reusable
 
 _SHORT = 1024
 """The characters of a tail that is left open. A safe cut needs some hundred on each side."""

@@ -4,8 +4,9 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
+from toksmith._arguments import check_text
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
-from toksmith.fit._arguments import check_text, check_tokenizer
 
 
 class Healed(NamedTuple):

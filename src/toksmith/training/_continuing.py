@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
-from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
+from toksmith.spec._kinds import kinds, reserved
 from toksmith.training import _merges, _unigram
 from toksmith.training._counting import with_counts
 from toksmith.training._growing import NewPiece, grown, model_alone

@@ -4,17 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
+from toksmith._arguments import PathName, Paths, Texts, as_paths, checked_texts
+from toksmith._bars import StageProgress
 from toksmith._documents import File, find_files, read_documents, read_for_encoding
-from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith.errors import ArgumentError
 from toksmith.spec import Spec
 from toksmith.training._counting import Documents, count_documents
-from toksmith.training._options import in_order
-from toksmith.training._watching import Progress
 from toksmith.training._word_counts import WordCounts, as_weight, combine
 
-PathName: TypeAlias = str | os.PathLike[str]
-Texts: TypeAlias = Iterable[str | bytes] | str | bytes
-Paths: TypeAlias = Iterable[PathName] | PathName
 Weights: TypeAlias = Mapping[PathName, float] | Iterable[float]
 
 _STAGE = "Counting words"
@@ -32,7 +29,7 @@ def sources(
     *,
     field: str | None = None,
     encoding: str = "utf-8",
-    progress: Progress,
+    progress: StageProgress,
 ) -> list[Source]:
     """The documents of each weight. Files are found now, and read when their turn comes."""
     paths = as_paths("files", files)
@@ -81,14 +78,6 @@ def count_sources(
     return combine(((count(documents), weight) for documents, weight in found), max_memory)
 
 
-def as_paths(name: str, paths: Paths | None) -> list[str]:
-    found = [] if paths is None else list(in_order(paths))
-    for path in found:
-        if not isinstance(path, str | os.PathLike):
-            raise ArgumentTypeError(f"{name} must hold paths, not {type(path).__name__}.")
-    return [os.fspath(path) for path in found]
-
-
 def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
     if weights is None:
         return [1] * len(paths)
@@ -108,20 +97,3 @@ def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
             "each path. To weigh texts, train on count_words(texts) * weight."
         )
     return listed
-
-
-def checked_texts(name: str, texts: Texts) -> Iterator[str | bytes]:
-    """Lists are opened, since data sets are often read a batch at a time."""
-    if isinstance(texts, Mapping):
-        raise ArgumentTypeError(
-            f"{name} is a {type(texts).__name__}, of which only the keys would be read. "
-            f"Give the texts in it, such as {name}['text']."
-        )
-    for number, item in enumerate(in_order(texts)):
-        for text in item if isinstance(item, list | tuple) else [item]:
-            if not isinstance(text, str | bytes):
-                hint = "; paths go in files=" * (name == "texts" and isinstance(text, os.PathLike))
-                raise ArgumentTypeError(
-                    f"{name}[{number}] must be str or bytes, not {type(text).__name__}{hint}."
-                )
-            yield text

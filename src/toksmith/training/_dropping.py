@@ -7,8 +7,7 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from toksmith._alphabet import MARKER
-from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._pieces import kinds, names, reserved
+from toksmith.formats._write._pieces import names
 from toksmith.spec import (
     MergeBPE,
     Model,
@@ -21,6 +20,8 @@ from toksmith.spec import (
     Template,
     WholeWords,
 )
+from toksmith.spec import _merges as merges
+from toksmith.spec._kinds import kinds, reserved
 from toksmith.training._merges import affixes
 
 

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Iterable
 
+from toksmith._arguments import Paths, Texts, checked_texts, memory_limit, optional_count
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.training import _listed
 from toksmith.training import _options as options
 from toksmith.training._continuing import Wish, learn_more, with_trainers_cuts
-from toksmith.training._corpus import Paths, Texts, Weights, checked_texts, count_sources, sources
+from toksmith.training._corpus import Weights, count_sources, sources
 from toksmith.training._extension import Comparison, Extension
 from toksmith.training._growing import NewPiece, grown
 from toksmith.training._held_out import HeldOut
@@ -41,11 +43,11 @@ def extend(
     The saving is measured on `held_out`, or else on a twentieth of the corpus that is set aside.
     docs/extending.md describes the rest.
     """
-    options.check_tokenizer(tok)
+    check_tokenizer(tok)
     special = options.token_list("special_tokens", special_tokens)
-    threads, budget = options.optional("threads", threads), options.memory(max_memory)
+    threads, budget = optional_count("threads", threads), memory_limit(max_memory)
     least = options.least_count(min_frequency)
-    longest = options.optional("max_piece_length", max_piece_length)
+    longest = optional_count("max_piece_length", max_piece_length)
     has_corpus = texts is not None or files is not None
     unseen = None if held_out is None else list(checked_texts("held_out", held_out))
 

@@ -1,23 +1,19 @@
 """Checks of a training's options, all made before any text is read."""
 
-import os
 import re
 import warnings
-from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith._arguments import as_int, at_least
-from toksmith._load import load
-from toksmith._tokenizer import Tokenizer
+from toksmith._arguments import as_int, at_least, in_order, one_of, optional_count
+from toksmith._load import Loadable, as_tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import MAX_ID, Spec
 from toksmith.training._presets import DEFAULTS, PRESETS
 from toksmith.training._recipes import algorithm_of, pipeline_of, recipe_for
 from toksmith.training._splitting import with_pattern, with_single_digits
-
-Like: TypeAlias = Tokenizer | str | os.PathLike[str]
 
 SCORES = ("frequency", "likelihood")
 
@@ -34,13 +30,17 @@ class Plan(NamedTuple):
 
 
 def choose_pipeline(
-    fallback: Spec, preset: str | None, like: Like | None, pattern: str | None, split_digits: bool
+    fallback: Spec,
+    preset: str | None,
+    like: Loadable | None,
+    pattern: str | None,
+    split_digits: bool,
 ) -> Spec:
     if preset is not None and like is not None:
         raise ArgumentError("preset and like both choose the pipeline. Give only one of them.")
     pipeline = fallback if preset is None else PRESETS[one_of("preset", preset, PRESETS)]
     if like is not None:
-        pipeline = pipeline_of(like if isinstance(like, Tokenizer) else load(like))
+        pipeline = pipeline_of(as_tokenizer(like))
     splitters = pipeline.splitters
     if pattern is not None:
         _check_pattern(pattern)
@@ -95,16 +95,10 @@ def make_plan(
         algorithm,
         recipe_for(algorithm, pipeline, names),
         least_count(min_frequency),
-        optional("max_piece_length", max_piece_length),
+        optional_count("max_piece_length", max_piece_length),
         character_coverage,
         by_likelihood,
     )
-
-
-def one_of(name: str, value: object, choices: Collection[str]) -> str:
-    if not isinstance(value, str) or value.lower() not in choices:
-        raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
-    return value.lower()
 
 
 def size(name: str, value: object, least: int = 1) -> int:
@@ -116,36 +110,6 @@ def size(name: str, value: object, least: int = 1) -> int:
 
 def least_count(min_frequency: int) -> int:
     return max(at_least(0, "min_frequency", min_frequency), 1)
-
-
-def check_tokenizer(tok: object) -> None:
-    if not isinstance(tok, Tokenizer):
-        raise ArgumentTypeError(
-            f"tok must be a Tokenizer, not {type(tok).__name__}; get one from toksmith.load."
-        )
-
-
-def optional(name: str, value: object) -> int | None:
-    return None if value is None else at_least(1, name, value)
-
-
-def memory(value: float | str | None) -> int | None:
-    """`max_memory` in bytes."""
-    if value is None:
-        return None
-    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(value).strip().upper())
-    if found:
-        power = " KMGT".index(found[2] or " ")
-        if number := int(float(found[1]) * (1024 if found[3] else 1000) ** power):
-            return number
-    raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
-
-
-def in_order(items: object) -> Iterable[Any]:
-    """One item or many. A set is sorted, since its order changes from run to run."""
-    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-        return [items]
-    return sorted(items, key=str) if isinstance(items, set | frozenset) else items
 
 
 def token_list(name: str, tokens: Iterable[str] | None) -> list[str]:

@@ -5,9 +5,11 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from toksmith._alphabet import ALPHABET
+from toksmith._arguments import PathName, as_paths, in_order, memory_limit, optional_count
 from toksmith._documents import find_files
+from toksmith._load import Loadable
 from toksmith.training import _options as options
-from toksmith.training._corpus import PathName, Source, as_paths, count_sources
+from toksmith.training._corpus import Source, count_sources
 from toksmith.training._job import check_room
 from toksmith.training._presets import is_byte_level
 from toksmith.training._word_counts import WordCounts, check_same_words, combine
@@ -23,7 +25,7 @@ class Setup:
         *,
         algorithm: str | None,
         preset: str | None,
-        like: options.Like | None,
+        like: Loadable | None,
         pattern: str | None,
         split_digits: bool,
         counts: Counts | None,
@@ -31,8 +33,8 @@ class Setup:
         max_memory: float | str | None,
         **learning: Any,
     ) -> None:
-        self.threads = options.optional("threads", threads)
-        self._budget = options.memory(max_memory)
+        self.threads = optional_count("threads", threads)
+        self._budget = memory_limit(max_memory)
         self._given = given = None if counts is None else _sum_of(counts, self._budget)
         fallback = options.default_pipeline(algorithm) if given is None else given._pipeline
         self._pipeline = options.choose_pipeline(fallback, preset, like, pattern, split_digits)
@@ -58,7 +60,7 @@ class Setup:
 
 def _sum_of(counts: Counts, max_memory: int | None) -> WordCounts | None:
     """Counts and files of counts, added up. A folder stands for the files in it."""
-    items = list(options.in_order(counts))
+    items = list(in_order(counts))
     given = [item for item in items if isinstance(item, WordCounts)]
     files = find_files(as_paths("counts", [i for i in items if not isinstance(i, WordCounts)]))
     parts = chain(given, (WordCounts.load(file.path) for file in files))

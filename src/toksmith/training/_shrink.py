@@ -5,11 +5,13 @@ from itertools import chain
 
 import numpy as np
 
+from toksmith._arguments import Paths, Texts
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.training import _dropping
 from toksmith.training import _options as options
-from toksmith.training._corpus import Paths, Texts, sources
+from toksmith.training._corpus import sources
 from toksmith.training._counting import Documents, batches
 from toksmith.training._watching import watching
 
@@ -45,7 +47,7 @@ def shrink(
     Added tokens stay, and so does the alphabet, so that any other text can still be encoded.
     `min_frequency` and `vocab_size` drop the rarer of the used pieces too.
     """
-    options.check_tokenizer(tok)
+    check_tokenizer(tok)
     if texts is None and files is None:
         raise ArgumentError("there is no corpus to shrink to. Give texts or files.")
     least = options.least_count(min_frequency)

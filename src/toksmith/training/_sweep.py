@@ -2,14 +2,10 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 from toksmith._tokenizer import Tokenizer
-from toksmith.errors import ArgumentError, MissingExtraError
-
-_PLOT_FORMATS = ("png", "svg", "pdf")
+from toksmith.errors import ArgumentError
 
 
 class Row(NamedTuple):
@@ -43,16 +39,6 @@ def measure(
             Row(tok.vocab_size, tokens, size / tokens, tok.vocab_size * dimension, attention)
         )
     return rows
-
-
-def plot_format(path: str) -> str:
-    """Raises unless a plot can be drawn for this name."""
-    format = Path(path).suffix[1:].lower()
-    if format not in _PLOT_FORMATS:
-        raise ArgumentError(f"{path}: a plot's name must end in .png, .svg or .pdf.")
-    if find_spec("matplotlib") is None:
-        raise MissingExtraError("a plot needs matplotlib: pip install 'toksmith[plot]'")
-    return format
 
 
 def plot(rows: Sequence[Row], dimension: int, format: str) -> bytes:

@@ -2,17 +2,12 @@
 
 from collections.abc import Iterable
 
+from toksmith._arguments import Paths, Texts, memory_limit, optional_count
+from toksmith._load import Loadable
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.training import _options as options
-from toksmith.training._corpus import (
-    Paths,
-    Texts,
-    Weights,
-    count_sources,
-    sources,
-)
+from toksmith.training._corpus import Weights, count_sources, sources
 from toksmith.training._learning import TrainedTokenizer, learn
-from toksmith.training._options import Like
 from toksmith.training._setup import Counts, Setup
 from toksmith.training._watching import Trace, watching
 from toksmith.training._word_counts import WordCounts
@@ -26,7 +21,7 @@ def train(
     preset: str | None = None,
     threads: int | None = None,
     *,
-    like: Like | None = None,
+    like: Loadable | None = None,
     counts: Counts | None = None,
     special_tokens: Iterable[str] = (),
     reserved_tokens: int = 0,
@@ -81,7 +76,7 @@ def count_words(
     files: Paths | None = None,
     *,
     preset: str | None = None,
-    like: Like | None = None,
+    like: Loadable | None = None,
     split_digits: bool = False,
     pattern: str | None = None,
     weights: Weights | None = None,
@@ -92,7 +87,7 @@ def count_words(
     progress: bool = False,
 ) -> WordCounts:
     """The first half of `train`, whose arguments these are. The counts remember their pipeline."""
-    threads, budget = options.optional("threads", threads), options.memory(max_memory)
+    threads, budget = optional_count("threads", threads), memory_limit(max_memory)
     fallback = options.default_pipeline(None)
     pipeline = options.choose_pipeline(fallback, preset, like, pattern, split_digits)
     with watching(progress) as watcher:

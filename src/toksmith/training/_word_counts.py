@@ -94,7 +94,7 @@ class WordCounts:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a file that `load` and `toksmith train --counts` read."""
-        from toksmith.formats._write._target import store
+        from toksmith._storing import store
 
         store(Path(path), self._to_bytes())
         return Path(path)

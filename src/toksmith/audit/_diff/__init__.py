@@ -1,11 +1,9 @@
 """Whether one tokenizer can stand in for another, and the texts on which it can't."""
 
-import os
 from collections.abc import Iterable
 from itertools import chain
 
-from toksmith._load import load
-from toksmith._tokenizer import Tokenizer
+from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._diff import _changes, _probes, _proof, _verdict
 from toksmith.audit._diff._results import Change, Diff, Disagreement, Outcome, TokenChange
 from toksmith.audit._diff._search import Search
@@ -15,8 +13,8 @@ __all__ = ["Change", "Diff", "Disagreement", "Outcome", "TokenChange", "diff"]
 
 
 def diff(
-    a: Tokenizer | str | os.PathLike[str],
-    b: Tokenizer | str | os.PathLike[str],
+    a: Loadable,
+    b: Loadable,
     texts: Iterable[str] = (),
 ) -> Diff:
     """What differs between two tokenizers, and the shortest texts found on which they disagree.
@@ -27,7 +25,7 @@ def diff(
     """
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise ArgumentTypeError(f"texts must be a list of str, not {type(texts).__name__}.")
-    a, b = (tok if isinstance(tok, Tokenizer) else load(tok) for tok in (a, b))
+    a, b = as_tokenizer(a), as_tokenizer(b)
     old, new = _changes.tokens(a), _changes.tokens(b)
     added, removed, moved = _changes.vocabulary(a, b, old, new)
     same_steps, same_model = _proof.same_steps(a.spec, b.spec), _proof.same_model(a.spec, b.spec)

@@ -14,9 +14,9 @@ from random import Random
 from toksmith._alphabet import MARKER, unspell
 from toksmith.audit._diff._proof import merges_in_use
 from toksmith.audit._steps import is_byte_level
-from toksmith.formats._write._merges import Pair
-from toksmith.formats._write._pieces import kinds
 from toksmith.spec import Model, Spec
+from toksmith.spec._kinds import kinds
+from toksmith.spec._merges import Pair
 
 _MOST_SUSPECTS = 200
 _LONGEST_OVERLAP = 32

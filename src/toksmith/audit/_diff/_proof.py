@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from toksmith._engine import stages
 from toksmith._engine.image import Tables
-from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._merges import Pair
-from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.spec import MergeBPE, Metaspace, Model, RankBPE, ScoreBPE, Spec
+from toksmith.spec import _merges as merges
+from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._merges import Pair
 
 
 def same_steps(a: Spec, b: Spec) -> bool:

@@ -14,8 +14,6 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.audit._diff import _proof
 from toksmith.audit._diff._changes import flags
 from toksmith.errors import ToksmithError
-from toksmith.formats._write._merges import ranks_by_score
-from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.spec import (
     Characters,
     LongestMatch,
@@ -30,6 +28,8 @@ from toksmith.spec import (
     Unigram,
     WordPiece,
 )
+from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._merges import ranks_by_score
 
 _BPE = MergeBPE | RankBPE | ScoreBPE
 _SAVED_AS: dict[type, type] = {

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from toksmith._load import load
-from toksmith._sources import OPENAI_FILES, _openai, write_atomically
+from toksmith._sources import OPENAI_FILES, _openai
 from toksmith._sources._names import HUB_REPOSITORIES
+from toksmith._storing import write_atomically
 from toksmith.compat.tiktoken._compiling import ranks_in
 from toksmith.compat.tiktoken.core import Encoding
 from toksmith.compat.tiktoken.load import _cached, _ranks_in_json

@@ -14,7 +14,8 @@ from types import ModuleType
 from typing import TypeAlias
 
 from toksmith._alphabet import ALPHABET, spell, unspell
-from toksmith._sources import OPENAI_FILES, _openai, write_atomically
+from toksmith._sources import OPENAI_FILES, _openai
+from toksmith._storing import write_atomically
 from toksmith.compat.tiktoken._errors import MismatchError
 from toksmith.errors import FileError, FormatError, MissingExtraError, NotFoundError
 

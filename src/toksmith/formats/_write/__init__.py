@@ -53,7 +53,7 @@ def save(spec: Spec, path: str | os.PathLike[str], format: str | None, *, lossy:
             "To accept that, pass lossy=True (--lossy on the command line). "
             "A .toksmith file loses nothing."
         )
-    _target.store(target, content)
+    _target.put(target, content)
     return Saved(target, format, report)
 
 

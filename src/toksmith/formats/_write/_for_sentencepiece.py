@@ -5,8 +5,7 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from toksmith._alphabet import BYTE_PIECES, MARKER
-from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._pieces import kinds, names, placeholder, reserved
+from toksmith.formats._write._pieces import names, placeholder
 from toksmith.formats._write._report import Report, examples, impossible
 from toksmith.spec import (
     ByteLevel,
@@ -30,6 +29,8 @@ from toksmith.spec import (
     WhitespaceSplit,
     WholeWords,
 )
+from toksmith.spec import _merges as merges
+from toksmith.spec._kinds import kinds, reserved
 
 Rewritten: TypeAlias = ScoreBPE | Unigram | WholeWords | Characters
 

@@ -1,28 +1,12 @@
 """What several writers ask about a vocabulary."""
 
-from toksmith._alphabet import BYTE_PIECES
-from toksmith.spec import Model, PieceKinds, Spec
+from toksmith.spec import Spec
 
 
 def names(spec: Spec) -> dict[int, str]:
     """Each id's spelling: its first added token's, or else its piece's."""
     pieces = {i: piece for i, piece in enumerate(spec.model.pieces) if piece is not None}
     return pieces | {token.id: token.text for token in reversed(spec.added_tokens)}
-
-
-def kinds(model: Model) -> PieceKinds:
-    return getattr(model, "kinds", None) or PieceKinds()
-
-
-def reserved(model: Model) -> set[int]:
-    """The ids whose pieces SentencePiece never looks for in a text: control, unknown and bytes."""
-    ids = {*kinds(model).control}
-    if (unknown := getattr(model, "unknown", None)) is not None:
-        ids.add(unknown)
-    if getattr(model, "byte_fallback", False):
-        byte_pieces = set(BYTE_PIECES)
-        ids.update(i for i, piece in enumerate(model.pieces) if piece in byte_pieces)
-    return ids
 
 
 def placeholder(token_id: int) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from toksmith._alphabet import ALPHABET, unspell
 from toksmith._engine.dialects import export as patterns
 from toksmith.errors import UnsupportedError
-from toksmith.formats._write import _merges as merges
 from toksmith.formats._write._pieces import describe_wrapping
 from toksmith.formats._write._report import Report, examples, impossible
 from toksmith.spec import ByteLevel, Digits, LongestMatch, MergeBPE, RankBPE, Spec, Split, Splitter
+from toksmith.spec import _merges as merges
 
 _NEVER_IN_TEXT = frozenset(ALPHABET[byte] for byte in (0xC0, 0xC1, *range(0xF5, 0x100)))
 

@@ -6,7 +6,7 @@ from typing import Any
 from toksmith._alphabet import BYTE_PIECES
 from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType
 from toksmith.formats._write._for_sentencepiece import Rewritten, rewrite
-from toksmith.formats._write._pieces import describe_wrapping, kinds
+from toksmith.formats._write._pieces import describe_wrapping
 from toksmith.formats._write._report import Report
 from toksmith.spec import (
     Characters,
@@ -17,6 +17,7 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
 )
+from toksmith.spec._kinds import kinds
 
 _MODEL_TYPES: Mapping[type, ModelType] = {
     Unigram: ModelType.UNIGRAM,

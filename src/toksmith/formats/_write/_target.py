@@ -1,11 +1,10 @@
 """Where a tokenizer is saved, and in which format."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from toksmith._sources import write_atomically
+from toksmith._storing import store, store_folder
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError
 
 FOLDER = "transformers"
@@ -52,38 +51,15 @@ def _format_of(path: Path) -> str:
     return _BY_SUFFIX.get(path.suffix.lower(), "tokenizer.json" if has_extension else FOLDER)
 
 
-def store(path: Path, content: bytes | Mapping[str, bytes]) -> None:
-    """Write a file, or files in a folder. Until all is on the disk, nothing there changes."""
-    try:
-        if not isinstance(content, bytes):
-            _store_folder(path, content)
-        elif path.exists() and not path.is_file():
-            raise FileError(f"can't write {path}: it is not an ordinary file. Choose another path.")
-        else:
-            write_atomically(path, content)
-    except FileError:
-        raise
-    except OSError as error:
-        raise FileError(f"can't write {path}: {error.strerror}. Choose another path.") from None
-
-
-def _store_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+def put(target: Path, content: bytes | Mapping[str, bytes]) -> None:
+    """Write a tokenizer's file, or its files in a folder."""
+    if isinstance(content, bytes):
+        store(target, content)
+        return
     for name in _OVERRIDES:
-        if (folder / name).exists():
+        if os.path.exists(target / name):  # noqa: PTH110, as Path's can raise
             raise FileError(
-                f"{folder / name} would take the place of this tokenizer's chat templates. "
+                f"{target / name} would take the place of this tokenizer's chat templates. "
                 "Remove it, or choose another folder."
             )
-    exists = folder.is_dir()
-    partial = (folder if exists else folder.parent) / f".{os.urandom(8).hex()}.partial"
-    try:
-        partial.mkdir(parents=True)
-        for name, data in files.items():
-            (partial / name).write_bytes(data)
-        if exists:
-            for name in files:
-                (partial / name).replace(folder / name)
-        else:
-            partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+    store_folder(target, content)

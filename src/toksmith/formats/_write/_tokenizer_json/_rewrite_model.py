@@ -11,8 +11,6 @@ from msgspec.structs import replace
 
 from toksmith._alphabet import ALPHABET, MARKER
 from toksmith._engine.dialects.export import escape, one_of
-from toksmith.formats._write import _merges as merges
-from toksmith.formats._write._pieces import kinds, reserved
 from toksmith.formats._write._report import Report, examples
 from toksmith.formats._write._tokenizer_json._scores import spell_score
 from toksmith.spec import (
@@ -33,6 +31,8 @@ from toksmith.spec import (
     WholeWords,
     WordPiece,
 )
+from toksmith.spec import _merges as merges
+from toksmith.spec._kinds import kinds, reserved
 
 _ANY_LENGTH = 2**31 - 1
 

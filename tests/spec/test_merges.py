@@ -1,7 +1,7 @@
 import random
 from itertools import combinations, pairwise, product
 
-from toksmith.formats._write import _merges as merges
+from toksmith.spec import _merges as merges
 
 WORDS = ["".join(letters) for size in range(1, 8) for letters in product("ab", repeat=size)]
 WORDS += ["a" * size for size in range(8, 25)]
