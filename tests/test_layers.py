@@ -8,9 +8,29 @@ import toksmith
 
 PACKAGE = Path(toksmith.__file__).parent
 LAYERS = [
-    {"errors", "spec", "_kernel", "_alphabet", "_arguments", "_display", "_bars", "_storing"},
+    {
+        "errors",
+        "spec",
+        "_kernel",
+        "_alphabet",
+        "_arguments",
+        "_display",
+        "_bars",
+        "_storing",
+        "_lazy",
+    },
     {"formats", "_engine", "_sources", "_documents"},
-    {"_tokenizer", "_results", "_inputs", "_patches", "_sampling", "_stream", "_load", "_batches"},
+    {
+        "_tokenizer",
+        "_results",
+        "_inputs",
+        "_patches",
+        "_sampling",
+        "_stream",
+        "_load",
+        "_batches",
+        "_probing",
+    },
     {"_packing", "fit", "training"},
     {"chat", "cost"},
     {"audit", "corpus"},

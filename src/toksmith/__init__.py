@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from toksmith import _kernel
 from toksmith._engine import backend
 from toksmith._inputs import ModelInputs
+from toksmith._lazy import lazily
 from toksmith._load import load
 from toksmith._patches import Patches, patch
 from toksmith._results import Batch, Tokens
@@ -83,21 +84,7 @@ __all__ = [
     "truncate",
 ]
 
-_LAZY = {
-    **dict.fromkeys(["Chunk", "Counter", "Healed", "chunk", "heal", "truncate"], "fit"),
-    "Extension": "training._extension",
-    "Packed": "_packing.rows",
-    "Shrunk": "training._shrink",
-    "Spec": "spec",
-    "WordCounts": "training._word_counts",
-    "count_words": "training._train",
-    "extend": "training._extend",
-    "pack": "_packing.in_memory",
-    "shrink": "training._shrink",
-    "train": "training._train",
-}
-"""The names that need msgspec or more, which a cached load doesn't wait for, and their modules."""
-
+# These need msgspec or more, which a cached load doesn't wait for.
 if TYPE_CHECKING:
     from toksmith import audit, chat, corpus, cost, spec
     from toksmith._packing.in_memory import pack
@@ -110,13 +97,15 @@ if TYPE_CHECKING:
     from toksmith.training._train import count_words, train
     from toksmith.training._word_counts import WordCounts
 else:
-
-    def __getattr__(name: str) -> object:
-        from importlib import import_module
-
-        if name in ("audit", "chat", "corpus", "cost", "spec"):
-            return import_module(f"toksmith.{name}")
-        if name not in _LAZY:
-            raise AttributeError(f"module 'toksmith' has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"toksmith.{_LAZY[name]}"), name)
-        return globals()[name]
+    _LAZY = {
+        "_packing.in_memory": ["pack"],
+        "_packing.rows": ["Packed"],
+        "fit": ["Chunk", "Counter", "Healed", "chunk", "heal", "truncate"],
+        "spec": ["Spec"],
+        "training._extend": ["extend"],
+        "training._extension": ["Extension"],
+        "training._shrink": ["Shrunk", "shrink"],
+        "training._train": ["count_words", "train"],
+        "training._word_counts": ["WordCounts"],
+    }
+    __getattr__, __dir__ = lazily(globals(), _LAZY)

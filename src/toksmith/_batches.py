@@ -1,11 +1,15 @@
 """Regrouping documents of any size into batches of one size, which keep the threads busy."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from toksmith._documents import BLOCK_SIZE, Document, Packed, Utf8Document
 from toksmith._kernel import Column, Rest
 from toksmith._tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 _MOST_PARTS = 20_000
 """Bounds a batch of tiny documents, whose memory is not in their text."""
@@ -48,6 +52,19 @@ def batches(
                 batch, size = Parts([], []), 0
     if batch.ends:
         yield batch
+
+
+def count_ids(
+    tok: Tokenizer, documents: Iterable[Packed], threads: int | None, most_uncut: int | None = None
+) -> "NDArray[np.int64]":
+    """How often the documents yield each id."""
+    import numpy as np
+
+    counts = np.zeros(tok.vocab_size, np.int64)
+    for texts, _ in batches(tok, documents, most_uncut):
+        ids = tok.encode_batch(texts, threads, add_special=False).ids
+        counts += np.bincount(ids, minlength=tok.vocab_size)
+    return counts
 
 
 def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:

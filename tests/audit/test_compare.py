@@ -9,7 +9,7 @@ import pytest
 import toksmith
 from toksmith import spec
 from toksmith.audit import _compare, _data, compare
-from toksmith.audit._comparing import groups, measures, sample
+from toksmith.audit._compare import groups, measures, sample
 
 DECLARATION = {each.lang: each.text for each in _data.declaration()}
 

@@ -7,7 +7,7 @@ import pytest
 import toksmith
 from toksmith._engine.unicode import ranges
 from toksmith.audit import _data, _scan, scan
-from toksmith.audit._scanning import lookalikes, tokens
+from toksmith.audit._scan import lookalikes, tokens
 
 
 def tags(text):

@@ -9,6 +9,7 @@ import regex
 import toksmith
 from toksmith import WordCounts, count_words
 from toksmith._alphabet import spell
+from toksmith._batches import batches
 from toksmith._documents import BLOCK_SIZE
 from toksmith.training import _continuing, _counting, _presets
 
@@ -50,7 +51,7 @@ def test_a_streamed_file_counts_as_its_text(text, preset, tmp_path):
 
 
 def test_a_stream_with_no_safe_cut_is_not_held_whole(gpt2):
-    [batch] = _counting.batches(gpt2, [iter(["a" * 1000] * 40)])
+    [(batch, _)] = batches(gpt2, [iter(["a" * 1000] * 40)], _counting.MOST_UNCUT)
     assert list(map(len, batch)) == [16_000, 16_000, 8000]
 
 

@@ -12,7 +12,7 @@ import toksmith
 from toksmith._display import token_label, visible
 from toksmith._documents import find_files
 from toksmith.audit import _audit
-from toksmith.audit._auditing.finding import Finding
+from toksmith.audit._audit.finding import Finding
 from toksmith.cli import _options as options
 from toksmith.cli._output import counted, print_json, print_line
 from toksmith.cli._progress import progress_bar

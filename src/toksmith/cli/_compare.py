@@ -14,8 +14,8 @@ from toksmith import audit
 from toksmith._display import visible
 from toksmith._documents import STDIN, find_files
 from toksmith._storing import store
-from toksmith.audit._comparing import measures
-from toksmith.audit._comparing.results import Comparison, Measurement
+from toksmith.audit._compare import measures
+from toksmith.audit._compare.results import Comparison, Measurement
 from toksmith.cli import _options as options
 from toksmith.cli._csv import print_csv
 from toksmith.cli._output import (
@@ -120,11 +120,11 @@ def compare(
         show(comparison)
     finally:  # `| head` must not cost the files, nor a bad path the figures
         if html:
-            from toksmith.audit._comparing.report import report
+            from toksmith.audit._compare.report import report
 
             store(Path(html), report(comparison, measure))
         if plot and chart_format:
-            from toksmith.audit._comparing.plot import plot as draw
+            from toksmith.audit._compare.plot import plot as draw
 
             with warnings_shown():
                 store(Path(plot), draw(comparison, measure, chart_format))

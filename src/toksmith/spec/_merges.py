@@ -12,6 +12,9 @@ from itertools import groupby
 from math import copysign
 from typing import TypeAlias
 
+from toksmith.spec._facts import kinds, reserved
+from toksmith.spec._models import RankBPE, ScoreBPE
+
 Pair: TypeAlias = tuple[str, str]
 
 
@@ -22,6 +25,14 @@ def from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
     """
     pieces = sorted(ranks, key=lambda piece: (ranks[piece], -len(piece)))
     return _last_merges(pieces, lambda left, right: ranks.get(left + right))
+
+
+def ranks_of(model: RankBPE | ScoreBPE) -> dict[str, int]:
+    """Of the pieces that merging can start from or make."""
+    count = len(model.pieces)
+    ranks = ranks_by_score(model.scores) if isinstance(model, ScoreBPE) else range(count)
+    apart = reserved(model).union(kinds(model).user_defined)
+    return {piece: ranks[i] for i, piece in enumerate(model.pieces) if piece and i not in apart}
 
 
 def ranks_by_score(scores: Sequence[float]) -> list[int]:

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
+from toksmith._probing import model_alone
 from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
-from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._facts import affixes, has_byte_fallback, kinds, reserved, unknown_id
 from toksmith.training import _merges, _unigram
 from toksmith.training._counting import with_counts
-from toksmith.training._growing import NewPiece, grown, model_alone
+from toksmith.training._growing import NewPiece, grown
 from toksmith.training._splitting import letters_apart, space_marker
 from toksmith.training._watching import Watcher
 
@@ -78,13 +79,13 @@ def _fallback(spec: Spec, text: str, byte_ids: dict[str | None, int]) -> list[in
     spelled = [BYTE_PIECES[byte] for byte in text.encode()]
     if all(piece in byte_ids for piece in spelled):
         return [byte_ids[piece] for piece in spelled]
-    unknown = getattr(spec.model, "unknown", None)
+    unknown = unknown_id(spec.model)
     return [] if unknown is None else [unknown]
 
 
 def _lacking(spec: Spec, counts: Counter[str], wish: Wish) -> list[NewPiece]:
     in_use = _texts_in_use(spec)
-    falls_back = getattr(spec.model, "byte_fallback", False)
+    falls_back = has_byte_fallback(spec.model)
     byte_ids = {piece: i for i, piece in enumerate(spec.model.pieces) if falls_back}
     if falls_back and wish.keeps_bytes:
         in_use.update(map(chr, range(0x80)))
@@ -104,7 +105,7 @@ def _whole_words(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewP
 def _missing_characters(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
     counts: Counter[str] = Counter()
     for (code, place), count in words.characters().items():
-        counts[_merges.form_of(code, place, *_merges.affixes(spec.model))] += count
+        counts[_merges.form_of(code, place, *affixes(spec.model))] += count
     return _lacking(spec, counts, wish)
 
 
@@ -113,7 +114,7 @@ def _merged_pieces(
 ) -> list[NewPiece]:
     """Merging goes on from where the old model leaves each word."""
     spec = grown(spec, characters)
-    prefix, suffix = _merges.affixes(spec.model)
+    prefix, suffix = affixes(spec.model)
     rules = _merges.Rules(
         merges=wish.size,
         min_count=wish.min_count,

@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
-from toksmith import _batches, _kernel, spec
+from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET
+from toksmith._batches import batches
 from toksmith._documents import Document, Packed, Utf8Document
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import ByteLevel, Spec
@@ -16,8 +17,8 @@ from toksmith.training._splitting import word_splitters
 Documents: TypeAlias = Iterable[Document | Utf8Document]
 
 _NO_LIMIT = 2**64 - 1
-_MOST_BLOCKS = 16
-"""How much of a stream is held while waiting for a safe cut."""
+MOST_UNCUT = 16
+"""How many blocks of a stream are held while waiting for a safe cut."""
 
 
 def counting_steps(source: Spec) -> Spec:
@@ -49,11 +50,7 @@ def count_documents(
     steps = counting_steps(source)
     tok = Tokenizer(steps)
     counter = new_counter(source, max_memory)
-    for batch in batches(tok, documents):
-        counter.count(tok._engine, batch, threads)
+    for texts, _ in batches(tok, documents, MOST_UNCUT):
+        counter.count(tok._engine, texts, threads)
     spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
     return counter.finish(list(map(ord, spelling))), counter.pruned()
-
-
-def batches(tok: Tokenizer, documents: Iterable[Packed]) -> Iterator[list[str | bytes]]:
-    return (batch.texts for batch in _batches.batches(tok, documents, _MOST_BLOCKS))

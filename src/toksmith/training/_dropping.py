@@ -7,7 +7,6 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from toksmith._alphabet import MARKER
-from toksmith.formats._write._pieces import names
 from toksmith.spec import (
     MergeBPE,
     Model,
@@ -21,8 +20,7 @@ from toksmith.spec import (
     WholeWords,
 )
 from toksmith.spec import _merges as merges
-from toksmith.spec._kinds import kinds, reserved
-from toksmith.training._merges import affixes
+from toksmith.spec._facts import affixes, kinds, names, reserved
 
 
 def essential_ids(spec: Spec) -> set[int]:
@@ -60,11 +58,8 @@ def parts(model: Model) -> Mapping[int, Sequence[int]]:
             pairs = [] if any(affixes(model)) else merges.in_use(model.merges)
             made = set(map("".join, pairs))
             pairs = [*pairs, *(pair for pair in model.merges if "".join(pair) not in made)]
-        case RankBPE():
-            pairs = merges.from_ranks(ids)
-        case ScoreBPE():
-            ranks = merges.ranks_by_score(model.scores)
-            pairs = merges.from_ranks({piece: ranks[i] for piece, i in ids.items()})
+        case RankBPE() | ScoreBPE():
+            pairs = merges.from_ranks(merges.ranks_of(model))
     found: dict[int, list[int]] = defaultdict(list)
     for pair in pairs:
         if (product := ids.get(_product(model, pair))) is not None:

@@ -7,6 +7,7 @@ from toksmith._arguments import Paths, Texts, checked_texts, memory_limit, optio
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
+from toksmith.spec._facts import unknown_id
 from toksmith.training import _listed
 from toksmith.training import _options as options
 from toksmith.training._continuing import Wish, learn_more, with_trainers_cuts
@@ -98,6 +99,6 @@ def _compare(
     if not texts:
         return None
     before, after = (tok.encode_batch(texts, threads, add_special=False).ids for tok in (old, new))
-    unknown = getattr(old.spec.model, "unknown", None)
+    unknown = unknown_id(old.spec.model)
     unknowns = (0 if unknown is None else int((ids == unknown).sum()) for ids in (before, after))
     return Comparison(len(before), len(after), *unknowns) if len(before) else None

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from toksmith._alphabet import spell
-from toksmith._tokenizer import Tokenizer
-from toksmith.formats._write._pieces import names
 from toksmith.spec import AddedToken, MergeBPE, Model, RankBPE, ScoreBPE, Spec, Unigram
+from toksmith.spec._facts import names
 
 _FLOAT_BITS = 23
 
@@ -51,13 +50,6 @@ def with_added(spec: Spec, added: Iterable[AddedToken]) -> Spec:
     result = replace(spec, added_tokens=(*spec.added_tokens, *tokens))
     has_gaps = None in spec.model.pieces or len(names(result)) < size_of(result)
     return replace(result, model=_up_to_last_id(result)) if tokens and has_gaps else result
-
-
-def model_alone(spec: Spec) -> Tokenizer:
-    """Takes a text as one word, spelled as the pieces are."""
-    unknown = getattr(spec.model, "unknown", None)
-    guarded = tuple(token for token in spec.added_tokens if token.special or token.id == unknown)
-    return Tokenizer(Spec(added_tokens=guarded, model=spec.model))
 
 
 def _up_to_last_id(spec: Spec) -> Model:

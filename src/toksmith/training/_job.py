@@ -6,7 +6,7 @@ from typing import NamedTuple
 from toksmith import _kernel
 from toksmith.errors import ArgumentError
 from toksmith.spec import Spec
-from toksmith.training._presets import is_byte_level
+from toksmith.spec._facts import is_byte_level
 from toksmith.training._watching import Watcher
 
 

@@ -12,10 +12,11 @@ from toksmith._engine import Compiled
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import Model, Spec
+from toksmith.spec._facts import is_byte_level
 from toksmith.training import _merges, _whole
 from toksmith.training._job import Job
 from toksmith.training._options import Plan
-from toksmith.training._presets import WORD_END, is_byte_level, is_classic
+from toksmith.training._presets import WORD_END, is_classic
 from toksmith.training._splitting import space_marker
 from toksmith.training._watching import Watcher
 from toksmith.training._word_counts import WordCounts

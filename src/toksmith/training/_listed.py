@@ -10,18 +10,18 @@ import unicodedata
 import warnings
 from array import array
 from collections.abc import Sequence
-from itertools import accumulate, groupby
+from itertools import accumulate
 
 from msgspec.structs import replace
 
-from toksmith import _kernel, spec
-from toksmith._alphabet import ALPHABET, spell
+from toksmith import _kernel, _probing, spec
+from toksmith._alphabet import spell
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import AddedToken, Spec
+from toksmith.spec._facts import affixes, unknown_id
 from toksmith.training._continuing import Wish, learn_more
-from toksmith.training._growing import NewPiece, grown, model_alone, size_of, with_added
-from toksmith.training._merges import affixes
+from toksmith.training._growing import NewPiece, grown, size_of, with_added
 from toksmith.training._splitting import space_marker
 
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
@@ -38,13 +38,12 @@ def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[
         )
         tok = Tokenizer(replace(tok.spec, model=model)) if tokens else tok
     source = tok.spec
-    splitter = _word_splitter(source)
     words: dict[str, None] = {}
     added: dict[object, AddedToken] = {}  # normalizing can make two the same
     for token in tokens:
         if _has(tok, token):
             continue
-        parts = _words_of(token, source, splitter)
+        parts = _words_of(token, source)
         if not (parts and _needs_piece(tok, token)):
             new = _added(token, source) if parts else AddedToken(token, 0)
             added.setdefault(parts if new.normalized else token, new)
@@ -83,7 +82,7 @@ def _old_ids(tok: Tokenizer, tokens: Sequence[str]) -> list[list[int]]:
 def _has(tok: Tokenizer, token: str) -> bool:
     """Whether it is one id already, or spells one, as "Ġthe" does. GPT-2's "é" is only a byte."""
     ids = tok.encode(token, add_special=False, parse_special=True)
-    if len(ids) == 1 and ids[0] != getattr(tok.spec.model, "unknown", None):
+    if len(ids) == 1 and ids[0] != unknown_id(tok.spec.model):
         return True
     spelled = tok.token_to_id(token)
     if spelled is None or "\ufffd" in tok.decode([spelled]):
@@ -135,21 +134,13 @@ def _is_continuation(token: str, source: Spec) -> bool:
     return bool(prefix) and token.startswith(prefix) and token[len(prefix) :].isalnum()
 
 
-def _word_splitter(source: Spec) -> Tokenizer:
-    """Its ids are the bytes of the words that `source`'s model would get."""
-    splitters, model = (*source.splitters, spec.ByteLevel()), spec.RankBPE(tuple(ALPHABET))
-    return Tokenizer(Spec(normalizers=source.normalizers, splitters=splitters, model=model))
-
-
-def _words_of(token: str, source: Spec, splitter: Tokenizer) -> tuple[str, ...]:
+def _words_of(token: str, source: Spec) -> tuple[str, ...]:
     """Only a word, or what starts with a space or its marker, keeps a marker at its start."""
     if _is_continuation(token, source):
         return (token,)
     marker = space_marker(source) or spell(b" ") * (spec.PrefixSpace() in source.splitters)
     text = token.replace(marker or " ", " ")
-    tokens = splitter.tokenize(text)
-    groups = groupby(zip(tokens.word_ids, tokens.ids, strict=True), lambda pair: pair[0])
-    words = [bytes(byte for _, byte in group).decode() for _, group in groups]
+    words = _probing.words(text, source.normalizers, source.splitters)
     spaces = len(text) - len(text.lstrip(" "))
     if words and marker and (spaces or not _is_word(text)):
         words[0] = marker * spaces + words[0].lstrip(marker)
@@ -169,7 +160,7 @@ def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
 
     in_use = {*source.model.pieces, *(token.text for token in source.added_tokens)}
     words = [word for word in words if word not in in_use]
-    pieces = list(map(NewPiece, words, _old_ids(model_alone(source), words)))
+    pieces = list(map(NewPiece, words, _old_ids(_probing.model_alone(source), words)))
     result = grown(source, pieces)
     if (kinds := getattr(result.model, "kinds", None)) is not None:
         kept = (*kinds.user_defined, *range(size_of(source), size_of(result)))

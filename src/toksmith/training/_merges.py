@@ -10,8 +10,9 @@ from msgspec.structs import replace
 from toksmith import _kernel
 from toksmith._engine import lookup
 from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece
+from toksmith.spec._facts import affixes, is_byte_level
 from toksmith.training._job import Job
-from toksmith.training._presets import WORD_END, is_byte_level, is_classic
+from toksmith.training._presets import WORD_END, is_classic
 from toksmith.training._watching import Watcher
 
 LONGEST_PIECE = 4096
@@ -114,11 +115,6 @@ def within_reach(model: Model, length: int) -> int:
         return length
     room = lookup.LONGEST_PIECE - len(affixes(model)[0].encode())
     return min(length, room // 4, getattr(model, "max_characters", length))
-
-
-def affixes(model: Model) -> tuple[str, str]:
-    """What marks a piece that continues a word, and one that ends it."""
-    return getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
 
 
 def form_of(code: int, place: int, prefix: str, suffix: str) -> str:

@@ -102,7 +102,3 @@ SINGLE_DIGITS = {
 
 def is_classic(recipe: Spec) -> bool:
     return getattr(recipe.model, "end_suffix", "") == _END_SUFFIX
-
-
-def is_byte_level(recipe: Spec) -> bool:
-    return ByteLevel() in (*recipe.normalizers, *recipe.splitters)

@@ -13,8 +13,8 @@ from toksmith._alphabet import ALPHABET, BYTE_PIECES
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import AddedToken, Model, Spec
-from toksmith.training._merges import affixes
-from toksmith.training._presets import is_byte_level, is_classic
+from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
+from toksmith.training._presets import is_classic
 from toksmith.training._splitting import word_splitters
 
 _ALGORITHMS = {
@@ -50,7 +50,7 @@ def pipeline_of(tok: Tokenizer) -> Spec:
     if isinstance(model := tok.spec.model, spec.Characters):  # there it is BPE with no merges
         source = replace(source, model=replace(model, kinds=spec.PieceKinds()))
 
-    unknown = getattr(source.model, "unknown", None)
+    unknown = unknown_id(source.model)
     roles, single, pair = asdict(source.config.roles), source.template.single, source.template.pair
     named = [unknown, *roles.values(), *(slot.content for slot in single + pair)]
     tokens = {i: AddedToken(tok.id_to_token(i), i, special=True) for i in named if type(i) is int}
@@ -67,7 +67,7 @@ def pipeline_of(tok: Tokenizer) -> Spec:
 
 
 def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) -> Spec:
-    unknown = getattr(pipeline.model, "unknown", None)
+    unknown = unknown_id(pipeline.model)
     if is_byte_level(pipeline) and (clashes := set(special_tokens) & set(ALPHABET)):
         raise ArgumentError(
             f"the special token {min(clashes)!r} is the piece of a byte. Give it a longer name."
@@ -101,7 +101,7 @@ def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) ->
 
 def _model(algorithm: str, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
     prefix, suffix = affixes(old)
-    fuses, falls_back = getattr(old, "fuse_unknown", False), getattr(old, "byte_fallback", False)
+    fuses, falls_back = getattr(old, "fuse_unknown", False), has_byte_fallback(old)
     with_bytes = tuple(dict.fromkeys(names + BYTE_PIECES)) if falls_back else names
     match algorithm:
         case "bpe":

@@ -8,10 +8,10 @@ from toksmith._alphabet import ALPHABET
 from toksmith._arguments import PathName, as_paths, in_order, memory_limit, optional_count
 from toksmith._documents import find_files
 from toksmith._load import Loadable
+from toksmith.spec._facts import is_byte_level
 from toksmith.training import _options as options
 from toksmith.training._corpus import Source, count_sources
 from toksmith.training._job import check_room
-from toksmith.training._presets import is_byte_level
 from toksmith.training._word_counts import WordCounts, check_same_words, combine
 
 Counts: TypeAlias = WordCounts | PathName | Iterable[WordCounts | PathName]

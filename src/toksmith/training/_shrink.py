@@ -3,17 +3,16 @@
 from dataclasses import dataclass, field
 from itertools import chain
 
-import numpy as np
-
 from toksmith._arguments import Paths, Texts
+from toksmith._bars import stage_bars
+from toksmith._batches import count_ids
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.training import _dropping
 from toksmith.training import _options as options
 from toksmith.training._corpus import sources
-from toksmith.training._counting import Documents, batches
-from toksmith.training._watching import watching
+from toksmith.training._counting import MOST_UNCUT
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,10 @@ def shrink(
             f"vocab_size is {most:,}, but the alphabet and the added tokens take "
             f"{len(essential):,} ids. Ask for at least that many."
         )
-    with watching(progress) as watcher:
-        found = sources(texts, files, field=field, encoding=encoding, progress=watcher.progress)
-        uses = _uses(tok, chain.from_iterable(source.documents for source in found), threads)
+    with stage_bars(progress) as show:
+        found = sources(texts, files, field=field, encoding=encoding, progress=show)
+        documents = chain.from_iterable(source.documents for source in found)
+        uses = count_ids(tok, documents, threads, MOST_UNCUT).tolist()
     if not any(uses):
         raise ArgumentError("the corpus is empty, so it uses no piece. Give some texts or files.")
 
@@ -76,12 +76,3 @@ def shrink(
     kept = sorted([*essential, *used[: most - len(essential)]])
     id_map = {old: new for new, old in enumerate(kept)}
     return Shrunk(Tokenizer(_dropping.only(tok.spec, id_map)), id_map)
-
-
-def _uses(tok: Tokenizer, documents: Documents, threads: int | None) -> list[int]:
-    counts = np.zeros(tok.vocab_size, np.int64)
-    for batch in batches(tok, documents):
-        ids = tok.encode_batch(batch, threads, add_special=False).ids
-        counts += np.bincount(ids, minlength=len(counts))
-    uses: list[int] = counts.tolist()
-    return uses

@@ -8,7 +8,7 @@ import msgspec
 from toksmith import audit, chat
 from toksmith._display import visible
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._comparing import measures
+from toksmith.audit._compare import measures
 from toksmith.audit._explain import wording
 from toksmith.fit import chunk
 from toksmith.web import _drawing, _prices, _search

@@ -10,8 +10,8 @@ from toksmith._alphabet import MARKER, unspell_each
 from toksmith._display import where_they_part
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._diff._results import Change, TokenChange
-from toksmith.audit._steps import is_byte_level
 from toksmith.spec import AddedToken, Model, Slot, Spec
+from toksmith.spec._facts import is_byte_level
 
 T = TypeVar("T")
 Tokens: TypeAlias = Sequence[bytes | None]

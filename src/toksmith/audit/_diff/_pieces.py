@@ -13,9 +13,8 @@ from random import Random
 
 from toksmith._alphabet import MARKER, unspell
 from toksmith.audit._diff._proof import merges_in_use
-from toksmith.audit._steps import is_byte_level
 from toksmith.spec import Model, Spec
-from toksmith.spec._kinds import kinds
+from toksmith.spec._facts import affixes, is_byte_level, kinds
 from toksmith.spec._merges import Pair
 
 _MOST_SUSPECTS = 200
@@ -53,8 +52,7 @@ def _vocabulary(a: Spec, b: Spec) -> list[bytes]:
 
 def _as_text(spec: Spec, pieces: Iterable[str | None]) -> Iterator[bytes]:
     """The bytes that each piece stands for."""
-    prefix = getattr(spec.model, "continuing_prefix", "")
-    suffix = getattr(spec.model, "end_suffix", "")
+    prefix, suffix = affixes(spec.model)
     spells = is_byte_level(spec)
     for piece in filter(None, pieces):
         bare = piece.removeprefix(prefix).removesuffix(suffix) or piece

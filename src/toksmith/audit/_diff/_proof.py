@@ -12,7 +12,7 @@ from toksmith._engine import stages
 from toksmith._engine.image import Tables
 from toksmith.spec import MergeBPE, Metaspace, Model, RankBPE, ScoreBPE, Spec
 from toksmith.spec import _merges as merges
-from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._facts import affixes, reserved
 from toksmith.spec._merges import Pair
 
 
@@ -31,14 +31,9 @@ def merges_in_use(model: Model) -> Sequence[Pair]:
     """The merges that can happen, by rank, whichever way a model states them."""
     if isinstance(model, MergeBPE):
         return merges.in_use(model.merges) if _starts_from_characters(model) else model.merges
-    if not isinstance(model, RankBPE | ScoreBPE):
-        return ()
-    count = len(model.pieces)
-    ranks = merges.ranks_by_score(model.scores) if isinstance(model, ScoreBPE) else range(count)
-    apart = reserved(model).union(kinds(model).user_defined)
-    return merges.from_ranks(
-        {piece: ranks[i] for i, piece in enumerate(model.pieces) if piece and i not in apart}
-    )
+    if isinstance(model, RankBPE | ScoreBPE):
+        return merges.from_ranks(merges.ranks_of(model))
+    return ()
 
 
 def _stages(spec: Spec) -> list[Tables]:
@@ -49,8 +44,7 @@ def _stages(spec: Spec) -> list[Tables]:
 def _starts_from_characters(model: MergeBPE) -> bool:
     """Otherwise a merge can happen that no piece's own characters lead to."""
     stand_ins = {model.pieces[i] for i in reserved(model)}
-    has_affixes = model.continuing_prefix or model.end_suffix
-    return not has_affixes and all(map(stand_ins.isdisjoint, model.merges))
+    return not any(affixes(model)) and all(map(stand_ins.isdisjoint, model.merges))
 
 
 def _model(spec: Spec) -> object:

@@ -28,8 +28,8 @@ from toksmith.spec import (
     Unigram,
     WordPiece,
 )
-from toksmith.spec._kinds import kinds, reserved
-from toksmith.spec._merges import ranks_by_score
+from toksmith.spec._facts import kinds, reserved
+from toksmith.spec._merges import ranks_of
 
 _BPE = MergeBPE | RankBPE | ScoreBPE
 _SAVED_AS: dict[type, type] = {
@@ -114,7 +114,7 @@ def _merges_changed(a: Model, b: Model) -> bool:
 def _tied(model: Model) -> set[str]:
     if not isinstance(model, ScoreBPE):
         return set()
-    ranks = dict(zip(model.pieces, ranks_by_score(model.scores), strict=True))
+    ranks = ranks_of(model)
     made = list(map("".join, _proof.merges_in_use(model)))
     counts = Counter(ranks[piece] for piece in made)
     return {piece for piece in made if counts[ranks[piece]] > 1}

@@ -4,7 +4,7 @@ from toksmith._alphabet import unspell
 from toksmith._display import token_label
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Rule, Stage
-from toksmith.spec import ByteLevel
+from toksmith.spec._facts import is_byte_level
 
 RULES: dict[Rule, str] = {
     "merges": "the best pair is merged, again and again",
@@ -18,7 +18,7 @@ RULES: dict[Rule, str] = {
 
 def label(tok: Tokenizer, piece: str) -> str:
     """A piece as visible text, and not in the alphabet that byte-level vocabularies have."""
-    is_spelled = ByteLevel() in (*tok.spec.normalizers, *tok.spec.splitters)
+    is_spelled = is_byte_level(tok.spec)
     data = unspell(piece) if is_spelled and tok._added_ids.get(piece.encode()) is None else None
     return token_label(data or piece.encode())
 

@@ -19,8 +19,8 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.audit._glitches.safetensors import Embeddings, Matrix
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NOT_UTF8
-from toksmith.audit._reach.search import control_ids
 from toksmith.errors import ArgumentError
+from toksmith.spec._facts import control_ids
 
 Weights: TypeAlias = str | os.PathLike[str]
 _Floats: TypeAlias = NDArray[np.float32]
@@ -83,7 +83,7 @@ def rank(tok: Tokenizer, embeddings: Embeddings, found: Reach, top: int | None) 
             f"tokenizer {tok.vocab_size:,} ids. Give the model's own tokenizer, or name another "
             "matrix with tensor= (--tensor)."
         )
-    data, controls = tok.token_bytes(), control_ids(tok)
+    data, controls = tok.token_bytes(), control_ids(tok.spec)
     ordinary = [i for i in range(rows) if data[i] is not None and i not in controls]
     references = _references(data, ordinary, found, embeddings.input)
     tried = [s for matrix in embeddings if matrix for s in _scores(matrix, references, rows)]

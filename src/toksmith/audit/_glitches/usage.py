@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._arguments import at_least
-from toksmith._batches import batches
+from toksmith._batches import count_ids
 from toksmith._documents import Packed
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._reach.search import control_ids
+from toksmith.spec._facts import control_ids
 
 
 class RareToken(NamedTuple):
@@ -42,12 +42,8 @@ def count(
     tok: Tokenizer, documents: Iterable[Packed], rare: int, threads: int | None
 ) -> TokenUsage:
     rare = at_least(0, "rare", rare)
-    counts = np.zeros(tok.vocab_size, np.int64)
-    for texts, _ in batches(tok, documents):
-        ids = tok.encode_batch(texts, threads, add_special=False).ids
-        counts += np.bincount(ids, minlength=tok.vocab_size)
-
-    data, controls = tok.token_bytes(), control_ids(tok)
+    counts = count_ids(tok, documents, threads)
+    data, controls = tok.token_bytes(), control_ids(tok.spec)
     few = np.flatnonzero(counts <= rare)
     few = few[np.argsort(counts[few], kind="stable")]
     tokens = [

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from toksmith._alphabet import BYTE_PIECES
+from toksmith._probing import model_alone, try_encode
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._reach.search import control_ids, try_encode
-from toksmith.spec import MergeBPE, Model, ScoreBPE, Spec, Unigram, WordPiece
+from toksmith.spec import MergeBPE, Model, ScoreBPE, Unigram, WordPiece
+from toksmith.spec._facts import affixes, control_ids, has_byte_fallback, kinds, unknown_id
 
 NOT_UTF8 = "they hold bytes that UTF-8 never has"
 NO_FALLBACK = "they are fallback bytes of characters that have pieces of their own"
@@ -21,7 +22,7 @@ def obstacles(tok: Tokenizer, ids: list[int]) -> dict[int, str]:
     model = tok.spec.model
     pieces = {i: piece for i in ids if (piece := model.pieces[i]) is not None}
     found = dict(_fallbacks(tok, pieces))
-    if getattr(model, "byte_fallback", False):  # merges may take such bytes, which no text spells
+    if has_byte_fallback(model):  # merges may take such bytes, which no text spells
         pieces = {i: piece for i, piece in pieces.items() if "<0x" not in piece}
     if isinstance(model, MergeBPE | ScoreBPE):
         found.update(_unmerged(tok, model, pieces))
@@ -32,32 +33,29 @@ def obstacles(tok: Tokenizer, ids: list[int]) -> dict[int, str]:
         for i, piece in pieces.items():
             if len(piece.removeprefix(model.continuing_prefix)) > model.max_characters:
                 found[i] = reason
-    if kinds := getattr(model, "kinds", None):
-        unused = (i for i in kinds.unused if i in pieces and len(pieces[i]) > 1)
-        found.update(dict.fromkeys(unused, "the file marks them unused"))
-    return found
+    unused = (i for i in kinds(model).unused if i in pieces and len(pieces[i]) > 1)
+    return found | dict.fromkeys(unused, "the file marks them unused")
 
 
 def unknown_piece(model: Model) -> str | None:
-    unknown = getattr(model, "unknown", None)
+    unknown = unknown_id(model)
     return model.pieces[unknown] if unknown is not None and unknown < len(model.pieces) else None
 
 
 def _fallbacks(tok: Tokenizer, pieces: dict[int, str]) -> _Found:
     """A byte's piece stands in for a character that has none, unless text can spell "<0x41>"."""
     model = tok.spec.model
-    has_affix = isinstance(model, MergeBPE) and (model.continuing_prefix or model.end_suffix)
-    if has_affix or not (isinstance(model, MergeBPE | ScoreBPE | Unigram) and model.byte_fallback):
+    falls_back = isinstance(model, MergeBPE | ScoreBPE | Unigram) and model.byte_fallback
+    if any(affixes(model)) or not falls_back:
         return
-    kinds = getattr(model, "kinds", None)
-    apart = control_ids(tok).union(kinds.unused if kinds else ())
+    apart = control_ids(tok.spec).union(kinds(model).unused)
     own = {p for i, p in enumerate(model.pieces) if p and len(p) == 1 and i not in apart}
     byte_of = {piece: byte for byte, piece in enumerate(BYTE_PIECES)}
     candidates = {i: piece for i, piece in pieces.items() if piece in byte_of}
     if isinstance(model, MergeBPE):
         made = {left + right for left, right in model.merges if right.endswith(">")}
         candidates = {i: p for i, p in candidates.items() if not (model.whole_words or p in made)}
-    elif not kinds:
+    elif isinstance(model, Unigram) and model.kinds is None:
         return
     for i, piece in candidates.items():
         if byte_of[piece] in NEVER_IN_UTF8:
@@ -70,8 +68,7 @@ def _unmerged(tok: Tokenizer, model: MergeBPE | ScoreBPE, pieces: dict[int, str]
     """Wherever BPE makes a piece, the merges inside it are those that its text gets alone."""
     # These get into a word without merging: the unknown, and the parts of an unused piece.
     unknown = unknown_piece(model)
-    unused = model.kinds.unused if isinstance(model, ScoreBPE) else ()
-    within_unused = "\0".join(model.pieces[i] or "" for i in unused)
+    within_unused = "\0".join(model.pieces[i] or "" for i in kinds(model).unused)
     pieces = {
         i: piece
         for i, piece in pieces.items()
@@ -82,7 +79,7 @@ def _unmerged(tok: Tokenizer, model: MergeBPE | ScoreBPE, pieces: dict[int, str]
     words = list(pieces.values())
     if isinstance(model, MergeBPE):
         words = [word for piece in words for word in _words_for(model, piece)]
-    made = set(_model_alone(tok).encode_batch(words).ids.tolist())
+    made = set(model_alone(tok.spec).encode_batch(words).ids.tolist())
     for i in pieces.keys() - made:
         yield i, "no sequence of merges ends in them"
 
@@ -104,16 +101,10 @@ def _outscored(tok: Tokenizer, model: Unigram, pieces: dict[int, str]) -> _Found
     """
     if not pieces or model.kinds is not None:
         return
-    alone = _model_alone(tok)
+    alone = model_alone(tok.spec)
     for i, piece in pieces.items():
         path = try_encode(alone, piece)
         if not path or "".join(map(tok.id_to_token, path)) != piece:  # it has an unknown
             continue
         if sum(model.scores[step] for step in path) > model.scores[i] + _MARGIN:
             yield i, "other pieces spell the same text with a higher score"
-
-
-def _model_alone(tok: Tokenizer) -> Tokenizer:
-    """The special tokens stay, since they keep their pieces from text."""
-    specials = tuple(token for token in tok.spec.added_tokens if token.special)
-    return Tokenizer(Spec(added_tokens=specials, model=tok.spec.model))

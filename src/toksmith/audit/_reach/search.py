@@ -5,8 +5,10 @@ from itertools import product
 import numpy as np
 
 from toksmith._alphabet import BYTE_PIECES
+from toksmith._probing import try_encode
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
+from toksmith.spec._facts import control_ids
 
 _NEIGHBOURS = ("", "a", " ", "\n", "0", ".", "'", "zq", "中", "ж", "🜚", "\u0e3f")
 _MOST_TEXTS = 300_000
@@ -23,7 +25,7 @@ class Search:
     def not_yielded_alone(self) -> list[int]:
         """The model's ids that their own text doesn't give, as a word or as either end of one."""
         spec = self._tok.spec
-        others = control_ids(self._tok).union(token.id for token in spec.added_tokens)
+        others = control_ids(self._tok.spec).union(token.id for token in spec.added_tokens)
         others.update(*self._tok._wrapping)
         ids = [i for i, p in enumerate(spec.model.pieces) if p is not None and i not in others]
         ids = self._left(ids, [self._texts[i] for i in ids])
@@ -51,19 +53,3 @@ class Search:
             )
         is_yielded = self._is_yielded.tolist()
         return [i for i in ids if not is_yielded[i]]
-
-
-def control_ids(tok: Tokenizer) -> set[int]:
-    """The special tokens, the unknown, and the pieces that SentencePiece keeps from text."""
-    model = tok.spec.model
-    kinds, unknown = getattr(model, "kinds", None), getattr(model, "unknown", None)
-    ids = {*tok.special_tokens.values(), *(kinds.control if kinds else ())}
-    return ids if unknown is None else ids | {unknown}
-
-
-def try_encode(tok: Tokenizer, text: str) -> list[int] | None:
-    """None for a text that is refused, as it can be by a model with no unknown token."""
-    try:
-        return tok.encode(text, add_special=False)
-    except ArgumentError:
-        return None

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeAlias
 
 from toksmith import spec
 from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER, unspell
+from toksmith._probing import words
 from toksmith.audit._reach.model import NEVER_IN_UTF8, NOT_UTF8, unknown_piece
 from toksmith.audit._reach.patterns import always_cuts
-from toksmith.audit._steps import is_byte_level, words
+from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
 
 
 class _AddedTokens(NamedTuple):
@@ -71,11 +72,11 @@ def _added(source: spec.Spec, *, normalized: bool) -> _AddedTokens:
 
 def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
     """Texts of which a word must hold one to get the piece. With none, nothing can be said."""
-    if getattr(model, "byte_fallback", False) and "<0x" in piece:
+    if has_byte_fallback(model) and "<0x" in piece:
         return []
     if (unknown := unknown_piece(model)) and unknown in piece:
         return []
-    prefix, suffix = getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+    prefix, suffix = affixes(model)
     text = piece.removesuffix(suffix)
     if not prefix or not text.startswith(prefix) or text == prefix:
         return [text]
@@ -87,20 +88,20 @@ def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
 def drops_unknown(model: spec.Model) -> bool:
     """Whether a character with no piece is left out, rather than marked or refused."""
     is_bpe = isinstance(model, spec.MergeBPE | spec.RankBPE)
-    return is_bpe and getattr(model, "unknown", None) is None
+    return is_bpe and unknown_id(model) is None
 
 
 def _may_drop(source: spec.Spec) -> bool:
     if not drops_unknown(source.model):
         return False
-    if getattr(source.model, "byte_fallback", False):
+    if has_byte_fallback(source.model):
         return bool(bytes_without_piece(source.model, BYTE_PIECES))
     return not is_byte_level(source) or bool(bytes_without_piece(source.model, ALPHABET))
 
 
 def bytes_without_piece(model: spec.Model, spellings: str | tuple[str, ...]) -> list[int]:
     """Those among the bytes that UTF-8 uses."""
-    prefix, suffix = getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+    prefix, suffix = affixes(model)
     pieces = set(model.pieces)
     return [
         byte

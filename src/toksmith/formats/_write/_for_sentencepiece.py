@@ -5,7 +5,7 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from toksmith._alphabet import BYTE_PIECES, MARKER
-from toksmith.formats._write._pieces import names, placeholder
+from toksmith.formats._write._pieces import placeholder
 from toksmith.formats._write._report import Report, examples, impossible
 from toksmith.spec import (
     ByteLevel,
@@ -30,7 +30,7 @@ from toksmith.spec import (
     WholeWords,
 )
 from toksmith.spec import _merges as merges
-from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._facts import kinds, names, reserved
 
 Rewritten: TypeAlias = ScoreBPE | Unigram | WholeWords | Characters
 

@@ -1,12 +1,6 @@
-"""What several writers ask about a vocabulary."""
+"""What several writers put in place of what their formats can't hold."""
 
 from toksmith.spec import Spec
-
-
-def names(spec: Spec) -> dict[int, str]:
-    """Each id's spelling: its first added token's, or else its piece's."""
-    pieces = {i: piece for i, piece in enumerate(spec.model.pieces) if piece is not None}
-    return pieces | {token.id: token.text for token in reversed(spec.added_tokens)}
 
 
 def placeholder(token_id: int) -> str:

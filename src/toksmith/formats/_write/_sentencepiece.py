@@ -17,7 +17,7 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
 )
-from toksmith.spec._kinds import kinds
+from toksmith.spec._facts import kinds
 
 _MODEL_TYPES: Mapping[type, ModelType] = {
     Unigram: ModelType.UNIGRAM,

@@ -2,11 +2,11 @@
 
 from msgspec.structs import asdict
 
-from toksmith.formats._write._pieces import names
 from toksmith.formats._write._report import Report
 from toksmith.formats._write._tokenizer_json._file import added_token
 from toksmith.formats._write._tokenizer_json._json import Json
 from toksmith.spec import Spec
+from toksmith.spec._facts import names
 
 
 def document(spec: Spec, report: Report) -> Json:

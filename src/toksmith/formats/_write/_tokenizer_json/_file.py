@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from toksmith.formats._write._pieces import names
 from toksmith.formats._write._tokenizer_json import _json as json
 from toksmith.formats._write._tokenizer_json._json import Json
 from toksmith.spec import AddedToken, Config, Slot, Spec, Template
+from toksmith.spec._facts import names
 
 
 def document(spec: Spec) -> Json:

@@ -32,7 +32,7 @@ from toksmith.spec import (
     WordPiece,
 )
 from toksmith.spec import _merges as merges
-from toksmith.spec._kinds import kinds, reserved
+from toksmith.spec._facts import kinds, reserved
 
 _ANY_LENGTH = 2**31 - 1
 
@@ -49,9 +49,7 @@ def _rank_bpe(spec: Spec, model: RankBPE, report: Report) -> Spec:
 
 
 def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
-    rank_of = merges.ranks_by_score(model.scores)
-    apart = reserved(model) | {*model.kinds.user_defined}
-    ranks = {p: rank_of[i] for i, p in enumerate(model.pieces) if p and i not in apart}
+    ranks = merges.ranks_of(model)
     pairs = _merges(ranks, report)
     if tied := merges.unsafe_ties(pairs, ranks):
         report.losses.append(

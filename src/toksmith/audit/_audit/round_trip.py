@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER
 from toksmith._display import counted
+from toksmith._probing import try_encode, words
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, Severity, quoted, some, some_tokens
-from toksmith.audit._reach.search import try_encode
+from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach.steps import bytes_without_piece, drops_unknown
-from toksmith.audit._steps import is_byte_level, words
 from toksmith.spec import Replace, Spec
+from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
 
 _PLAIN = "plain words"
 _INSIDE = {
@@ -130,7 +130,7 @@ def _loss(tok: Tokenizer, kind: str, text: str) -> _Loss | None:
     back = _decoded(tok, ids) if kind in _STARTS else _decoded(tok, ids).lstrip(" ")
     if back == text:
         return None
-    if getattr(tok.spec.model, "unknown", None) in ids:
+    if unknown_id(tok.spec.model) in ids:
         return _Loss("model", _UNKNOWN, kind, _change(text, back))
     if " " not in text and back.replace(" ", "") == text and kind not in _STARTS:
         kind = "the spacing of symbols"
@@ -164,9 +164,8 @@ def _by_step(spec: Spec, kind: str, text: str, other: str) -> _Loss | None:
 def _is_dropped(spec: Spec, text: str) -> bool:
     if not drops_unknown(spec.model):
         return False
-    prefix = getattr(spec.model, "continuing_prefix", "")
-    suffix = getattr(spec.model, "end_suffix", "")
-    falls_back = getattr(spec.model, "byte_fallback", False)
+    prefix, suffix = affixes(spec.model)
+    falls_back = has_byte_fallback(spec.model)
     pieces = set(spec.model.pieces)
     return any(
         prefix * (i > 0) + character + suffix * (i == len(word) - 1) not in pieces

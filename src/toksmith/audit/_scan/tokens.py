@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._scanning import Found
+from toksmith.audit._scan.found import Found
+from toksmith.spec._facts import unknown_id
 
 _PART = 1 << 14
 """Only a part that has such a token needs its offsets, which are slow beside its ids."""
@@ -18,7 +19,7 @@ class TokenSearch:
     def __init__(self, tok: Tokenizer, glitches: Iterable[int]) -> None:
         self._tok = tok
         self._specials = {token_id: text for text, token_id in tok.special_tokens.items()}
-        self._unknown = getattr(tok.spec.model, "unknown", None)
+        self._unknown = unknown_id(tok.spec.model)
         self._wanted = np.zeros(tok.vocab_size, bool)
         self._wanted[[*self._specials, *glitches]] = True
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from toksmith._engine.unicode import ranges
 from toksmith.audit._data import in_brackets, property_ranges
-from toksmith.audit._scanning import Found
+from toksmith.audit._scan.found import Found
 
 _CONTROLS = r"\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufff9-\ufffb"
 """Less the tab and the breaks of lines and pages."""

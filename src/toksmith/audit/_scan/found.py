@@ -1,4 +1,4 @@
-"""The searches that `scan` runs. Each yields what it finds in order, in linear time."""
+"""What a search yields. Each gives its finds in order, in linear time."""
 
 from typing import NamedTuple
 

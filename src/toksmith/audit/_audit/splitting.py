@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from toksmith._display import counted
+from toksmith._probing import try_encode
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, quoted
-from toksmith.audit._reach.search import try_encode
+from toksmith.audit._audit.finding import Finding, quoted
+from toksmith.spec._facts import unknown_id
 
 _NUMBERS = ("1234567", "9081726", "2024", "1999", "31415", "86420975", "1000000", "480", "739")
 _PHRASE = "in the end"
@@ -85,7 +86,7 @@ def spaces(tok: Tokenizer) -> Iterator[Finding]:
 def _knows(tok: Tokenizer, text: str) -> bool:
     """Whether the text has tokens to speak of. If not, the round trip tells what is lost."""
     ids = try_encode(tok, text)
-    if not ids or getattr(tok.spec.model, "unknown", None) in ids:
+    if not ids or unknown_id(tok.spec.model) in ids:
         return False
     return all(try_encode(tok, character) for character in text.replace(" ", ""))
 

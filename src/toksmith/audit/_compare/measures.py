@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toksmith.audit._comparing.results import SLIGHT_LOSS, Comparison, Measurement
+from toksmith.audit._compare.results import SLIGHT_LOSS, Comparison, Measurement
 
 
 class Measure(NamedTuple):

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from toksmith._engine.unicode import ranges
 from toksmith.audit import _data
-from toksmith.audit._scanning import Found
+from toksmith.audit._scan.found import Found
 
 _STYLES = {"Mathematical": range(0x1D400, 0x1D6A4), "Fullwidth": range(0xFF21, 0xFF5B)}
 """Latin in other forms, which count as scripts here."""

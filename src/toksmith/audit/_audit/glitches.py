@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from toksmith._display import counted
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, some_tokens
+from toksmith.audit._audit.finding import Finding, some_tokens
 from toksmith.audit._glitches.ranking import CLEAR, GlitchRanking
 from toksmith.audit._glitches.usage import TokenUsage
 
@@ -18,7 +18,7 @@ _ENOUGH = 100
 """The tokens for each id that a corpus needs before an absence means much."""
 
 
-def glitches(tok: Tokenizer, ranking: GlitchRanking) -> Iterator[Finding]:
+def untrained(tok: Tokenizer, ranking: GlitchRanking) -> Iterator[Finding]:
     measure = {"cosine": "their rows' direction", "norm": "their rows' length"}[ranking.indicator]
     is_clear = ranking.separation >= CLEAR
     if ids := [token.id for token in ranking]:
@@ -47,7 +47,7 @@ def glitches(tok: Tokenizer, ranking: GlitchRanking) -> Iterator[Finding]:
         )
 
 
-def usage(tok: Tokenizer, found: TokenUsage) -> Iterator[Finding]:
+def unused(tok: Tokenizer, found: TokenUsage) -> Iterator[Finding]:
     is_large = found.tokens >= _ENOUGH * tok.vocab_size
     advice = (
         "A model trained on it will hardly learn them. Add text that has them, or drop them "

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from toksmith._alphabet import BYTE_PIECES
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._comparing.results import HEAVY_LOSS, Measurement
-from toksmith.audit._comparing.sample import FORMS, LongSample, Sample, in_form, plain_characters
+from toksmith.audit._compare.results import HEAVY_LOSS, Measurement
+from toksmith.audit._compare.sample import FORMS, LongSample, Sample, in_form, plain_characters
+from toksmith.spec._facts import has_byte_fallback, unknown_id
 
 _MOST_UNSPACED = 0.1
 """With a larger share of characters in scripts that have no spaces, words go uncounted."""
@@ -48,11 +50,10 @@ class Meter:
         self._tallies: dict[str, Tally] = defaultdict(Tally)
         self._added = sum(map(len, tok._wrapping))
         model = tok.spec.model
-        unknown = getattr(model, "unknown", None)
-        spelled = range(256) if getattr(model, "byte_fallback", False) else ()
+        spelled = BYTE_PIECES if has_byte_fallback(model) else ()
         self._kinds = {
-            "unknown": self._marking([unknown]),
-            "fallback": self._marking(tok.token_to_id(f"<0x{byte:02X}>") for byte in spelled),
+            "unknown": self._marking([unknown_id(model)]),
+            "fallback": self._marking(map(tok.token_to_id, spelled)),
             "fragments": np.array([_is_fragment(data) for data in tok.token_bytes()]),
         }
 

@@ -1,4 +1,4 @@
-"""Running some of a tokenizer's steps by themselves, to see what they do to a text."""
+"""Seeing what a tokenizer, or some of its steps by themselves, make of a text."""
 
 from functools import lru_cache
 from itertools import groupby
@@ -6,7 +6,9 @@ from operator import itemgetter
 
 from toksmith._alphabet import BYTE_PIECES
 from toksmith._tokenizer import Tokenizer
-from toksmith.spec import ByteLevel, Characters, Normalizer, Spec, Splitter
+from toksmith.errors import ArgumentError
+from toksmith.spec import Characters, Normalizer, Spec, Splitter
+from toksmith.spec._facts import unknown_id
 
 
 def words(
@@ -18,8 +20,19 @@ def words(
     return [bytes(map(itemgetter(1), word)).decode() for _, word in groupby(pairs, itemgetter(0))]
 
 
-def is_byte_level(spec: Spec) -> bool:
-    return ByteLevel() in (*spec.normalizers, *spec.splitters)
+def model_alone(spec: Spec) -> Tokenizer:
+    """Takes a text as one word, spelled as the pieces are. Special tokens stay out of reach."""
+    unknown = unknown_id(spec.model)
+    guarded = tuple(token for token in spec.added_tokens if token.special or token.id == unknown)
+    return Tokenizer(Spec(added_tokens=guarded, model=spec.model))
+
+
+def try_encode(tok: Tokenizer, text: str) -> list[int] | None:
+    """None for a text that is refused, as it can be by a model with no unknown token."""
+    try:
+        return tok.encode(text, add_special=False)
+    except ArgumentError:
+        return None
 
 
 @lru_cache(32)

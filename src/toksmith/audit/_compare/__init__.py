@@ -13,11 +13,11 @@ from toksmith._documents import Document, Progress, find_files
 from toksmith._load import load
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _data
-from toksmith.audit._comparing import groups
-from toksmith.audit._comparing.notes import notes
-from toksmith.audit._comparing.results import Comparison
-from toksmith.audit._comparing.sample import LongSample, Sample
-from toksmith.audit._comparing.tally import Meter
+from toksmith.audit._compare import groups
+from toksmith.audit._compare.notes import notes
+from toksmith.audit._compare.results import Comparison
+from toksmith.audit._compare.sample import LongSample, Sample
+from toksmith.audit._compare.tally import Meter
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _Path: TypeAlias = str | os.PathLike[str]

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from toksmith._display import visible
-from toksmith.audit._comparing import measures
-from toksmith.audit._comparing.results import Comparison, Measurement
+from toksmith.audit._compare import measures
+from toksmith.audit._compare.results import Comparison, Measurement
 
 _MOST_GROUPS = 80
 _LONGEST_LABEL = 40

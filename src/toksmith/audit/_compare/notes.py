@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from toksmith.audit._comparing.results import SLIGHT_LOSS, Measurement
+from toksmith.audit._compare.results import SLIGHT_LOSS, Measurement
 
 _FORM_MATTERS = 1.1
 _MOST_NAMED = 4

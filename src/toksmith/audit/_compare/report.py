@@ -5,8 +5,8 @@ from pathlib import Path
 import jinja2
 
 from toksmith._display import visible
-from toksmith.audit._comparing import measures
-from toksmith.audit._comparing.results import Comparison
+from toksmith.audit._compare import measures
+from toksmith.audit._compare.results import Comparison
 
 
 def report(comparison: Comparison, first: str) -> bytes:

@@ -5,10 +5,11 @@ from contextlib import suppress
 
 from msgspec.structs import asdict
 
+from toksmith._probing import try_encode
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, named, quoted, some, some_tokens
-from toksmith.audit._reach.search import control_ids, try_encode
+from toksmith.audit._audit.finding import Finding, named, quoted, some, some_tokens
 from toksmith.errors import ToksmithError
+from toksmith.spec._facts import control_ids
 
 _GREETING = [{"role": "user", "content": "Hi"}]
 
@@ -54,7 +55,7 @@ def pad_is_eos(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def roles_in_text(tok: Tokenizer) -> Iterator[Finding]:
-    controls = control_ids(tok)
+    controls = control_ids(tok.spec)
     forged = {
         token_id: f"{role} {named(tok, token_id)}"
         for role, token_id in asdict(tok.spec.config.roles).items()

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from toksmith._display import counted
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, Severity, quoted, some, some_tokens
+from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NO_FALLBACK, NOT_UTF8
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from toksmith._display import counted
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, named, some_tokens
+from toksmith.audit._audit.finding import Finding, named, some_tokens
 from toksmith.errors import ArgumentTypeError, FileError, FormatError, NotFoundError
 
 ModelConfig: TypeAlias = Mapping[str, Any] | str | os.PathLike[str]

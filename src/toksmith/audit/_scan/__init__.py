@@ -12,8 +12,9 @@ from toksmith._arguments import as_int, at_least, check_text
 from toksmith._documents import Document
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._scanning import Found, hidden, lookalikes
-from toksmith.audit._scanning.tokens import TokenSearch
+from toksmith.audit._scan import hidden, lookalikes
+from toksmith.audit._scan.found import Found
+from toksmith.audit._scan.tokens import TokenSearch
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 KINDS = ("lookalike", "invisible", "tag", "direction", "special", "glitch")

@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from toksmith._display import token_label, visible
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._steps import is_byte_level
+from toksmith.spec._facts import is_byte_level
 
 Severity: TypeAlias = Literal["error", "warning", "info"]
 

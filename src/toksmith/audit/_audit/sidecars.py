@@ -12,7 +12,7 @@ import msgspec
 
 from toksmith._display import counted
 from toksmith._tokenizer import Tokenizer
-from toksmith.audit._auditing.finding import Finding, named, quoted, some
+from toksmith.audit._audit.finding import Finding, named, quoted, some
 from toksmith.formats._transformers._settings import Settings
 
 

@@ -1,1 +1,0 @@
-"""The checks of an audit. Each yields findings."""

@@ -1,1 +1,0 @@
-"""Tokenizers side by side: measuring them, and showing the result."""
