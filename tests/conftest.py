@@ -42,3 +42,13 @@ def backend(request):
     _kernel.use_backend(request.param)
     yield request.param
     _kernel.use_backend(before)
+
+
+@pytest.fixture(scope="session")
+def files(tmp_path_factory):
+    """The file of a small tokenizer for each of `mixed_calls.KINDS`."""
+    from families import family
+    from mixed_calls import KINDS
+
+    folder = tmp_path_factory.mktemp("kinds")
+    return {kind: family(kind).save(folder / f"{kind}.toksmith") for kind in KINDS}

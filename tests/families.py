@@ -40,6 +40,13 @@ def _ranks():
     return toksmith.Tokenizer(replace(source, model=model, added_tokens=added))
 
 
+def _by_regex():
+    """With a pattern that only the `regex` module can run."""
+    split = spec.Split(spec.Pattern(r" ?\w+(?<!q)|\W", "tiktoken"))
+    source = family("byte merges").spec
+    return toksmith.Tokenizer(replace(source, splitters=(split, spec.ByteLevel())))
+
+
 def _like_t5():
     steps = (spec.WhitespaceSplit(), spec.Metaspace())
     model = spec.Unigram(("<unk>",), (0.0,), 0)
@@ -73,7 +80,7 @@ FAMILIES = list(_MAKERS)
 
 @cache
 def family(name):
-    return _MAKERS[name]()
+    return (_MAKERS | {"regex": _by_regex})[name]()
 
 
 def round_trip(tok, text):
