@@ -5,6 +5,7 @@ import lzma
 import re
 import shutil
 import tracemalloc
+import zlib
 from pathlib import Path
 
 import fsspec
@@ -275,6 +276,31 @@ def test_a_bad_record_stops_the_run_which_skip_bad_then_finishes():
     assert read_back("out") == expected(TOK, good)
     listed = map(json.loads, Path("out/skipped.jsonl").read_text().splitlines())
     assert [(bad["path"], bad["line"]) for bad in listed] == [("in.jsonl", 150), ("in.jsonl", 199)]
+
+
+def test_skip_bad_leaves_out_what_it_cannot_read_of_a_file_and_says_so():
+    lines = Path("in.jsonl").read_bytes()
+    cut_off = gzip.compress(lines)[:-2000]
+    whole_lines = zlib.decompressobj(31).decompress(cut_off).count(b"\n")
+    files = {
+        "cp1252.txt": "café".encode("cp1252"),
+        "cut.json.gz": cut_off[:30],
+        "cut.jsonl.gz": cut_off,
+        "cut.parquet": b"PAR1",
+        "cut.txt.gz": cut_off,
+        "late.txt": b"word " * BLOCK_SIZE + b"\xff",
+        "utf-16.jsonl": lines.decode().encode("utf-16"),
+    }
+    for name, data in files.items():
+        Path(name).write_bytes(data)
+    Path("sound.txt").write_text("sound")
+    with pytest.warns(UserWarning, match=r"of cp1252\.txt and 6 more could not be read"):
+        build(TOK, [*files, "sound.txt"], "out", shard_size=10_000, skip_bad=True)
+    assert whole_lines > 0
+    assert read_back("out") == expected(TOK, [*TEXTS[:whole_lines], "sound"])
+    listed = map(json.loads, Path("out/skipped.jsonl").read_text().splitlines())
+    kept = dict.fromkeys(files, 0) | {"cut.jsonl.gz": whole_lines}
+    assert [(bad["path"], bad["kept"]) for bad in listed] == list(kept.items())
 
 
 @pytest.mark.parametrize(

@@ -158,6 +158,8 @@ class TestFinding:
     def test_a_folder_gives_its_visible_files_in_order(self):
         for name in ["b.txt", "a/z.txt", "B2.txt", "a.txt", ".DS_Store", ".git/HEAD"]:
             write(f"docs/{name}", name.encode())
+        for name in ["Thumbs.db", "desktop.ini", "~$a.xlsx", "__MACOSX/._a.txt"]:
+            write(f"docs/{name}")
         assert read("docs") == ["B2.txt", "a/z.txt", "a.txt", "b.txt"]
 
     def test_paths_keep_their_order_and_spelling(self):

@@ -1,7 +1,9 @@
 import random
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from documents.saved import TEXTS, WRITERS, as_parquet, read, read_splits, saved, splits_of, write
 
@@ -63,6 +65,21 @@ class TestFiles:
 def test_a_second_stream_in_a_file_is_not_dropped_in_silence():
     with pytest.raises(DocumentError, match="more follows the stream's end"):
         read(write("a.arrows", saved(".arrows") * 2))
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_files_joined_end_to_end_are_refused(suffix):
+    with pytest.raises(DocumentError, match="several files end to end"):
+        read(write(f"a{suffix}", saved(suffix, ["one", "two"]) + saved(suffix, ["six", "ten"])))
+
+
+def test_the_indexes_before_a_footer_are_not_taken_for_another_file():
+    texts = ["PAR1PAR1"] * 50
+    options = {"write_page_index": True, "compression": None, "row_group_size": 5}
+    pq.write_table(pa.table({"text": texts}), "a.parquet", **options)
+    assert read("a.parquet") == texts
+    with pytest.raises(DocumentError, match="several files end to end"):
+        read(write("b.parquet", Path("a.parquet").read_bytes() * 2))
 
 
 @pytest.mark.parametrize(("size", "distinct", "repeats"), [(250, 40_000, 1), (20_000, 1, 500)])

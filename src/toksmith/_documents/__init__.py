@@ -17,7 +17,7 @@ from toksmith._documents.reading import (
     read_split,
     split_file,
 )
-from toksmith._documents.splits import BadRecord, OnBad, Record, Split
+from toksmith._documents.splits import KEPT, BadRecord, OnBad, Record, Split
 from toksmith._documents.text import (
     Document,
     Packed,
@@ -29,6 +29,7 @@ from toksmith._documents.text import (
 
 __all__ = [
     "BLOCK_SIZE",
+    "KEPT",
     "STDIN",
     "BadRecord",
     "Document",

@@ -5,26 +5,26 @@ import lzma
 import sys
 import zlib
 from collections.abc import Iterator
+from io import BufferedIOBase
 from typing import BinaryIO
 
-from toksmith._documents.files import File, missing_extra
-from toksmith.errors import DocumentError
+from toksmith._documents.files import BadFileError, File, missing_extra
 
 
 def decompress(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
     cut_off = f"{file.name}: the archive is cut off; copy or download it again"
     if file.size == 0:  # gzip would read it as an empty text
-        raise DocumentError(cut_off)
+        raise BadFileError(cut_off)
     try:
         yield from _READERS[file.compression or ""](file, stored, size)
     except EOFError as error:
-        raise DocumentError(cut_off) from error
+        raise BadFileError(cut_off) from error
     except (gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
         raise _damaged(file, error) from error
 
 
-def _damaged(file: File, error: Exception) -> DocumentError:
-    return DocumentError(
+def _damaged(file: File, error: Exception) -> BadFileError:
+    return BadFileError(
         f"{file.name}: is damaged, or is not the {file.compression} archive "
         f"that its name says: {error}"
     )
@@ -32,8 +32,7 @@ def _damaged(file: File, error: Exception) -> DocumentError:
 
 def _gzip(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
     with gzip.open(stored) as stream:
-        while data := stream.read(size):
-            yield data
+        yield from _blocks(stream, size)
 
 
 def _xz(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
@@ -62,10 +61,25 @@ def _zstd(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
     window = zstd.DecompressionParameter.window_log_max  # corpora are often packed with --long=31
     try:
         with zstd.ZstdFile(stored, options={window: window.bounds()[1]}) as stream:
-            while data := stream.read(size):
-                yield data
+            yield from _blocks(stream, size)
     except zstd.ZstdError as error:
         raise _damaged(file, error) from error
+
+
+def _blocks(stream: BufferedIOBase, size: int) -> Iterator[bytes]:
+    """As `read(size)` gives them, except that it would drop what came just before a cut-off end."""
+    parts: list[bytes] = []
+    room = size
+    try:
+        while part := stream.read1(room):
+            parts.append(part)
+            if not (room := room - len(part)):
+                yield b"".join(parts)
+                parts, room = [], size
+    except EOFError:
+        yield from filter(None, [b"".join(parts)])
+        raise
+    yield from filter(None, [b"".join(parts)])
 
 
 _READERS = {".gz": _gzip, ".xz": _xz, ".zst": _zstd, ".zstd": _zstd}

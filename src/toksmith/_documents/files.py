@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from toksmith.errors import FileError, MissingExtraError, NotFoundError
+from toksmith.errors import DocumentError, FileError, MissingExtraError, NotFoundError
 
 STDIN = "-"
 
@@ -18,6 +18,10 @@ FORMATS = {
 """Each format's name, and the endings that imply it."""
 
 _COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
+
+
+class BadFileError(DocumentError):
+    """A file is damaged, or is not what it was taken for, so that no more of it can be read."""
 
 
 class File(NamedTuple):
@@ -73,6 +77,11 @@ def is_url(path: str) -> bool:
 
 def is_pattern(path: str) -> bool:
     return any(sign in path for sign in "*?[")
+
+
+def is_hidden(name: str) -> bool:
+    """Windows, Office and macOS hide these too, and leave them in the folders that they show."""
+    return name.startswith((".", "~$")) or name.lower() in ("desktop.ini", "thumbs.db", "icon\r")
 
 
 def unreadable(name: str, error: Exception) -> FileError:

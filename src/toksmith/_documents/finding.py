@@ -4,7 +4,15 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 
-from toksmith._documents.files import FORMATS, STDIN, File, is_pattern, is_url, unreadable
+from toksmith._documents.files import (
+    FORMATS,
+    STDIN,
+    File,
+    is_hidden,
+    is_pattern,
+    is_url,
+    unreadable,
+)
 from toksmith.errors import DocumentError, NotFoundError
 
 
@@ -84,6 +92,6 @@ def _walk(path: str, ancestors: tuple[os.stat_result, ...] = ()) -> Iterator[Fil
             yield File(path)
     elif not any(os.path.samestat(status, ancestor) for ancestor in ancestors):  # a link can loop
         with os.scandir(path) as entries:
-            children = sorted(entry.path for entry in entries if not entry.name.startswith("."))
+            children = sorted(entry.path for entry in entries if not is_hidden(entry.name))
         for child in children:
             yield from _walk(child, (*ancestors, status))

@@ -7,11 +7,11 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
-from toksmith._documents.blocks import read_bytes, read_lines_between
+from toksmith._documents.blocks import read_lines_between
 from toksmith._documents.fields import find_field
 from toksmith._documents.files import File
 from toksmith._documents.splits import BadRecord, Options, Record, Split, records_before
-from toksmith._documents.text import NAME_THE_ENCODING, is_utf8, read_text, split_lines
+from toksmith._documents.text import NAME_THE_ENCODING, is_utf8, read_text, split_lines, text_bytes
 from toksmith._kernel import Column, json_field
 from toksmith.errors import DocumentError
 
@@ -29,6 +29,7 @@ class _Line(NamedTuple):
 def splits(file: File, size: int, options: Options) -> list[Split]:
     if file.compression or not file.size or file.size <= size or not is_utf8(options.encoding):
         return [Split.whole(file)]
+    next(text_bytes(file, options.encoding, None), None)  # no split but the first sees its start
     count = -(-file.size // size)
     edges = [file.size * i // count for i in range(count + 1)]
     return [Split(file, stop - start, start, stop) for start, stop in pairwise(edges)]
@@ -99,7 +100,7 @@ def _blocks(split: Split, options: Options) -> Iterator[tuple[int, bytes]]:
     if split.stop is not None:
         return _whole_lines(file, read_lines_between(file, split.start, split.stop, progress))
     if is_utf8(options.encoding):
-        blocks = read_bytes(file, progress)
+        blocks = text_bytes(file, options.encoding, progress)
     else:
         text = read_text(file, encoding=options.encoding, progress=progress)
         blocks = (block.encode(errors="surrogatepass") for block in text)

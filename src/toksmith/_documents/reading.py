@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from importlib import import_module
 from typing import Protocol, TypeVar, cast
 
-from toksmith._documents.blocks import Progress
-from toksmith._documents.files import File
+from toksmith._documents.blocks import BLOCK_SIZE, Progress
+from toksmith._documents.files import BadFileError, File
 from toksmith._documents.finding import refuse_if_changed
-from toksmith._documents.splits import OnBad, Options, Record, Split
+from toksmith._documents.splits import KEPT, BadRecord, OnBad, Options, Record, Split
 from toksmith._documents.text import (
     Document,
     Packed,
@@ -83,18 +83,28 @@ def read_packed(
 
 
 def split_file(
-    file: File, size: int, *, field: str | None = None, encoding: str = "utf-8"
+    file: File,
+    size: int,
+    *,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    skip_bad: bool = False,
 ) -> list[Split]:
     """At least one split, of about `size` bytes each. They depend only on the file and arguments.
 
     A text, an archive, CSV and an Arrow stream can be read only from the start, so each is one.
+    With `skip_bad` so is a bad file, whose fault is then found again when it is read.
     """
     options = _options(field, encoding)
-    if _is_json_lines_named_json(file, field, encoding):
-        file = file._replace(stated_format="jsonl")
-    if file.format(field) == "text":
-        return [Split.whole(file)]
-    return _reader(file).splits(file, size, options)
+    try:
+        if _is_json_lines_named_json(file, field, encoding):
+            file = file._replace(stated_format="jsonl")
+        if file.format(field) != "text":
+            return _reader(file).splits(file, size, options)
+    except BadFileError:
+        if not skip_bad:
+            raise
+    return [Split.whole(file)]
 
 
 def read_split(
@@ -107,15 +117,15 @@ def read_split(
 ) -> Iterator[Packed]:
     """A split's documents, for `_batches.batches`. A file that has changed is refused.
 
-    A bad record raises DocumentError, unless there is an `on_bad`. A fault of the whole file, such
-    as a damaged archive or a missing column, always does.
+    A bad record or a bad file raises DocumentError, unless there is an `on_bad`. A missing column
+    always does, since the mistake is more likely in `field`.
     """
     options = _options(field, encoding, progress, on_bad)
     refuse_if_changed(split.file)
     if split.file.format(field) == "text":
-        yield _one_text(split.file, options)
+        yield from _whole_or_not_at_all(split.file, options)
     else:
-        yield from _reader(split.file).texts(split, options)
+        yield from _until_a_fault(_reader(split.file).texts(split, options), split.file, on_bad)
     refuse_if_changed(split.file)
 
 
@@ -132,7 +142,8 @@ def read_records(
     `field` only helps to find the header of a CSV file.
     """
     refuse_if_changed(split.file)
-    yield from _reader(split.file).records(split, _options(field, encoding, progress, on_bad))
+    records = _reader(split.file).records(split, _options(field, encoding, progress, on_bad))
+    yield from _until_a_fault(records, split.file, on_bad)
     refuse_if_changed(split.file)
 
 
@@ -198,6 +209,38 @@ def _one_text(file: File, options: Options) -> Document | Utf8Document:
     if is_utf8(encoding):
         return whole_if_small(read_utf8(file, encoding, progress), b"")
     return whole_if_small(read_text(file, encoding=encoding, progress=progress), "")
+
+
+def _whole_or_not_at_all(file: File, options: Options) -> Iterator[Document | Utf8Document]:
+    """Half a document can't be taken back. So a long one that may be skipped is read twice, first
+    only for faults. A pipe can't be, and a fault after its first two blocks is always raised."""
+    may_be_long = file.size is not None and (file.compression or file.size > BLOCK_SIZE)
+    try:
+        if options.on_bad and may_be_long:
+            for _ in read_text(file, encoding=options.encoding):
+                if options.progress:
+                    options.progress(0)  # lets a stopped run end
+        document = _one_text(file, options)
+    except BadFileError as error:
+        _skip(file, error, 0, options.on_bad)
+    else:
+        yield document
+
+
+def _until_a_fault(found: Iterator[_Other], file: File, on_bad: OnBad | None) -> Iterator[_Other]:
+    kept = 0
+    try:
+        for item in found:
+            kept += len(item) if isinstance(item, Column) else 1
+            yield item
+    except BadFileError as error:
+        _skip(file, error, kept, on_bad)
+
+
+def _skip(file: File, error: BadFileError, kept: int, on_bad: OnBad | None) -> None:
+    if on_bad is None:
+        raise error
+    on_bad(BadRecord(file.name, KEPT, kept, str(error).removeprefix(file.name).lstrip(":, ")))
 
 
 def _unpacked(texts: Iterator[Column | _Other]) -> Iterator[str | _Other]:

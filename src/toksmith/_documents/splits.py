@@ -9,6 +9,8 @@ from toksmith._documents.blocks import Progress
 from toksmith._documents.files import File
 from toksmith.errors import DocumentError
 
+KEPT = "kept"
+
 
 class Split(NamedTuple):
     """The splits of a file, read in order, give each of its documents once."""
@@ -29,9 +31,10 @@ class BadRecord(NamedTuple):
     name: str
     """The file's."""
     unit: str
-    """Either "line" or "row"."""
+    """Either "line" or "row"; or KEPT, for a fault that cost the rest of a split."""
     number: int
-    """Counted from 1, and from the start of the file, whichever split it is in."""
+    """Counted from 1, and from the start of the file, whichever split it is in. For KEPT, it is
+    the number of the split's records that were read before the fault."""
     problem: str
 
     def __str__(self) -> str:

@@ -1,5 +1,7 @@
 """Parquet and Arrow: a record a row, stored by column in pieces that can be read apart."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -8,13 +10,17 @@ from typing import Any, BinaryIO
 from toksmith._documents import blocks
 from toksmith._documents.columns import as_column, end_to_end, holds_texts, is_end_to_end
 from toksmith._documents.fields import find_field
-from toksmith._documents.files import File, missing_extra
+from toksmith._documents.files import BadFileError, File, missing_extra
 from toksmith._documents.splits import BadRecord, Options, Record, Split, grouped, records_before
 from toksmith._kernel import Column
 from toksmith.errors import DocumentError, ToksmithError
 
 _MOST_ROWS = 1024
 """Decoded at a time, however short the rows before them were."""
+_LARGEST_INDEXES = 16 << 20
+_SEAM = rb"\0(?:PAR1PAR1\x15[\0-\6][\x15\x19]|ARROW1ARROW1\0\0\xff)"
+"""One file's end and the next one's start, with enough around them that no text spells it."""
+_JOINED = "it is several files end to end, as `cat` joins them. Give each by itself"
 
 
 class _Parquet:
@@ -32,6 +38,7 @@ class _Parquet:
         self._groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
         self.weights = [max(group.total_byte_size, 1) for group in self._groups]
         self._step = 1
+        _refuse_if_joined(stored, b"PAR1", max(map(_end_of, self._groups[-1:]), default=0))
 
     def rows(self, piece: int) -> int:
         return int(self._groups[piece].num_rows)
@@ -52,6 +59,7 @@ class _ArrowFile:
         from pyarrow import ipc
 
         self._reader = ipc.open_file(stored, options=ipc.IpcReadOptions(use_threads=False))
+        self._stored = stored
         self.schema = self._reader.schema
         count = self._reader.num_record_batches
         self.weights = [max(stored.seek(0, 2) // max(count, 1), 1)] * count
@@ -60,7 +68,10 @@ class _ArrowFile:
         return len(self._reader.get_batch(piece))
 
     def read(self, piece: int, column: str | None) -> Iterator[Any]:
-        yield self._reader.get_batch(piece)
+        batch = self._reader.get_batch(piece)
+        if piece == len(self.weights) - 1:  # only reading it shows where it ends
+            _refuse_if_joined(self._stored, b"ARROW1", self._stored.tell())
+        yield batch
 
 
 class _ArrowStream:
@@ -80,10 +91,35 @@ class _ArrowStream:
     def read(self, piece: int, column: str | None) -> Iterator[Any]:
         yield from self._reader
         if self._stored.read(1):  # pyarrow would drop it in silence
-            raise OSError("more follows the stream's end, as when files are joined with `cat`")
+            raise OSError(f"more follows the stream's end, so perhaps {_JOINED}")
 
 
 _Table = _Parquet | _ArrowFile | _ArrowStream
+
+
+def _end_of(group: Any) -> int:
+    columns = map(group.column, range(group.num_columns))
+    starts_and_sizes = (
+        (column.dictionary_page_offset or column.data_page_offset, column.total_compressed_size)
+        for column in columns
+    )
+    return max(map(sum, starts_and_sizes), default=0)
+
+
+def _refuse_if_joined(stored: BinaryIO, magic: bytes, rows_end: int) -> None:
+    """pyarrow would look for the last file's rows in the first file, and might find some.
+
+    A file starts with `magic`, and ends with its footer, the footer's size and `magic` again. Only
+    indexes lie between its rows and its footer. Whatever is joined before the file widens that gap
+    by its own size, so the seam is at most the indexes' size before the offset `gap`.
+    """
+    size_at = stored.seek(-4 - len(magic), os.SEEK_END)
+    gap = size_at - int.from_bytes(stored.read(4), "little") - rows_end
+    if gap <= 2 * len(magic):
+        return
+    start = stored.seek(max(gap - _LARGEST_INDEXES, 0))
+    if re.search(_SEAM, stored.read(gap - start + 2 * len(magic))):
+        raise OSError(_JOINED)
 
 
 def splits(file: File, size: int, options: Options) -> list[Split]:
@@ -133,10 +169,10 @@ def _opened(file: File) -> Iterator[_Table]:
         except ToksmithError:
             raise
         except (pyarrow.ArrowException, OSError, UnicodeError, MemoryError) as error:
-            if getattr(error, "errno", None):  # the system's; pyarrow's own have no number
-                raise
+            if getattr(error, "errno", None) or isinstance(error, ConnectionError | TimeoutError):
+                raise  # the system's; pyarrow's own have no number
             reason = str(error).strip() or "a part of it is too large for memory"
-            raise DocumentError(
+            raise (DocumentError if isinstance(error, MemoryError) else BadFileError)(
                 f"{file.name}: is damaged or cut off, or is not {format}: {reason}{fix}"
             ) from error
 

@@ -8,8 +8,9 @@ from typing import AnyStr, TypeAlias
 
 from toksmith import _kernel
 from toksmith._documents.blocks import Progress, read_bytes
-from toksmith._documents.files import File
-from toksmith.errors import ArgumentError, DocumentError
+from toksmith._documents.files import BadFileError, File
+from toksmith._documents.wrong_files import refuse_wrong_file
+from toksmith.errors import ArgumentError
 
 Document: TypeAlias = str | Iterator[str]
 """A text, or the blocks of one that may not fit in memory."""
@@ -24,13 +25,24 @@ NAME_THE_ENCODING = (
 )
 
 
+def text_bytes(file: File, encoding: str | None, progress: Progress | None) -> Iterator[bytes]:
+    """The blocks of a file that is to be decoded, unless its start shows that it can't be."""
+    for number, data in enumerate(read_bytes(file, progress)):
+        if number == 0:
+            refuse_wrong_file(file, data, encoding)
+        yield data
+
+
 def read_text(
-    file: File, *, encoding: str = "utf-8", progress: Progress | None = None
+    file: File, *, encoding: str | None = None, progress: Progress | None = None
 ) -> Iterator[str]:
-    """The text of a file in blocks, none empty, less a leading BOM. Line ends stay as they are."""
-    decoder = _decoder(encoding)
+    """The text of a file in blocks, none empty, less a leading BOM. Line ends stay as they are.
+
+    With no `encoding` it is UTF-8, and no error suggests an option that the user doesn't have.
+    """
+    decoder = _decoder("utf-8" if encoding is None else encoding)
     end, line, at_start = 0, 1, True
-    for data in chain(read_bytes(file, progress), [b""]):
+    for data in chain(text_bytes(file, encoding, progress), [b""]):
         end += len(data)
         try:
             text = decoder.decode(data, final=not data)
@@ -46,7 +58,7 @@ def read_text(
 def read_utf8(file: File, encoding: str, progress: Progress | None) -> Iterator[bytes]:
     """The blocks of `read_text` as bytes. Python decodes only what the kernel leaves in doubt."""
     end, line, at_start, unfinished = 0, 1, True, b""
-    for data in chain(read_bytes(file, progress), [b""]):
+    for data in chain(text_bytes(file, encoding, progress), [b""]):
         end += len(data)
         block = unfinished + data
         sound, line_feeds = _kernel.skim_utf8(block)
@@ -103,14 +115,15 @@ def _decoder(encoding: str) -> codecs.IncrementalDecoder:
 
 
 def _undecodable(
-    file: File, encoding: str, error: UnicodeError, end: int, line: int
-) -> DocumentError:
+    file: File, encoding: str | None, error: UnicodeError, end: int, line: int
+) -> BadFileError:
     """The error for a block that starts on `line` and ends `end` bytes into the file."""
+    fix = NAME_THE_ENCODING if encoding else "If the file is text, save it as UTF-8"
     if not isinstance(error, UnicodeDecodeError):
-        return DocumentError(f"{file.name}: is not valid {encoding}: {error}. {NAME_THE_ENCODING}")
+        return BadFileError(f"{file.name}: is not valid {encoding}: {error}. {fix}")
     before, rest = error.object[: error.start], error.object[error.start :]
     line += before.decode(error.encoding, "replace").count("\n")
-    return DocumentError(
+    return BadFileError(
         f"{file.name}, line {line}: byte 0x{rest[0]:02x} at offset {end - len(rest)} "
-        f"is not valid {encoding}. {NAME_THE_ENCODING}"
+        f"is not valid {encoding or 'utf-8'}. {fix}"
     )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from io import BytesIO
 from typing import Any, BinaryIO
 
-from toksmith._documents.files import File, is_pattern, missing_extra, unreadable
+from toksmith._documents.files import File, is_hidden, is_pattern, missing_extra, unreadable
 from toksmith.errors import MissingExtraError, NotFoundError, ToksmithError
 
 _VERSION_KEYS = ("etag", "blob_id", "mtime", "lastmodified", "last_modified", "updated", "created")
@@ -36,7 +36,7 @@ def find(url: str) -> list[File]:
             for name in sorted(found, key=lambda name: name.split("/"))
             if found[name]["type"] != "directory"
             and not name.endswith("/")  # an object that stands for a folder
-            and f"/{name}".count("/.") <= f"/{path}".count("/.")  # hidden, unless it was asked for
+            and _hidden_parts(name) <= _hidden_parts(path)  # hidden, unless it was asked for
         ]
 
 
@@ -85,6 +85,10 @@ def _file(url: str, details: dict[str, Any]) -> File:
     if hasattr(version, "timestamp"):  # one system may give a time in both forms
         version = version.timestamp()
     return File(url, known["size"], str(version).strip('"'))
+
+
+def _hidden_parts(path: str) -> int:
+    return sum(map(is_hidden, path.split("/")))
 
 
 def _sibling(url: str, name: str) -> str:

@@ -91,7 +91,7 @@ def build(
         template=template_checksum,
         date=day,
     )
-    tasks = make_tasks(inputs, options.shard_size, field, encoding)
+    tasks = make_tasks(inputs, options.shard_size, field, encoding, options.skip_bad)
     plan = make_plan(tok.fingerprint, options, inputs, tasks)
     with folder.errors_named():
         finished = _finished(folder, plan)

@@ -53,12 +53,14 @@ def default_shard_size(files: Iterable[File]) -> int:
     return min(max(sum(file.size or 0 for file in files) // 256, 64_000_000), 1_000_000_000)
 
 
-def make_tasks(files: Iterable[File], size: int, field: str | None, encoding: str) -> list[Task]:
+def make_tasks(
+    files: Iterable[File], size: int, field: str | None, encoding: str, skip_bad: bool
+) -> list[Task]:
     """Large files are cut, and small ones gathered, into about `size` stored bytes each."""
     groups: list[list[Split]] = []
     room = 0
     for file in files:
-        for split in split_file(file, size, field=field, encoding=encoding):
+        for split in split_file(file, size, field=field, encoding=encoding, skip_bad=skip_bad):
             if split.size > room or not groups:
                 groups.append([])
                 room = size

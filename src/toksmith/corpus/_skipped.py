@@ -2,12 +2,13 @@
 
 import json
 import shutil
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from toksmith._documents import BadRecord
+from toksmith._documents import KEPT, BadRecord
 from toksmith.corpus._folder import UNFINISHED, Folder
 from toksmith.corpus._manifest import Skipped, StoredFile
 from toksmith.corpus._plan import Done, Task
@@ -47,7 +48,22 @@ def gather(folder: Folder, results: Sequence[Done], name: str = NAME) -> Skipped
                 if done.skipped:
                     with folder.open(f"{UNFINISHED}/{_name(done.task)}") as part:
                         shutil.copyfileobj(part, whole)
+        _warn_of_files(Path(staging, name))
         return Skipped(count=count, file=folder.publish(Path(staging, name)))
+
+
+def _warn_of_files(path: Path) -> None:
+    """A bad file counts as one bad record, which understates the loss."""
+    with path.open("rb") as lines:
+        key = f'", "{KEPT}": '.encode()  # inside a string, its quotes would be escaped
+        files = list(dict.fromkeys(json.loads(line)["path"] for line in lines if key in line))
+    if files:
+        others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+        warnings.warn(
+            f"some or all of {files[0]}{others} could not be read, and is left out. "
+            f"{path.name} says why, and how many records were kept.",
+            stacklevel=4,
+        )
 
 
 def _name(task: int) -> str:

@@ -86,7 +86,7 @@ def count_words(
         skip_bad=bool(skip_bad),
         max_memory=memory_limit(max_memory),
     )
-    tasks = make_tasks(inputs, options.shard_size, field, encoding)
+    tasks = make_tasks(inputs, options.shard_size, field, encoding, options.skip_bad)
     fingerprint = _canonical.fingerprint(pipeline, _canonical.to_bytes(pipeline))
     plan = make_plan(fingerprint, options, inputs, tasks)
     with folder.errors_named():
