@@ -18,8 +18,9 @@ from toksmith.errors import DocumentError, ToksmithError
 _MOST_ROWS = 1024
 """Decoded at a time, however short the rows before them were."""
 _LARGEST_INDEXES = 16 << 20
-_SEAM = rb"\0(?:PAR1PAR1\x15[\0-\6][\x15\x19]|ARROW1ARROW1\0\0\xff)"
-"""One file's end and the next one's start, with enough around them that no text spells it."""
+_SEAM = rb"\0(?<!\x08\0\0\0)(?:PAR1PAR1\x15[\0-\6][\x15\x19]|ARROW1ARROW1\0\0\xff)"
+"""One file's end and the next one's start, with enough around them that no text spells it. The 8
+would be the length of such a text, and is too small for that of a footer."""
 _JOINED = "it is several files end to end, as `cat` joins them. Give each by itself"
 
 
