@@ -10,21 +10,19 @@ import tempfile
 import time
 from pathlib import Path
 
+import harness
 from transformers import PreTrainedTokenizerFast
 
 import toksmith
-from toksmith._documents import find_files, read_documents
 
 TURNS, TURN_SIZE = 20, 2048
 
 
 def read_chats(paths, most):
     """Chats with different texts, so that no cache has met one before it is timed."""
-    size, text = TURNS * TURN_SIZE, ""
-    for document in (d for file in find_files(paths) for d in read_documents(file)):
-        text += "".join(document)
-        if len(text) >= most * size:
-            break
+    size = TURNS * TURN_SIZE
+    megabytes = 4 * most * size / 1e6  # a character takes up to four bytes
+    text = "".join(text for path in paths for text in harness.read_texts(path, megabytes))
     if len(text) < 2 * size:
         sys.exit(f"--text must have at least {2 * size:,} characters.")
     turns = [

@@ -26,7 +26,6 @@ import numpy as np
 
 import toksmith
 
-PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 SCRIPT_MEGABYTES = 20
 """The script is too slow to wait for on the whole text."""
 
@@ -123,7 +122,7 @@ def peaks(source, path, args, folder):
         command += ["--threads", str(args.threads), "-o", folder / "out", folder / "in.jsonl"]
         row.append(float(subprocess.check_output([sys.executable, "-c", _PEAK, *command])))
         shutil.rmtree(folder / "out")
-    return [peak * PEAK_UNIT / 1e6 for peak in row]
+    return [peak * harness.PEAK_UNIT / 1e6 for peak in row]
 
 
 # A child's peak starts from its parent's size, so a small process has to start the command.

@@ -8,11 +8,9 @@ A tokenizer is a hub id, a short name, or a folder that transformers can load.
 """
 
 import os
-import sys
 from functools import partial
 
 import harness
-import numpy as np
 import transformers
 
 from toksmith._sources import resolve
@@ -24,9 +22,7 @@ FORMS = {"lists": None, "NumPy": "np"} | (
 
 
 def compare(source, path, form, args):
-    texts = harness.read_texts(path, args.megabytes)
-    lines = [line for text in texts for line in text.splitlines() if 20 <= len(line) <= 600]
-    lines = lines[: args.lines] or sys.exit(f"{path} has no lines of a sentence's size")
+    lines = harness.read_sentences(path, args.megabytes, 600)[: args.lines]
     folder = resolve(source).path.parent
 
     def ready(loader):
@@ -42,13 +38,8 @@ def compare(source, path, form, args):
         return call(lines)
 
     ours, theirs = partial(ready, AutoTokenizer), partial(ready, transformers.AutoTokenizer)
-    got = run(ours())
-    for name, expected in run(theirs()).items():
-        if not np.array_equal(got[name], expected):
-            sys.exit(f"{source}: the two give different {name}; see docs/transformers.md")
-    del got, expected
-    times = [1e3 * time for time in harness.in_turns(args.rounds, (ours, run), (theirs, run))]
-    return harness.label(source), harness.label(path), form, len(lines), *times, times[1] / times[0]
+    figures = harness.against_transformers(source, args.rounds, ours, theirs, run)
+    return harness.label(source), harness.label(path), form, len(lines), *figures
 
 
 if __name__ == "__main__":

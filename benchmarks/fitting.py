@@ -15,6 +15,7 @@ import time
 from pathlib import Path
 
 import chonkie
+import harness
 import semchunk
 import tokie
 from semantic_text_splitter import TextSplitter
@@ -43,11 +44,11 @@ PEERS = {
 }
 
 
-def read(path, size):
-    """Documents of about `size` bytes in all, from all over the corpus."""
+def read(path, megabytes):
+    """Documents of about this size in all, from all over the corpus."""
     files = find_files([path])
     texts = ["".join(document) for file in files for document in read_documents(file)]
-    return texts[:: max(1, round(sum(len(text.encode()) for text in texts) / size))]
+    return texts[:: max(1, round(harness.megabytes_in(texts) / megabytes))]
 
 
 def measure(make, file, texts):
@@ -65,7 +66,7 @@ def race(file, texts, rounds):
     makers = {"toksmith": ours, **PEERS}
     runs = [[measure(make, file, texts) for make in makers.values()] for _ in range(rounds)]
     results = dict(zip(makers, map(min, zip(*runs, strict=True)), strict=True))
-    size = sum(len(text.encode()) for text in texts) / 1e6
+    size = harness.megabytes_in(texts)
     our_seconds, our_chunks = results["toksmith"]
     for name, (seconds, chunks) in results.items():
         ratios = f"{seconds / our_seconds:9.1f}{our_chunks / chunks:12.3f}" * (name in PEERS)
@@ -94,7 +95,7 @@ def main():
     parser.add_argument("--megabytes", type=float, default=8, help="the sample of each corpus")
     parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
-    corpora = {path: read(path, args.megabytes * 1e6) for path in args.paths}
+    corpora = {path: read(path, args.megabytes) for path in args.paths}
     print(f"{'':26}{'MB/s':>8}{'chunks':>9}{'speed-up':>9}{'ours/theirs':>12}")
     for source in args.tokenizer:
         tok = toksmith.load(source)

@@ -5,9 +5,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+
 import toksmith
 from toksmith._documents import find_files, read_documents
 from toksmith._sources import resolve
+
+PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
+"""The bytes in a unit of `ru_maxrss`."""
 
 
 def parser(description, *, rounds=None, megabytes=None):
@@ -42,6 +47,12 @@ def read_texts(path, megabytes):
     if not any(texts):
         sys.exit(f"{path} holds no text")
     return texts
+
+
+def read_sentences(path, megabytes, longest):
+    texts = read_texts(path, megabytes)
+    lines = [line for text in texts for line in text.splitlines() if 20 <= len(line) <= longest]
+    return lines if len(lines) > 1 else sys.exit(f"{path} has too few lines of a sentence's size")
 
 
 def megabytes_in(texts):
@@ -83,6 +94,17 @@ def in_turns(rounds, *contenders, clock=time.perf_counter):
 
     times = [[seconds(*contender) for contender in contenders] for _ in range(rounds)]
     return [min(column) for column in zip(*times, strict=True)]
+
+
+def against_transformers(source, rounds, ours, theirs, run):
+    """Both times in milliseconds, and their ratio, once the results are seen to be equal."""
+    got = run(ours())
+    for name, expected in run(theirs()).items():
+        if not np.array_equal(got[name], expected):
+            sys.exit(f"{source}: the two give different {name}; see docs/transformers.md")
+    del got, expected  # or the garbage collector would go through them in every round
+    fast, slow = in_turns(rounds, (ours, run), (theirs, run))
+    return 1e3 * fast, 1e3 * slow, slow / fast
 
 
 def print_table(titles, rows):

@@ -14,7 +14,6 @@ import harness
 import numpy as np
 
 BLOCK = 1_000_000
-PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def random_words(rng):
@@ -36,7 +35,7 @@ def measure(source, args):
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{source}: toksmith count failed")
-    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * PEAK_UNIT / 1e6
+    seconds, peak = time.perf_counter() - start, usage.ru_maxrss * harness.PEAK_UNIT / 1e6
     return harness.label(source), args.megabytes, seconds, peak
 
 

@@ -7,11 +7,9 @@ A tokenizer is a hub id, a short name, or a folder that transformers can load.
 """
 
 import os
-import sys
 from functools import partial
 
 import harness
-import numpy as np
 import transformers
 
 from toksmith._sources import resolve
@@ -20,11 +18,8 @@ OPTIONS = {"max_length": 128, "truncation": True, "padding": True}
 
 
 def compare(source, path, args):
-    texts = harness.read_texts(path, args.megabytes)
-    lines = [line for text in texts for line in text.splitlines() if 20 <= len(line) <= 400]
-    count = min(args.pairs, len(lines) // 2) or sys.exit(
-        f"{path} has no lines of a sentence's size"
-    )
+    lines = harness.read_sentences(path, args.megabytes, 400)
+    count = min(args.pairs, len(lines) // 2)
     firsts, seconds = lines[0 : 2 * count : 2], lines[1 : 2 * count : 2]
 
     def ours():
@@ -38,12 +33,8 @@ def compare(source, path, args):
     def run(call):
         return call(firsts, seconds)
 
-    got = run(ours())
-    for name, expected in run(theirs()).items():
-        if not np.array_equal(got[name], expected):
-            sys.exit(f"{source}: the two give different {name}")
-    times = [1e3 * time for time in harness.in_turns(args.rounds, (ours, run), (theirs, run))]
-    return harness.label(source), harness.label(path), count, *times, times[1] / times[0]
+    figures = harness.against_transformers(source, args.rounds, ours, theirs, run)
+    return harness.label(source), harness.label(path), count, *figures
 
 
 def ready(function, **options):

@@ -4,16 +4,13 @@ It needs ICU 72, which has Unicode 15 and is Debian 12's package libicu72. With 
 nothing, and exit 1 if the committed tables differ.
 """
 
-import argparse
 import ctypes
-import json
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import pairwise
-from pathlib import Path
 
-FOLDER = Path(__file__).resolve().parents[1] / "src" / "toksmith" / "audit" / "_data"
+from tables import PACKAGE, as_gaps, write_or_check
+
+FOLDER = PACKAGE / "audit" / "_data"
 VERSION = 72
 ICU = ctypes.CDLL(f"libicui18n.so.{VERSION}")
 UTF16 = "utf-16-le" if sys.byteorder == "little" else "utf-16-be"
@@ -52,20 +49,13 @@ def matching(pattern: str) -> list[int]:
     return members(checked("uset_openPattern", Handle, pattern.encode(UTF16), len(pattern)))
 
 
-def as_gaps(codes: Iterable[int]) -> list[int]:
-    """The distances between the edges of the ranges, as in the engine's tables."""
-    inside = set(codes)
-    edges = sorted(inside ^ {code + 1 for code in inside})
-    return [after - before for before, after in pairwise([0, *edges])]
-
-
 def scripts() -> dict[str, list[int]]:
     """The letters of each script."""
     letters = defaultdict(list)
     for code in matching("[[:L:]-[:sc=Common:]-[:sc=Inherited:]]"):
         script = checked("uscript_getScript", ctypes.c_int, code)
         letters[call("uscript_getName", ctypes.c_char_p, script).decode()].append(code)
-    return {name.replace("_", " "): as_gaps(codes) for name, codes in letters.items()}
+    return {name.replace("_", " "): as_gaps(map(chr, codes)) for name, codes in letters.items()}
 
 
 def confusables() -> dict[str, list[str]]:
@@ -94,27 +84,10 @@ def properties() -> dict[str, list[int]]:
         "ignorable": "[:Default_Ignorable_Code_Point:]",
         "right to left": "[[[:bc=R:][:bc=AL:]]&[:L:]]",
     }
-    return {name: as_gaps(matching(pattern)) for name, pattern in patterns.items()}
+    return {name: as_gaps(map(chr, matching(pattern))) for name, pattern in patterns.items()}
 
 
-def as_json(table: dict) -> str:
-    """One entry a line, so that a diff shows which ones changed."""
-    entries = (json.dumps({key: table[key]}, separators=(",", ":"))[1:-1] for key in sorted(table))
-    return "{\n" + ",\n".join(entries) + "\n}\n"
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="compare instead of writing")
-    check = parser.parse_args().check
-    for make in (scripts, confusables, properties):
-        path, content = FOLDER / f"{make.__name__}.json", as_json(make())
-        if not check:
-            path.write_text(content)
-        elif path.read_text() != content:
-            sys.exit(f"{path} differs from what ICU gives")
-    return 0
-
+FILES = {"scripts": scripts, "confusables": confusables, "properties": properties}
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(write_or_check(__doc__, FOLDER, FILES))

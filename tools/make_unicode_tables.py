@@ -4,20 +4,17 @@ tokenizers mixes several Unicode versions, so no one release of the Unicode Char
 its behaviour. With --check, write nothing, and exit 1 if the committed tables differ.
 """
 
-import argparse
-import json
 import sys
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
-from pathlib import Path
 
 import sentencepiece
 import tiktoken
 from regex._regex_core import PROPERTIES
 from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
+from tables import PACKAGE, as_gaps, write_or_check
 from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers
 
-FOLDER = Path(__file__).resolve().parents[1] / "src" / "toksmith" / "_engine" / "unicode"
+FOLDER = PACKAGE / "_engine" / "unicode"
 EVERYTHING = "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)]))
 BYTES = {bytes([byte]): byte for byte in range(256)}
 HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
@@ -170,13 +167,6 @@ def cases() -> dict[str, list[str]]:
     return {"groups": sorted(group for group in groups if len(group) > 1), "expansions": expansions}
 
 
-def as_gaps(characters: Iterable[str]) -> list[int]:
-    """The distances between the places where membership changes, counted from U+0000."""
-    members = set(map(ord, characters))
-    edges = sorted(members ^ {member + 1 for member in members})
-    return [after - before for before, after in pairwise([0, *edges])]
-
-
 def without_repeats(table: dict[str, str]) -> dict[str, list[int] | str]:
     """Each class as gaps, or as the name of an earlier class with the same members."""
     first_names: dict[str, str] = {}
@@ -314,12 +304,6 @@ def graphemes() -> dict[str, list[int]]:
     return table
 
 
-def as_json(table: dict) -> str:
-    """One entry a line, so that a diff shows which ones changed."""
-    lines = (f'"{key}":{json.dumps(table[key], separators=(",", ":"))}' for key in sorted(table))
-    return "{\n" + ",\n".join(lines) + "\n}\n"
-
-
 FILES = {
     "classes": lambda: without_repeats(classes()),
     "cases": cases,
@@ -331,21 +315,5 @@ FILES = {
 }
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--check", action="store_true", help="compare instead of writing")
-    parser.add_argument("--only", choices=FILES, help="one file, since all of them take minutes")
-    arguments = parser.parse_args()
-    status = 0
-    for name in [arguments.only] if arguments.only else FILES:
-        path, content = FOLDER / f"{name}.json", as_json(FILES[name]()).encode()
-        if not arguments.check:
-            path.write_bytes(content)
-        elif not path.exists() or path.read_bytes() != content:
-            print(f"{path} differs from what the references give", file=sys.stderr)
-            status = 1
-    return status
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(write_or_check(__doc__, FOLDER, FILES))

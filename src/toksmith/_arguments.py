@@ -4,6 +4,7 @@ import operator
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from toksmith.errors import ArgumentError, ArgumentTypeError, RowError
@@ -44,12 +45,17 @@ def memory_limit(value: float | str | None) -> int | None:
     """`max_memory` in bytes."""
     if value is None:
         return None
-    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(value).strip().upper())
-    if found:
-        power = " KMGT".index(found[2] or " ")
-        if number := int(float(found[1]) * (1024 if found[3] else 1000) ** power):
-            return number
+    if number := bytes_in(value):
+        return number
     raise ArgumentError(f"max_memory must be a number of bytes, or such as '2GB', not {value!r}.")
+
+
+def bytes_in(size: object) -> int:
+    """Of a size such as 1000, "2GB" or "1.5 MiB", and 0 for anything else."""
+    found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(size).strip().upper())
+    if not found:
+        return 0
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** " KMGT".index(found[2] or " "))
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
@@ -71,6 +77,16 @@ def in_order(items: object) -> Iterable[Any]:
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         return [items]
     return sorted(items, key=str) if isinstance(items, set | frozenset) else items
+
+
+def as_path(name: str, value: object) -> Path:
+    """A path on this disk, in which `~` is the home folder."""
+    text = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(text, str):
+        raise ArgumentTypeError(f"{name} must be a str or a Path, not {type(value).__name__}.")
+    if "\0" in text:
+        raise ArgumentError(f"{text!r} is not a path; name a file or a folder.")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
 
 
 def as_paths(name: str, paths: Paths | None) -> list[str]:

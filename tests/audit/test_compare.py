@@ -211,6 +211,8 @@ def test_files_of_one_name_go_by_their_paths(tmp_path):
         ({"languages": ["Elvish"]}, "It has: ar az"),
         ({"texts": {"a": "x"}, "baseline": "b"}, "not one of the groups: a"),
         ({"files": __file__, "by": "language"}, "doesn't say its language"),
+        ({"files": 3}, "files must hold paths"),
+        ({"languages": 3}, "no language 3"),
         ({"limit": -1}, "limit must be"),
     ],
 )

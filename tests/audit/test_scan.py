@@ -226,6 +226,7 @@ def test_a_look_alike_deep_in_an_endless_word_is_found():
         ({"tok": "gpt2"}, "must be a Tokenizer"),
         ({"text": b"a"}, "decode it first"),
         ({"ignore": ["spam"]}, "the kinds are"),
+        ({"ignore": 3}, "the kinds are"),
         ({"glitches": "token"}, "must be a list"),
         ({"glitches": [-1]}, "no token has the id"),
         ({"tok": None, "glitches": [1]}, "give that too"),

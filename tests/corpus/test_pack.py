@@ -87,10 +87,11 @@ def test_a_run_that_was_killed_cannot_be_opened_and_starts_again(
     assert corpus.verify(tmp_path / "killed").problems == []
 
 
-def test_a_damaged_corpus_is_not_packed(folder, tmp_path):
-    path = shutil.copytree(folder, tmp_path / "copy") / "train-00001.ids.npy"
+@pytest.mark.parametrize("name", ["train-00001.ids.npy", "tokenizer.toksmith"])
+def test_a_damaged_corpus_is_not_packed(folder, tmp_path, name):
+    path = shutil.copytree(folder, tmp_path / "copy") / name
     path.write_bytes(path.read_bytes()[:-1] + b"\1")
-    with pytest.raises(FormatError, match=r"train-00001\.ids\.npy: is damaged"):
+    with pytest.raises(FormatError, match=f"{name}: is damaged"):
         corpus.pack(path.parent, tmp_path / "rows", 64)
     assert list((tmp_path / "rows").iterdir()) == []
 

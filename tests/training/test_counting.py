@@ -150,3 +150,17 @@ def test_a_bad_file_of_counts_is_named(change, message, tmp_path):
     (tmp_path / "bad").write_bytes(change(stored(count_words("lower"), tmp_path)))
     with pytest.raises(toksmith.ToksmithError, match=f"bad: .*{message}"):
         WordCounts.load(tmp_path / "bad")
+
+
+def test_the_path_of_counts_may_start_at_home_and_is_checked(tmp_path, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    counts = toksmith.count_words("a b a")
+    assert counts.save("~/words.counts") == tmp_path / "words.counts"
+    assert toksmith.WordCounts.load("~/words.counts").total == 3
+    for call in counts.save, toksmith.WordCounts.load:
+        with pytest.raises(toksmith.ArgumentTypeError, match="must be a str or a Path"):
+            call(None)
+        with pytest.raises(toksmith.ArgumentError, match="is not a path"):
+            call("a\0b")

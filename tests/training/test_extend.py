@@ -165,6 +165,7 @@ def test_a_wrong_matrix_is_refused(matrix, error):
         ({"texts": ["", ""], "new_tokens": 5}, "corpus is empty"),
         ({"texts": "a", "new_tokens": 0}, "new_tokens must be from 1"),
         ({"texts": "a", "new_tokens": 1.5}, "must be an int"),
+        ({"texts": "ab ab", "new_tokens": 1, "trace": True}, "must be a function"),
         ({"new_tokens": "word"}, "must be a list of str"),
         ({"new_tokens": ["a", ""]}, "must be some text"),
         ({"special_tokens": ["a"]}, "'a' is an ordinary token"),

@@ -6,18 +6,17 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 
-from toksmith._load import as_tokenizer, load
+from toksmith._arguments import PathName, as_path
+from toksmith._load import Loadable, as_tokenizer, load
 from toksmith._sources import resolve
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _lock_file
 from toksmith.audit._lock_file import DEFAULT_PATH, Lock, Probe, Source
 from toksmith.errors import ArgumentError, ArgumentTypeError, ToksmithError
-
-_Path: TypeAlias = str | os.PathLike[str]
 
 _PROBES = (
     "",
@@ -54,8 +53,8 @@ class Verification:
 
 
 def lock(
-    tokenizer: Tokenizer | _Path,
-    path: _Path = DEFAULT_PATH,
+    tokenizer: Loadable,
+    path: PathName = DEFAULT_PATH,
     *,
     probes: Iterable[str] = (),
     revision: str | None = None,
@@ -66,7 +65,7 @@ def lock(
 
     A tokenizer's name or path is recorded, with the arguments for `load`, for `verify` to use.
     """
-    target = _lock_file.as_path(path)
+    target = as_path("path", path)
     texts = list(probes) if isinstance(probes, Iterable) and not isinstance(probes, str) else [None]
     if not all(isinstance(text, str) for text in texts):
         raise ArgumentTypeError("probes must be a list of str.")
@@ -84,9 +83,9 @@ def lock(
     return pinned
 
 
-def verify(path: _Path = DEFAULT_PATH, tokenizer: Tokenizer | _Path | None = None) -> Verification:
+def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> Verification:
     """Check a tokenizer against a lock file: by default, the one that the file names."""
-    target = _lock_file.as_path(path)
+    target = as_path("path", path)
     locked = _lock_file.read(target)
     if tokenizer is None:
         tokenizer = _recorded(locked.source or Source(), target)
@@ -101,9 +100,9 @@ def verify(path: _Path = DEFAULT_PATH, tokenizer: Tokenizer | _Path | None = Non
     return Verification(not mismatches, tok.fingerprint, mismatches)
 
 
-def _whereabouts(source: _Path, revision: str | None, target: Path) -> tuple[str | None, ...]:
+def _whereabouts(source: PathName, revision: str | None, target: Path) -> tuple[str | None, ...]:
     """A name, or else a path that still holds when the project is checked out elsewhere."""
-    path, folder = _lock_file.as_path(source), target.absolute().parent
+    path, folder = as_path("tokenizer", source), target.absolute().parent
     file = None if source == "bytes" else resolve(source, revision=revision).path.absolute()
     if file is None or not file.is_relative_to(path.absolute()):
         return os.fspath(source), None

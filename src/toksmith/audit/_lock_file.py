@@ -12,7 +12,6 @@ import msgspec
 
 from toksmith._storing import store
 from toksmith.errors import (
-    ArgumentTypeError,
     FileError,
     FormatError,
     NotFoundError,
@@ -60,12 +59,6 @@ class Lock(_Part, frozen=True):
     """The rest of the Spec's config, less what is at its default."""
     chat_templates: dict[str, str]
     probes: tuple[Probe, ...]
-
-
-def as_path(path: object) -> Path:
-    if not isinstance(path, str | os.PathLike):
-        raise ArgumentTypeError(f"a lock file's path must be a str, not {type(path).__name__}.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on an unknown user)
 
 
 def write(lock: Lock, path: Path) -> None:

@@ -13,6 +13,7 @@ from toksmith._arguments import Paths, one_of
 from toksmith._load import Loadable, as_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus import _lengths, _manifest, _options, _skipped
+from toksmith.corpus._contents import stored_files
 from toksmith.corpus._folder import UNFINISHED, Folder, folder_name, open_folder
 from toksmith.corpus._join import join
 from toksmith.corpus._layouts import LAYOUTS
@@ -27,6 +28,7 @@ from toksmith.corpus._plan import (
     refuse_changes,
 )
 from toksmith.corpus._run import PLAN, Execution, claimed, find_inputs, read_record, run_tasks
+from toksmith.corpus._separator import choose_separator
 from toksmith.corpus._task import is_joined, write_shards
 from toksmith.errors import ArgumentError
 from toksmith.formats import _native
@@ -80,7 +82,7 @@ def build(
     options = Options(
         format=format,
         dtype=_options.choose_dtype(tok, format, dtype),
-        separator=_options.choose_separator(tok, eos, LAYOUTS[format].separator_side, add_special),
+        separator=choose_separator(tok, eos, LAYOUTS[format].separator_side, add_special),
         add_special=bool(add_special),
         field=field,
         encoding=encoding,
@@ -170,9 +172,7 @@ def _finished(folder: Folder, plan: Plan) -> Manifest | None:
 
 def _is_whole(folder: Folder, manifest: Manifest) -> bool:
     sizes = folder.sizes()
-    files = [file for shard in manifest.shards for file in shard.files]
-    files += filter(None, [manifest.tokenizer.file, manifest.skipped.file])
-    return all(sizes.get(file.name) == file.size for file in files)
+    return all(sizes.get(file.name) == file.size for file in stored_files(manifest))
 
 
 def _results_in(folder: Folder, manifest: Manifest) -> list[Done]:

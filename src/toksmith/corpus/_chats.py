@@ -1,6 +1,5 @@
 """A task's conversations, as blocks of ids with their assistant masks."""
 
-import io
 import os
 from collections.abc import Iterator
 from datetime import datetime
@@ -23,6 +22,7 @@ from toksmith.corpus._checksum import checksum
 from toksmith.corpus._layouts.writer import Block
 from toksmith.corpus._manifest import Options
 from toksmith.corpus._plan import Task
+from toksmith.corpus._separator import around
 from toksmith.corpus._validation import Validation
 from toksmith.corpus._workers import Worker
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
@@ -43,7 +43,7 @@ def with_template(tok: Tokenizer, template: str | os.PathLike[str] | None) -> tu
     prepare(tok, config, source, None)
     tokens = {role: id for role, id in msgspec.to_builtins(config.roles).items() if id is not None}
     read = msgspec.json.encode([config.chat_templates, config.named_tokens, tokens])
-    return tok, checksum(io.BytesIO(read))
+    return tok, checksum(read)
 
 
 def reads_the_date(tok: Tokenizer) -> bool:
@@ -61,9 +61,7 @@ def chat_blocks(
     """Each document is `chat.encode(tok, messages).ids`, with any separator outside the mask."""
     reading = Reading(options.field, options.encoding, worker.progress, on_bad)
     now = datetime.fromisoformat(options.date) if options.date else None
-    separator = options.separator
-    before = [separator.id] if separator and separator.side == "before" else []
-    after = [separator.id] if separator and separator.side == "after" else []
+    before, after = around(tok, options)
     ids, mask, ends = list[int](), list[int](), list[int]()
 
     def block() -> Block:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from toksmith.corpus import _manifest, _packed_manifest
 from toksmith.corpus._folder import UNFINISHED
-from toksmith.corpus._manifest import SPLITS, Manifest, Shard
+from toksmith.corpus._manifest import SPLITS, Manifest, Shard, StoredFile
 from toksmith.corpus._packed_manifest import PackedManifest, PackedShard
 from toksmith.corpus._source import Source
 from toksmith.errors import ArgumentError, NotFoundError
@@ -23,7 +23,7 @@ def read_manifest(source: Source) -> Manifest | PackedManifest:
 
 
 def parse_manifest(source: Source, name: str, data: bytes) -> Manifest | PackedManifest:
-    return _manifest.read_record(data, source.where(name), *MANIFESTS[name])
+    return _manifest.from_bytes(data, source.where(name), *MANIFESTS[name])
 
 
 def find_manifest(source: Source) -> tuple[str, bytes]:
@@ -39,6 +39,13 @@ def find_manifest(source: Source) -> tuple[str, bytes]:
         else:
             problem = "no such folder, or it is empty"
     raise NotFoundError(f"{source.name}: {problem}")
+
+
+def stored_files(manifest: Manifest | PackedManifest) -> list[StoredFile]:
+    files = [manifest.tokenizer.file, *(file for shard in manifest.shards for file in shard.files)]
+    if isinstance(manifest, Manifest) and manifest.skipped.file:
+        files.append(manifest.skipped.file)
+    return files
 
 
 def shards_of(shards: Sequence[_Shard], split: object) -> list[_Shard]:

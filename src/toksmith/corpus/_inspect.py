@@ -7,13 +7,12 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from toksmith.corpus._contents import read_manifest, shards_of
+from toksmith.corpus._contents import read_manifest, shards_of, stored_files
 from toksmith.corpus._corpus import Corpus
 from toksmith.corpus._manifest import SPLITS, Manifest
 from toksmith.corpus._packed import PackedCorpus
 from toksmith.corpus._packed_manifest import PackedManifest
 from toksmith.corpus._source import Source
-from toksmith.corpus._verify import stored_files
 
 
 def info(folder: str | os.PathLike[str]) -> dict[str, Any]:

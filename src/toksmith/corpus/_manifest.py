@@ -137,7 +137,7 @@ def _sealed(members: bytes) -> bytes:
     return b'%s,"checksum":"xxh128:%s"}' % (members, xxhash.xxh3_128_hexdigest(members).encode())
 
 
-def read_record(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind:
+def from_bytes(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind:
     """`where` is what a message calls the file."""
     try:
         compact = msgspec.json.format(data.decode("utf-8-sig").encode(), indent=-1)

@@ -1,6 +1,5 @@
 """Packing a corpus into a folder of rows, a batch of documents at a time."""
 
-import io
 import os
 import re
 from collections.abc import Iterator
@@ -62,14 +61,14 @@ def pack(
                 with stage_bars(progress) as show:
                     return _write(target, whole, rule, options, show)
             except BaseException:
-                with suppress(*target._errors()):
+                with suppress(*target.errors()):
                     _clear(target, whole.manifest)
                 raise
             finally:
                 target.remove(UNFINISHED)
     except ToksmithError:
         raise
-    except target._errors() as error:
+    except target.errors() as error:
         reason = getattr(error, "strerror", None) or error
         raise FileError(f"can't write to {target.name}: {reason}. Choose another folder") from error
 
@@ -110,7 +109,8 @@ def _write(
 ) -> PackedManifest:
     source, manifest = whole._source, whole.manifest
     # Otherwise the rows would give any damage a new, sound checksum.
-    files = [manifest.tokenizer.file, *(file for shard in manifest.shards for file in shard.files)]
+    target.write(manifest.tokenizer.file.name, source.read(manifest.tokenizer.file))
+    files = [file for shard in manifest.shards for file in shard.files]
     for number, file in enumerate(files, 1):
         source.check(file)
         progress("Verifying", number, len(files))
@@ -124,13 +124,10 @@ def _write(
             progress(f"Packing {split}", int(bounds[-1]), corpus.tokens)
         shards += own
         dropped[split] = corpus.tokens - sum(shard.tokens for shard in own)
-    with source.opened(manifest.tokenizer.file) as stream:
-        tokenizer = stream.read()
-    target.write(manifest.tokenizer.file.name, tokenizer)
     packed = PackedManifest(
         tokenizer=manifest.tokenizer,
         options=options,
-        corpus=checksum(io.BytesIO(find_manifest(source)[1])),
+        corpus=checksum(find_manifest(source)[1]),
         dropped_tokens=dropped,
         shards=tuple(shards),
     )

@@ -3,12 +3,12 @@
 import logging
 import os
 import pickle
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from toksmith._documents import Progress
 from toksmith.corpus._plan import Done, Task
@@ -20,6 +20,8 @@ LOCAL = "local"
 _RETRIES = 5
 _QUEUED_PER_CPU = 2
 """Enough that no CPU waits for the driver, and that an autoscaler sees more demand."""
+_PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
+"""The second keeps Ray on 127.0.0.1 on any system, if it is set before Ray is imported."""
 
 
 def on_ray(
@@ -73,7 +75,7 @@ def _connected(address: str, cpus: int | None, running: Collection[Any]) -> Iter
     One that the program already has is left open, so its `running` tasks are waited for:
     `ray.cancel` can abort the process if it meets a task that is just ending.
     """
-    with patch.dict(os.environ, _PRIVATE if address == LOCAL else {}):
+    with _environment(_PRIVATE if address == LOCAL else {}):
         try:
             import ray
         except ImportError:
@@ -92,16 +94,10 @@ def _connected(address: str, cpus: int | None, running: Collection[Any]) -> Iter
             ray.shutdown()
 
 
-_PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
-"""The second keeps Ray on 127.0.0.1 on any system, if it is set before Ray is imported."""
-
-
 def _start(ray: Any, address: str, cpus: int | None) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == LOCAL:
-        # Even with the dashboard and the statistics off, Ray's API server calls the clouds'
-        # metadata addresses. Tasks don't need it, and no option leaves it out.
-        with patch("ray._private.node.Node.start_api_server"):
+        with _without_api_server():
             ray.init(LOCAL, num_cpus=cpus, include_dashboard=False, **quiet)
         return
     try:
@@ -111,3 +107,30 @@ def _start(ray: Any, address: str, cpus: int | None) -> None:
             f"can't join a Ray cluster at {address!r}: {str(error).rstrip('.')}. Give the address "
             "that `ray start --head` prints, or auto, or local."
         ) from None
+
+
+@contextmanager
+def _without_api_server() -> Iterator[None]:
+    """Even with the dashboard and the statistics off, it calls the clouds' metadata addresses.
+
+    Tasks don't need it, and no option leaves it out. A Ray that lacks this method isn't started.
+    """
+    node = import_module("ray._private.node").Node
+    start, node.start_api_server = node.start_api_server, lambda *_, **__: None
+    try:
+        yield
+    finally:
+        node.start_api_server = start
+
+
+@contextmanager
+def _environment(settings: Mapping[str, str]) -> Iterator[None]:
+    """The variables that Ray sets for itself are undone too."""
+    before = dict(os.environ)
+    os.environ.update(settings)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)

@@ -118,7 +118,7 @@ def _forget_if_barren(folder: Folder, is_ours: bool) -> None:
 def read_record(folder: Folder, name: str, kind: type[_Record]) -> _Record | None:
     if (data := folder.read(name)) is None:
         return None
-    return _manifest.read_record(data, f"{folder.name}/{name}", kind, _manifest.VERSION)
+    return _manifest.from_bytes(data, folder.where(name), kind, _manifest.VERSION)
 
 
 def run_tasks(

@@ -51,7 +51,7 @@ class Source:
             raise NotFoundError(f"{self.where(name)}: is missing. Copy or build it again") from None
         except NotADirectoryError:
             raise NotFoundError(f"{self.name}: is a file. Name the corpus's folder") from None
-        except self.folder._errors() as error:
+        except self.folder.errors() as error:
             reason = getattr(error, "strerror", None) or error
             raise FileError(f"{self.where(name)}: can't be read: {reason}") from error
 
@@ -63,17 +63,27 @@ class Source:
     def check(self, file: StoredFile) -> None:
         """Reads every byte."""
         with self.opened(file) as stream:
-            if checksum(stream) != file.checksum:
-                raise self.damaged(file.name, "its checksum is not the one that was recorded")
+            self._check_sum(file, stream)
 
-    def check_size(self, file: StoredFile, size: int) -> None:
+    def read(self, file: StoredFile) -> bytes:
+        """A small file's bytes, checked."""
+        with self.opened(file) as stream:
+            data = stream.read()
+        self._check_sum(file, data)
+        return data
+
+    def _check_sum(self, file: StoredFile, data: bytes | BinaryIO) -> None:
+        if checksum(data) != file.checksum:
+            raise self.damaged(file.name, "its checksum is not the one that was recorded")
+
+    def _check_size(self, file: StoredFile, size: int) -> None:
         if size != file.size:
             raise self.damaged(file.name, f"it has {size:,} bytes, and should have {file.size:,}")
 
     @contextmanager
     def opened(self, file: StoredFile) -> Iterator[BinaryIO]:
         with self.errors_named(file.name), self.folder.open(file.name) as stream:
-            self.check_size(file, stream.seek(0, os.SEEK_END))
+            self._check_size(file, stream.seek(0, os.SEEK_END))
             stream.seek(0)
             yield stream
 
@@ -97,15 +107,14 @@ class Source:
                 return np.frombuffer(data, dtype)
             path = self._path / file.name
             status = path.stat()
-            self.check_size(file, status.st_size)
+            self._check_size(file, status.st_size)
             if size > _LONG_READ:
                 return np.frombuffer(self.folder.read_range(file.name, start, start + size), dtype)
             mapped = _mapped(path, status.st_ino, status.st_mtime_ns)
             return np.frombuffer(mapped, dtype, count, start)
 
     def spec(self, record: TokenizerRecord) -> Spec:
-        with self.opened(record.file) as stream:
-            data = stream.read()
+        data = self.read(record.file)
         try:
             return _native.read(data)
         except FormatError as error:

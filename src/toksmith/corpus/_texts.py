@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith import _kernel
-from toksmith._batches import batches, wrapping
+from toksmith._batches import batches
 from toksmith._documents import OnBad, Packed, read_split
 from toksmith._results import Batch
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus._layouts.writer import Block
 from toksmith.corpus._manifest import Options
 from toksmith.corpus._plan import Task
+from toksmith.corpus._separator import around
 from toksmith.corpus._validation import Validation
 from toksmith.corpus._workers import Worker
 
@@ -26,12 +27,7 @@ def text_blocks(
     validation: Validation | None,
 ) -> Iterator[Block]:
     """Each document is `tok.encode(text)`, with the separator."""
-    before, after = wrapping(tok, options.add_special)
-    if (separator := options.separator) and separator.added:
-        if separator.side == "before":
-            before = [separator.id, *before]
-        else:
-            after = [*after, separator.id]
+    before, after = around(tok, options)
     documents = read_task(task, options.field, options.encoding, worker, on_bad)
     inside = False
     for texts, ends in batches(tok, validation.watch(documents) if validation else documents):

@@ -8,11 +8,11 @@ from multiprocessing.pool import ThreadPool
 
 from toksmith._bars import stage_bars
 from toksmith.corpus import _lengths
-from toksmith.corpus._contents import find_manifest, parse_manifest
+from toksmith.corpus._contents import find_manifest, parse_manifest, stored_files
 from toksmith.corpus._corpus import Corpus
 from toksmith.corpus._folder import UNFINISHED
 from toksmith.corpus._layouts.reader import Reader
-from toksmith.corpus._manifest import NAME, Lengths, Manifest, StoredFile, formatted
+from toksmith.corpus._manifest import NAME, Lengths, Manifest, formatted
 from toksmith.corpus._packed_manifest import PackedManifest
 from toksmith.corpus._source import Source
 from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
@@ -69,13 +69,6 @@ def verify(folder: str | os.PathLike[str], *, progress: bool = False) -> Verific
         problems += _problems(partial(_check_contents, source, manifest))
     problems += _strays(source, manifest, set(present) - {name, *(file.name for file in files)})
     return Verification(problems, len(files), size)
-
-
-def stored_files(manifest: Manifest | PackedManifest) -> list[StoredFile]:
-    files = [manifest.tokenizer.file, *(file for shard in manifest.shards for file in shard.files)]
-    if isinstance(manifest, Manifest) and manifest.skipped.file:
-        files.append(manifest.skipped.file)
-    return files
 
 
 def _problems(check: Callable[[], None]) -> list[str]:

@@ -23,12 +23,12 @@ from toksmith.corpus._run import Execution, claimed, find_inputs, read_record, r
 from toksmith.corpus._texts import read_task
 from toksmith.corpus._workers import Worker
 from toksmith.spec import Spec, _canonical
-from toksmith.training import _options as training
 from toksmith.training._counting import count_documents
+from toksmith.training._options import choose_pipeline
 from toksmith.training._word_counts import WordCounts
 
 # Training takes every file in a folder for counts, unless it is hidden.
-RECORD = ".words.json"
+_RECORD = ".words.json"
 SKIPPED = f".{_skipped.NAME}"
 
 
@@ -74,8 +74,7 @@ def count_words(
     The first five options are that function's, with `max_memory` for each task, and the others
     are those of `build`.
     """
-    fallback = training.default_pipeline(None)
-    pipeline = training.choose_pipeline(fallback, preset, like, pattern, split_digits)
+    pipeline = choose_pipeline(preset, like, pattern, split_digits)
     folder = open_folder(folder_name(output))
     inputs = find_inputs(files, folder)
     execution = Execution(threads, ray, progress).checked(inputs)
@@ -90,7 +89,7 @@ def count_words(
     fingerprint = _canonical.fingerprint(pipeline, _canonical.to_bytes(pipeline))
     plan = make_plan(fingerprint, options, inputs, tasks)
     with folder.errors_named():
-        if finished := read_record(folder, RECORD, _Finished):
+        if finished := read_record(folder, _RECORD, _Finished):
             refuse_changes(finished.plan, plan, folder.name)
         with claimed(folder, plan, finished is not None):
             work = partial(_count, pipeline, options, folder)
@@ -98,8 +97,8 @@ def count_words(
                 folder, work, tasks, execution, finished.results if finished else ()
             )
             skipped = _skipped.gather(folder, results, SKIPPED)
-            folder.write(RECORD, to_bytes(_Finished(plan=plan, results=tuple(results))))
-    paths = [f"{folder.name.rstrip('/')}/{_name(task)}" for task in tasks]
+            folder.write(_RECORD, to_bytes(_Finished(plan=plan, results=tuple(results))))
+    paths = [folder.where(_name(task)) for task in tasks]
     return Counted(paths, skipped.count)
 
 

@@ -12,7 +12,7 @@ from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
 from toksmith.spec._facts import affixes, has_byte_fallback, kinds, reserved, unknown_id
 from toksmith.training import _merges, _unigram
 from toksmith.training._counting import with_counts
-from toksmith.training._growing import NewPiece, grown
+from toksmith.training._growing import NewPiece, grown, texts_in_use
 from toksmith.training._splitting import letters_apart, space_marker
 from toksmith.training._watching import Watcher
 
@@ -63,10 +63,6 @@ def learn_more(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPie
     return sorted(found, key=lambda piece: -piece.worth)[: wish.size]
 
 
-def _texts_in_use(spec: Spec) -> set[str]:
-    return {*filter(None, spec.model.pieces), *(token.text for token in spec.added_tokens)}
-
-
 def _ids_apart(spec: Spec) -> set[int]:
     """Those that stand for something other than their spelling, or never join a neighbor."""
     model = spec.model
@@ -84,7 +80,7 @@ def _fallback(spec: Spec, text: str, byte_ids: dict[str | None, int]) -> list[in
 
 
 def _lacking(spec: Spec, counts: Counter[str], wish: Wish) -> list[NewPiece]:
-    in_use = _texts_in_use(spec)
+    in_use = texts_in_use(spec)
     falls_back = has_byte_fallback(spec.model)
     byte_ids = {piece: i for i, piece in enumerate(spec.model.pieces) if falls_back}
     if falls_back and wish.keeps_bytes:
@@ -121,7 +117,7 @@ def _merged_pieces(
         max_length=_merges.within_reach(spec.model, wish.max_length or _unigram.LONGEST_PIECE),
         prefix=prefix,
         suffix=suffix,
-        forbidden=sorted(_texts_in_use(spec)),
+        forbidden=sorted(texts_in_use(spec)),
     )
     apart = _ids_apart(spec)
     pieces = [None if i in apart else piece for i, piece in enumerate(spec.model.pieces)]
@@ -146,7 +142,7 @@ def _unigram_pieces(
     worths = {character.text: character.worth for character in characters}
     old = {p: scores[i] for i, p in enumerate(spec.model.pieces) if p and i not in apart}
     search = _unigram.Search(
-        old | dict.fromkeys(worths), wish.size, _texts_in_use(spec), wish.min_count, wish.max_length
+        old | dict.fromkeys(worths), wish.size, texts_in_use(spec), wish.min_count, wish.max_length
     )
     found = _unigram.find_pieces(words, search, wish.threads, wish.watcher)
     parents = model_alone(spec).encode_batch([estimate.piece for estimate in found]).tolist()

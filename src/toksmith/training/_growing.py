@@ -28,6 +28,10 @@ def size_of(spec: Spec) -> int:
     return max([len(spec.model.pieces), *(token.id + 1 for token in spec.added_tokens)])
 
 
+def texts_in_use(spec: Spec) -> set[str]:
+    return {*filter(None, spec.model.pieces), *(token.text for token in spec.added_tokens)}
+
+
 def grown(spec: Spec, new: Sequence[NewPiece]) -> Spec:
     """The new pieces get the next ids, and their merges come after all the old ones."""
     if not new:

@@ -21,7 +21,7 @@ from toksmith.errors import ArgumentError
 from toksmith.spec import AddedToken, Spec
 from toksmith.spec._facts import affixes, unknown_id
 from toksmith.training._continuing import Wish, learn_more
-from toksmith.training._growing import NewPiece, grown, size_of, with_added
+from toksmith.training._growing import NewPiece, grown, size_of, texts_in_use, with_added
 from toksmith.training._splitting import space_marker
 
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
@@ -66,7 +66,7 @@ def with_special_tokens(
 ) -> tuple[Spec, list[list[int]]]:
     """The same for special tokens. `source` is `tok`'s Spec, with whatever it has gained."""
     tokens = [token for token in tokens if token not in tok.special_tokens]
-    in_use = {*source.model.pieces, *(token.text for token in source.added_tokens)}
+    in_use = texts_in_use(source)
     if taken := [token for token in tokens if token in in_use]:
         raise ArgumentError(
             f"{taken[0]!r} is an ordinary token, and can't be special too. Spell it another way."
@@ -158,7 +158,7 @@ def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
         pieces = learn_more(source, corpus, Wish(size=2 * ends[-1], keeps_bytes=False))
         return grown(source, pieces), pieces
 
-    in_use = {*source.model.pieces, *(token.text for token in source.added_tokens)}
+    in_use = texts_in_use(source)
     words = [word for word in words if word not in in_use]
     pieces = list(map(NewPiece, words, _old_ids(_probing.model_alone(source), words)))
     result = grown(source, pieces)

@@ -15,7 +15,7 @@ from toksmith.training._job import Job
 from toksmith.training._presets import WORD_END, is_classic
 from toksmith.training._watching import Watcher
 
-LONGEST_PIECE = 4096
+_LONGEST_PRODUCT = 4096
 """Bounds the pieces of a corpus that repeats one long word, which would double at each merge."""
 _LONGEST_CHAIN = 100
 """The other orders tend to add a character at a time, so their pieces' sum grows as the square."""
@@ -38,7 +38,7 @@ class Rules(NamedTuple):
     merges: int
     """The most to learn."""
     min_count: int = 1
-    max_length: int = LONGEST_PIECE
+    max_length: int = _LONGEST_PRODUCT
     """Of a product, in characters, less its affixes."""
     prefix: str = ""
     """Starts a piece that continues a word. A merge's right piece loses it."""
@@ -85,7 +85,7 @@ def learn(job: Job) -> Model:
 
     order = Order.FIRST_MET if is_classic(job.recipe) else Order.FREQUENCY
     order = Order.LIKELIHOOD if job.by_likelihood else order
-    longest = LONGEST_PIECE if order == Order.FREQUENCY else _LONGEST_CHAIN
+    longest = _LONGEST_PRODUCT if order == Order.FREQUENCY else _LONGEST_CHAIN
     rules = Rules(
         merges=job.vocab_size - len(pieces),
         min_count=job.min_frequency,

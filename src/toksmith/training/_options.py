@@ -30,11 +30,11 @@ class Plan(NamedTuple):
 
 
 def choose_pipeline(
-    fallback: Spec,
     preset: str | None,
     like: Loadable | None,
     pattern: str | None,
     split_digits: bool,
+    fallback: Spec = DEFAULTS["bpe"],
 ) -> Spec:
     if preset is not None and like is not None:
         raise ArgumentError("preset and like both choose the pipeline. Give only one of them.")
@@ -61,10 +61,6 @@ def _check_pattern(pattern: str) -> None:
             "For tiktoken's meaning, leave out the +.",
             stacklevel=5,
         )
-
-
-def default_pipeline(algorithm: str | None) -> Spec:
-    return DEFAULTS["bpe" if algorithm is None else one_of("algorithm", algorithm, DEFAULTS)]
 
 
 def make_plan(

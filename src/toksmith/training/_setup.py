@@ -5,13 +5,14 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from toksmith._alphabet import ALPHABET
-from toksmith._arguments import PathName, as_paths, in_order, memory_limit, optional_count
+from toksmith._arguments import PathName, as_paths, in_order, memory_limit, one_of, optional_count
 from toksmith._documents import find_files
 from toksmith._load import Loadable
 from toksmith.spec._facts import is_byte_level
 from toksmith.training import _options as options
 from toksmith.training._corpus import Source, count_sources
 from toksmith.training._job import check_room
+from toksmith.training._presets import DEFAULTS
 from toksmith.training._word_counts import WordCounts, check_same_words, combine
 
 Counts: TypeAlias = WordCounts | PathName | Iterable[WordCounts | PathName]
@@ -36,8 +37,9 @@ class Setup:
         self.threads = optional_count("threads", threads)
         self._budget = memory_limit(max_memory)
         self._given = given = None if counts is None else _sum_of(counts, self._budget)
-        fallback = options.default_pipeline(algorithm) if given is None else given._pipeline
-        self._pipeline = options.choose_pipeline(fallback, preset, like, pattern, split_digits)
+        usual = DEFAULTS["bpe" if algorithm is None else one_of("algorithm", algorithm, DEFAULTS)]
+        fallback = usual if given is None else given._pipeline
+        self._pipeline = options.choose_pipeline(preset, like, pattern, split_digits, fallback)
         if given is not None:
             check_same_words(given._pipeline, self._pipeline)
         self.plan = options.make_plan(self._pipeline, algorithm, **learning)

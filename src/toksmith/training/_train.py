@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 from toksmith._arguments import Paths, Texts, memory_limit, optional_count
+from toksmith._bars import stage_bars
 from toksmith._load import Loadable
-from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.training import _options as options
+from toksmith.errors import ArgumentError
 from toksmith.training._corpus import Weights, count_sources, sources
 from toksmith.training._learning import TrainedTokenizer, learn
+from toksmith.training._options import choose_pipeline
 from toksmith.training._setup import Counts, Setup
 from toksmith.training._watching import Trace, watching
 from toksmith.training._word_counts import WordCounts
@@ -45,8 +46,6 @@ def train(
     """
     if texts is None and files is None and counts is None:
         raise ArgumentError("there is nothing to learn from. Give texts, files or counts.")
-    if trace is not None and not callable(trace):
-        raise ArgumentTypeError(f"trace must be a function, such as print, not {trace!r}.")
     setup = Setup(
         algorithm=algorithm,
         preset=preset,
@@ -88,10 +87,7 @@ def count_words(
 ) -> WordCounts:
     """The first half of `train`, whose arguments these are. The counts remember their pipeline."""
     threads, budget = optional_count("threads", threads), memory_limit(max_memory)
-    fallback = options.default_pipeline(None)
-    pipeline = options.choose_pipeline(fallback, preset, like, pattern, split_digits)
-    with watching(progress) as watcher:
-        found = sources(
-            texts, files, weights, field=field, encoding=encoding, progress=watcher.progress
-        )
+    pipeline = choose_pipeline(preset, like, pattern, split_digits)
+    with stage_bars(progress) as show:
+        found = sources(texts, files, weights, field=field, encoding=encoding, progress=show)
         return count_sources(pipeline, found, threads, budget)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
 from toksmith._bars import StageProgress, stage_bars, unwatched
+from toksmith.errors import ArgumentTypeError
 
 Trace: TypeAlias = Callable[[str, str, int], None]
 """Is told each merge: its two pieces and its count."""
@@ -17,5 +18,7 @@ class Watcher(NamedTuple):
 
 @contextmanager
 def watching(progress: bool, trace: Trace | None = None) -> Iterator[Watcher]:
+    if trace is not None and not callable(trace):
+        raise ArgumentTypeError(f"trace must be a function, such as print, not {trace!r}.")
     with stage_bars(progress) as bars:
         yield Watcher(bars, trace)

@@ -13,6 +13,8 @@ from pathlib import Path
 import msgspec
 
 from toksmith import _kernel
+from toksmith._arguments import as_path
+from toksmith._storing import store
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -94,15 +96,14 @@ class WordCounts:
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a file that `load` and `toksmith train --counts` read."""
-        from toksmith._storing import store
-
-        store(Path(path), self._to_bytes())
-        return Path(path)
+        store(target := as_path("path", path), self._to_bytes())
+        return target
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> WordCounts:
+        path = as_path("path", path)
         try:
-            with Path(path).open("rb") as file:
+            with path.open("rb") as file:
                 start = file.read(len(_MAGIC))  # a corpus given by mistake may be huge
                 return _from_bytes(start + file.read() if start == _MAGIC else start)
         except FileNotFoundError:

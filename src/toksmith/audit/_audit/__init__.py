@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import get_args
 
-from toksmith._arguments import Paths, as_paths
+from toksmith._arguments import PathName, Paths, as_paths
 from toksmith._documents import Progress
 from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._audit import (
@@ -20,7 +20,7 @@ from toksmith.audit._audit import (
 from toksmith.audit._audit.embedding import ModelConfig, Shape
 from toksmith.audit._audit.finding import Finding, Severity
 from toksmith.audit._glitches import documents_in, ranking, usage
-from toksmith.audit._glitches.ranking import GlitchRanking, Weights
+from toksmith.audit._glitches.ranking import GlitchRanking
 from toksmith.audit._glitches.safetensors import find_embeddings
 from toksmith.audit._glitches.usage import TokenUsage
 from toksmith.audit._reach import reach
@@ -62,7 +62,7 @@ def audit(
     tok: Loadable,
     *,
     config: ModelConfig | None = None,
-    weights: Weights | None = None,
+    weights: PathName | None = None,
     tensor: str | None = None,
     top: int | None = None,
     corpus: Paths | None = None,

@@ -3,9 +3,9 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from toksmith._arguments import as_path
 from toksmith._display import counted
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._audit.finding import Finding, named, some_tokens
@@ -41,7 +41,9 @@ def read_config(config: ModelConfig) -> Mapping[str, Any]:
     if isinstance(config, Mapping):
         values, name = config, "config"
     else:
-        path = Path(config, "config.json") if Path(config).is_dir() else Path(config)
+        path = as_path("config", config)
+        if os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+            path /= "config.json"
         try:
             with path.open("rb") as file:
                 values, name = parse_config(file.read(_LARGEST_CONFIG), str(path)), str(path)

@@ -8,9 +8,9 @@ from itertools import chain, tee, zip_longest
 from pathlib import PurePath
 from typing import TypeAlias
 
-from toksmith._arguments import at_least
+from toksmith._arguments import Paths, as_paths, at_least, in_order
 from toksmith._documents import Document, Progress, find_files
-from toksmith._load import load
+from toksmith._load import Loadable, load
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _data
 from toksmith.audit._compare import groups
@@ -20,8 +20,7 @@ from toksmith.audit._compare.sample import LongSample, Sample
 from toksmith.audit._compare.tally import Meter
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
-_Path: TypeAlias = str | os.PathLike[str]
-_Source: TypeAlias = Tokenizer | _Path
+_Tokenizers: TypeAlias = Loadable | Iterable[Loadable] | Mapping[str, Loadable]
 
 _CREDIT = (
     "The text is the Universal Declaration of Human Rights, in the translations of the "
@@ -36,9 +35,9 @@ _BLOCK = 1 << 16
 
 
 def compare(
-    tokenizers: _Source | Iterable[_Source] | Mapping[str, _Source],
+    tokenizers: _Tokenizers,
     texts: groups.Texts | None = None,
-    files: _Path | Iterable[_Path] | None = None,
+    files: Paths | None = None,
     *,
     by: str | None = None,
     languages: Iterable[str] | None = None,
@@ -62,7 +61,7 @@ def compare(
     meters = [Meter(name, tok, threads) for name, tok in named_tokenizers(tokenizers).items()]
     names: dict[str, str] = {}
     if files is not None:
-        found = find_files([files] if isinstance(files, str | os.PathLike) else files)
+        found = find_files(as_paths("files", files))
         of_records = partial(groups.of_records, language_field=language_field)
         read = of_records if by == "language" else groups.of_file
         sources = [read(file, field, encoding, progress) for file in found]
@@ -125,7 +124,7 @@ def _grouping(by: str | None, texts: object, files: object, languages: object) -
 
 
 def named_tokenizers(
-    given: _Source | Iterable[_Source] | Mapping[str, _Source],
+    given: _Tokenizers,
 ) -> dict[str, Tokenizer]:
     """Those whose short names clash go by their paths, or else get a number."""
     if isinstance(given, Mapping):
@@ -175,8 +174,9 @@ def _translations(
 
     if languages is None:
         return find(baseline)[0], every
-    wanted = [languages] if isinstance(languages, str) else languages
-    return find(baseline)[0], list(dict.fromkeys(chain.from_iterable(map(find, wanted))))
+    return find(baseline)[0], list(
+        dict.fromkeys(chain.from_iterable(map(find, in_order(languages))))
+    )
 
 
 def _measure(meters: Sequence[Meter], documents: groups.Grouped) -> Counter[str]:

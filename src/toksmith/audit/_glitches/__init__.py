@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from toksmith._arguments import Paths, Texts, as_paths, checked_texts
+from toksmith._arguments import PathName, Paths, Texts, as_paths, checked_texts
 from toksmith._documents import Packed, Progress, find_files, read_packed
 from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._glitches import ranking, usage
-from toksmith.audit._glitches.ranking import GlitchRanking, Weights
+from toksmith.audit._glitches.ranking import GlitchRanking
 from toksmith.audit._glitches.safetensors import find_embeddings
 from toksmith.audit._glitches.usage import TokenUsage
 from toksmith.audit._reach import reach
@@ -15,7 +15,7 @@ from toksmith.errors import ArgumentError
 
 
 def glitch_tokens(
-    tok: Loadable, weights: Weights, *, tensor: str | None = None, top: int | None = None
+    tok: Loadable, weights: PathName, *, tensor: str | None = None, top: int | None = None
 ) -> GlitchRanking:
     """The `top` tokens that a model has been trained on least: by default, 1% of them.
 

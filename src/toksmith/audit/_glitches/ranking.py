@@ -6,7 +6,6 @@ their input rows. Which of these shows depends on the model. So each is tried on
 known to be untrained, and the one that sets those furthest apart from the rest is used.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
@@ -22,7 +21,6 @@ from toksmith.audit._reach.model import NOT_UTF8
 from toksmith.errors import ArgumentError
 from toksmith.spec._facts import control_ids
 
-Weights: TypeAlias = str | os.PathLike[str]
 _Floats: TypeAlias = NDArray[np.float32]
 
 CLEAR = 3.0

@@ -3,7 +3,6 @@
 A file is the size of a JSON header, that header, and the tensors' bytes.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,9 +13,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from toksmith._arguments import PathName, as_path
 from toksmith.errors import (
     ArgumentError,
-    ArgumentTypeError,
     FileError,
     FormatError,
     NotFoundError,
@@ -84,11 +83,9 @@ class Embeddings(NamedTuple):
     """None if the model has no output embedding of its own."""
 
 
-def find_embeddings(weights: str | os.PathLike[str], tensor: str | None, ids: int) -> Embeddings:
+def find_embeddings(weights: PathName, tensor: str | None, ids: int) -> Embeddings:
     """`weights` is a file, a sharded model's index, or a folder with either."""
-    if not isinstance(weights, str | os.PathLike):
-        raise ArgumentTypeError(f"weights must be a path, not {type(weights).__name__}.")
-    path = Path(weights)
+    path = as_path("weights", weights)
     try:
         files = _files_by_tensor(path)
         if tensor is not None and tensor not in files:

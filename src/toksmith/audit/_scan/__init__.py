@@ -8,7 +8,7 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from toksmith._arguments import as_int, at_least, check_text
+from toksmith._arguments import as_int, at_least, check_text, in_order
 from toksmith._documents import Document
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
@@ -78,7 +78,7 @@ class Scanner:
         self, tok: Tokenizer | None, glitches: Iterable[Any], ignore: Iterable[str]
     ) -> None:
         self._tok = tok
-        self._ignored = {ignore} if isinstance(ignore, str) else set(ignore)
+        self._ignored = set(map(str, in_order(ignore)))
         if unknown := self._ignored - set(KINDS):
             raise ArgumentError(
                 f"there is no kind of alarm {unknown.pop()!r}; the kinds are {', '.join(KINDS)}."

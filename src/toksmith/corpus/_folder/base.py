@@ -20,6 +20,10 @@ class Folder(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
 
+    def where(self, name: str) -> str:
+        """The path or the URL of a name in it."""
+        return f"{self.name.rstrip('/')}/{name}"
+
     @abstractmethod
     def name_of(self, path: str) -> str | None:
         """The name that a path or a URL has in it, if it is inside."""
@@ -78,13 +82,14 @@ class Folder(ABC):
             raise
         except NotADirectoryError:
             raise FileError(f"{self.name}: is a file, or lies in one. Name a folder.") from None
-        except self._errors() as error:
+        except self.errors() as error:
             raise FileError(
                 f"can't write to {self.name}: {getattr(error, 'strerror', None) or error}. "
                 "Finished shards are kept: once that is mended, the same command resumes."
             ) from error
 
-    def _errors(self) -> tuple[type[Exception], ...]:
+    def errors(self) -> tuple[type[Exception], ...]:
+        """What a read or a write raises when it fails."""
         return (OSError,)
 
     def _busy(self, fix: str) -> FileError:

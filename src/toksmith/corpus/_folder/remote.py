@@ -65,7 +65,7 @@ class RemoteFolder(Folder):
         self._files.put_file(str(path), self._url(name))
         path.unlink()
 
-    def _errors(self) -> tuple[type[Exception], ...]:
+    def errors(self) -> tuple[type[Exception], ...]:
         return (Exception,)  # each store's client has errors of its own
 
     @contextmanager

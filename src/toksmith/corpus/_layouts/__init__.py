@@ -1,10 +1,10 @@
-"""How a shard lies in files: a module for each format, found through `LAYOUTS`."""
+"""How a shard lies in files: each format's writer and reader, found through `LAYOUTS`."""
 
 from typing import Literal, NamedTuple
 
-from toksmith.corpus._layouts import llmc, megatron, nanogpt, npy, parquet
+from toksmith.corpus._layouts import llmc, megatron, npy, parquet
 from toksmith.corpus._layouts.reader import FlatReader, Reader
-from toksmith.corpus._layouts.writer import Writer
+from toksmith.corpus._layouts.writer import FlatWriter, Writer
 
 
 class Layout(NamedTuple):
@@ -23,6 +23,6 @@ LAYOUTS = {
         megatron.MegatronWriter, megatron.MegatronReader, {"uint16": 65_499, "int32": 2**31}
     ),
     "llmc": Layout(llmc.LlmcWriter, FlatReader, _UNSIGNED, "before"),
-    "nanogpt": Layout(nanogpt.NanogptWriter, FlatReader, _UNSIGNED),
+    "nanogpt": Layout(FlatWriter, FlatReader, _UNSIGNED),
     "parquet": Layout(parquet.ParquetWriter, parquet.ParquetReader, _UNSIGNED | {"int32": 0}),
 }

@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from toksmith._arguments import as_path
 from toksmith._storing import store, store_folder
-from toksmith.errors import ArgumentError, ArgumentTypeError, FileError
+from toksmith.errors import ArgumentError, FileError
 
 FOLDER = "transformers"
 FILE_NAMES = {
@@ -25,15 +26,12 @@ _OVERRIDES = ("chat_template.jinja", "additional_chat_templates")
 
 def choose(path: str | os.PathLike[str], format: str | None) -> tuple[Path, str]:
     """The file or the folder to write, and its format."""
-    name = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(name, str):
-        raise ArgumentTypeError(f"the path must be a str or a Path, not {type(path).__name__}.")
-    if not name or "\0" in name:
+    target, name = as_path("the path", path), os.fspath(path)
+    if not name:
         raise ArgumentError(f"{name!r} is not a path; name a file or a folder.")
     if format is not None and format not in FORMATS:
         raise ArgumentError(f"the format {format!r} is not one of {', '.join(FORMATS)}.")
 
-    target = Path(os.path.expanduser(name))  # noqa: PTH111, as Path's raises for an unknown user
     if name.endswith(("/", os.sep)) or os.path.isdir(target):  # noqa: PTH112, as Path's can raise
         if format in (None, "tokenizer.json", FOLDER):
             return target, FOLDER
