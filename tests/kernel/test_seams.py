@@ -13,7 +13,7 @@ from samples import GPT2, parts_between, splits
 import toksmith
 from toksmith import formats
 from toksmith._alphabet import ALPHABET, spell
-from toksmith.spec import ByteLevel, MergeBPE, RankBPE, Spec
+from toksmith.spec import AddedToken, ByteLevel, MergeBPE, RankBPE, ScoreBPE, Spec
 
 # These share first, middle and last bytes, so a merge of fragments fits in many places.
 IDEOGRAPHS = "中丸席帀渭"
@@ -214,3 +214,27 @@ def test_a_tile_that_ends_inside_a_character_or_a_segment_changes_nothing(backen
         assert tok.encode(text) == tokens.ids == [ids[piece] for piece in pieces]
         assert tokens.offsets == list(pairwise(accumulate(map(len, pieces), initial=0)))
         assert set(tokens.word_ids) == {0}
+
+
+@pytest.mark.parametrize("kind", ["characters", "scores", "merges of bytes", "ranks of bytes"])
+def test_a_word_that_would_yield_a_special_token_is_merged_without_it_across_seams(kind):
+    is_bytes = kind.endswith("bytes")
+    written = (lambda text: spell(text.encode())) if is_bytes else str
+    one, two, three = map(written, "中丸席")
+    merges = [(w[:i], w[i]) for w in (one, two, three) for i in range(1, len(w))]
+    merges += [(one, two), (one + two, three)]
+    singles = ALPHABET if is_bytes else (*BYTE_PIECES, one, two, three)
+    pieces = (*singles, *dict.fromkeys(left + right for left, right in merges))
+    merges = tuple(dict.fromkeys(merges))
+    model = {
+        "characters": MergeBPE(pieces, merges, byte_fallback=True),
+        "scores": ScoreBPE(pieces, (0.0,) * len(pieces), unknown=None, byte_fallback=True),
+        "merges of bytes": MergeBPE(pieces, merges),
+        "ranks of bytes": RankBPE(pieces),
+    }[kind]
+    special = AddedToken("中丸", pieces.index(one + two), special=True)
+    tok = toksmith.Tokenizer(
+        Spec(added_tokens=(special,), splitters=(ByteLevel(),) * is_bytes, model=model)
+    )
+    assert tok.encode("中丸席") == [len(pieces) - 1]
+    assert tok.encode("中丸中丸席") == [pieces.index(p) for p in (one, two, one, two, three)]

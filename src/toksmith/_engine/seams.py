@@ -1,4 +1,8 @@
-"""Where the kernel may look for a model's seams: see kernel/model/seams.h."""
+"""Where the kernel may look for a model's seams: see kernel/model/seams.h.
+
+A word that would yield a banned special token is merged again without it, so all of the word must
+be seen if that token can also be a step to a longer piece.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from enum import IntEnum
@@ -14,10 +18,13 @@ class Where(IntEnum):
     OUTSIDE_LETTERS = 3
 
 
-def of_bytes(pieces: Iterable[str | None]) -> Where:
-    """A byte with no piece is dropped, which would let others meet."""
+def of_bytes(
+    pieces: Iterable[str | None], merged: Iterable[int] | None, special: Collection[int]
+) -> Where:
+    """A byte with no piece is dropped, which would let others meet. With ranks, all can merge."""
     missing = set(ALPHABET[0x80:0xC0] + ALPHABET[0xE3:0xF0]).difference(pieces)
-    return Where.NOWHERE if missing else Where.BETWEEN_IDEOGRAPHS
+    has_steps = special and (merged is None or not set(special).isdisjoint(merged))
+    return Where.NOWHERE if missing or has_steps else Where.BETWEEN_IDEOGRAPHS
 
 
 def of_merges(
@@ -30,7 +37,7 @@ def of_merges(
     if model.whole_words or model.continuing_prefix or model.end_suffix:
         return Where.NOWHERE
     byte_ids = [ids.get(piece) for piece in BYTE_PIECES if model.byte_fallback]
-    if not {model.unknown, *byte_ids}.isdisjoint(merged):
+    if not {model.unknown, *byte_ids, *special}.isdisjoint(merged):
         return Where.NOWHERE
     if byte_ids and None not in byte_ids:
         return Where.OUTSIDE_LETTERS
@@ -38,6 +45,8 @@ def of_merges(
 
 
 def of_scores(model: ScoreBPE, ids: Mapping[str, int], special: Collection[int]) -> Where:
+    if not {*model.kinds.control, *model.kinds.user_defined}.issuperset(special):
+        return Where.NOWHERE
     if model.byte_fallback:
         return Where.OUTSIDE_LETTERS
     return _before_marks(ids, {*special, *model.kinds.control, *model.kinds.unused, model.unknown})

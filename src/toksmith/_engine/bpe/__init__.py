@@ -18,6 +18,6 @@ def tables(
 ) -> Tables:
     if isinstance(model, ScoreBPE):
         return _scores.tables(model, special)
-    return (
-        _bytes.tables(model, pieces) if takes_bytes else _characters.tables(model, pieces, special)
-    )
+    if takes_bytes:
+        return _bytes.tables(model, pieces, special)
+    return _characters.tables(model, pieces, special)

@@ -1,5 +1,7 @@
 """The tables of `ByteBpe`: MergeBPE and RankBPE, run on the bytes that their pieces spell."""
 
+from collections.abc import Collection
+
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, spell, unspell_each
 from toksmith._engine import seams
@@ -23,7 +25,7 @@ def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
     return not falls_back or _IN_TEXT.issubset(model.pieces)
 
 
-def tables(model: MergeBPE | RankBPE, spelled: Pieces) -> Tables:
+def tables(model: MergeBPE | RankBPE, spelled: Pieces, special: Collection[int]) -> Tables:
     check_pieces_differ(model.pieces)
     pieces = unspell_each(model.pieces)
     merges, whole_words = None, True
@@ -34,7 +36,7 @@ def tables(model: MergeBPE | RankBPE, spelled: Pieces) -> Tables:
         "kind": b"byte_bpe",
         **_kernel.bpe_tables(pieces, merges, whole_words),
         **within("pieces", _kernel.piece_table(pieces)),
-        "seams.where": seams.of_bytes(model.pieces),
+        "seams.where": seams.of_bytes(model.pieces, merges, special),
         "is_ranked": merges is None,
         "merge_list": b"" if merges is None else merges.tobytes(),
     }
