@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -38,6 +39,17 @@ struct Range {
 };
 
 inline Bytes slice(Bytes text, Range range) { return text.subspan(range.start, range.size()); }
+
+inline std::string_view as_chars(Bytes text) {
+  return {reinterpret_cast<const char*>(text.data()), text.size()};
+}
+
+// The first eight bytes, as a number that sorts as they do.
+inline u64 head_of(Bytes text) {
+  u64 head = 0;
+  for (size_t i = 0; i < 8; ++i) head = head << 8 | (i < text.size() ? text[i] : 0);
+  return head;
+}
 
 template <class T>
 TOKSMITH_INLINE T load(const void* from) {

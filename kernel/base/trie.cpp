@@ -28,14 +28,12 @@ class Placer {
   size_t first_free_ = 256;  // so that no base is negative, and the root is nobody's child
 };
 
-// The keys that are not empty, sorted, and by index among equals. Their first eight bytes, as a
-// number, settle most comparisons.
+// The keys that are not empty, sorted, and by index among equals. Their heads settle most
+// comparisons.
 std::vector<Id> in_order(std::span<const Bytes> keys) {
   std::vector<std::pair<u64, Id>> heads;
   for (Id i = 0; i < keys.size(); ++i) {
-    u64 head = 0;
-    for (size_t at = 0; at < 8; ++at) head = head << 8 | (at < keys[i].size() ? keys[i][at] : 0);
-    if (!keys[i].empty()) heads.emplace_back(head, i);
+    if (!keys[i].empty()) heads.emplace_back(head_of(keys[i]), i);
   }
   std::ranges::stable_sort(heads, [&](const auto& a, const auto& b) {
     return a.first != b.first

@@ -57,8 +57,8 @@ class LockstepMerger {
  private:
   static constexpr size_t kLanes = kLongest <= 16 ? 128 : 48;
 
-  // An offer is a pair's rank above its position. So a word's least
-  // offer is its next merge, and the leftmost among equals.
+  // An offer is a pair's rank above its position. So a word's least offer is its next merge, and
+  // the leftmost among equals.
   static u32 offer(u32 rank, u32 at) { return rank << 6 | at; }
   static constexpr u32 kNoOffer = kNoSymbol << 6;
 

@@ -1,7 +1,5 @@
 #include "bpe/score_bpe.h"
 
-#include <cstdio>
-
 #include "bpe/window_merge.h"
 #include "text/utf8.h"
 
@@ -77,9 +75,8 @@ void ScoreBpe::give_unknown(Bytes word, Range range, Output& out) const {
   } else if (unknown_ != kNoId) {
     out.fuse(unknown_, range);
   } else {
-    char code[16];
-    std::snprintf(code, sizeof code, "U+%04X", unsigned{character_at(word, range.start).code});
-    throw BadArgument("the vocabulary has no piece for " + std::string(code) +
+    throw BadArgument("the vocabulary has no piece for " +
+                      name_of(character_at(word, range.start)) +
                       " and no unknown token; remove that character from the text");
   }
 }

@@ -99,8 +99,7 @@ class LineReader {
   }
 
   bool word() {
-    const std::string_view rest(reinterpret_cast<const char*>(block_.data()) + at_,
-                                block_.size() - at_);
+    const std::string_view rest = as_chars(block_.subspan(at_));
     for (const std::string_view known : {"null", "true", "false", "NaN"}) {
       if (rest.starts_with(known)) return at_ += known.size();
     }

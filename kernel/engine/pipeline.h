@@ -48,9 +48,8 @@ struct Pipeline {
   const bool marks_start;   // some stage is only for the start of the text
   const std::unique_ptr<const Model> model;
   const Seams seams;
-  const std::span<const u32>
-      piece_sizes;          // by id: the bytes that it stands for, or 0 if that varies
-  const IdSet stray_bytes;  // the bytes that may occur where a text is not UTF-8
+  const std::span<const u32> piece_sizes;  // by id, in bytes of text; 0 if that varies
+  const IdSet stray_bytes;                 // the bytes that may occur where a text is not UTF-8
   const bool takes_any_byte;
   const IdSet guarded;  // the special tokens that are also pieces of the model
   const std::span<const Id> before, after;

@@ -37,9 +37,9 @@ size_t Characters::last_boundary(Range range) const {
 
 char32_t Characters::surrogate(size_t at) const {
   const auto starts_pair = [&](size_t i) {
-    return i + 1 < size_ && unit(i) >> 10 == 0xD800 >> 10 && unit(i + 1) >> 10 == 0xDC00 >> 10;
+    return i + 1 < size_ && are_paired(unit(i), unit(i + 1));
   };
-  if (starts_pair(at)) return 0x10000 + ((unit(at) & 0x3FF) << 10 | (unit(at + 1) & 0x3FF));
+  if (starts_pair(at)) return paired_code(unit(at), unit(at + 1));
   return at > 0 && starts_pair(at - 1) ? U'\u0300' : unit(at);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "normalizers/graphemes.h"
+#include "text/utf8.h"
 
 namespace toksmith::fit {
 
@@ -33,7 +34,7 @@ class Characters {
   // and a combining mark, which keeps the two together.
   TOKSMITH_INLINE char32_t operator[](size_t at) const {
     const char32_t code = unit(at);
-    return code >> 11 == 0xD800 >> 11 ? surrogate(at) : code;
+    return is_surrogate(code) ? surrogate(at) : code;
   }
 
   bool is(u8 roles, size_t at) const { return roles_[unit(at)] & roles; }

@@ -51,8 +51,7 @@ class WordPiece final : public LookupModel {
   }
 
   bool is_too_long(Bytes word) const {
-    return word.size() > max_characters_ &&
-           word.size() - std::ranges::count_if(word, is_continuation) > max_characters_;
+    return word.size() > max_characters_ && length_of(word) > max_characters_;
   }
 
   bool spell(Bytes word, Writer& out) const {
@@ -87,8 +86,7 @@ class WholeWords final : public LookupModel {
 
   // The mark is U+2581, SentencePiece's space.
   static size_t next_mark(Bytes word, size_t from) {
-    const std::string_view text(reinterpret_cast<const char*>(word.data()), word.size());
-    return std::min(text.find("\xE2\x96\x81", from), text.size());
+    return std::min(as_chars(word).find("\xE2\x96\x81", from), word.size());
   }
 
   const bool cuts_at_marks_;

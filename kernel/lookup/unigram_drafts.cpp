@@ -30,7 +30,7 @@ void Unigram::draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) co
       (!vocabulary_.byte_ids.empty() && std::ranges::any_of(path.edges, is_unknown)))
     return out.push_back(kNoDraft);
 
-  const auto sums = static_cast<double>(word.size() - std::ranges::count_if(word, is_continuation));
+  const auto sums = static_cast<double>(length_of(word));
   const double largest = std::min<double>(path.margin * 0x1p23 / sums, kLargestSum);
   const double limit = std::max(largest - sums * largest_score_, 0.0);
   u32 steps = static_cast<u32>(limit / kStep);

@@ -1,15 +1,11 @@
 #include "lookup/writer.h"
 
-#include <cstdio>
-
 #include "text/utf8.h"
 
 namespace toksmith {
 
 void refuse_unknown(Bytes text) {
-  char code[16];
-  std::snprintf(code, sizeof code, "U+%04X", static_cast<unsigned>(character_at(text, 0).code));
-  throw BadArgument(std::string("the text has the character ") + code +
+  throw BadArgument("the text has the character " + name_of(character_at(text, 0)) +
                     ", which is no ordinary piece, and the tokenizer has no unknown token; "
                     "remove the character, or give the model an unknown id");
 }

@@ -33,7 +33,8 @@ class Surveyor {
     });
     for (const size_t node : after_first)
       for_each_character(node, [&](u32 bytes, u32) { flag(bytes); });
-    return {std::move(pairs_), gave_up_ ? std::nullopt : std::optional(std::move(telltales_))};
+    return {std::move(pairs_), gave_up_ ? std::nullopt : std::optional(std::move(telltales_)),
+            spaces()};
   }
 
  private:
@@ -66,6 +67,17 @@ class Surveyor {
             static_cast<u8>(1 << label_of(next) % 8);
     }
     return nodes_[node].height = height;
+  }
+
+  std::vector<u8> spaces() const {
+    std::vector<u8> found;
+    for (u32 unit = first_child(node_after(0)); unit != kNone; unit = siblings_[unit]) {
+      if (label_of(unit) >= 0x80 || !ends_key(unit)) continue;
+      const Bytes text = texts_.subspan(units_[node_after(unit)] & Charsmap::kValue);
+      if (as_chars(text).starts_with(std::string_view(" \0", 2)))
+        found.push_back(static_cast<u8>(label_of(unit)));
+    }
+    return found;
   }
 
   void check_value(size_t leaf) const {

@@ -14,6 +14,8 @@ struct CharsmapSurvey {
   std::vector<u8> pairs;
   // The characters that are a key, or the second of one. If absent, any character may be.
   std::optional<std::vector<u32>> telltales;
+  // The keys of one ASCII character that become a space.
+  std::vector<u8> spaces;
 };
 
 // `units` is not empty. Throws BadTables with the cause.

@@ -85,7 +85,8 @@ nb::list rewrite(const PyImage& image, const nb::list& texts) {
 nb::tuple survey(nb::handle units, const nb::bytes& texts) {
   const CharsmapSurvey found = survey_charsmap(View(units).items<u32>(), bytes_of(texts));
   return nb::make_tuple(to_bytes(found.pairs),
-                        found.telltales ? nb::object(to_bytes(*found.telltales)) : nb::none());
+                        found.telltales ? nb::object(to_bytes(*found.telltales)) : nb::none(),
+                        to_bytes(found.spaces));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <immintrin.h>
 
-#include "simd/bit_positions.h"
+#include "simd/stand_ins.h"
 #include "simd/target.h"
 
 TOKSMITH_TARGET("avx2,bmi,bmi2,lzcnt,popcnt")

@@ -46,10 +46,10 @@ u8* read_json_string(Bytes text, size_t& position, u8* out) {
     u32 code = escaped_unit(text, at);
     if (code > 0xFFFF) break;
     do {  // such escapes come in runs
-      if (code >> 11 == 0xD800 >> 11) {
+      if (is_surrogate(code)) {
         const u32 low = escaped_unit(text, at += 6);
-        if (code >= 0xDC00 || low >> 10 != 0xDC00 >> 10) return nullptr;
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+        if (!are_paired(code, low)) return nullptr;
+        code = paired_code(code, low);
       }
       out = write_utf8(code, out);
     } while ((code = escaped_unit(text, at += 6)) <= 0xFFFF);

@@ -4,7 +4,7 @@
 
 #include <arm_neon.h>
 
-#include "simd/bit_positions.h"
+#include "simd/stand_ins.h"
 
 namespace toksmith {
 namespace {

@@ -1,6 +1,6 @@
 // For any processor: eight bytes at a time in ordinary registers.
 #include "simd/backend.h"
-#include "simd/bit_positions.h"
+#include "simd/stand_ins.h"
 
 namespace toksmith {
 namespace {

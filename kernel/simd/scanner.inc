@@ -7,8 +7,8 @@
 //   [^\r\n\p{L}\p{N}]?\p{L}+         letters, after one character of prefix
 //   \p{N}{1,3}                       digits, in groups
 //    ?[^\s\p{L}\p{N}]+[\r\n]*        punctuation, after a space, with a tail of newlines
-//   \s*[\r\n]+|\s+(?!\S)|\s+         whitespace, cut after its last newline and before its last
-//   blank
+//   \s*[\r\n]+|\s+(?!\S)|\s+         whitespace, cut after its last newline, and before its
+//                                    last blank
 //
 // So a word starts where a run of one class does, unless the character before is its prefix. The
 // method is that of Parabix (Cameron et al.), as gigatoken and bitcannon apply it to these

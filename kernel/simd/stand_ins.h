@@ -1,4 +1,4 @@
-// What the instruction sets that can't compress a vector do instead.
+// What stands in for AVX-512's masked loads and compressing stores in the other instruction sets.
 #pragma once
 
 #include <array>

@@ -26,7 +26,7 @@ u8* transcode(std::span<const Unit> units, u8* out) {
       const u32 two = 0x020080C0 | code >> 6 | last << 8;
       const u32 three = 0x038080E0 | code >> 12 | (code << 2 & 0x3F00) | last << 16;
       spelled[i] = code < 0x80 ? 0x01000000 | code : code < 0x800 ? two : three;
-      is_unusual |= (code >> 16) | (code >> 11 == 0xD800 >> 11);
+      is_unusual |= (code >> 16) | is_surrogate(code);
     }
     if (is_unusual) {
       for (const size_t end = at + kRun; at < end;) out = write_character(units, at, out);

@@ -11,7 +11,7 @@ class Literal final : public Matcher {
   explicit Literal(const Image& image) : literal_(image.table<u8>("literal")) {}
 
   void find(Bytes text, Buffer<Range>& out) const override {
-    const std::string_view all = chars(text), literal = chars(literal_);
+    const std::string_view all = as_chars(text), literal = as_chars(literal_);
     for (size_t at = 0; (at = all.find(literal, at)) != all.npos; at += literal.size()) {
       out.push_back({at, at + literal.size()});
     }
@@ -25,10 +25,6 @@ class Literal final : public Matcher {
   }
 
  private:
-  static std::string_view chars(Bytes bytes) {
-    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-  }
-
   Bytes literal_;  // not empty
 };
 

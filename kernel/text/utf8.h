@@ -1,6 +1,10 @@
 // Reading and writing UTF-8. A byte that is not part of a valid sequence reads as one U+FFFD.
 #pragma once
 
+#include <algorithm>
+#include <cstdio>
+#include <string>
+
 #include "base/bits.h"
 
 namespace toksmith {
@@ -15,12 +19,33 @@ struct Character {
 
 inline bool is_continuation(u8 byte) { return (byte & 0xC0) == 0x80; }
 
+// In characters, of valid UTF-8.
+size_t length_of(const auto& text) {
+  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_continuation));
+}
+
+// Python's strings and JSON's escapes can hold UTF-16's surrogates.
+TOKSMITH_INLINE bool is_surrogate(char32_t code) { return code >> 11 == 0xD800 >> 11; }
+inline bool are_paired(char32_t high, char32_t low) {
+  return high >> 10 == 0xD800 >> 10 && low >> 10 == 0xDC00 >> 10;
+}
+inline char32_t paired_code(char32_t high, char32_t low) {
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
+// Such as "U+00E9", for a message.
+inline std::string name_of(Character character) {
+  char name[16];
+  std::snprintf(name, sizeof name, "U+%04X", unsigned{character.code});
+  return name;
+}
+
 // The character that starts in the lowest of four bytes.
 TOKSMITH_INLINE Character decode_utf8(u32 bytes) {
   if ((bytes & 0x80) == 0) return {bytes & 0x7F, 1};
   if ((bytes & 0xC0C0F0) == 0x8080E0) {
     const char32_t code = (bytes & 0x0F) << 12 | (bytes & 0x3F00) >> 2 | (bytes >> 16 & 0x3F);
-    if (code >= 0x800 && (code & 0xF800) != 0xD800) return {code, 3};
+    if (code >= 0x800 && !is_surrogate(code)) return {code, 3};
   } else if ((bytes & 0xC0E0) == 0x80C0) {
     const char32_t code = (bytes & 0x1F) << 6 | (bytes >> 8 & 0x3F);
     if (code >= 0x80) return {code, 2};
@@ -73,9 +98,9 @@ TOKSMITH_INLINE u8* write_utf8(char32_t code, u8* out) {
 template <class Unit>
 TOKSMITH_INLINE u8* write_character(std::span<const Unit> units, size_t& at, u8* out) {
   char32_t code = units[at++];
-  if (code >> 11 == 0xD800 >> 11) [[unlikely]] {
-    const bool paired = code < 0xDC00 && at < units.size() && units[at] >> 10 == 0xDC00 >> 10;
-    code = paired ? 0x10000 + ((code & 0x3FF) << 10 | (units[at++] & 0x3FF)) : kReplacement;
+  if (is_surrogate(code)) [[unlikely]] {
+    const bool is_paired = at < units.size() && are_paired(code, units[at]);
+    code = is_paired ? paired_code(code, units[at++]) : kReplacement;
   }
   return write_utf8(code, out);
 }

@@ -14,62 +14,9 @@ namespace {
 using Substring = SuffixArray::Substring;
 
 constexpr u32 kWordEnd = Spellings::kWordEnd;
-constexpr size_t kLongestWord = 4096;     // a longer one is cut, which bounds a thread's memory
+constexpr size_t kLongestWord = Spellings::kLongestWord;
 constexpr size_t kJobSize = 1 << 15;      // in letters
 constexpr size_t kThreadShare = 1 << 18;  // fewer letters don't repay a thread's own counts
-
-// Numbers the single characters among the pieces from 1, and any other character kWordEnd.
-class Letters {
- public:
-  explicit Letters(std::span<const Bytes> pieces) {
-    for (const Bytes piece : pieces) {
-      if (piece.empty() || character_at(piece, 0).size < piece.size()) continue;
-      const char32_t code = character_at(piece, 0).code;
-      by_code_.resize(std::max<size_t>(by_code_.size(), code + 1));
-      by_code_[code] = static_cast<u32>(codes.size());
-      codes.push_back(code);
-    }
-  }
-
-  void spell(Bytes text, auto take) const {
-    for (size_t at = 0; at < text.size();) {
-      const Character character = character_at(text, at);
-      take(character.code < by_code_.size() ? by_code_[character.code] : kWordEnd);
-      at += character.size;
-    }
-  }
-
-  std::vector<char32_t> codes = {0};
-
- private:
-  std::vector<u32> by_code_;
-};
-
-Spellings spell_words(const WordCounts& words, const Letters& letters, const Poll& poll) {
-  Spellings spelled;
-  spelled.starts.push_back(0);
-  for (size_t i = 0; i < words.size(); ++i) {
-    const auto length = [&] { return spelled.letters.size() - spelled.starts.end()[-1]; };
-    const auto end_word = [&] {
-      if (length() == 0) return;
-      spelled.letters.push_back(kWordEnd);
-      if (spelled.letters.size() >= kNoId / 2) {
-        throw BadArgument(
-            "the distinct words have over 2^31 characters, too many for a Unigram model; "
-            "set max_memory to leave out the rare ones");
-      }
-      spelled.starts.push_back(static_cast<u32>(spelled.letters.size()));
-      spelled.counts.push_back(words.counts[i]);
-      if (spelled.counts.size() % 1024 == 0) poll();
-    };
-    letters.spell(words.word(i), [&](u32 letter) {
-      if (letter != kWordEnd) spelled.letters.push_back(letter);
-      if (letter == kWordEnd || length() == kLongestWord) end_word();
-    });
-    end_word();
-  }
-  return spelled;
-}
 
 // Puts a substring just before those that it starts.
 bool in_tree_order(const Substring& a, const Substring& b) {
@@ -156,8 +103,7 @@ Lattice::Lattice(const WordCounts& words, std::span<const Bytes> given, Seeding 
       std::min(threads ? threads : processor_count(), 1 + words_.letters.size() / kThreadShare);
 
   size_t depth = seeding.longest;
-  for (const Bytes piece : given)
-    depth = std::max<size_t>(depth, piece.size() - std::ranges::count_if(piece, is_continuation));
+  for (const Bytes piece : given) depth = std::max(depth, length_of(piece));
   const SuffixArray suffixes(words_, static_cast<u32>(alphabet_.size() - 1), depth, threads_, poll);
 
   std::vector<Substring> pieces;

@@ -105,9 +105,7 @@ std::optional<u32> MergeLearner::take_best(const Poll& poll) {
       if (rank < queued) queue_.push(rank);
     }
     if (bar_ == rules_.min_count) return std::nullopt;
-    if (bar_ == floor_) {
-      lower_floor(poll);
-    }
+    if (bar_ == floor_) lower_floor(poll);
     bar_ = std::max(bar_ / 2, floor_);
     fill_queue();
   }
@@ -121,8 +119,7 @@ std::optional<std::string> MergeLearner::product_of(const Pair& pair) const {
   std::string_view bare = product;
   if (bare.starts_with(rules_.prefix)) bare.remove_prefix(rules_.prefix.size());
   if (bare.ends_with(rules_.suffix)) bare.remove_suffix(rules_.suffix.size());
-  const size_t length = bare.size() - std::ranges::count_if(bare, is_continuation);
-  if (length > rules_.max_length || rules_.taken.contains(product)) return std::nullopt;
+  if (length_of(bare) > rules_.max_length || rules_.taken.contains(product)) return std::nullopt;
   return product;
 }
 

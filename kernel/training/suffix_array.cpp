@@ -106,7 +106,7 @@ SuffixArray::Substring SuffixArray::find(std::span<const u32> letters) const {
 }
 
 // The substrings are the nodes of the suffix tree, which a stack finds from the lengths that
-// neighboring suffixes share (Kasai and others, 2001).
+// neighbouring suffixes share (Kasai and others, 2001).
 std::vector<SuffixArray::Substring> SuffixArray::frequent(size_t most, size_t longest,
                                                           u64 least_count, const Poll& poll) const {
   Buffer<u32> word_at;

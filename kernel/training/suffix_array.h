@@ -3,19 +3,9 @@
 
 #include <vector>
 
-#include "base/buffer.h"
-#include "base/poll.h"
+#include "training/spellings.h"
 
 namespace toksmith {
-
-// Words as letters, which are numbered from 1. Each word ends in kWordEnd.
-struct Spellings {
-  static constexpr u32 kWordEnd = 0;
-
-  Buffer<u32> letters;
-  Buffer<u32> starts;  // of each word, and then the end of the last
-  Buffer<u64> counts;
-};
 
 class SuffixArray {
  public:
@@ -36,7 +26,7 @@ class SuffixArray {
   Substring find(std::span<const u32> letters) const;
 
   // The `most` substrings that cover the most text, of two letters up to `longest`. One that is
-  // always followed by the same letter is left out, in favor of that longer one.
+  // always followed by the same letter is left out, in favour of that longer one.
   std::vector<Substring> frequent(size_t most, size_t longest, u64 least_count,
                                   const Poll& poll) const;
 

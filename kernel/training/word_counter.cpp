@@ -19,17 +19,9 @@ constexpr size_t kOutbox = 1024;  // in the units of `Records`
 // The memory that training takes for words, in the counter and then in the learner.
 u64 cost(u64 words, u64 bytes) { return 64 * words + 16 * bytes; }
 
-// Orders words for pruning. Among equals a hash decides, or a corpus of single words would lose
-// all.
+// Orders words for pruning. A hash decides among equals, or words seen once would all go together.
 std::pair<u64, u8> worth(const Record& record) {
   return {record.count, static_cast<u8>(hash_bytes(record.word()))};
-}
-
-// The first eight bytes, as a number that sorts as they do.
-u64 head_of(Bytes word) {
-  u64 head = 0;
-  for (size_t i = 0; i < 8; ++i) head = head << 8 | (i < word.size() ? word[i] : 0);
-  return head;
 }
 
 }  // namespace

@@ -17,7 +17,6 @@ from toksmith.errors import FormatError, UnsupportedError
 LONGEST_REPLACEMENT = 1024
 
 _NO_RULES = b"\4\0\0\0" + bytes(4)
-_LABEL, _ENDS_KEY, _VALUE = 0x8000_00FF, 0x100, 0x7FFF_FFFF  # the fields of a unit
 
 
 class Charsmap:
@@ -32,16 +31,17 @@ class Charsmap:
         self._texts = data[4 + size :] + b"\0"
         self._check_texts()
         try:
-            self._pairs, self._telltales = _kernel.survey_charsmap(self._units, self._texts)
+            survey = _kernel.survey_charsmap(self._units, self._texts)
         except FormatError as cause:
             raise _damaged(str(cause)) from None
+        self._pairs, self._telltales, self._spaces = survey
 
     def blanks(self) -> bytes:
         """Those of tab and line feed that become a space, and are in no other rule."""
         return bytes(
             byte
             for byte in b"\t\n"
-            if self._replacement_of(byte) == b" "
+            if byte in self._spaces
             and byte not in self._texts
             and not any(self._pairs[32 * byte : 32 * byte + 32])
             and not any(bits >> byte % 8 & 1 for bits in self._pairs[byte // 8 :: 32])
@@ -65,13 +65,6 @@ class Charsmap:
             "pairs": bytes(pairs),
         }
 
-    def _replacement_of(self, byte: int) -> bytes | None:
-        node = _offset(self._units[0]) ^ byte
-        if node >= len(self._units) or self._units[node] & (_LABEL | _ENDS_KEY) != byte | _ENDS_KEY:
-            return None
-        start = self._units[node ^ _offset(self._units[node])] & _VALUE
-        return self._texts[start : self._texts.index(0, start)]
-
     def _check_texts(self) -> None:
         try:
             self._texts.decode()
@@ -82,10 +75,6 @@ class Charsmap:
                 f"A normalization rule writes {longest:,} bytes, above the limit of "
                 f"{LONGEST_REPLACEMENT:,}."
             )
-
-
-def _offset(unit: int) -> int:
-    return unit >> 10 << (8 if unit & 0x200 else 0)
 
 
 def _damaged(cause: str) -> FormatError:

@@ -30,5 +30,5 @@ def rewrite(stages: Image, texts: list[bytes], /) -> list[bytes]:
 def seams(pieces: list[bytes], /) -> bytes:
     """The filter of a `Seams`, for a model whose tokens are these."""
 
-def survey_charsmap(units: Buffer, texts: bytes, /) -> tuple[bytes, bytes | None]:
-    """The table of pairs, and the telltales in 32 bits or None for all. Raises FormatError."""
+def survey_charsmap(units: Buffer, texts: bytes, /) -> tuple[bytes, bytes | None, bytes]:
+    """The pairs, the telltales in 32 bits or None for all, and the spaces. Raises FormatError."""
