@@ -34,9 +34,10 @@ WORKING = """
     compare gpt2 bytes --languages de --html report.html
     scan -t gpt2 notes.txt
     train -n 270 -o bpe.json notes.txt
-    train -n 280 --algorithm unigram -o unigram.model notes.txt
+    train -n 280 --algorithm unigram -o unigram.json notes.txt
     audit bytes
-    info unigram.model
+    convert unigram.json spiece.model --lossy
+    info spiece.model
     convert bpe.json bpe.toksmith
     pull gpt2
     extend -t bpe.json --token Vienna -o extended.json

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple, SupportsIndex
 
+from toksmith._engine.unicode import all_in
 from toksmith.errors import UnsupportedError
 
 _SURROGATES = range(0xD800, 0xE000)
@@ -111,7 +112,8 @@ def without_seals(text: str) -> str:
 def looks_like_marker(token: str) -> bool:
     """Vocabularies also add words and runs of spaces or signs, which a template uses as text."""
     word = token.replace("▁", " ").strip()
-    return not re.fullmatch(r"[\w\s]*", word) and (word[0] == "<" or any(map(str.isalpha, word)))
+    is_plain = all_in(re.sub(r"[\s_]", "", word), "L", "N")
+    return not is_plain and (word[0] == "<" or any(all_in(c, "L") for c in word))
 
 
 def _one_of(spellings: Iterable[str]) -> re.Pattern[str]:

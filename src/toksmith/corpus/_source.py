@@ -108,7 +108,7 @@ class Source:
             path = self._path / file.name
             status = path.stat()
             self._check_size(file, status.st_size)
-            if size > _LONG_READ:
+            if size > _LONG_READ or os.name == "nt":  # where nobody can remove a mapped file
                 return np.frombuffer(self.folder.read_range(file.name, start, start + size), dtype)
             mapped = _mapped(path, status.st_ino, status.st_mtime_ns)
             return np.frombuffer(mapped, dtype, count, start)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
+from toksmith._engine.unicode import all_in
 from toksmith._probing import model_alone
 from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
 from toksmith.spec._facts import affixes, has_byte_fallback, kinds, reserved, unknown_id
@@ -41,7 +42,7 @@ def with_trainers_cuts(spec: Spec) -> Spec:
     """
     if space_marker(spec) != MARKER or isinstance(spec.model, WholeWords):
         return spec
-    has_numbers = any(p and len(p) > 1 and p.isdecimal() for p in spec.model.pieces)
+    has_numbers = any(p and len(p) > 1 and all_in(p, "Nd") for p in spec.model.pieces)
     digits = () if has_numbers else (Digits(individual=True),)
     return replace(spec, splitters=(*spec.splitters, *letters_apart(spec), *digits))
 

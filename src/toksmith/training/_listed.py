@@ -6,7 +6,6 @@ lose spaces, so there the token becomes a piece of the model.
 """
 
 import re
-import unicodedata
 import warnings
 from array import array
 from collections.abc import Sequence
@@ -16,6 +15,7 @@ from msgspec.structs import replace
 
 from toksmith import _kernel, _probing, spec
 from toksmith._alphabet import spell
+from toksmith._engine.unicode import all_in
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import AddedToken, Spec
@@ -100,7 +100,7 @@ def _added(token: str, source: Spec) -> AddedToken:
 def _is_word(token: str) -> bool:
     """Whether it should match only as a whole word."""
     ends = token[0] + token[-1]
-    return not _UNSPACED.search(ends) and all(unicodedata.category(c)[0] in "LMN" for c in ends)
+    return not _UNSPACED.search(ends) and all_in(ends, "L", "M", "N")
 
 
 def _needs_piece(tok: Tokenizer, token: str) -> bool:
@@ -131,7 +131,8 @@ def _is_prefixed(source: Spec) -> bool:
 
 def _is_continuation(token: str, source: Spec) -> bool:
     prefix = source.model.continuing_prefix if isinstance(source.model, spec.WordPiece) else ""
-    return bool(prefix) and token.startswith(prefix) and token[len(prefix) :].isalnum()
+    rest = token.removeprefix(prefix)
+    return rest not in ("", token) and all_in(rest, "L", "N")
 
 
 def _words_of(token: str, source: Spec) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """The routes, and the guards around them."""
 
+import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
@@ -37,6 +38,8 @@ _HEADERS = {
 def create(named: Mapping[str, Tokenizer]) -> Starlette:
     """A request names a tokenizer by its place here, so none can make the server load another."""
     tokenizers = list(named.values())
+    # Windows' registry often says text/plain, which browsers refuse to run.
+    mimetypes.add_type("text/javascript", ".js")
 
     async def describe(_request: Request) -> Response:
         return _json(

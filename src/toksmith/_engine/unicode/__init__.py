@@ -5,6 +5,7 @@ tokenizers and tiktoken. The facts in them are the Unicode Character Database's,
 under the Unicode License v3 (https://www.unicode.org/license.txt).
 """
 
+from bisect import bisect
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
@@ -61,6 +62,14 @@ def ranges(name: str) -> list[tuple[int, int]]:
     if isinstance(gaps, str):  # another name for the same class
         gaps = classes[gaps]
     return from_gaps(gaps)
+
+
+def all_in(text: str, *names: str) -> bool:
+    """Whether each character is in one of these classes.
+
+    `str.isalpha` and its like go by the interpreter's Unicode, which differs between Pythons.
+    """
+    return all(any(bisect(_edges(name), ord(c)) % 2 for name in names) for c in text)
 
 
 def script_groups() -> list[list[tuple[int, int]]]:
@@ -121,6 +130,11 @@ def cases() -> CaseData:
 def from_gaps(gaps: list[int]) -> list[tuple[int, int]]:
     edges = list(accumulate(gaps))
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+@cache
+def _edges(name: str) -> list[int]:
+    return [edge for span in ranges(name) for edge in span]
 
 
 @cache

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._engine.unicode import ranges
+from toksmith._engine.unicode import all_in, ranges
 from toksmith.audit import _data
 from toksmith.audit._scan.found import Found
 
@@ -24,6 +24,7 @@ _ALPHABETS = {"Latin", "Cyrillic", "Greek", "Armenian", "Cherokee", "Coptic", "L
 _SHORTEST_WHOLE = 4
 """Shorter words are all look-alikes by chance too often."""
 _WINDOW, _NEAR = 1 << 16, 100
+_SMALL, _CAPITAL = "property lowercase", "property uppercase"
 
 # What a character can be. Each but the first is part of a word.
 _APART, _MARK, _LATIN, _LIKE_LATIN, _FOREIGN = range(5)
@@ -118,15 +119,16 @@ def _passes(host: str, letters: str) -> bool:
 def _is_notation(runs: list[_Run]) -> bool:
     """Science writes "TNFα", "Σi", "𝑑x" and "ΔεδομέναX", but has no use for an omicron."""
     (first, name), (_, last) = runs[0], runs[-1]
-    if len(runs) == 2 and first == "Greek" and name[1:].islower() and last.isupper():
+    is_name = first == "Greek" and len(name) > 1 and all_in(name[1:], _SMALL)
+    if len(runs) == 2 and is_name and all_in(last, _CAPITAL):
         return True
     others = "".join(letters for script, letters in runs if script != "Latin")
-    small = sum(c.islower() for script, letters in runs if script == "Latin" for c in letters)
+    small = sum(all_in(c, _SMALL) for script, run in runs if script == "Latin" for c in run)
     return small < _SHORTEST_WHOLE and len(others) <= 2 and all(map(_is_symbol, others))
 
 
 def _is_symbol(letter: str) -> bool:
-    in_use = letter != "ο" if letter.islower() else not _passes("Latin", letter)
+    in_use = letter != "ο" if all_in(letter, _SMALL) else not _passes("Latin", letter)
     return in_use and _script(letter) in ("Greek", "Mathematical")
 
 
@@ -158,12 +160,14 @@ def _tables() -> _Tables:
     for common, rare in _data.confusables():
         for letter in common + rare:
             own = names[scripts[ord(letter)]]
-            for twin in sorted(common, key=lambda twin: twin.isupper() != letter.isupper()):
+            is_capital = all_in(letter, _CAPITAL)
+            same_case = {twin: all_in(twin, _CAPITAL) == is_capital for twin in common}
+            for twin in sorted(common, key=same_case.__getitem__, reverse=True):
                 host = names[scripts[ord(twin)]]
                 if host == "Latin":
                     convincing = unicodedata.normalize("NFD", twin)[0].isascii()
                 else:
-                    convincing = twin.isupper() == letter.isupper()
+                    convincing = same_case[twin]
                 if own and host not in ("", own) and convincing:
                     twins[host].setdefault(letter, twin)
 

@@ -48,6 +48,9 @@ class LocalFolder(Folder):
             for abandoned in (self.path / UNFINISHED).glob("staging-*"):
                 shutil.rmtree(abandoned, ignore_errors=True)
             yield
+        if os.name == "nt":  # where the open lock keeps its folder from being removed
+            with suppress(OSError):
+                (self.path / UNFINISHED).rmdir()
 
     def staging(self) -> AbstractContextManager[str]:
         parent = self.path / UNFINISHED
