@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Patches:
-    """Patch `i` has the bytes from `bounds[i]` up to `bounds[i + 1]`."""
+    """Bytes in groups: patch `i` has those from `bounds[i]` up to `bounds[i + 1]`."""
 
     def __init__(self, values: Numbers, bounds: Numbers, size: int | None, pad_id: int) -> None:
         self.bounds = bounds

@@ -50,6 +50,7 @@ class Batch:
         return f"<Batch: {len(self):,} texts, {len(self.ids):,} ids>"
 
     def tolist(self) -> list[list[int]]:
+        """A list of ids for each text."""
         ids, bounds = self.ids.astype("uint32", "C", copy=False), self.bounds.astype("int64", "C")
         return _kernel.to_lists(ids, bounds)
 
@@ -82,6 +83,7 @@ class Tokens:
 
     @cached_property
     def ids(self) -> list[int]:
+        """As from `encode`."""
         return _kernel.traced_ids(self._rows)
 
     @cached_property

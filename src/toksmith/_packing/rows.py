@@ -98,6 +98,7 @@ class Packed:
 
     @property
     def input_ids(self) -> Numbers:
+        """The rows' ids, padded on the right."""
         return self._matrices["input_ids"]
 
     @property

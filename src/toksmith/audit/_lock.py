@@ -42,7 +42,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Verification:
-    """It is true if it is `ok`, so `assert verify()` is a check."""
+    """What `verify` found. It is true if it is `ok`, so `assert verify()` is a check."""
 
     ok: bool
     fingerprint: str

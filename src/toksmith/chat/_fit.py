@@ -29,6 +29,7 @@ class Fitted(Generic[M]):
 
     @property
     def ids(self) -> list[int]:
+        """Those of `chat`."""
         return self.chat.ids
 
 

@@ -62,6 +62,7 @@ class Corpus:
 
     @property
     def tokens(self) -> int:
+        """How many ids the split has."""
         return self._token_edges[-1]
 
     @cached_property
@@ -165,6 +166,7 @@ class Windows:
         return map(self.__getitem__, range(len(self)))
 
     def mask(self, index: SupportsIndex) -> NDArray[np.bool_]:
+        """Which of a window's ids to learn, as for `Corpus.mask`."""
         return self._corpus._mask(*self._span(index))
 
     def _span(self, index: SupportsIndex) -> tuple[int, int]:

@@ -62,6 +62,8 @@ def _counts(source: Source, manifest: Manifest | PackedManifest, split: str) -> 
 
 @dataclass(frozen=True)
 class Shown:
+    """A document or a packed row, as ids and as text."""
+
     ids: list[int]
     text: str
     """With the special tokens spelled out."""

@@ -101,6 +101,8 @@ class Skipped(Record, frozen=True, kw_only=True):
 
 
 class Manifest(Record, frozen=True, kw_only=True):
+    """What a corpus was built from and what its shards hold, as in its `manifest.json`."""
+
     version: int = VERSION
     tokenizer: TokenizerRecord
     options: Options

@@ -42,6 +42,8 @@ class PackedShard(Record, frozen=True, kw_only=True):
 
 
 class PackedManifest(Record, frozen=True, kw_only=True):
+    """How a corpus was packed and what its shards hold, as in its `packed.json`."""
+
     version: int = VERSION
     tokenizer: TokenizerRecord
     options: PackOptions
@@ -51,6 +53,7 @@ class PackedManifest(Record, frozen=True, kw_only=True):
     shards: tuple[PackedShard, ...]
 
     def totals(self, split: str) -> Totals:
+        """The counts of one split's shards, added up."""
         shards = [shard for shard in self.shards if split in (shard.split, "all")]
         return Totals(
             sum(shard.rows for shard in shards),

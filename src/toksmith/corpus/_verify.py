@@ -26,7 +26,7 @@ _FAULTS = (FileError, FormatError, UnsupportedError)
 
 @dataclass(frozen=True)
 class Verification:
-    """It is true if there is no problem."""
+    """What `verify` found. It is true if there is no problem."""
 
     problems: list[str]
     """Each starts with the file's path."""
@@ -36,6 +36,7 @@ class Verification:
 
     @property
     def ok(self) -> bool:
+        """Whether there are no `problems`."""
         return not self.problems
 
     def __bool__(self) -> bool:

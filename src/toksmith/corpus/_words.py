@@ -33,6 +33,8 @@ SKIPPED = f".{_skipped.NAME}"
 
 
 class Counted(NamedTuple):
+    """What `count_words` wrote, and how many bad records it skipped."""
+
     files: list[str]
     """The paths of the counts, which `toksmith.train` takes as `counts`."""
     skipped: int

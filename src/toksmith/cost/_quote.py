@@ -37,6 +37,7 @@ class Quote:
 
     @property
     def is_estimate(self) -> bool:
+        """Whether there are any `caveats`."""
         return bool(self.caveats)
 
 

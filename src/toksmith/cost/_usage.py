@@ -55,6 +55,8 @@ class Outlier:
 
 @dataclass(frozen=True)
 class UsageReport:
+    """What `total_usage` found in a log of responses."""
+
     totals: list[DayTotal]
     """By model, then day."""
     outliers: list[Outlier]

@@ -38,6 +38,7 @@ class Counter:
 
     @property
     def count(self) -> int:
+        """The count of all that was added so far."""
         return self.count_with("")
 
     def count_with(self, text: str) -> int:

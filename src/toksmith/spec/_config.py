@@ -34,6 +34,8 @@ class Padding(Data, frozen=True):
 
 
 class Config(Data, frozen=True):
+    """The settings that change no id of `encode`: roles, limits, padding and chat templates."""
+
     roles: Roles = Roles()
     max_length: int | None = None
     """The most ids that the model takes."""

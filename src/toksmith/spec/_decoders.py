@@ -71,3 +71,4 @@ Decoder: TypeAlias = (
     | CTC
     | SentencePieceDecoder
 )
+"""A step that turns pieces back into text."""

@@ -123,3 +123,4 @@ class Characters(_Model, frozen=True):
 Model: TypeAlias = (
     MergeBPE | RankBPE | ScoreBPE | Unigram | WordPiece | LongestMatch | WholeWords | Characters
 )
+"""The rule that cuts a word into pieces."""

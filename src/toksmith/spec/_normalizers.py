@@ -99,3 +99,4 @@ Normalizer: TypeAlias = (
     | Precompiled
     | SentencePieceNormalizer
 )
+"""A step that rewrites the text before it is split."""

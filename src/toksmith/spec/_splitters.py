@@ -68,3 +68,4 @@ Splitter: TypeAlias = (
     | Metaspace
     | ByteLevel
 )
+"""A step that cuts the text into words."""

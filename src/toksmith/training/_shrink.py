@@ -17,7 +17,7 @@ from toksmith.training._counting import MOST_UNCUT
 
 @dataclass(frozen=True)
 class Shrunk:
-    """What `shrink` gives."""
+    """A tokenizer with fewer ids, and how those relate to the old ones."""
 
     tokenizer: Tokenizer
     id_map: dict[int, int] = field(repr=False)

@@ -46,7 +46,7 @@ class _Body(msgspec.Struct):
 
 
 class WordCounts:
-    """What `toksmith.count_words` gives and `toksmith.train` takes. It never changes.
+    """A corpus's words and their counts, from `count_words` and for `train`. It never changes.
 
     `a + b` has the counts of both corpora, and `a * 2.5` gives one of them more weight.
     """
@@ -101,6 +101,7 @@ class WordCounts:
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> WordCounts:
+        """Read a file that `save` wrote."""
         path = as_path("path", path)
         try:
             with path.open("rb") as file:

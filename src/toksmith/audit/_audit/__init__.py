@@ -47,7 +47,7 @@ _CHECKS_OF_FILES = (sidecars.moved_tokens, sidecars.invented_tokens, sidecars.fl
 
 @dataclass(frozen=True)
 class Audit:
-    """Iterating gives its `findings`."""
+    """What `audit` found. Iterating gives its `findings`."""
 
     findings: list[Finding]
     """The errors, then the warnings, then the rest."""

@@ -16,6 +16,8 @@ _LONGEST_SHOWN = 40
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that an audit found, with an example and advice."""
+
     severity: Severity
     """An "error" breaks a model, a "warning" can cost text or quality, and "info" is a fact."""
     check: str

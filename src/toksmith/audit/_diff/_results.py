@@ -37,6 +37,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Disagreement:
+    """A text that two tokenizers treat differently, with what each makes of it."""
+
     kind: Kind
     """The first of these that differs:
 
@@ -53,6 +55,8 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Diff:
+    """Whether two tokenizers are interchangeable, and how they differ."""
+
     interchangeable: bool
     proven: bool
     """False if the verdict rests on no proof, text or id, but only on what has `changed`."""

@@ -31,6 +31,8 @@ _TINY = np.float32(1e-30)
 
 
 class GlitchToken(NamedTuple):
+    """A token that a model seems to have been trained on very little."""
+
     id: int
     piece: str
     """As the vocabulary spells it."""
@@ -42,7 +44,7 @@ class GlitchToken(NamedTuple):
 
 @dataclass(frozen=True)
 class GlitchRanking:
-    """Iterating gives its `tokens`, so it can be passed to `scan` as it is."""
+    """A model's least trained tokens. Iterating gives its `tokens`, so `scan` takes it as it is."""
 
     tokens: list[GlitchToken] = field(repr=False)
     """The least trained first. Special tokens and those that no text yields are left out."""

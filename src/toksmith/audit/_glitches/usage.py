@@ -15,6 +15,8 @@ from toksmith.spec._facts import control_ids
 
 
 class RareToken(NamedTuple):
+    """A token that a corpus yields seldom or never."""
+
     id: int
     piece: str
     """As the vocabulary spells it."""
@@ -25,7 +27,7 @@ class RareToken(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TokenUsage:
-    """The lists leave out special tokens, which text doesn't yield."""
+    """How often a corpus yields each token. The lists leave out special tokens."""
 
     tokens: int
     """How many the corpus has."""

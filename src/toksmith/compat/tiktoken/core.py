@@ -254,9 +254,11 @@ class Encoding:
 
     @cached_property
     def special_tokens_set(self) -> set[str]:
+        """The texts of the special tokens."""
         return set(self._special_tokens)
 
     def is_special_token(self, token: int) -> bool:
+        """Whether an id is a special token's."""
         return as_int("an id", token) in self._special_token_values
 
     def token_byte_values(self) -> list[bytes]:
