@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(toksmith LANGUAGES CXX)
 
 option(TOKSMITH_WERROR "Treat the compiler's warnings as errors" OFF)
+set(TOKSMITH_SANITIZE "" CACHE STRING "Sanitizers for GCC or Clang: address,undefined or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -9,6 +10,18 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
+endif()
+
+if(TOKSMITH_SANITIZE)
+  add_compile_options(-fsanitize=${TOKSMITH_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -UNDEBUG
+                      -fno-omit-frame-pointer)
+  # These two need a part of Clang's runtime that atheris lacks.
+  add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=function,vptr>)
+  add_link_options(-fsanitize=${TOKSMITH_SANITIZE})
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  if(TOKSMITH_SANITIZE MATCHES address)
+    add_compile_definitions(TOKSMITH_ADDRESS_SANITIZER)
+  endif()
 endif()
 
 function(toksmith_warnings target)
@@ -42,6 +55,13 @@ file(GLOB binding_sources CONFIGURE_DEPENDS kernel/python/*.cpp)
 nanobind_add_module(_kernel NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
 target_link_libraries(_kernel PRIVATE kernel)
 toksmith_warnings(_kernel)
+
+# Reading these again for each file would be a third of a sanitized build's time.
+if(TOKSMITH_SANITIZE)
+  set(headers <algorithm> <functional> <memory> <optional> <span> <string> <variant> <vector>)
+  target_precompile_headers(kernel PRIVATE ${headers})
+  target_precompile_headers(_kernel PRIVATE <nanobind/nanobind.h> ${headers} <chrono> <thread>)
+endif()
 
 # The compiled cache is keyed by a hash of the sources, so that no build reads another's tables.
 file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS kernel/* src/*.py src/*.json)

@@ -2,7 +2,9 @@
 
 #include <new>
 
-#ifdef __linux__
+// AddressSanitizer doesn't know where a mapping ends.
+#if defined(__linux__) && !defined(TOKSMITH_ADDRESS_SANITIZER)
+#define TOKSMITH_HUGE_PAGES
 #include <sys/mman.h>
 #endif
 
@@ -11,7 +13,7 @@ namespace {
 
 constexpr std::align_val_t kCacheLine{64};
 
-#ifdef __linux__
+#ifdef TOKSMITH_HUGE_PAGES
 
 constexpr size_t kHugePage = size_t{2} << 20;
 
@@ -37,7 +39,7 @@ void* map(size_t size) {
 }  // namespace
 
 Memory::~Memory() {
-#ifdef __linux__
+#ifdef TOKSMITH_HUGE_PAGES
   if (is_mapped(size_)) {
     munmap(data_, size_);
     return;
@@ -49,7 +51,7 @@ Memory::~Memory() {
 Memory Memory::zeroed(size_t size) {
   Memory memory;
   memory.resize(size, 0);
-#ifdef __linux__
+#ifdef TOKSMITH_HUGE_PAGES
   if (is_mapped(size)) return memory;
 #endif
   std::memset(memory.data_, 0, size);
@@ -58,7 +60,7 @@ Memory Memory::zeroed(size_t size) {
 
 void Memory::resize(size_t size, size_t kept) {
   Memory fresh;
-#ifdef __linux__
+#ifdef TOKSMITH_HUGE_PAGES
   if (is_mapped(size)) {
     size = whole_pages(size);
     if (is_mapped(size_)) {
@@ -75,6 +77,20 @@ void Memory::resize(size_t size, size_t kept) {
   fresh.size_ = size;
   if (kept > 0) std::memcpy(fresh.data_, data_, kept);
   swap(fresh);
+}
+
+void Memory::grow(size_t size, size_t kept) {
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+  if (size > size_ + hidden_) {
+    resize(std::max(size, 2 * size_), kept);
+    abandon();
+  }
+  ASAN_UNPOISON_MEMORY_REGION(static_cast<u8*>(data_) + size_, size - size_);
+  hidden_ -= size - size_;
+  size_ = size;
+#else
+  resize(std::max(size, 2 * size_), kept);
+#endif
 }
 
 }  // namespace toksmith

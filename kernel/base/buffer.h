@@ -7,10 +7,17 @@
 
 #include "base/bits.h"
 
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace toksmith {
 
 // A block of memory. On Linux a large one lies on huge pages, which spares most page faults and
 // TLB misses, and changes size without being copied.
+//
+// Under AddressSanitizer it has only the bytes that were asked for, so that spare capacity hides no
+// overrun.
 class Memory {
  public:
   Memory() = default;
@@ -27,6 +34,17 @@ class Memory {
   // Makes the block at least `size` bytes long, and keeps its first `kept`.
   void resize(size_t size, size_t kept);
 
+  // The same for a longer block, in amortized constant time.
+  void grow(size_t size, size_t kept);
+
+  // Says that no byte will be used until the block has been asked to grow.
+  void abandon() {
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+    ASAN_POISON_MEMORY_REGION(data_, size_);
+    hidden_ += std::exchange(size_, 0);
+#endif
+  }
+
   void* data() const { return data_; }
   size_t size() const { return size_; }
 
@@ -34,10 +52,16 @@ class Memory {
   void swap(Memory& other) {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+    std::swap(hidden_, other.hidden_);
+#endif
   }
 
   void* data_ = nullptr;
   size_t size_ = 0;
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+  size_t hidden_ = 0;  // the poisoned bytes that follow
+#endif
 };
 
 template <class T>
@@ -62,9 +86,8 @@ class Buffer {
 
   // Where `count` more items can be written. `end_at` then makes them part of the buffer.
   T* room_for(size_t count) {
-    if (!has_room_for(count)) [[unlikely]] {
-      memory_.resize(std::max((size_ + count) * sizeof(T), 2 * memory_.size()), size_ * sizeof(T));
-    }
+    if (!has_room_for(count)) [[unlikely]]
+      memory_.grow((size_ + count) * sizeof(T), size_ * sizeof(T));
     return end();
   }
   bool has_room_for(size_t count) const { return (size_ + count) * sizeof(T) <= memory_.size(); }
@@ -87,7 +110,10 @@ class Buffer {
     size_ += items.size();
   }
   void truncate(size_t size) { size_ = size; }
-  void clear() { size_ = 0; }
+  void clear() {
+    memory_.abandon();
+    size_ = 0;
+  }
   void shrink_to_fit() {
     memory_.resize(std::max<size_t>(size_, 1) * sizeof(T), size_ * sizeof(T));
   }
@@ -95,7 +121,7 @@ class Buffer {
   // Clears a buffer that is kept between calls, so that one huge text doesn't pin its memory.
   void recycle() {
     if (memory_.size() > (size_t{4} << 20)) memory_ = Memory();
-    size_ = 0;
+    clear();
   }
 
  private:

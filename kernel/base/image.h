@@ -4,10 +4,12 @@
 // directory entry for each, and the tables, each aligned to a cache line.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
-#include "base/bits.h"
+#include "base/buffer.h"
 #include "base/errors.h"
 #include "base/hash.h"
 
@@ -20,14 +22,23 @@ class Image {
     if (data.size() < kHeader || load<u64>(&data[0]) != checksum(data.subspan(8))) {
       throw BadTables("the compiled tokenizer is damaged");
     }
-    directory_ = view<Entry>(kHeader, load<u64>(&data[8]) * sizeof(Entry));
+    const u64 count = std::min<u64>(load<u64>(&data[8]), data.size());
+    directory_ = as<Entry>(part(kHeader, count * sizeof(Entry)));
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+    apart_ = std::make_shared<std::vector<Memory>>();
+    for (const Entry& entry : directory_) {
+      const Bytes table = part(entry.offset, entry.size);
+      void* const copy = apart_->emplace_back(Memory::zeroed(table.size())).data();
+      std::ranges::copy(table, static_cast<u8*>(copy));
+    }
+#endif
   }
 
   // The tables whose names start with this one and a dot, under the rest of their names.
   Image within(std::string_view name) const {
-    Image part = *this;
-    part.prefix_.append(name) += '.';
-    return part;
+    Image inner = *this;
+    inner.prefix_.append(name) += '.';
+    return inner;
   }
 
   template <class T>
@@ -35,7 +46,7 @@ class Image {
     const std::string full = prefix_ + std::string(name);
     for (const Entry& entry : directory_) {
       const std::string_view padded(entry.name, sizeof entry.name);
-      if (padded.substr(0, padded.find('\0')) == full) return view<T>(entry.offset, entry.size);
+      if (padded.substr(0, padded.find('\0')) == full) return as<T>(bytes_of(entry));
     }
     throw BadTables("the compiled tokenizer has no table " + full);
   }
@@ -61,17 +72,34 @@ class Image {
     u64 offset, size;
   };
 
-  template <class T>
-  std::span<const T> view(u64 offset, u64 size) const {
-    if (offset > data_.size() || size > data_.size() - offset || offset % alignof(T) != 0) {
+  Bytes part(u64 offset, u64 size) const {
+    if (offset > data_.size() || size > data_.size() - offset)
       throw BadTables("a table lies outside the compiled tokenizer");
-    }
-    return {reinterpret_cast<const T*>(data_.data() + offset), size / sizeof(T)};
+    return data_.subspan(offset, size);
+  }
+
+  Bytes bytes_of(const Entry& entry) const {
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+    return {static_cast<const u8*>((*apart_)[&entry - directory_.data()].data()), entry.size};
+#else
+    return part(entry.offset, entry.size);
+#endif
+  }
+
+  template <class T>
+  static std::span<const T> as(Bytes table) {
+    if (reinterpret_cast<std::uintptr_t>(table.data()) % alignof(T) != 0)
+      throw BadTables("a table of the compiled tokenizer is not aligned");
+    return {reinterpret_cast<const T*>(table.data()), table.size() / sizeof(T)};
   }
 
   Bytes data_;
   std::span<const Entry> directory_;
   std::string prefix_;
+#ifdef TOKSMITH_ADDRESS_SANITIZER
+  // A block for each table, so that a read past one doesn't land unseen in the next.
+  std::shared_ptr<std::vector<Memory>> apart_;
+#endif
 };
 
 }  // namespace toksmith

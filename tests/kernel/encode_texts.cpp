@@ -25,7 +25,8 @@ int main(int count, char** arguments) {
     start = end + 1;
   }
 
-  const Engine engine{Image(image)};
+  const Image tables(image);
+  const Engine engine(tables);
   const Request request{.add_special = false, .allowed = {.all = true}, .threads = 2};
   const Batch batch = encode_batch(engine, texts, request, Keep::kIds);
   std::ios::sync_with_stdio(false);
