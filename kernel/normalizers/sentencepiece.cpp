@@ -63,7 +63,8 @@ void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, Editor& editor
   bool drops_space = trims_;
   while (at < text.size()) {
     // Nothing changes up to the character before the next telltale, but a space that must go.
-    if (const size_t telltale = telltales.next(at);
+    // And a key can end inside a character, whose other bytes then stand alone.
+    if (const size_t telltale = is_continuation(text[at]) ? at : telltales.next(at);
         telltale > at && !(drops_space && text[at] == ' ')) {
       if (telltale == text.size()) return;
       const size_t start = telltale - character_before(text, telltale).size;

@@ -23,6 +23,7 @@ from samples import bytes_only
 from sentencepiece.sentencepiece_model_pb2 import ModelProto, NormalizerSpec
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
+from fuzz.charsmaps import written
 from toksmith._engine import unicode
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Metaspace, Precompiled, SentencePieceNormalizer
@@ -108,6 +109,13 @@ def test_stray_bytes_become_replacement_characters_as_in_sentencepiece():
     step = SentencePieceNormalizer(charsmap("nmt_nfkc"))
     data = b"a\xff \xe4\xb8 \xed\xa0\x80\xcc"
     assert rewrite(step, [data]) == [by_sentencepiece(step)(data)]
+
+
+@pytest.mark.parametrize("start", ["", "a", "abc"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_key_that_ends_inside_a_character_gives_the_references_result(kind, start):
+    step = kind(written({start.encode() + b"\xe4": b"x", b"\xad": b"y", b"q": b"z"}))
+    assert_same(step, KINDS[kind](step), random_texts([start, *"中丁q e"], 300))
 
 
 def test_precompiled_loses_the_mark_that_sentencepiece_keeps():
