@@ -135,13 +135,20 @@ void ByteBpe::merge_by_heap(Bytes word, const Segmenting& how, Buffer<Id>& out) 
 }
 
 void ByteBpe::merge_with_dropout(Bytes word, const Segmenting& how, Buffer<Id>& out) const {
-  std::call_once(has_every_join_, [&] { every_join_ = compile_every_join(); });
-  const JoinTable joins(every_join_);
+  const JoinTable joins(every_join());
   std::vector<Id> ids;
   for (const u8 byte : word) ids.push_back(pairs_.id(byte));
   HeapMerger().merge(
       ids, [&](Id left, Id right) { return joins.join(left, right, how); }, how,
       [&](Part part) { out.push_back(part.symbol); });
+}
+
+// Threads that race each build it, since a forked child could be left waiting for a lock.
+const JoinTable::Tables& ByteBpe::every_join() const {
+  const JoinTable::Tables* known = every_join_;
+  if (known) return *known;
+  auto built = std::make_unique<const JoinTable::Tables>(compile_every_join());
+  return every_join_.compare_exchange_strong(known, built.get()) ? *built.release() : *known;
 }
 
 JoinTable::Tables ByteBpe::compile_every_join() const {

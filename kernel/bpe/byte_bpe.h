@@ -2,7 +2,7 @@
 // lowest rank, the leftmost such, until no pair has a rank.
 #pragma once
 
-#include <mutex>
+#include <atomic>
 
 #include "base/piece_table.h"
 #include "bpe/join_table.h"
@@ -17,6 +17,7 @@ class ByteBpe final : public Model {
   static u32 word_tag(u64 hash) { return static_cast<u32>(hash) & ~kNoSymbol; }
 
   explicit ByteBpe(const Image& image);
+  ~ByteBpe() override { delete every_join_.load(); }
 
   void segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const override;
   void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const override;
@@ -37,6 +38,7 @@ class ByteBpe final : public Model {
   void merge(Bytes word, Buffer<Id>& out, const Poll& poll) const;
   void merge_by_heap(Bytes word, const Segmenting& how, Buffer<Id>& out) const;
   void merge_with_dropout(Bytes word, const Segmenting& how, Buffer<Id>& out) const;
+  const JoinTable::Tables& every_join() const;
   JoinTable::Tables compile_every_join() const;
 
   PieceTable pieces_;
@@ -51,8 +53,7 @@ class ByteBpe final : public Model {
   // Dropout meets pairs that `pairs_` lacks. Few callers want it, so its table is built on demand.
   bool is_ranked_;
   std::span<const Id> merge_list_;
-  mutable std::once_flag has_every_join_;
-  mutable JoinTable::Tables every_join_;
+  mutable std::atomic<const JoinTable::Tables*> every_join_ = nullptr;
 };
 
 }  // namespace toksmith

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <atomic>
-#include <future>
-#include <system_error>
+#include <condition_variable>
+#include <cstdlib>
+#include <exception>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -19,6 +21,14 @@ size_t processor_count() {
   if (sched_getaffinity(0, sizeof usable, &usable) == 0) return CPU_COUNT(&usable);
 #endif
   return std::max(1u, std::thread::hardware_concurrency());
+}
+
+bool prepare_to_throw() {
+  void* const volatile room = std::malloc(32 << 10);
+  if (!room) return false;
+  std::free(room);
+  [[maybe_unused]] const volatile int in_the_record = std::uncaught_exceptions();
+  return true;
 }
 
 void run_on_threads(size_t count, const Poll& poll, const std::function<void(const Poll&)>& work) {
@@ -40,21 +50,29 @@ void run_on_threads(size_t count, const Poll& poll, const std::function<void(con
     poll();
   };
 
-  std::vector<std::future<void>> helpers;
-  helpers.reserve(count);
+  std::mutex mutex;
+  std::condition_variable one_ended;
+  size_t ended = 0;
+  const auto help = [&] {
+    if (prepare_to_throw()) guarded([&] { work(stop_if_failed); });
+    const std::lock_guard lock(mutex);
+    ++ended;
+    one_ended.notify_one();
+  };
+  std::vector<std::thread> helpers;
   try {
-    while (helpers.size() + 1 < count) {
-      helpers.push_back(
-          std::async(std::launch::async, [&] { guarded([&] { work(stop_if_failed); }); }));
-    }
-  } catch (const std::system_error&) {
+    while (helpers.size() + 1 < count) helpers.emplace_back(help);
+  } catch (const std::exception&) {
     // The system has no more threads to give, and those that started can do all the work.
   }
+  const auto all_end_soon = [&] {
+    std::unique_lock lock(mutex);
+    return one_ended.wait_for(lock, std::chrono::milliseconds(20),
+                              [&] { return ended == helpers.size(); });
+  };
   guarded([&] { work(own_poll); });
-  for (auto& helper : helpers) {
-    while (helper.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready)
-      guarded(own_poll);
-  }
+  while (!all_end_soon()) guarded(own_poll);
+  for (std::thread& helper : helpers) helper.join();
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -10,7 +10,7 @@ nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words)
   std::optional<std::span<const Id>> pairs;
   if (!merges.is_none()) pairs = view.emplace(merges).items<Id>();
   const BpeTables built = compile_bpe(read_pieces(pieces), pairs, whole_words);
-  nb::dict tables;
+  nb::dict tables = new_dict();
   tables["seams.joined"] = to_bytes(built.seams);
   tables["characters"] = to_bytes(built.characters);
   tables["ids"] = to_bytes(built.ids);
@@ -32,7 +32,7 @@ nb::dict merge_tables(std::span<const Bytes> pieces, std::span<const Merge> merg
   for (const Merge& merge : merges) tokens[merge.join.symbol] = pieces[merge.join.symbol];
   const JoinTable::Tables joins = JoinTable::compile(merges);
   const SymbolSeams::Tables seams = SymbolSeams::compile(symbols, merges);
-  nb::dict tables;
+  nb::dict tables = new_dict();
   tables["seams.joined"] = to_bytes(Seams::compile(tokens));
   tables["joins.ranks"] = to_bytes(joins.ranks);
   tables["joins.made"] = to_bytes(joins.made);

@@ -1,9 +1,6 @@
 #include "python/convert.h"
 
 #include <chrono>
-#include <string_view>
-
-#include "python/gil.h"
 
 namespace toksmith::python {
 namespace {
@@ -13,7 +10,7 @@ size_t read_threads(nb::handle threads) {
   if (!PyIndex_Check(threads.ptr())) {
     raise("ArgumentTypeError", "threads must be an int or None, not " + type_of(threads));
   }
-  const Py_ssize_t count = PyNumber_AsSsize_t(threads.ptr(), nullptr);
+  const Py_ssize_t count = or_sleep([&] { return PyNumber_AsSsize_t(threads.ptr(), nullptr); });
   if (PyErr_Occurred()) throw nb::python_error();
   if (count < 1) raise("ArgumentError", "threads must be at least 1, or None for every processor");
   return static_cast<size_t>(count);
@@ -60,12 +57,10 @@ std::vector<Bytes> read_pieces(const nb::list& pieces) {
 
 void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out) {
   const HoldGil gil;
-  const nb::object module =
-      checked(or_sleep([] { return PyImport_ImportModule("toksmith._engine.regex_search"); }));
+  const nb::object module = run_python(PyImport_ImportModule, "toksmith._engine.regex_search");
   const nb::object search = module.attr("search");
   const nb::tuple arguments = nb::make_tuple(to_bytes(source), to_bytes(dialect), to_bytes(text));
-  const View result(
-      checked(or_sleep([&] { return PyObject_CallObject(search.ptr(), arguments.ptr()); })));
+  const View result(run_python(PyObject_CallObject, search.ptr(), arguments.ptr()));
   size_t end = 0;
   for (const Range match : result.items<Range>()) {
     if (match.start < end || match.end < match.start || match.end > text.size())
@@ -120,7 +115,7 @@ Texts::Texts(nb::handle iterable) {
     raise("ArgumentTypeError", "texts must be a list of str or bytes, not " + type_of(iterable) +
                                    "; put a single text in a list");
   }
-  owner = checked(PySequence_Tuple(iterable.ptr()));
+  owner = run_python(PySequence_Tuple, iterable.ptr());
   texts.reserve(nb::len(owner));
   for (const nb::handle item : nb::borrow<nb::tuple>(owner)) {
     if (!is_text(item) && !nb::isinstance<Rest>(item)) {
@@ -132,10 +127,8 @@ Texts::Texts(nb::handle iterable) {
 }
 
 Request read_request(nb::handle add_special, nb::handle allowed, nb::handle threads) {
-  Request request{static_cast<bool>(nb::bool_(add_special)),
-                  {allowed.ptr() == Py_True},
-                  read_threads(threads),
-                  SignalPoll()};
+  Request request{
+      is_true(add_special), {allowed.ptr() == Py_True}, read_threads(threads), SignalPoll()};
   if (PyBytes_Check(allowed.ptr())) {
     const Bytes ids = bytes_of(nb::borrow<nb::bytes>(allowed));
     request.allowed.ids = {reinterpret_cast<const Id*>(ids.data()), ids.size() / sizeof(Id)};

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 
 #include <memory>
 #include <string>
 
 #include "engine/pipeline.h"
+#include "python/gil.h"
 #include "text/text.h"
 
 namespace toksmith::python {
@@ -22,6 +22,23 @@ void set_error(const char* name, const std::string& message);
 inline nb::object checked(PyObject* result) {
   if (!result) throw nb::python_error();
   return nb::steal(result);
+}
+
+// For a function of Python's C interface that can run Python code, and so end a daemon thread.
+nb::object run_python(auto function, auto... arguments) {
+  return checked(or_sleep([&] { return function(arguments...); }));
+}
+
+// nanobind's constructors don't check that they got their memory.
+inline nb::list new_list(size_t size = 0) {
+  return nb::steal<nb::list>(checked(PyList_New(static_cast<Py_ssize_t>(size))).release());
+}
+inline nb::dict new_dict() { return nb::steal<nb::dict>(checked(PyDict_New()).release()); }
+
+inline bool is_true(nb::handle object) {
+  const int truth = or_sleep([&] { return PyObject_IsTrue(object.ptr()); });
+  if (truth < 0) throw nb::python_error();
+  return truth;
 }
 
 inline std::string type_of(nb::handle object) { return Py_TYPE(object.ptr())->tp_name; }
@@ -91,13 +108,5 @@ struct Texts {
 
 // `allowed` is a bool, or bytes that hold sorted ids. The request's poll runs signal handlers.
 Request read_request(nb::handle add_special, nb::handle allowed, nb::handle threads);
-
-// The array takes over the buffer's memory.
-template <class T>
-nb::object to_array(Buffer<T>&& buffer) {
-  auto* owned = new Buffer<T>(std::move(buffer));
-  const nb::capsule owner(owned, [](void* p) noexcept { delete static_cast<Buffer<T>*>(p); });
-  return nb::cast(nb::ndarray<nb::numpy, T, nb::ndim<1>>(owned->data(), {owned->size()}, owner));
-}
 
 }  // namespace toksmith::python

@@ -22,7 +22,7 @@ Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_speci
   const Ids ids(object);
   Buffer<u8> bytes;
   bytes.room_for(6 * ids.values().size() + PieceTable::kJoinRoom);
-  const bool skips = static_cast<bool>(nb::bool_(skip_special));
+  const bool skips = is_true(skip_special);
   Decoder::Progress next = progress;
   const size_t taken = decoder.feed(ids.values(), skips, next, bytes);
   if (taken < ids.values().size()) ids.refuse(taken, decoder.tokens().size());
@@ -49,8 +49,8 @@ nb::bytes decode_bytes(const PyDecoder& self, nb::handle ids, nb::handle skip_sp
 nb::object to_str(Bytes bytes, const char* errors) {
   const auto survey = survey_characters(bytes);
   if (!survey || survey->count <= 1) {  // Python shares its shortest strings
-    return checked(PyUnicode_DecodeUTF8(reinterpret_cast<const char*>(bytes.data()),
-                                        static_cast<Py_ssize_t>(bytes.size()), errors));
+    return run_python(PyUnicode_DecodeUTF8, reinterpret_cast<const char*>(bytes.data()),
+                      static_cast<Py_ssize_t>(bytes.size()), errors);
   }
   nb::object text = checked(PyUnicode_New(static_cast<Py_ssize_t>(survey->count), survey->limit));
   void* const out = PyUnicode_DATA(text.ptr());
@@ -74,7 +74,7 @@ nb::object decode(const PyDecoder& self, nb::handle ids, nb::handle skip_special
 nb::list checked_ids(const PyDecoder& self, nb::handle object, nb::handle skip_special) {
   const Ids ids(object);
   const PieceTable& tokens = self.decoder.tokens();
-  const bool skips = static_cast<bool>(nb::bool_(skip_special));
+  const bool skips = is_true(skip_special);
   Buffer<Id> kept;
   for (size_t i = 0; i < ids.values().size(); ++i) {
     const Id id = ids.values()[i];
@@ -86,7 +86,7 @@ nb::list checked_ids(const PyDecoder& self, nb::handle object, nb::handle skip_s
 
 nb::list token_bytes(const PyDecoder& self) {
   const PieceTable& tokens = self.decoder.tokens();
-  nb::list all;
+  nb::list all = new_list();
   for (Id id = 0; id < tokens.size(); ++id)
     all.append(tokens.contains(id) ? nb::object(to_bytes(tokens[id])) : nb::none());
   return all;

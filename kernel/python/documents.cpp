@@ -21,7 +21,7 @@ nb::tuple json_field(const nb::bytes& block, const nb::bytes& name) {
   }
   Column column;
   column.add(data, to_bytes(found.bounds));
-  nb::list doubted;
+  nb::list doubted = new_list();
   for (const DoubtedLine& line : found.doubted) {
     doubted.append(
         nb::make_tuple(line.texts_before, line.lines_before, line.bytes.start, line.bytes.end));

@@ -1,5 +1,6 @@
 #include "engine/batch.h"
 #include "engine/cuts.h"
+#include "python/arrays.h"
 #include "python/module.h"
 
 namespace toksmith::python {
@@ -58,7 +59,7 @@ nb::list count_all(const PyEngine& self, nb::handle texts, nb::handle add_specia
                    nb::handle allowed, nb::handle threads) {
   const Batch batch =
       run(self, Texts(texts).texts, read_request(add_special, allowed, threads), Keep::kCounts);
-  nb::list counts;
+  nb::list counts = new_list();
   for (size_t i = 1; i < batch.bounds.size(); ++i)
     counts.append(batch.bounds[i] - batch.bounds[i - 1]);
   return counts;
@@ -95,7 +96,7 @@ nb::list to_lists(nb::handle ids, nb::handle bounds) {
   const View id_view(ids), bound_view(bounds);
   const auto all = id_view.items<Id>();
   const auto ends = bound_view.items<u64>();
-  nb::list rows;
+  nb::list rows = new_list();
   for (size_t i = 1; i < ends.size(); ++i) {
     if (ends[i - 1] > ends[i] || ends[i] > all.size())
       throw BadArgument("the bounds don't fit the ids");

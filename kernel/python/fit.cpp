@@ -12,19 +12,26 @@ Characters characters(const PyImage& tables, const nb::str& text) {
   return {tables.image, PyUnicode_DATA(text.ptr()), size, PyUnicode_KIND(text.ptr())};
 }
 
-Range within(const Characters& text, size_t start, size_t end) {
-  end = std::min(end, text.size());
-  return {std::min(start, end), end};
-}
+// A text's graphemes, with the objects that they point into.
+struct Graphemes {
+  Graphemes(nb::object tables, nb::str text)
+      : owners{tables, text}, all(characters(nb::cast<const PyImage&>(tables), text)) {}
 
-void new_graphemes(Characters* self, const PyImage& tables, const nb::str& text) {
-  new (self) Characters(characters(tables, text));
-}
+  size_t end(size_t start) const { return all.grapheme_end(std::min(start, all.size())); }
+
+  auto last(size_t start, size_t end) const {
+    end = std::min(end, all.size());
+    return all.last_boundary({std::min(start, end), end});
+  }
+
+  const nb::object owners[2];
+  const Characters all;
+};
 
 // As `tuple.__new__` would make it. A str and ints can be in no cycle, so the collector is spared.
 nb::object new_chunk(nb::handle type, const nb::str& text, Range range, size_t tokens) {
   nb::object fields[] = {checked(PyUnicode_Substring(text.ptr(), range.start, range.end)),
-                         nb::int_(range.start), nb::int_(range.end), nb::int_(tokens)};
+                         nb::cast(range.start), nb::cast(range.end), nb::cast(tokens)};
   nb::object chunk =
       checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), std::size(fields)));
   for (size_t i = 0; i < std::size(fields); ++i)
@@ -49,7 +56,7 @@ nb::list chunks(nb::type_object type, const PyImage& tables, const nb::str& text
     fit::Counts counts(whole, all, rule, encoder, request);
     found = Chunker(all, std::ref(counts), room, overlap).chunks();
   }
-  nb::list chunks;
+  nb::list chunks = new_list();
   for (const auto& [range, tokens] : found)
     chunks.append(new_chunk(type, text, range, tokens + wrapping));
   return chunks;
@@ -58,13 +65,10 @@ nb::list chunks(nb::type_object type, const PyImage& tables, const nb::str& text
 }  // namespace
 
 void bind_fit(nb::module_& module) {
-  nb::class_<Characters>(module, "Graphemes")
-      .def("__init__", new_graphemes, nb::keep_alive<1, 2>(), nb::keep_alive<1, 3>())
-      .def("end", [](const Characters& self,
-                     size_t start) { return self.grapheme_end(std::min(start, self.size())); })
-      .def("last", [](const Characters& self, size_t start, size_t end) {
-        return self.last_boundary(within(self, start, end));
-      });
+  nb::class_<Graphemes>(module, "Graphemes")
+      .def(nb::init<nb::object, nb::str>())
+      .def("end", &Graphemes::end)
+      .def("last", &Graphemes::last);
   module.def("chunks", chunks);
 }
 

@@ -5,6 +5,8 @@
 
 #include <thread>
 
+#include "engine/threads.h"
+
 namespace toksmith::python {
 
 // At exit, Python ends a daemon thread that asks for the GIL by unwinding it, which C++ frames
@@ -31,7 +33,9 @@ class HoldGil {
 // Other threads may run during any call that takes longer than handing the GIL over does.
 class ReleaseIfLong {
  public:
-  explicit ReleaseIfLong(size_t size) : state_(size >= 4096 ? PyEval_SaveThread() : nullptr) {}
+  explicit ReleaseIfLong(size_t size) : state_(size >= 4096 ? PyEval_SaveThread() : nullptr) {
+    if (state_) prepare_to_throw();
+  }
   ReleaseIfLong(const ReleaseIfLong&) = delete;
   ~ReleaseIfLong() {
     if (state_) or_sleep([&] { PyEval_RestoreThread(state_); });

@@ -1,5 +1,7 @@
 #include "python/ids.h"
 
+#include <string_view>
+
 namespace toksmith::python {
 namespace {
 
@@ -22,12 +24,13 @@ TOKSMITH_INLINE Id small_int(PyObject* item) {
 Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {
   if (!PyList_CheckExact(object.ptr())) {
     if (!is_text(object) && read_array(object)) return;
-    if (nb::hasattr(object, "tolist")) sequence_ = object.attr("tolist")();
+    if (nb::hasattr(object, "tolist"))
+      sequence_ = run_python(PyObject_CallMethod, object.ptr(), "tolist", nullptr);
     if (is_text(sequence_) || !is_iterable(sequence_)) {
       raise("ArgumentTypeError", "ids must be a list or an array of ints, not " + type_of(object) +
                                      "; put a single id in a list");
     }
-    sequence_ = checked(PySequence_List(sequence_.ptr()));
+    sequence_ = run_python(PySequence_List, sequence_.ptr());
   }
   read_list(sequence_.ptr());
 }
@@ -53,15 +56,25 @@ void Ids::read_list(PyObject* list) {
 
 // Takes an array of the kind that `encode_array` returns.
 bool Ids::read_array(nb::handle object) {
-  nb::ndarray<const Id, nb::ndim<1>, nb::c_contig, nb::device::cpu> array;
-  if (!PyObject_CheckBuffer(object.ptr()) || !nb::try_cast(object, array, /*convert=*/false))
+  if (!PyObject_CheckBuffer(object.ptr())) return false;
+  Py_buffer array;
+  if (PyObject_GetBuffer(object.ptr(), &array, PyBUF_ND | PyBUF_FORMAT) != 0) {
+    PyErr_Clear();  // it has strides, say, and is read as any other sequence
     return false;
-  values_.append({array.data(), array.size()});
+  }
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> held(&array, PyBuffer_Release);
+  const std::string_view format = array.format;
+  if (array.ndim != 1 || array.itemsize != sizeof(Id) || (format != "I" && format != "L") ||
+      reinterpret_cast<std::uintptr_t>(array.buf) % alignof(Id) != 0) {
+    return false;
+  }
+  values_.append({static_cast<const Id*>(array.buf), static_cast<size_t>(array.shape[0])});
   return true;
 }
 
 Id Ids::read_index(nb::handle item, size_t position) const {
-  const nb::object held = nb::borrow(item), index = nb::steal(PyNumber_Index(item.ptr()));
+  const nb::object held = nb::borrow(item);
+  const nb::object index = nb::steal(or_sleep([&] { return PyNumber_Index(item.ptr()); }));
   if (!index.is_valid()) {
     if (!PyErr_ExceptionMatches(PyExc_TypeError)) throw nb::python_error();
     PyErr_Clear();
@@ -73,7 +86,8 @@ Id Ids::read_index(nb::handle item, size_t position) const {
 }
 
 void Ids::refuse(size_t position, size_t vocabulary_size) const {
-  const nb::object item = sequence_[nb::int_(position)];
+  const nb::object item =
+      run_python(PySequence_GetItem, sequence_.ptr(), static_cast<Py_ssize_t>(position));
   const bool in_range = values_[position] < vocabulary_size;
   raise("UnknownIdError",
         "id " + std::string(nb::str(item).c_str()) + " at position " + std::to_string(position) +

@@ -23,7 +23,8 @@ TOKSMITH_NOINLINE void make_lasting(size_t value) {
   std::memcpy(number, checked(PyLong_FromSize_t(value)).ptr(),
               PyLong_Type.tp_basicsize + sizeof(digit));
 #if PY_VERSION_HEX >= 0x030C0000
-  Py_SET_REFCNT(number, Py_REFCNT(Py_None));  // immortal, as in PEP 683
+  // Immortal, as in PEP 683. From 3.14 on that takes a flag in the header as well as the count.
+  std::memcpy(number, checked(PyLong_FromLong(0)).ptr(), sizeof(PyObject));
 #else
   Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
 #endif
@@ -38,10 +39,6 @@ PyObject* lasting_int(size_t value) {
 
 PyObject* to_position(size_t value) {
   return value < 1 << 16 ? lasting_int(value) : checked(PyLong_FromSize_t(value)).release().ptr();
-}
-
-nb::list new_list(size_t size) {
-  return nb::steal<nb::list>(checked(PyList_New(static_cast<Py_ssize_t>(size))).release());
 }
 
 PyObject** items_of(const nb::list& list) {

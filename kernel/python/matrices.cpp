@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "engine/matrix.h"
+#include "python/arrays.h"
 #include "python/module.h"
 
 namespace toksmith::python {

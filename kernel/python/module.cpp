@@ -20,7 +20,7 @@ void bind_backends(nb::module_& module) {
   module.def("backend", [] { return backend().name; });
   module.def("use_backend", use_backend);
   module.def("backends", [] {
-    nb::list names;
+    nb::list names = new_list();
     for (const Backend* available : available_backends()) names.append(available->name);
     return names;
   });
@@ -32,6 +32,7 @@ void bind_backends(nb::module_& module) {
 NB_MODULE(_kernel, module) {
   using namespace toksmith::python;
   nb::set_leak_warnings(false);  // a daemon thread may rightly hold an engine at exit
+  toksmith::prepare_to_throw();
   nb::register_exception_translator(translate);
   module.attr("VERSION") = TOKSMITH_VERSION;
   module.attr("BUILD") = TOKSMITH_BUILD;

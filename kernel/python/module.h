@@ -5,7 +5,6 @@
 
 #include "engine/engine.h"
 #include "python/convert.h"
-#include "python/gil.h"
 #include "python/lists.h"
 
 namespace toksmith::python {

@@ -26,7 +26,7 @@ nb::list nbest(const PyEngine& self, nb::handle object, nb::handle add_special, 
     const ReleaseIfLong release(text.size() * count);
     best = best_segmentations(self.engine, text, request, count);
   }
-  nb::list results;
+  nb::list results = new_list();
   for (const auto& [ids, score] : best) results.append(nb::make_tuple(to_list(ids), score));
   return results;
 }

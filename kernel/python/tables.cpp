@@ -12,7 +12,7 @@ namespace {
 
 nb::dict piece_table(const nb::list& pieces) {
   const PieceTable::Tables built = PieceTable::compile(read_pieces(pieces));
-  nb::dict tables;
+  nb::dict tables = new_dict();
   tables["slots"] = to_bytes(built.slots);
   tables["long_pieces"] = to_bytes(built.long_pieces);
   return tables;
@@ -25,7 +25,7 @@ nb::list unspell(nb::handle pieces, const nb::str& alphabet) {
     byte_of.resize(std::max<size_t>(byte_of.size(), code + 1), -1);
     byte_of[code] = byte;
   }
-  nb::list all;
+  nb::list all = new_list();
   std::vector<u8> bytes;
   for (const nb::handle piece : pieces) {
     const Py_ssize_t size = PyUnicode_Check(piece.ptr()) ? PyUnicode_GetLength(piece.ptr()) : -1;
@@ -71,7 +71,7 @@ nb::bytes merge_ids(const nb::list& list, nb::handle merges, size_t prefix_size)
 nb::list rewrite(const PyImage& image, const nb::list& texts) {
   const std::vector<Stage> stages = make_stages(image.image, search_by_regex);
   std::vector<Buffer<u8>> scratch(stages.size());
-  nb::list results;
+  nb::list results = new_list();
   for (Bytes text : read_pieces(texts)) {
     for (size_t i = 0; i < stages.size() && !text.empty(); ++i) {
       scratch[i].clear();

@@ -33,14 +33,14 @@ WordCounts words_from(nb::handle text, nb::handle ends, nb::handle counts) {
 }
 
 nb::list word_list(const WordCounts& words) {
-  nb::list list;
+  nb::list list = new_list();
   for (size_t i = 0; i < words.size(); ++i) list.append(to_bytes(words.word(i)));
   return list;
 }
 
 nb::dict characters(const WordCounts& words) {
   const auto counts = released([&](const Poll& poll) { return count_characters(words, poll); });
-  nb::dict found;
+  nb::dict found = new_dict();
   for (size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] > 0) found[nb::make_tuple(i / Placed::kPlaces, i % Placed::kPlaces)] = counts[i];
   }
@@ -124,7 +124,7 @@ nb::list learn(MergeLearner& self, size_t most) {
     for (std::optional<LearnedMerge> merge; merges.size() < most && (merge = self.next(poll));)
       merges.push_back(*merge);
   });
-  nb::list list;
+  nb::list list = new_list();
   for (const auto [left, right, count] : merges) list.append(nb::make_tuple(left, right, count));
   return list;
 }
