@@ -220,6 +220,22 @@ def test_spellings_are_allowed_one_by_one_and_the_longest_wins():
     assert encoding.encode("<a>><a>", allowed_special="all") == [301, 300]
 
 
+def test_an_allowed_token_is_found_at_the_start_of_one_that_is_not():
+    encoding = ours.Encoding(**arguments(special_tokens={"<a>": 300, "<a>>": 301}))
+    options = {"allowed_special": {"<a>"}, "disallowed_special": ()}
+    assert encoding.encode("<a>>", **options) == [300, *b">"]
+    assert encoding.encode_to_numpy("<a>>", **options).tolist() == [300, *b">"]
+    assert encoding.encode_batch(["<a>>"], **options) == [[300, *b">"]]
+
+
+def test_a_set_that_changes_between_calls_is_read_again():
+    encoding, allowed = ours.Encoding(**arguments()), {END}
+    assert encoding.encode(END, allowed_special=allowed) == [260]
+    allowed.clear()
+    with pytest.raises(ArgumentError, match="disallowed"):
+        encoding.encode(END, allowed_special=allowed)
+
+
 def test_the_longest_wins_among_hundreds_that_start_with_each_other():
     specials = {"." * size: 1000 + size for size in range(1, 600)}
     encoding = ours.Encoding(**arguments(special_tokens=specials))
@@ -260,7 +276,7 @@ def test_a_registered_encoding_is_pickled_by_name():
     assert pickle.loads(data).encode("hello world") == [31373, 995]
 
 
-@pytest.mark.parametrize("part", ["Encoding", "load", "model", "registry"])
+@pytest.mark.parametrize("part", ["Encoding", "core", "load", "model", "registry"])
 def test_every_public_function_has_tiktokens_parameters(part):
     def parameters(function):
         return [

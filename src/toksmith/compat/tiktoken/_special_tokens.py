@@ -1,12 +1,9 @@
-"""tiktoken's rules for the spellings of special tokens in a text.
-
-The kernel allows a token by its id, so it can't apply them in general: tiktoken goes by
-spelling, lets a special token share a rank's id, and can refuse any string at all.
-"""
+"""tiktoken's rules for the spellings of special tokens in a text."""
 
 import re
-from collections.abc import Collection, Set
-from functools import lru_cache
+from array import array
+from collections.abc import Collection, Mapping, Set
+from functools import cached_property, lru_cache, partial
 from itertools import groupby
 from os.path import commonprefix
 from typing import Literal, TypeAlias
@@ -15,32 +12,57 @@ from toksmith.errors import ArgumentError, ArgumentTypeError
 
 Allowed: TypeAlias = Literal["all"] | Set[str]
 Disallowed: TypeAlias = Literal["all"] | Collection[str]
+_Frozen: TypeAlias = Literal["all"] | frozenset[str]
 
 
 class SpecialTokens:
-    def __init__(self, spellings: Collection[str]) -> None:
-        self._all = frozenset(spellings)
-        shared = set.intersection(*map(set, spellings)) if spellings else {"\0"}
-        self.mark = max(shared, key=lambda mark: (not mark.isalnum(), mark), default="")
-        """Part of every spelling, and rare elsewhere. Looking for one character is a `memchr`."""
+    def __init__(self, ids: Mapping[str, int]) -> None:
+        self.mark = _mark(ids)
+        self._choice = lru_cache(64)(partial(Choice, dict(ids)))
 
-    def split(self, text: str, allowed: Allowed, disallowed: Disallowed) -> list[str]:
-        """Ordinary texts, with an allowed special token between each two."""
-        check_text(text)
+    def choose(self, allowed: Allowed, disallowed: Disallowed) -> "Choice":
         if not isinstance(allowed, (set, frozenset)) and allowed != "all":
             raise ArgumentTypeError(
                 f'allowed_special must be "all" or a set, not {type(allowed).__name__}.'
             )
-        if disallowed and disallowed != "all":
-            _refuse(frozenset(disallowed), text)
-        if self.mark not in text:
-            return [text]
+        return self._choice(
+            "all" if allowed == "all" else frozenset(allowed),
+            "all" if disallowed == "all" else frozenset(disallowed or ()),
+        )
 
-        if allowed == "all":
-            return _any_of(self._all).split(text)
-        if disallowed == "all":
-            _refuse(self._all - allowed if allowed else self._all, text)
-        return _any_of(self._all & allowed).split(text) if allowed else [text]
+
+class Choice:
+    """The special tokens that a call allows, and the strings that it refuses."""
+
+    def __init__(self, ids: Mapping[str, int], allowed: _Frozen, disallowed: _Frozen) -> None:
+        self._allowed = ids.keys() if allowed == "all" else ids.keys() & allowed
+        others = ids.keys() - self._allowed
+        self._refused = others if disallowed == "all" else disallowed
+        self._mark = _mark(self._refused)
+
+        # The kernel allows a token by its id, and tries only the longest spelling at each place.
+        numbers = {ids[text] for text in self._allowed}
+        starts = tuple(self._allowed)
+        is_same = not any(ids[text] in numbers or text.startswith(starts) for text in others)
+        self.for_kernel = array("I", sorted(numbers)).tobytes() if is_same else None
+        """The allowed ids, if the kernel finds with them what `split` does."""
+
+    def check(self, text: str) -> None:
+        check_text(text)
+        if self._mark in text and (found := self._refused_pattern.search(text)):
+            raise refusal(f"{found[0]!r}, at character {found.start():,}")
+
+    def split(self, text: str) -> list[str]:
+        """Ordinary texts, with an allowed special token between each two."""
+        return self._allowed_pattern.split(text)
+
+    @cached_property
+    def _allowed_pattern(self) -> re.Pattern[str]:
+        return _any_of(self._allowed)
+
+    @cached_property
+    def _refused_pattern(self) -> re.Pattern[str]:
+        return _any_of(self._refused)
 
 
 def check_text(text: object) -> None:
@@ -48,18 +70,22 @@ def check_text(text: object) -> None:
         raise ArgumentTypeError(f"a text must be a str, not {type(text).__name__}.")
 
 
-def _refuse(spellings: frozenset[str], text: str) -> None:
-    if found := _any_of(spellings).search(text):
-        # Callers recognize this error by its first words.
-        raise ArgumentError(
-            f"Encountered text corresponding to disallowed special token {found[0]!r}, at "
-            f"character {found.start():,}. For its id, name it in allowed_special; to encode it as "
-            "ordinary text, pass disallowed_special=() or call encode_ordinary."
-        )
+def refusal(token: str) -> ArgumentError:
+    """Callers recognize this error by its first words."""
+    return ArgumentError(
+        f"Encountered text corresponding to disallowed special token {token}. For its id, name it "
+        "in allowed_special; to encode it as ordinary text, pass disallowed_special=() or call "
+        "encode_ordinary."
+    )
 
 
-@lru_cache(maxsize=256)
-def _any_of(spellings: frozenset[str]) -> re.Pattern[str]:
+def _mark(spellings: Collection[str]) -> str:
+    """Part of every spelling, and rare elsewhere. Looking for one character is a `memchr`."""
+    shared = set.intersection(*map(set, spellings)) if spellings else {"\0"}
+    return max(shared, key=lambda mark: (not mark.isalnum(), mark), default="")
+
+
+def _any_of(spellings: Collection[str]) -> re.Pattern[str]:
     """Matches the longest that fits."""
     return re.compile(f"({_as_tree(sorted(spellings, reverse=True))})" if spellings else r"\A(?!)")
 

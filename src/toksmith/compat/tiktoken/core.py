@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
@@ -10,7 +10,14 @@ from toksmith import _kernel
 from toksmith._arguments import as_int
 from toksmith.compat.tiktoken._compiling import compile_ranks, ranks_in
 from toksmith.compat.tiktoken._errors import IdOverflowError, MismatchError, UnknownKeyError
-from toksmith.compat.tiktoken._special_tokens import Allowed, Disallowed, SpecialTokens, check_text
+from toksmith.compat.tiktoken._special_tokens import (
+    Allowed,
+    Choice,
+    Disallowed,
+    SpecialTokens,
+    check_text,
+    refusal,
+)
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
 
 if TYPE_CHECKING:
@@ -105,10 +112,7 @@ class Encoding:
                     return self._engine.encode(text, False, False, None)
             elif allowed_special == "all" and self._kernel_has_all and type(text) is str:
                 return self._engine.encode(text, False, True, None)
-        parts = self._specials.split(text, allowed_special, disallowed_special)
-        if len(parts) == 1:
-            return self.encode_ordinary(text)
-        return self._joined(parts, map(self.encode_ordinary, parts[::2]))
+        return self._encode(text, self._specials.choose(allowed_special, disallowed_special))
 
     def encode_ordinary(self, text: str) -> list[int]:
         """The ids of a text in which nothing is a special token."""
@@ -123,10 +127,11 @@ class Encoding:
         """`encode`, as an array."""
         import numpy as np
 
-        parts = self._specials.split(text, allowed_special, disallowed_special)
-        if len(parts) == 1 and not self._spare:
-            return self._engine.encode_array(text, False, False, None)
-        return np.array(self._joined(parts, map(self.encode_ordinary, parts[::2])), np.uint32)
+        choice = self._specials.choose(allowed_special, disallowed_special)
+        if choice.for_kernel is None or not self._kernel_has_all:
+            return np.array(self._encode(text, choice), np.uint32)
+        choice.check(text)
+        return self._engine.encode_array(text, False, choice.for_kernel, None)
 
     def encode_batch(
         self,
@@ -137,10 +142,13 @@ class Encoding:
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
         """`encode` for each text, on up to `num_threads` threads."""
-        texts = [self._specials.split(one, allowed_special, disallowed_special) for one in text]
-        ordinary = [part for parts in texts for part in parts[::2]]
-        rows = iter(self.encode_ordinary_batch(ordinary, num_threads=num_threads))
-        return [self._joined(parts, rows) for parts in texts]
+        choice, texts = self._specials.choose(allowed_special, disallowed_special), list(text)
+        if choice.for_kernel is None or not self._kernel_has_all:
+            return [self._encode(one, choice) for one in texts]
+        for one in texts:
+            choice.check(one)
+        batch = self._engine.encode_batch(texts, False, choice.for_kernel, num_threads)
+        return _kernel.to_lists(*batch)
 
     def encode_ordinary_batch(
         self, text: Iterable[str], *, num_threads: int = 8
@@ -156,9 +164,9 @@ class Encoding:
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> tuple[list[int], list[list[int]]]:
         """The ids that more text would leave as they are, and the ways in which they may go on."""
-        parts = self._specials.split(text, allowed_special, disallowed_special)
-        ids = self._joined(parts, map(self.encode_ordinary, parts[::2]))
-        unstable = self._endings.unstable(parts[-1])
+        choice = self._specials.choose(allowed_special, disallowed_special)
+        ids = self._encode(text, choice)
+        unstable = self._endings.unstable(choice.split(text)[-1])
         completions = list(map(self._checked, self._endings.completions(unstable)))
         return ids[: len(ids) - len(unstable)], completions
 
@@ -172,12 +180,14 @@ class Encoding:
             raise UnknownKeyError(f"{data!r} is not one token of {self.name}; use encode.")
         return token_id
 
-    def _joined(self, parts: list[str], rows: Iterator[list[int]]) -> list[int]:
-        """The ids of a split text. `rows` has those of its ordinary parts."""
-        ids = next(rows)
-        for special in parts[1::2]:
-            ids.append(self._special_tokens[special])
-            ids += next(rows)
+    def _encode(self, text: str, choice: Choice) -> list[int]:
+        choice.check(text)
+        if choice.for_kernel is not None and self._kernel_has_all:
+            return self._engine.encode(text, False, choice.for_kernel, None)
+        parts = choice.split(text)
+        ids = self.encode_ordinary(parts[0])
+        for special, ordinary in zip(parts[1::2], parts[2::2], strict=True):
+            ids += self._special_tokens[special], *self.encode_ordinary(ordinary)
         return ids
 
     def _checked(self, ids: list[int]) -> list[int]:
@@ -290,6 +300,10 @@ class Encoding:
             vars(self).update(vars(Encoding._by_name(state)))
         else:
             Encoding.__init__(self, **state)
+
+
+def raise_disallowed_special_token(token: str) -> NoReturn:
+    raise refusal(repr(token))
 
 
 def _raise_as_tiktoken(error: UnknownIdError, tokens: Sequence[int]) -> NoReturn:
