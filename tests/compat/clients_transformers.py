@@ -4,6 +4,8 @@ import datasets
 import pytest
 import torch
 import transformers
+from langchain_text_splitters import RecursiveCharacterTextSplitter
+from llama_index.core.utilities.token_counting import TokenCounter
 from sentence_transformers import SentenceTransformer
 
 from toksmith.compat.transformers import AutoTokenizer
@@ -29,11 +31,15 @@ def test_a_generation_pipeline_gives_the_same_text():
         tok.pad_token = tok.eos_token
         pipe = transformers.pipeline("text-generation", model=model, tokenizer=tok)
         assert pipe.tokenizer is tok
-        return pipe(TEXTS[:2], max_new_tokens=12, do_sample=False, batch_size=2)
+        options = {"max_new_tokens": 12, "do_sample": False}
+        stopped = model.generate(
+            **tok(TEXTS[0], return_tensors="pt"), stop_strings=" of", tokenizer=tok, **options
+        )
+        return pipe(TEXTS[:2], batch_size=2, **options), tok.decode(stopped[0])
 
     got, expected = map(generate, LOADERS)
     assert got == expected
-    assert len(got[0][0]["generated_text"]) > len(TEXTS[0]) + 12
+    assert len(got[0][0][0]["generated_text"]) > len(got[1]) > len(TEXTS[0])
 
 
 def test_an_entity_pipeline_finds_the_same_spans():
@@ -63,15 +69,57 @@ def test_a_sentence_transformer_gives_the_same_embeddings(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "collator", [transformers.DataCollatorWithPadding, transformers.DataCollatorForLanguageModeling]
+    ("collator", "takes_labels"),
+    [
+        (transformers.DataCollatorWithPadding, False),
+        (transformers.DataCollatorForLanguageModeling, False),
+        (transformers.DataCollatorForSeq2Seq, True),
+        (transformers.DataCollatorForTokenClassification, True),
+    ],
 )
-def test_a_collator_gives_the_same_tensors(collator):
+def test_a_collator_gives_the_same_tensors(collator, takes_labels):
     def collate(loader):
         tok = loader.from_pretrained(MINILM)
         torch.manual_seed(0)
-        return collator(tok, pad_to_multiple_of=8)([tok(text, truncation=True) for text in TEXTS])
+        rows = [
+            tok(text, text_target=text if takes_labels else None, truncation=True) for text in TEXTS
+        ]
+        return collator(tok, pad_to_multiple_of=8)(rows)
 
     assert_same_tensors(*map(collate, LOADERS))
+
+
+def test_a_trainer_learns_the_same_weights_and_saves_the_tokenizer(tmp_path):
+    config = transformers.BertConfig(hidden_size=12, intermediate_size=12, num_hidden_layers=1)
+    arguments = transformers.TrainingArguments(
+        tmp_path, max_steps=2, save_steps=2, use_cpu=True, report_to="none"
+    )
+
+    def train(loader):
+        tok = loader.from_pretrained(MINILM)
+        torch.manual_seed(0)
+        model = transformers.BertForSequenceClassification(config)
+        rows = [tok(text, truncation=True) | {"label": i % 2} for i, text in enumerate(TEXTS)]
+        transformers.Trainer(model, arguments, train_dataset=rows, processing_class=tok).train()
+        saved = transformers.AutoTokenizer.from_pretrained(tmp_path / "checkpoint-2")
+        assert saved(TEXTS) == tok(TEXTS)
+        return model.state_dict()
+
+    assert_same_tensors(*map(train, LOADERS))
+
+
+def test_langchain_splits_and_llama_index_counts_alike():
+    def split_and_count(loader):
+        tok = loader.from_pretrained(MINILM)
+        splitter = RecursiveCharacterTextSplitter.from_huggingface_tokenizer(
+            tok, chunk_size=20, chunk_overlap=5
+        )
+        chunks = splitter.split_text("\n".join(TEXTS))
+        return chunks, list(map(TokenCounter(tok.encode).get_string_tokens, chunks))
+
+    got, expected = map(split_and_count, LOADERS)
+    assert got == expected
+    assert len(got[0]) > 10
 
 
 def test_a_data_loaders_workers_return_the_same_tensors():

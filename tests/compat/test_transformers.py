@@ -4,15 +4,19 @@ import copy
 import json
 import pickle
 import random
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
 import transformers
-from tokenizers import normalizers, processors
+from tokenizers import decoders, normalizers, processors
 from transformers import AddedToken
+from transformers.models.auto import tokenization_auto
 
 import toksmith
 from toksmith import errors, spec
@@ -171,9 +175,52 @@ def test_decoding_gives_what_transformers_gives(name):
         assert ours.convert_tokens_to_string(strings) == theirs.convert_tokens_to_string(strings)
 
 
-def test_an_unknown_id_is_an_error_not_dropped():
-    with pytest.raises(errors.UnknownIdError, match="9999999"):
-        both(GPT2)[0].decode([64, 9999999, 64])
+def test_an_id_of_a_models_spare_rows_is_dropped_but_a_negative_one_is_refused():
+    ours, theirs = both(T5)
+    assert ours.decode([37, 32127, 5]) == theirs.decode([37, 32127, 5]) == "The."
+    with pytest.raises(errors.UnknownIdError, match="-100"):
+        ours.decode([37, 32127, -100])
+
+
+def test_a_token_that_is_no_text_is_refused():
+    for convert in (both(GPT2)[0].convert_tokens_to_ids, both(GPT2)[0].convert_tokens_to_string):
+        with pytest.raises(errors.ArgumentTypeError, match="NoneType"):
+            convert(["a", None])
+
+
+@pytest.mark.parametrize("windows", [False, True])
+@pytest.mark.parametrize("truncation", [False, "only_second"])
+def test_overflowing_has_what_truncation_left_out(truncation, windows):
+    texts = ["Why?", "How?", "Who?"], ["Short", "a b c d e f g h i j k l m n", "z " * 20]
+    options = {"max_length": 12, "stride": 2, "padding": True, "truncation": truncation}
+    batches = [tok(*texts, **options, return_overflowing_tokens=windows) for tok in both(BERT)]
+    got, expected = (
+        [[(rest.ids, rest.offsets) for rest in row.overflowing] for row in batch.encodings]
+        for batch in batches
+    )
+    assert got == expected
+    assert any(got) == bool(truncation)
+
+
+def test_a_pickled_row_has_overflowing_only_if_that_was_read():
+    batch = both(BERT)[0](["a b c", "d e f"], max_length=4)
+    assert len(batch[0].overflowing) == 1
+    read, unread = pickle.loads(pickle.dumps(batch)).encodings
+    assert read.overflowing == batch[0].overflowing
+    with pytest.raises(errors.UnsupportedError, match="before copying"):
+        len(unread.overflowing)
+
+
+def test_a_text_that_cannot_be_cut_enough_has_the_words_that_the_zero_shot_pipeline_looks_for():
+    for tok in both(BERT):
+        with pytest.raises(Exception, match="too short"):
+            tok("a", "b " * 20, truncation="only_first", max_length=9)
+
+
+def test_a_huge_limit_is_no_limit():
+    for padding in (False, True):
+        options = {"max_length": sys.maxsize, "truncation": True, "padding": padding}
+        assert_same(*(tok(["a", "b c"], **options) for tok in both(BERT)))
 
 
 def test_text_spells_special_tokens_unless_they_are_split():
@@ -257,6 +304,7 @@ def test_bad_texts_are_refused(texts, kind, options):
         {"tokenize": False, "add_generation_prompt": True},
         {"continue_final_message": True, "return_tensors": "np"},
         {"sanitize_control_tokens": True},
+        {"sanitize_control_tokens": True, "tokenizer_kwargs": {"return_attention_mask": False}},
         {"sanitize_control_tokens": True, "truncation": True, "max_length": 9},
         {"sanitize_control_tokens": True, "padding": "max_length", "max_length": 99},
         {
@@ -307,6 +355,8 @@ def test_added_tokens_act_as_in_transformers(name):
     ("name", "options"),
     [
         (ROBERTA, {"add_prefix_space": True}),
+        (ROBERTA, {"do_lower_case": True, "trim_offsets": True, "fix_mistral_regex": False}),
+        (T5, {"legacy": False, "extra_ids": 100}),
         (BERT, {"add_prefix_space": True, "do_lower_case": True, "use_fast": True}),
         (GPT2, {"add_bos_token": True, "add_eos_token": True, "pad_token": "<new>"}),
         (GPT2, {"additional_special_tokens": ["<new>"], "pad_token": "!", "padding_side": "left"}),
@@ -326,6 +376,30 @@ def test_arguments_that_would_rebuild_the_steps_are_refused(name, options):
         AutoTokenizer.from_pretrained(name, **options)
 
 
+@pytest.mark.parametrize("resaved", [False, True])
+def test_a_tokenizer_of_llamas_kind_can_drop_its_prefix_space(resaved, tmp_path):
+    toksmith.train(WORDS.split() * 2, preset="sentencepiece", vocab_size=330).save(
+        tmp_path / "tokenizer.json"
+    )
+    if resaved:  # the class has other steps, with a Metaspace
+        transformers.LlamaTokenizer.from_pretrained(tmp_path).save_pretrained(tmp_path)
+    loaders = AutoTokenizer, transformers.LlamaTokenizer
+    ours, theirs = (one.from_pretrained(tmp_path, add_prefix_space=False) for one in loaders)
+    for text in ("The fox", " The fox"):
+        assert ours.encode(text) == theirs.encode(text)
+        assert ours.decode(ours.encode(text)) == text
+
+
+def test_passwords_for_loading_are_neither_tokens_nor_saved(tmp_path):
+    both(GPT2)[0].save_vocabulary(tmp_path)
+    tok = AutoTokenizer.from_pretrained(
+        tmp_path, use_auth_token="open sesame", proxies={"http": "open sesame"}
+    )
+    assert not any(
+        "open sesame" in Path(file).read_text("utf-8") for file in tok.save_pretrained(tmp_path)
+    )
+
+
 def test_the_hubs_options_are_obeyed(tmp_path):
     with pytest.raises(errors.FileError, match="gpt2"):
         AutoTokenizer.from_pretrained(GPT2, cache_dir=tmp_path, local_files_only=True)
@@ -339,6 +413,86 @@ def test_a_model_class_gives_its_padding_side_and_input_names(tmp_path):
     (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "LlamaTokenizerFast"}')
     tok = AutoTokenizer.from_pretrained(tmp_path)
     assert (tok.padding_side, tok.model_input_names) == ("left", ["input_ids", "attention_mask"])
+
+
+def test_a_registered_class_gives_them_too(tmp_path, monkeypatch):
+    class Config(transformers.PreTrainedConfig):
+        model_type = "own"
+
+    class OwnTokenizer(transformers.PreTrainedTokenizerFast):
+        padding_side = "left"
+
+    monkeypatch.setattr(tokenization_auto, "REGISTERED_TOKENIZER_CLASSES", {})
+    monkeypatch.setattr(tokenization_auto.TOKENIZER_MAPPING, "_extra_content", {})
+    AutoTokenizer.register(Config, OwnTokenizer)
+    both(BERT)[0].save_vocabulary(tmp_path)
+    (tmp_path / "tokenizer_config.json").write_text('{"tokenizer_class": "OwnTokenizer"}')
+    assert AutoTokenizer.from_pretrained(tmp_path).padding_side == "left"
+
+
+def test_it_has_what_vllm_asks_beside_transformers_names():
+    tok, vocab = AutoTokenizer.from_pretrained(T5, download_dir=None), both(T5)[1].get_vocab()
+    assert tok.max_token_id == max(vocab.values())
+    assert tok.max_chars_per_token == max(map(len, vocab))
+
+
+def test_adding_tokens_and_looking_them_up_compiles_nothing(monkeypatch):
+    tok = AutoTokenizer.from_pretrained(GPT2)
+    with monkeypatch.context() as patch:
+        patch.delattr(toksmith.Tokenizer, "__init__")
+        for i, word in enumerate(["zzq", "qqz"], len(tok)):
+            tok.add_tokens(word)
+            assert (tok.convert_tokens_to_ids(word), tok.convert_ids_to_tokens(i)) == (i, word)
+            assert (len(tok), tok.get_vocab()[word]) == (i + 1, i)
+    assert tok.encode("qqz") == [50258]
+
+
+def test_use_does_not_change_the_state_that_datasets_hashes():
+    tok = AutoTokenizer.from_pretrained(GPT2, pad_token="<p>")
+    before = pickle.dumps(vars(tok))
+    tok(["a", "b c"], padding=True)
+    assert isinstance(tok.decoder, decoders.ByteLevel)
+    assert pickle.dumps(vars(tok)) == before
+
+
+def test_a_stored_pickle_that_holds_the_tokenizer_itself_opens():
+    tok = AutoTokenizer.__new__(AutoTokenizer)
+    tok.__setstate__(vars(both(GPT2)[0]) | {"_current": toksmith.load(GPT2), "_lent": None})
+    assert tok(["a", "a b"], padding=True)["input_ids"] == [[64, 50256], [64, 275]]
+
+
+def test_an_inexact_backend_is_lent_with_a_warning_but_is_not_saved(tmp_path):
+    model = spec.LongestMatch(("?", "a", "ab"), unknown=0)
+    tok = AutoTokenizer(toksmith.Tokenizer(spec.Spec(model=model)))
+    with pytest.warns(UserWarning, match="not exact"):
+        assert tok.backend_tokenizer.token_to_id("ab") == 2
+    with pytest.raises(errors.LossyError, match="from_pretrained"):
+        tok.save_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize(("name", "size"), [(BERT, 100), (ROBERTA, 300), (T5, 170)])
+def test_a_new_vocabulary_keeps_the_steps_and_the_roles(name, size, tmp_path):
+    old = both(name)[0]
+    batches = ([WORDS, "zyzzyva and zyzzyva"] for _ in range(5))
+    new = old.train_new_from_iterator(batches, size, None, ["<new>"], {old.pad_token: "<blank>"})
+    assert len(new) == size
+    assert new.special_tokens_map == old.special_tokens_map | {"pad_token": "<blank>"}
+    assert (new.model_max_length, new.model_input_names) == (512, old.model_input_names)
+    assert "<new>" in new.all_special_tokens
+    assert old.pad_token not in new.get_vocab()
+    assert len(new.tokenize(" zyzzyva")) < len(old.tokenize(" zyzzyva"))
+    new.save_pretrained(tmp_path)
+    texts = ["The fox<new>", "a"]
+    again = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    assert_same(new(texts, padding=True), again(texts, padding=True))
+
+
+def test_a_new_vocabulary_of_gpt2s_kind_is_that_of_transformers():
+    texts = [WORDS, "zyzzyva and zyzzyva"] * 3
+    got, expected = (
+        tok.train_new_from_iterator(texts, 280, show_progress=False) for tok in both(GPT2)
+    )
+    assert got.get_vocab() == expected.get_vocab()
 
 
 def test_steps_set_on_the_backend_count():
@@ -385,11 +539,12 @@ def test_an_added_token_never_takes_the_id_of_a_piece():
     assert (tok.encode("ab"), len(tok)) == ([2, 3], 4)
 
 
-@pytest.mark.parametrize("limit", ["5", 5.5, 0, 10**12])
-@pytest.mark.parametrize("options", [{}, {"padding": "max_length"}])
-def test_a_bad_limit_is_refused(limit, options):
+@pytest.mark.parametrize(
+    ("limit", "padding"), [*product(["5", 5.5, 0], [False, "max_length"]), (10**12, "max_length")]
+)
+def test_a_bad_limit_is_refused(limit, padding):
     with pytest.raises(errors.ToksmithError, match="max_length"):
-        both(BERT)[0]("a", max_length=limit, **options)
+        both(BERT)[0]("a", max_length=limit, padding=padding)
 
 
 def test_any_toksmith_tokenizer_can_be_wrapped():

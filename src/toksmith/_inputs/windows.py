@@ -37,9 +37,9 @@ def kept_lengths(lengths: Sequence[Numbers], room: int, strategy: str) -> list[N
         raise ArgumentError('truncation="only_second" needs pairs.')
     kept = [length - excess * (i == side) for i, length in enumerate(lengths)]
     if room > 0 and (emptied := np.flatnonzero((excess > 0) & (kept[side] <= 0))).size:
-        raise ArgumentError(
-            f"in pair {emptied[0]}, the text that truncation={strategy!r} leaves whole fills the "
-            'row by itself. Raise max_length, or use truncation="longest_first".'
+        raise ArgumentError(  # transformers' zero-shot pipeline looks for "too short"
+            f"in pair {emptied[0]}, the text that truncation={strategy!r} cuts is too short: the "
+            'other fills the row by itself. Raise max_length, or use truncation="longest_first".'
         )
     return kept if room > 0 else [length * 0 for length in lengths]
 

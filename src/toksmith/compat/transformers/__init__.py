@@ -1,7 +1,7 @@
 """A stand-in for transformers' `AutoTokenizer`. docs/transformers.md says where the two differ.
 
-`_auto` is the class, `_pretrained` finds its files and settings, `_edits` makes the changed Specs,
-`_request` runs one call, and `_encoding` answers the lookups on its result.
+`_auto` is the class, `_pretrained` finds its files and settings, `_current` holds the tokenizer and
+`_edits` changes it, `_request` runs one call, and `_encoding` answers the lookups on its result.
 """
 
 from importlib.util import find_spec

@@ -2,26 +2,28 @@
 
 import json
 import os
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import tokenizers
-from msgspec.structs import astuple, replace
+import transformers
+from msgspec.structs import astuple
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 from transformers.utils import chat_template_utils
 
-from toksmith import formats
-from toksmith._arguments import at_least
+from toksmith._arguments import as_int, at_least
 from toksmith._engine.decoding.chain import Chain
 from toksmith._load import collector_paused
 from toksmith._tokenizer import Tokenizer
 from toksmith.compat.transformers import _edits, _pretrained
+from toksmith.compat.transformers._current import Current
 from toksmith.compat.transformers._encoding import Encodings
 from toksmith.compat.transformers._request import Request, read_sides
-from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.spec import MergeBPE, RankBPE, ScoreBPE, Spec
+from toksmith.errors import ArgumentError, ArgumentTypeError, LossyError, UnknownIdError
+from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
 
 _KEYS = {
     "return_token_type_ids": "token_type_ids",
@@ -31,7 +33,8 @@ _KEYS = {
     "return_length": "length",
     "return_overflowing_tokens": "overflow_to_sample_mapping",
 }
-_FOR_LOADING = ("use_fast", "trust_remote_code", "config", "_from_auto", "_from_pipeline")
+_PADDING = ("padding", "max_length", "pad_to_multiple_of", "padding_side")
+_LONGEST_ROW = 2**32 - 1
 
 
 class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
@@ -42,6 +45,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     """
 
     is_fast = True
+    register = staticmethod(transformers.AutoTokenizer.register)
 
     def __init__(self, tokenizer: Tokenizer, *, lossy: bool = False, **kwargs: Any) -> None:
         if not isinstance(tokenizer, Tokenizer):
@@ -49,8 +53,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
                 f"AutoTokenizer takes a toksmith.Tokenizer, not {type(tokenizer).__name__}; "
                 "for a name or a folder, use AutoTokenizer.from_pretrained."
             )
-        self._current: Tokenizer | Spec = tokenizer
-        self._lent: tuple[tokenizers.Tokenizer, list[object]] | None = None
+        self._current = Current(tokenizer)
         self._lossy = lossy
         prefix_space = kwargs.pop("add_prefix_space", None)
         ends = {key: kwargs.pop(key) for key in ("add_bos_token", "add_eos_token") if key in kwargs}
@@ -60,7 +63,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             self.add_prefix_space = prefix_space
         named = [*self._special_tokens_map.values(), *self._extra_special_tokens]
         roles = [i for i in astuple(tokenizer.spec.config.roles) if i is not None]
-        own = {*self.get_added_vocab(), *map(tokenizer.id_to_token, roles)}
+        own = {*self.get_added_vocab(), *map(self._current.token_of, roles)}
         self.add_tokens([token for token in named if token and str(token) not in own], True)
         for key, value in ends.items():
             setattr(self, key, value)
@@ -77,48 +80,34 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     ) -> Self:
         """Load whatever `toksmith.load` can. No code from the hub is ever run."""
         name = pretrained_model_name_or_path
-        hub = {key: value for key in _pretrained.HUB_OPTIONS if (value := kwargs.pop(key, None))}
-        inside = "/".join(filter(None, [subfolder, gguf_file]))
-        kept = {key: value for key, value in kwargs.items() if key not in _FOR_LOADING}
-        return cls(_pretrained.find(name, revision, inside, hub), name_or_path=str(name), **kept)
+        found = _pretrained.find(
+            name, revision, "/".join(filter(None, [subfolder, gguf_file])), kwargs
+        )
+        kept = {key: value for key, value in kwargs.items() if key not in _pretrained.FOR_LOADING}
+        return cls(found, **{**kept, "name_or_path": str(name)})
 
     # The engine
 
     @property
     def toksmith(self) -> Tokenizer:
         """The tokenizer as it now is. A change to this object puts a new one in its place."""
-        spec = self._spec
-        if isinstance(self._current, Spec):  # compiled this late, so that many changes cost one
-            self._current = Tokenizer(spec)
-        return self._current
-
-    @property
-    def _spec(self) -> Spec:
-        spec = self._current if isinstance(self._current, Spec) else self._current.spec
-        if self._lent and (steps := _steps(self._lent[0])) != self._lent[1]:
-            changed = formats.read(self._lent[0].to_str().encode(), name="backend_tokenizer")
-            self._current = spec = replace(changed, config=spec.config)
-            self._lent = self._lent[0], steps
-        return spec
-
-    def _swap(self, spec: Spec) -> None:
-        if spec != self._spec:
-            self._current, self._lent = spec, None
+        return self._current.tokenizer
 
     @property
     def backend_tokenizer(self) -> tokenizers.Tokenizer:
         """A copy for code that needs a `tokenizers.Tokenizer`. Steps that are set on it count."""
-        if self._lent is None:
-            with TemporaryDirectory() as folder:
-                [file] = self.save_vocabulary(folder)
-                backend = tokenizers.Tokenizer.from_file(file)
-            self._lent = backend, _steps(backend)
-        return self._lent[0]
+        return self._current.lend()
 
     _tokenizer = backend_tokenizer
 
-    def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_current": self.toksmith, "_lent": None}
+    @property
+    def decoder(self) -> tokenizers.decoders.Decoder | None:
+        return self.backend_tokenizer.decoder
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if isinstance(state["_current"], Tokenizer):  # as some stored pickles have it
+            self._current = Current(state["_current"])
 
     # Text to ids
 
@@ -141,6 +130,8 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         pads = padding_strategy != "do_not_pad"
         overflows = bool(kwargs.get("return_overflowing_tokens"))
         if max_length is not None:
+            if padding_strategy != "max_length":  # people write sys.maxsize for no limit
+                max_length = min(as_int("max_length", max_length), _LONGEST_ROW)
             max_length = at_least(1, "max_length", max_length)
         if split_special_tokens is None:
             split_special_tokens = self.split_special_tokens
@@ -160,7 +151,13 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         }
         is_one_row = not (is_batch or return_tensors or overflows)
         if kwargs.get("sanitize_control_tokens"):
-            return self._encode_marked(sides[0], options, is_one_row, return_tensors)
+            rows = self._marked_ids(sides[0], options)
+            return self.pad(
+                {"input_ids": rows[0] if is_one_row else rows},
+                **{key: options[key] for key in _PADDING},
+                return_attention_mask=kwargs.get("return_attention_mask"),
+                return_tensors=return_tensors,
+            )
 
         keys = ["input_ids"]
         for argument, key in _KEYS.items():
@@ -178,9 +175,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         encodings = Encodings(request, len(rows))
         return BatchEncoding(data, encodings, return_tensors, n_sequences=len(sides))
 
-    def _encode_marked(
-        self, chats: list[str], options: dict[str, Any], is_one_row: bool, tensors: str | None
-    ) -> BatchEncoding:
+    def _marked_ids(self, chats: list[str], options: dict[str, Any]) -> list[list[int]]:
         """Rendered chats, in which the base class has marked the control tokens that are text."""
         if options["add_special"]:
             raise ArgumentError("sanitize_control_tokens is only for apply_chat_template.")
@@ -188,9 +183,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         if options["truncation"]:
             most, left = options["max_length"], self.truncation_side == "left"
             rows = [ids[-most:] if left else ids[:most] for ids in rows]
-        keys = ("padding", "max_length", "pad_to_multiple_of", "padding_side")
-        inputs = {"input_ids": rows[0] if is_one_row else rows}
-        return self.pad(inputs, return_tensors=tensors, **{key: options[key] for key in keys})
+        return rows
 
     def _encode_without_added_tokens(self, text: str) -> list[int]:
         return _edits.without_plain_added_tokens(self.toksmith).encode(text, add_special=False)
@@ -204,7 +197,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return list(self.convert_ids_to_tokens(first))
 
     def num_special_tokens_to_add(self, pair: bool = False) -> int:
-        template = self._spec.template
+        template = self._current.spec.template
         return sum(isinstance(s.content, int) for s in (template.pair if pair else template.single))
 
     # Ids to text
@@ -217,11 +210,16 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         **kwargs: Any,
     ) -> str:
         ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
-        text = self.toksmith.decode([ids] if isinstance(ids, int) else ids, skip_special_tokens)
+        ids = [ids] if isinstance(ids, int) else ids
+        try:
+            text = self.toksmith.decode(ids, skip_special_tokens)
+        except UnknownIdError:  # many models have more rows than tokens, and can sample those
+            kept = [i for i in ids if i < 0 or self._current.token_of(i) is not None]
+            text = self.toksmith.decode(kept, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
         if clean_up_tokenization_spaces and (
-            not isinstance(self._spec.model, MergeBPE | RankBPE | ScoreBPE)
+            not isinstance(self._current.spec.model, MergeBPE | RankBPE | ScoreBPE)
             or self.clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output
         ):
             text = self.clean_up_tokenization(text)
@@ -229,57 +227,66 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     def convert_tokens_to_string(self, tokens: list[str]) -> str:
         """Runs the decoders on any strings: pipelines pass whole words as well as tokens."""
-        return _chain(self.toksmith).start("replace")(list(tokens), True)
+        return _chain(self.toksmith).start("replace")(list(map(_checked, tokens)), True)
 
     # The vocabulary
 
     def __len__(self) -> int:
-        return self.toksmith.vocab_size
+        return self._current.size
 
     @property
     def vocab_size(self) -> int:
         """The number of the model's own pieces. `len` counts the added tokens too."""
-        pieces = self._spec.model.pieces
-        return len(pieces) - pieces.count(None)
+        return len(self._current.piece_ids)
+
+    @property
+    def max_token_id(self) -> int:
+        """With `max_chars_per_token`, what vLLM asks of a tokenizer beside transformers' names."""
+        return len(self) - 1
+
+    @property
+    def max_chars_per_token(self) -> int:
+        return _longest_token(self.toksmith)
 
     def get_vocab(self) -> dict[str, int]:
-        pieces = {piece: i for i, piece in enumerate(self._spec.model.pieces) if piece is not None}
-        return pieces | self.get_added_vocab()
+        return self._current.piece_ids | self._current.added_ids
 
     def get_added_vocab(self) -> dict[str, int]:
-        return {token.text: token.id for token in self._spec.added_tokens}
+        return dict(self._current.added_ids)
 
     vocab = property(get_vocab)
     added_tokens_encoder = property(get_added_vocab)
 
     @property
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
-        flags = ("special", "normalized", "single_word", "lstrip", "rstrip")
         return {
-            token.id: AddedToken(token.text, **{flag: getattr(token, flag) for flag in flags})
-            for token in self._spec.added_tokens
+            token.id: AddedToken(
+                token.text, **{flag: getattr(token, flag) for flag in _edits.FLAGS}
+            )
+            for token in self._current.spec.added_tokens
         }
 
     def _convert_token_to_id_with_added_voc(self, token: str) -> int | None:
-        found = self.toksmith.token_to_id(token)
+        found = self._current.id_of(_checked(token))
         if found is None and self.unk_token is not None:
-            return self.toksmith.token_to_id(self.unk_token)
+            return self._current.id_of(self.unk_token)
         return found
+
+    def _convert_id_to_token(self, index: int) -> str | None:
+        return self._current.token_of(int(index))
 
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         if isinstance(ids, int):
-            return self.convert_ids_to_tokens([ids])[0]
+            return self._current.token_of(ids)
         skipped = set(self.all_special_ids if skip_special_tokens else ())
-        pieces = self.toksmith._pieces
-        kept = (i for i in map(int, ids) if i not in skipped)
-        return [pieces[i] if 0 <= i < len(pieces) else None for i in kept]
+        return [self._current.token_of(i) for i in map(int, ids) if i not in skipped]
 
     # Changes
 
     def _add_tokens(self, new_tokens: list[str | AddedToken], special_tokens: bool = False) -> int:
-        before = self._spec
-        self._swap(_edits.with_tokens(before, new_tokens, special_tokens))
-        return len(set(self._spec.added_tokens) - set(before.added_tokens))
+        before = self._current.spec.added_tokens
+        self._current.spec = spec = _edits.with_tokens(self._current, new_tokens, special_tokens)
+        return len(set(spec.added_tokens) - set(before))
 
     @property
     def add_prefix_space(self) -> bool:
@@ -287,11 +294,11 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @add_prefix_space.setter
     def add_prefix_space(self, wanted: bool) -> None:
-        self._swap(_edits.with_prefix_space(self.toksmith, wanted))
+        self._current.spec = _edits.with_prefix_space(self.toksmith, wanted)
 
     @property
     def add_bos_token(self) -> bool:
-        return bool(self._spec.template.single[0].content == self.bos_token_id)
+        return bool(self._current.spec.template.single[0].content == self.bos_token_id)
 
     @add_bos_token.setter
     def add_bos_token(self, wanted: bool) -> None:
@@ -299,7 +306,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @property
     def add_eos_token(self) -> bool:
-        return bool(self._spec.template.single[-1].content == self.eos_token_id)
+        return bool(self._current.spec.template.single[-1].content == self.eos_token_id)
 
     @add_eos_token.setter
     def add_eos_token(self, wanted: bool) -> None:
@@ -308,7 +315,38 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     def _set_ends(self, add_bos: bool, add_eos: bool) -> None:
         bos, eos = self.bos_token_id if add_bos else None, self.eos_token_id if add_eos else None
         if (bos is not None, eos is not None) != (self.add_bos_token, self.add_eos_token):
-            self._swap(_edits.with_ends(self._spec, bos, eos))
+            self._current.spec = _edits.with_ends(self._current.spec, bos, eos)
+
+    def train_new_from_iterator(
+        self,
+        text_iterator: Iterable[str | Iterable[str]],
+        vocab_size: int,
+        length: int | None = None,
+        new_special_tokens: Iterable[str | AddedToken] | None = None,
+        special_tokens_map: Mapping[str, str] | None = None,
+        *,
+        min_frequency: int = 1,
+        show_progress: bool = False,
+    ) -> Self:
+        """One with the same steps and added tokens, whose pieces `toksmith.train` learns."""
+        from toksmith.training._train import train
+
+        names, new = special_tokens_map or {}, list(map(str, new_special_tokens or ()))
+        trained = train(
+            chain.from_iterable([one] if isinstance(one, str) else one for one in text_iterator),
+            vocab_size=vocab_size,
+            like=Tokenizer(_edits.renamed(self._current.spec, names)) if names else self.toksmith,
+            special_tokens=new,
+            min_frequency=max(min_frequency, 1),
+            progress=show_progress,
+        )
+        keys = [*self.init_kwargs.keys() - self.SPECIAL_TOKENS_ATTRIBUTES]
+        settings = {key: getattr(self, key, self.init_kwargs[key]) for key in sorted(keys)}
+        settings |= {role: names.get(text, text) for role, text in self.special_tokens_map.items()}
+        extra = [names.get(text, text) for text in self.extra_special_tokens]
+        return type(self)(
+            trained, lossy=self._lossy, **settings | {"extra_special_tokens": extra + new}
+        )
 
     # Saving
 
@@ -317,7 +355,10 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     ) -> tuple[str]:
         name = "-".join(filter(None, [filename_prefix, "tokenizer.json"]))
         path = Path(save_directory, name)
-        return (str(self.toksmith.save(path, "tokenizer.json", lossy=self._lossy)),)
+        try:
+            return (str(self.toksmith.save(path, "tokenizer.json", lossy=self._lossy)),)
+        except LossyError as error:
+            raise LossyError(f"{error} Here lossy is an argument of from_pretrained.") from None
 
     def _save_pretrained(
         self,
@@ -338,6 +379,12 @@ def _chain(tok: Tokenizer) -> Chain:
     return Chain(tok.spec)
 
 
-def _steps(backend: tokenizers.Tokenizer) -> list[object]:
-    steps = (backend.normalizer, backend.pre_tokenizer, backend.post_processor, backend.decoder)
-    return [None if step is None else step.__getstate__() for step in steps]
+@lru_cache(maxsize=4)
+def _longest_token(tok: Tokenizer) -> int:
+    return max(map(len, filter(None, tok._pieces)))
+
+
+def _checked(token: object) -> str:
+    if not isinstance(token, str):
+        raise ArgumentTypeError(f"a token must be a str, not {type(token).__name__}.")
+    return token

@@ -1,11 +1,12 @@
 """What a `BatchEncoding` looks words and characters up in: stand-ins for tokenizers' `Encoding`."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from toksmith.compat.transformers._request import Request
+from toksmith.errors import UnsupportedError
 
 _KEYS = "input_ids token_type_ids attention_mask special_tokens_mask offset_mapping"
 
@@ -23,6 +24,20 @@ class Encoding:
     sequence_ids: list[int | None]
     tokens: list[str]
     n_sequences: int
+    _origin: tuple[Request, int] | None = field(default=None, compare=False)
+    """The call, and which of its inputs this row starts."""
+
+    @cached_property
+    def overflowing(self) -> list["Encoding"]:
+        """The windows of what truncation left out."""
+        if self._origin is None:
+            raise UnsupportedError("a copy has `overflowing` only if it was read before copying.")
+        (tok, sides, options), at = self._origin
+        alone = [side[at : at + 1] for side in sides]
+        return _rows_of(Request(tok, alone, options | {"return_overflowing_tokens": True}))[1:]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_origin": None}
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -80,11 +95,20 @@ class Encodings(Sequence[Encoding]):
 
     @cached_property
     def _rows(self) -> list[Encoding]:
-        tok, sides, _ = self._request
-        lists = self._request.answer([*_KEYS.split(), "word_ids", "sequence_ids"], as_arrays=False)
-        for key in ("word_ids", "sequence_ids"):
-            lists[key] = [[None if n < 0 else n for n in row] for row in lists[key]]
-        pieces = tok._pieces
-        lists["tokens"] = [[pieces[i] for i in ids] for ids in lists["input_ids"]]
-        lists["n_sequences"] = [len(sides)] * self._count
-        return list(map(Encoding, *lists.values()))
+        return _rows_of(self._request)
+
+
+def _rows_of(request: Request) -> list[Encoding]:
+    keys = [*_KEYS.split(), "word_ids", "sequence_ids", "overflow_to_sample_mapping"]
+    lists = request.answer(keys, as_arrays=False)
+    inputs, pieces = lists.pop("overflow_to_sample_mapping"), request.tok._pieces
+    for key in ("word_ids", "sequence_ids"):
+        lists[key] = [[None if n < 0 else n for n in row] for row in lists[key]]
+    lists["tokens"] = [[pieces[i] for i in ids] for ids in lists["input_ids"]]
+    rows = list(map(Encoding, *lists.values(), [len(request.sides)] * len(inputs)))
+    for row, at, before in zip(rows, inputs, [None, *inputs], strict=False):
+        if request.options["truncation"] and at != before:
+            row._origin = request, at
+        else:
+            row.overflowing = []
+    return rows

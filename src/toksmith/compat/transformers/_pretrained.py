@@ -1,5 +1,6 @@
 """Finds a tokenizer as `from_pretrained` does, and the settings that transformers would give it."""
 
+import inspect
 import os
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,17 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.errors import FileError, UnsupportedError
 from toksmith.formats._transformers._settings import Settings
 
-HUB_OPTIONS = ("cache_dir", "force_download", "local_files_only", "token")
+_HUB_OPTIONS = {
+    **{key: key for key in ("cache_dir", "force_download", "local_files_only", "token")},
+    "download_dir": "cache_dir",  # vLLM's name
+    "use_auth_token": "token",
+}
+_WITHOUT_EFFECT = """
+    code_revision config mistral_format proxies resume_download tokenizer_type trust_remote_code
+    use_fast _commit_hash _from_auto _from_pipeline
+"""
+FOR_LOADING = {*_HUB_OPTIONS, *_WITHOUT_EFFECT.split()}
+"""Arguments that are not the tokenizer's, which would save them, passwords and all."""
 
 _KEPT = {
     "chat_control_tokens": list[str],
@@ -39,11 +50,16 @@ _REBUILDING = """
 
 
 def find(
-    name: str | os.PathLike[str], revision: str | None, inside: str, hub: dict[str, Any]
+    name: str | os.PathLike[str], revision: str | None, inside: str, given: dict[str, Any]
 ) -> Tokenizer:
     """The tokenizer in a folder or a repository, or in the subfolder or GGUF file `inside` it."""
     if Path(name).exists():
         return load(Path(name, inside))
+    hub = {
+        _HUB_OPTIONS[key]: value for key, value in given.items() if key in _HUB_OPTIONS and value
+    }
+    if given.get("token") is False:  # unlike None, it keeps a stored token from being sent
+        hub["token"] = False
     if not inside and not hub:
         return load(name, revision=revision)
     names = (*_layout.MAIN_FILES, *_layout.sidecar_names("vocab.json"), f"{_layout.TEMPLATES}/*")
@@ -60,12 +76,8 @@ def settings_for(tok: Tokenizer, given: dict[str, Any]) -> dict[str, Any]:
     """The base class's arguments: the Spec's, the model class's, the sidecars', then the given."""
     sidecars = (tok._source.sidecars if tok._source else None) or {}
     saved = Settings({name: path.read_bytes() for name, path in sidecars.items()}, "")
-    for key in _REBUILDING.split():
-        if given.get(key) not in (None, saved.get(key, Any, None)):
-            raise UnsupportedError(
-                f"{key}={given[key]!r} asks for other steps than the tokenizer's file has. Leave "
-                "it out, or load the tokenizer so in transformers, save it, and use that folder."
-            )
+    model_class = _class_named(saved.class_name())
+    _refuse_other_steps(given, saved, model_class)
     kept = {key: saved.get(key, kind, None) for key, kind in _KEPT.items()}
     named = tok.spec.config.named_tokens
     extra = [
@@ -75,7 +87,7 @@ def settings_for(tok: Tokenizer, given: dict[str, Any]) -> dict[str, Any]:
         given["extra_special_tokens"] = given.pop("additional_special_tokens")
     return {
         **_of_spec(tok),
-        **_of_class(saved.class_name(), tok),
+        **_of_class(model_class, tok),
         "extra_special_tokens": extra,
         **{key: value for key, value in kept.items() if value is not None},
         **given,
@@ -101,11 +113,29 @@ def _of_spec(tok: Tokenizer) -> dict[str, Any]:
     }
 
 
-def _of_class(name: str, tok: Tokenizer) -> dict[str, Any]:
-    """What a model's class holds in its code, such as that Llama pads on the left."""
+def _class_named(name: str) -> type | None:
+    """transformers' tokenizer class, by its name or its model's type."""
     name = tokenization_auto.TOKENIZER_MAPPING_NAMES.get(name) or name
     found = tokenization_auto.tokenizer_class_from_name(name) if "Tokenizer" in name else None
-    if not isinstance(found, type) or "model_input_names" not in dir(found):
-        return {}
+    return found if isinstance(found, type) and "model_input_names" in dir(found) else None
+
+
+def _of_class(model_class: type | None, tok: Tokenizer) -> dict[str, Any]:
+    """What a model's class holds in its code, such as that Llama pads on the left."""
     keys = ["model_input_names", *["padding_side"] * (tok.spec.config.padding is None)]
-    return {key: getattr(found, key) for key in keys}
+    return {key: getattr(model_class, key) for key in keys} if model_class else {}
+
+
+def _refuse_other_steps(given: dict[str, Any], saved: Settings, model_class: type | None) -> None:
+    """An argument changes nothing if the class doesn't take it, or has that value anyway."""
+    defaults: dict[str, Any] = {"fix_mistral_regex": False}
+    for base in reversed(model_class.__mro__ if model_class else ()):
+        parameters = inspect.signature(vars(base).get("__init__", object.__init__)).parameters
+        defaults |= {key: parameter.default for key, parameter in parameters.items()}
+    for key in _REBUILDING.split():
+        is_taken = key in defaults or model_class is None
+        if is_taken and given.get(key) not in (None, saved.get(key, Any, defaults.get(key))):
+            raise UnsupportedError(
+                f"{key}={given[key]!r} asks for other steps than the tokenizer's file has. Leave "
+                "it out, or load the tokenizer so in transformers, save it, and use that folder."
+            )

@@ -1,0 +1,84 @@
+"""A tokenizer that changes in place, as transformers' do, made of ones that never change."""
+
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import tokenizers
+from msgspec.structs import replace
+
+from toksmith import formats
+from toksmith._tokenizer import Tokenizer
+from toksmith.spec import Spec
+
+
+class Current:
+    """A change is compiled at the next use of `tokenizer`, which no lookup of a token needs.
+
+    So a loop that adds tokens and looks them up compiles once.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._compiled: Tokenizer | None = tokenizer
+        self._lent: tuple[tokenizers.Tokenizer, list[object]] | None = None
+        self._take(tokenizer.spec)
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        spec = self.spec
+        if self._compiled is None:
+            self._compiled = Tokenizer(spec)
+        return self._compiled
+
+    @property
+    def spec(self) -> Spec:
+        if self._lent and (steps := _steps(self._lent[0])) != self._lent[1]:
+            changed = formats.read(self._lent[0].to_str().encode(), name="backend_tokenizer")
+            self._take(replace(changed, config=self._spec.config))
+            self._compiled, self._lent = None, (self._lent[0], steps)
+            vars(self).pop("piece_ids", None)
+        return self._spec
+
+    @spec.setter
+    def spec(self, spec: Spec) -> None:
+        """The model stays the same."""
+        if spec != self.spec:
+            self._take(spec)
+            self._compiled = self._lent = None
+
+    def _take(self, spec: Spec) -> None:
+        self._spec = spec
+        self.added_ids = {token.text: token.id for token in spec.added_tokens}
+        self._added_texts = {token.id: token.text for token in reversed(spec.added_tokens)}
+        self.size = max(len(spec.model.pieces), max(self._added_texts, default=-1) + 1)
+        """The largest id plus one, which is more than the number of tokens if there are gaps."""
+
+    @cached_property
+    def piece_ids(self) -> dict[str, int]:
+        return {piece: i for i, piece in enumerate(self._spec.model.pieces) if piece is not None}
+
+    def id_of(self, token: str) -> int | None:
+        return self.added_ids[token] if token in self.added_ids else self.piece_ids.get(token)
+
+    def token_of(self, token_id: int) -> str | None:
+        pieces = self._spec.model.pieces
+        piece = pieces[token_id] if 0 <= token_id < len(pieces) else None
+        return self._added_texts.get(token_id, piece)
+
+    def lend(self) -> tokenizers.Tokenizer:
+        """The nearest `tokenizers.Tokenizer`. Steps that are set on it are taken over."""
+        if self._lent is None:
+            with TemporaryDirectory() as folder:
+                file = self.tokenizer.save(Path(folder, "tokenizer.json"), lossy=True)
+                backend = tokenizers.Tokenizer.from_file(str(file))
+            self._lent = backend, _steps(backend)
+        return self._lent[0]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Use doesn't change this, so datasets finds the hash under which it cached a `map`."""
+        return Current, (self.tokenizer,)
+
+
+def _steps(backend: tokenizers.Tokenizer) -> list[object]:
+    steps = (backend.normalizer, backend.pre_tokenizer, backend.post_processor, backend.decoder)
+    return [None if step is None else step.__getstate__() for step in steps]
