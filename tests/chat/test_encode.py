@@ -3,6 +3,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import gguf
+import numpy as np
 import pytest
 import tokenizers
 from chat_samples import CHATML, chat, conversations, hostile_fill, tool_chat
@@ -173,6 +174,13 @@ def test_objects_are_read_as_plain_data(chatml):
     source = "{% for m in messages %}{{ m | list }}{{ m.content }}{% endfor %}"
     text = encode(chatml.tok, iter([Message("user", object()), Dumped()]), source).text
     assert text == "['role', 'content']<object>['role', 'content']Yes"
+
+
+def test_lists_may_be_arrays_as_they_are_in_pandas(chatml):
+    parts = np.array([{"text": "a", "tags": np.array(["b"]), "image": np.zeros(2)}])
+    messages = np.array([{"role": "user", "content": parts}])
+    text = encode(chatml.tok, messages, "{{ messages[0].content }}").text
+    assert text == "[{'text': 'a', 'tags': ['b'], 'image': '<ndarray>'}]"
 
 
 def test_a_template_comes_from_a_gguf_file(tmp_path):

@@ -78,6 +78,8 @@ class Reader:
 def _simpler(value: Any) -> object:
     if isinstance(value, np.generic):
         return value.item()
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OU":  # a list, as pandas holds one
+        return value.tolist()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if callable(getattr(value, "model_dump", None)):  # pydantic's, as in OpenAI's client
