@@ -30,6 +30,12 @@ def shared():
     return Path(subprocess.check_output([sys.executable, unpack], text=True).strip())
 
 
+@pytest.fixture
+def settled(monkeypatch):
+    """Lets the cache go by the times of files that have only just been written."""
+    monkeypatch.setattr("toksmith._sources._cache._SETTLED_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def gpt2():
     return toksmith.load("gpt2")

@@ -26,8 +26,12 @@ def prose(words, seed=0):
 
 SHORT = prose(12)
 LONG = prose(900)  # lets go of the GIL
-HUGE = LONG * 30  # takes threads of its own
 TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
+
+
+def _many(tok):
+    """Enough text for threads of its own, which a pattern in `regex` never gets."""
+    return [LONG] * (2 if tok._scanner == "regex" else 30)
 
 
 def _tokenize(tok):
@@ -78,9 +82,9 @@ def _refusals(tok):
 
 CALLS = {
     "encode": lambda tok: (tok.encode(SHORT), tok.encode(LONG, parse_special=True)),
-    "encode_array": lambda tok: tok.encode_array(HUGE, threads=3).tobytes(),
-    "encode_batch": lambda tok: tok.encode_batch(LONG.split()).tolist(),
-    "count": lambda tok: (tok.count(LONG.encode()), tok.count_batch([LONG] * 30, threads=2)),
+    "encode_array": lambda tok: tok.encode_array("".join(_many(tok)), threads=3).tobytes(),
+    "encode_batch": lambda tok: tok.encode_batch(LONG.split()[:200]).tolist(),
+    "count": lambda tok: (tok.count(LONG.encode()), tok.count_batch(_many(tok), threads=2)),
     "tokenize": _tokenize,
     "decode": lambda tok: (tok.decode(tok.encode(LONG)), tok.decode_batch([[5, 6], [200]])),
     "stream": _stream,

@@ -1,6 +1,7 @@
 """A module imports from its own layer or a lower one, and never in a cycle."""
 
 import ast
+import re
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -18,6 +19,7 @@ LAYERS = [
         "_bars",
         "_storing",
         "_lazy",
+        "_forks",
     },
     {"formats", "_engine", "_sources", "_documents"},
     {
@@ -75,6 +77,12 @@ def test_no_module_imports_from_a_higher_layer():
 def test_there_is_no_import_cycle():
     graph = {module: set(imports(path)) for module, path in MODULES.items()}
     assert set(TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_no_lazy_attribute_takes_a_lock_that_a_fork_could_leave_held():
+    pattern = re.compile(rb"functools(\.| import .*)cached_property")
+    users = [name for name, path in MODULES.items() if pattern.search(path.read_bytes())]
+    assert users == ["_forks"]
 
 
 def test_only_the_binding_includes_python():

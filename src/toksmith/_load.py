@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from toksmith._engine import Compiled, cache
-from toksmith._sources import Source, resolve
+from toksmith._forks import collector_paused
+from toksmith._sources import Source, resolve, stamp
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import (
     ArgumentError,
@@ -117,8 +116,8 @@ def _compiled(
     # Names count too: under a known file's name, other content is an error.
     names = (source.path.name, None if source.sidecars is None else list(sidecars))
     options = repr((names, source.encoding, pattern, specials))
-    stamp = cache.stamp([source.path, *sidecars.values()], options)
-    if stamp and (compiled := cache.find_by_stamp(stamp)):
+    present = stamp([source.path, *sidecars.values()], options)
+    if present and (compiled := cache.find_by_stamp(present)):
         return compiled
 
     content = _read(source.path)
@@ -129,8 +128,8 @@ def _compiled(
         with collector_paused():
             compiled = _compile(source, content, beside, pattern, special_tokens, key)
         cache.keep(compiled)
-    if stamp:
-        cache.keep_stamp(stamp, key)
+    if present:
+        cache.keep_stamp(present, key)
     return compiled
 
 
@@ -156,19 +155,6 @@ def _compile(
         return Compiled.from_spec(spec, key)
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{source.path}: {error}") from None
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """For making very many objects with no cycle, which it would search repeatedly."""
-    was_enabled = gc.isenabled()
-    if was_enabled:  # another thread may have paused it, and be about to resume it
-        gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _read(path: Path) -> bytes:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from toksmith import _kernel
 from toksmith._arguments import at_least
+from toksmith._forks import cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, overload
 
 from toksmith import _kernel
 from toksmith._arguments import as_int
+from toksmith._forks import cached_property
 from toksmith.errors import MissingExtraError, RowError
 
 if TYPE_CHECKING:

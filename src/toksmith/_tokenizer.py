@@ -5,12 +5,12 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
 
 from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
+from toksmith._forks import cached_property
 from toksmith._kernel import Rest
 from toksmith._results import Batch, Tokens
 from toksmith._stream import Stream

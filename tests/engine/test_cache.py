@@ -30,11 +30,6 @@ def ranks(tmp_path):
     return write_ranks(tmp_path / "own.tiktoken", b"ab")
 
 
-@pytest.fixture
-def settled(monkeypatch):
-    monkeypatch.setattr(cache, "_SETTLED_SECONDS", 0)
-
-
 def test_a_second_load_neither_reads_the_source_nor_compiles(folder, ranks, settled, monkeypatch):
     first = toksmith.load(ranks, pattern=PATTERN)
     monkeypatch.delattr(Compiled, "from_spec")

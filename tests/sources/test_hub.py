@@ -83,6 +83,21 @@ def test_the_hub_is_asked_again_only_on_refresh(server, tmp_path):
     assert content(refresh=True) == content() == b"new"
 
 
+def test_a_copy_with_no_checksum_still_serves_offline(server, tmp_path):
+    server.answers[JSON] = b"file"
+    resolve("org/name").path.with_name("checksum").unlink()
+    server.answers.clear()
+    shutil.rmtree(tmp_path / "hub")
+    assert content() == b"file"
+
+
+def test_a_copy_is_read_again_only_if_it_has_changed(server, settled, monkeypatch):
+    server.answers[JSON] = b"file"
+    assert content() == content()
+    monkeypatch.delattr(_hub, "_checksum")
+    assert content() == b"file"
+
+
 def test_each_revision_has_its_own_copy(server):
     server.answers = {JSON: b"main", JSON.replace("main", "refs%2Fpr%2F1"): b"proposed"}
     for _ in range(2):
@@ -150,11 +165,11 @@ def test_a_hub_that_cant_be_reached_is_explained(server):
 def test_a_cached_file_is_found_with_no_heavy_import(server):
     server.answers[JSON] = b"file"
     content()
-    file = OPENAI_FILES["r50k_base"]
-    write_atomically(cache_folder() / "openai" / file.name, bytes(file.size))
+    write_atomically(cache_folder() / "openai" / OPENAI_FILES["r50k_base"].name, b"")
     script = """if True:
-        import sys
-        from toksmith._sources import resolve
+        import hashlib, sys
+        from toksmith._sources import OPENAI_FILES as FILES, resolve
+        FILES["r50k_base"] = FILES["r50k_base"]._replace(sha256=hashlib.sha256().hexdigest())
         resolve("org/name"), resolve("r50k_base")
         print(*sys.modules)
     """

@@ -73,10 +73,11 @@ def test_a_mirror_that_is_no_address_is_explained(monkeypatch):
 def test_a_damaged_copy_is_replaced(server):
     server.answers[PATH] = RANKS
     path = resolve("o200k_base").path
-    path.write_bytes(RANKS[:7])
-    assert content() == RANKS
-    path.write_bytes(RANKS.lower())
-    assert content(refresh=True) == RANKS
+    for damaged in (b"", RANKS[:7], RANKS.lower()):
+        for refresh in (False, True):
+            path.unlink()
+            path.write_bytes(damaged)
+            assert content(refresh=refresh) == content() == RANKS
 
 
 @pytest.mark.parametrize("variable", ["TIKTOKEN_CACHE_DIR", "DATA_GYM_CACHE_DIR", None])

@@ -9,8 +9,6 @@ from __future__ import annotations
 
 import mmap
 import os
-import stat
-import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -21,26 +19,10 @@ from toksmith._storing import write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Sequence
     from pathlib import Path
 
 _MOST_BYTES = 2 << 30
-
-# A file that changed more recently could change again with no change to its times.
-_SETTLED_SECONDS = 2
-
-
-def stamp(paths: Iterable[Path], options: str) -> bytes | None:
-    """What identifies the files' present content without reading it, if anything does."""
-    facts = []
-    for path in paths:
-        status = path.stat()
-        changed = max(status.st_mtime, status.st_ctime)
-        if not stat.S_ISREG(status.st_mode) or abs(time.time() - changed) < _SETTLED_SECONDS:
-            return None
-        times = (status.st_mtime_ns, status.st_ctime_ns)
-        facts.append((str(path.absolute()), status.st_ino, status.st_size, times))
-    return ascii((_kernel.BUILD, facts, options)).encode()
 
 
 def key_for(contents: Sequence[bytes], options: str) -> str:

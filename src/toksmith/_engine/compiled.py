@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from functools import cache, cached_property
+from functools import cache
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
+from toksmith._forks import cached_property
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:

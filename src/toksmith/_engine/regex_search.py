@@ -21,6 +21,10 @@ SECONDS_PER_CHARACTER = 50e-6
 """Searches may take both, in processor time. Ordinary patterns need about 1 µs a character."""
 
 
+class _OutOfMemoryError(UnsupportedError, MemoryError):
+    """`regex` has one error for its own limit on backtracking and for the system's on memory."""
+
+
 class _Account(threading.local):
     """How much of the spare time a thread has used, so that slow searches add up across words."""
 
@@ -48,9 +52,9 @@ def search(source: bytes, dialect: bytes, data: bytes) -> "array[int]":
         # keeps the GIL and no bytecode runs between matches.
         matches = pattern.finditer(text, concurrent=False, timeout=allowed)
         positions = array("Q", chain.from_iterable(map(methodcaller("span"), matches)))
-    except (TimeoutError, MemoryError):
+    except (TimeoutError, MemoryError) as error:
         _account.overdrawn = 0
-        raise UnsupportedError(
+        raise (_OutOfMemoryError if isinstance(error, MemoryError) else UnsupportedError)(
             "The tokenizer's pattern backtracks too much: on this text it runs out of time or "
             "memory. Encode shorter texts, or simplify the pattern's repeats."
         ) from None

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeAlias
+
+from toksmith._forks import cached_property
 
 if TYPE_CHECKING:
     import numpy as np

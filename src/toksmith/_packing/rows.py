@@ -1,13 +1,13 @@
 """Packed rows, as a model takes them."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._arguments import as_index
+from toksmith._forks import cached_property
 from toksmith._inputs.result import Numbers
 from toksmith._packing.plan import Segments, Totals
 from toksmith.errors import ArgumentError

@@ -4,9 +4,9 @@ Every load passes through here, so finding a file that is already on the disk im
 heavy: the modules that download do their imports when they are called.
 """
 
-from toksmith._sources._cache import cache_folder
+from toksmith._sources._cache import cache_folder, stamp
 from toksmith._sources._names import names
 from toksmith._sources._openai import OPENAI_FILES
 from toksmith._sources._resolve import Source, resolve
 
-__all__ = ["OPENAI_FILES", "Source", "cache_folder", "names", "resolve"]
+__all__ = ["OPENAI_FILES", "Source", "cache_folder", "names", "resolve", "stamp"]

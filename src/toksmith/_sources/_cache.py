@@ -1,8 +1,18 @@
 """The folder where toksmith keeps what it has downloaded or compiled."""
 
 import os
+import stat
 import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
+
+from toksmith import _kernel
+from toksmith._storing import write_atomically
+
+# A file that changed more recently could change again with no change to its times.
+_SETTLED_SECONDS = 2
 
 
 def cache_folder() -> Path:
@@ -11,15 +21,49 @@ def cache_folder() -> Path:
     The default is what platformdirs gives, whose import takes longer than a whole load.
     """
     if chosen := os.environ.get("TOKSMITH_CACHE"):
-        return Path(chosen).expanduser()
+        return _expanded(chosen)
     if sys.platform == "win32":
-        local = os.environ.get("LOCALAPPDATA") or Path.home() / "AppData" / "Local"
-        return Path(local, "toksmith", "Cache")
+        return _expanded(os.environ.get("LOCALAPPDATA") or "~/AppData/Local") / "toksmith" / "Cache"
     caches = Path(os.environ.get("XDG_CACHE_HOME", ""))
     if not caches.is_absolute():
-        usual = "~/Library/Caches" if sys.platform == "darwin" else "~/.cache"
-        caches = Path(os.path.expanduser(usual))  # noqa: PTH111 (Path's raises with no home)
+        caches = _expanded("~/Library/Caches" if sys.platform == "darwin" else "~/.cache")
     return caches / "toksmith"
+
+
+def _expanded(path: str) -> Path:
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:  # with no home there is no cache
+        return Path(os.devnull)
+
+
+def stamp(paths: Iterable[Path], options: str) -> bytes | None:
+    """What identifies the files' present content without reading it, if anything does."""
+    facts = []
+    for path in paths:
+        status = path.stat()
+        changed = max(status.st_mtime, status.st_ctime)
+        if not stat.S_ISREG(status.st_mode) or abs(time.time() - changed) < _SETTLED_SECONDS:
+            return None
+        times = (status.st_mtime_ns, status.st_ctime_ns)
+        facts.append((str(path.absolute()), status.st_ino, status.st_size, times))
+    return ascii((_kernel.BUILD, facts, options)).encode()
+
+
+def still_intact(files: Iterable[Path], note: Path, check: Callable[[], bool]) -> bool:
+    """What `check` says of downloaded files. A note spares reading them again until they change."""
+    try:
+        present = stamp(files, "")
+        with suppress(OSError):
+            if note.read_bytes() == present:
+                return True
+        is_intact = check()
+    except OSError:
+        return False
+    if is_intact and present:
+        with suppress(OSError):
+            write_atomically(note, present)
+    return is_intact
 
 
 def temporary_folder() -> Path:

@@ -10,12 +10,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from toksmith._sources import _layout
-from toksmith._sources._cache import cache_folder, temporary_folder
+from toksmith._sources._cache import cache_folder, still_intact, temporary_folder
 from toksmith._storing import write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError
 
 _INDEX = "index"
 """Lists a copy's files. It is written last, so a copy that has it is whole."""
+
+_CHECKSUM, _CHECKED = "checksum", "checked"
 
 _GGUF_BYTES = 64 << 20  # the vocabulary comes first, and the largest known takes 16 MB
 _CANT_WRITE = {errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EPERM, errno.EROFS}
@@ -49,14 +51,27 @@ def fetch(repository: str, revision: str, *, refresh: bool) -> dict[str, Path]:
 def _find_copy(folder: Path) -> dict[str, Path]:
     with suppress(OSError, ValueError):
         files = {name: folder / name for name in (folder / _INDEX).read_text("utf-8").splitlines()}
-        if all(path.is_file() for path in files.values()):
+        if still_intact(files.values(), folder / _CHECKED, lambda: _matches(files, folder)):
             return files
     return {}
+
+
+def _matches(files: dict[str, Path], folder: Path) -> bool:
+    """A copy that has no checksum is trusted, since it may be all that an offline machine has."""
+    stored = folder / _CHECKSUM
+    return not stored.exists() or stored.read_bytes() == _checksum(files)
+
+
+def _checksum(files: dict[str, Path]) -> bytes:
+    import zlib
+
+    return ascii([(name, zlib.crc32(path.read_bytes())) for name, path in files.items()]).encode()
 
 
 def _copy(files: dict[str, Path], folder: Path) -> dict[str, Path]:
     for name, path in files.items():
         write_atomically(folder / name, path.read_bytes())
+    write_atomically(folder / _CHECKSUM, _checksum(files))
     write_atomically(folder / _INDEX, "\n".join(files).encode())
     return {name: folder / name for name in files}
 

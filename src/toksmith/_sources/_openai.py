@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._sources._cache import cache_folder, temporary_folder
+from toksmith._sources._cache import cache_folder, still_intact, temporary_folder
 from toksmith._storing import write_atomically
 from toksmith.errors import FileError
 
@@ -58,8 +58,11 @@ def fetch(encoding: str, *, refresh: bool) -> Path:
     """The path of an encoding's rank file. With `refresh`, a cached copy is verified in full."""
     file = OPENAI_FILES[encoding]
     ours = cache_folder() / "openai" / file.name
-    # The size is check enough: whoever reads the content knows the file by its hash.
-    if _has_size(ours, file.size) and (not refresh or _read_intact(ours, file)):
+
+    def check() -> bool:
+        return _read_intact(ours, file) is not None
+
+    if check() if refresh else still_intact([ours], ours.with_suffix(".checked"), check):
         return ours
 
     theirs = in_tiktoken_cache(file.url)
@@ -70,13 +73,6 @@ def fetch(encoding: str, *, refresh: bool) -> Path:
     except OSError:
         return theirs if theirs and found else _keep_until_exit(file, data)
     return ours
-
-
-def _has_size(path: Path, size: int) -> bool:
-    try:
-        return path.stat().st_size == size
-    except OSError:
-        return False
 
 
 def _is_intact(data: bytes, file: PublishedFile) -> bool:

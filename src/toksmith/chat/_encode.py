@@ -3,9 +3,9 @@
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 from operator import itemgetter
 
+from toksmith._forks import cached_property
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat import _turns
 from toksmith.chat._ids import Span

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from functools import cached_property
 from secrets import token_hex
 from typing import cast
 
@@ -10,6 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
+from toksmith._forks import cached_property
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat._markers import Unsealed
 from toksmith.spec import AddedToken

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, SupportsIndex, overload
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._arguments import as_index, at_least
+from toksmith._forks import cached_property
 from toksmith._inputs.result import Numbers
 from toksmith._packing.in_memory import Documents
 from toksmith._tokenizer import Tokenizer

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cached_property
 from numbers import Real
 from typing import NamedTuple
 
 from toksmith._arguments import at_least
+from toksmith._forks import cached_property
 from toksmith._load import load
 from toksmith._sources._names import openai_encoding
 from toksmith._tokenizer import Tokenizer

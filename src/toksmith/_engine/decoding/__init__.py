@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias, cast
 
 from toksmith import _kernel
+from toksmith._forks import cached_property
 
 if TYPE_CHECKING:
     from toksmith.spec import Spec
@@ -40,9 +40,9 @@ class FoldedDecoder:
         return self._tables.decode(ids, skip_special, self._handlers.get(errors, errors))
 
     def reader(self, skip_special: bool, errors: str) -> Reader:
-        feed, progress = self._tables.feed, _kernel.Progress()
+        tables, progress = self._tables, _kernel.Progress()
         utf8 = codecs.getincrementaldecoder("utf-8")(self._handlers.get(errors, errors))
-        return lambda ids, final: utf8.decode(feed(ids, skip_special, progress, final), final)
+        return lambda ids, last: utf8.decode(tables.feed(ids, skip_special, progress, last), last)
 
 
 class PlainDecoder:

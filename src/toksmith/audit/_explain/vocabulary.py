@@ -1,7 +1,8 @@
 """A model's pieces, as the steps look them up."""
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
+from toksmith._forks import cached_property
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec._facts import kinds, reserved, unknown_id
 

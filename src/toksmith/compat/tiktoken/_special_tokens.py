@@ -3,11 +3,12 @@
 import re
 from array import array
 from collections.abc import Collection, Mapping, Set
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from itertools import groupby
 from os.path import commonprefix
 from typing import Literal, TypeAlias
 
+from toksmith._forks import cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 Allowed: TypeAlias = Literal["all"] | Set[str]

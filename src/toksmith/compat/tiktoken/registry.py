@@ -4,6 +4,8 @@ A plug-in is a module in the namespace package `tiktoken_ext`. Its `ENCODING_CON
 each name to a function that returns the arguments of `Encoding`.
 """
 
+import os
+import sys
 import threading
 from collections.abc import Iterator
 from importlib import import_module
@@ -19,6 +21,8 @@ ENCODING_CONSTRUCTORS: dict[str, Constructor] | None = None
 """None until the plug-ins have been looked for. Callers add to this and to `ENCODINGS`."""
 
 _lock = threading.RLock()  # a plug-in's constructor may ask for the encoding that it extends
+if sys.platform != "win32":  # the thread that holds it is not in a forked child
+    os.register_at_fork(after_in_child=lambda: globals().update(_lock=threading.RLock()))
 
 
 def get_encoding(encoding_name: str) -> Encoding:

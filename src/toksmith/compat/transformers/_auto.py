@@ -16,7 +16,7 @@ from transformers.utils import chat_template_utils
 
 from toksmith._arguments import as_int, at_least
 from toksmith._engine.decoding.chain import Chain
-from toksmith._load import collector_paused
+from toksmith._forks import collector_paused
 from toksmith._tokenizer import Tokenizer
 from toksmith.compat.transformers import _edits, _pretrained
 from toksmith.compat.transformers._current import Current

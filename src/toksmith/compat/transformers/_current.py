@@ -1,6 +1,5 @@
 """A tokenizer that changes in place, as transformers' do, made of ones that never change."""
 
-from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -8,6 +7,7 @@ import tokenizers
 from msgspec.structs import replace
 
 from toksmith import formats
+from toksmith._forks import cached_property
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import Spec
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
+from toksmith._forks import cached_property
 from toksmith.compat.transformers._request import Request
 from toksmith.errors import UnsupportedError
 
