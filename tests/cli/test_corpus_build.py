@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from building import contents, expected, make_texts, read_back, small_tokenizer, write_jsonl
+from corpus_samples import contents, expected, make_texts, read_back, small_tokenizer, write_jsonl
 
 TOK = small_tokenizer()
 TEXTS = make_texts(50)
@@ -20,7 +20,7 @@ def _files(cli):
 
 def test_it_says_what_it_wrote_and_skipped(cli):
     Path("bad.jsonl.gz").write_bytes(gzip.compress(b"[]"))
-    options = ["--format", "Megatron", "--eos", "<|endoftext|>", "--skip-bad"]
+    options = ["--format", "Megatron", "--eos", "<end>", "--skip-bad"]
     said = cli.output(*BUILD, "-o", "out", *options, "in.jsonl", "bad.jsonl.gz").decode()
     assert read_back("out") == expected(TOK, TEXTS)
     assert said.splitlines() == [

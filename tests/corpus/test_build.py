@@ -14,7 +14,7 @@ import pyarrow.feather
 import pyarrow.parquet
 import pytest
 import xxhash
-from building import (
+from corpus_samples import (
     EOS,
     FORMATS,
     contents,
@@ -164,7 +164,7 @@ def test_ids_too_wide_for_a_stock_loader_are_written_with_a_warning(format):
         ({"dtype": "uint16"}, "too narrow for this tokenizer, whose ids go up to 65,536"),
         ({"dtype": "uint32", "format": "megatron"}, "one of uint16, int32"),
         ({"format": "hdf5"}, "one of numpy, megatron"),
-        ({"eos": "</s>"}, "not a token of this tokenizer. Its special tokens: <|endoftext|>"),
+        ({"eos": "</s>"}, "not a token of this tokenizer. Its special tokens: <end>"),
         ({"eos": 99_999}, "no token has the id 99999"),
         ({"validation": 5}, "at least 0 and below 1"),
         ({"validation": float("nan")}, "at least 0 and below 1"),
@@ -189,6 +189,12 @@ def with_tokens(*names, **fields):
 
 def test_the_separator_is_the_tokenizers_own_eos():
     tok = with_tokens("<|endoftext|>", "<stop>", config=spec.Config(spec.Roles(eos=257)))
+    build(tok, "in.jsonl", "out")
+    assert read_back("out") == expected(tok, TEXTS, eos=257)
+
+
+def test_with_no_roles_the_one_usual_eos_is_the_separator():
+    tok = with_tokens("<stop>", "<|endoftext|>")
     build(tok, "in.jsonl", "out")
     assert read_back("out") == expected(tok, TEXTS, eos=257)
 

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from building import contents, expected, make_texts, read_back, small_tokenizer, write_jsonl
+from corpus_samples import contents, expected, make_texts, read_back, small_tokenizer, write_jsonl
 
 pytestmark = pytest.mark.cluster
 

@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 import pyarrow.parquet
 import pytest
-from corpus_samples import EOS, FORMATS, built, small_tokenizer, texts
+from corpus_samples import EOS, FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import ArgumentError, FormatError, NotFoundError, RowError, corpus
 from toksmith.corpus import _manifest
 from toksmith.corpus._layouts import parquet
 
-TEXTS = texts()
+TEXTS = make_texts(60, words=30)
 DOCUMENTS = [[*text.encode(), EOS] for text in TEXTS]
 
 

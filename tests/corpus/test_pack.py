@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpus_samples import EOS, built, texts
+from corpus_samples import EOS, built, make_texts
 
 import toksmith
 from toksmith import ArgumentError, FileError, FormatError, corpus
 from toksmith.corpus import _pack
 
-TEXTS = ["", *texts(), "long " * 700, "", "last"]
+TEXTS = ["", *make_texts(60, words=30), "long " * 700, "", "last"]
 
 
 @pytest.fixture(scope="module")

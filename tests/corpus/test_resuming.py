@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from building import contents, make_texts, small_tokenizer, write_jsonl
+from corpus_samples import contents, make_texts, small_tokenizer, write_jsonl
 
 import toksmith
 from toksmith.corpus._folder import UNFINISHED, LocalFolder
@@ -175,7 +175,7 @@ def test_a_change_is_refused_by_name(first_run):
     for change, message in [
         ({"tok": small_tokenizer(eos=300)}, "the tokenizer was v1:"),
         ({"format": "megatron"}, "--format was 'numpy' and is now 'megatron'"),
-        ({"eos": False}, r"--eos was '<\|endoftext\|>' and is now unset"),
+        ({"eos": False}, "--eos was '<end>' and is now unset"),
         ({"validation": 0.1}, "--validation was 0.0 and is now 0.1"),
         ({"shard_size": 7000}, "--shard-size was 6000 and is now 7000"),
         ({"skip_bad": False}, "--skip-bad was True and is now False"),

@@ -7,13 +7,13 @@ import lzma
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
-from corpus_samples import EOS, FORMATS, built, json_lines, small_tokenizer, texts
+from corpus_samples import EOS, FORMATS, built, json_lines, make_texts, small_tokenizer
 from msgspec.structs import replace
 
 import toksmith
 from toksmith import corpus
 
-TEXTS = [*texts(), "", "last"]
+TEXTS = [*make_texts(60, words=30), "", "last"]
 LINES = json_lines({"id": i, "text": text} for i, text in enumerate(TEXTS))
 TABLE = pa.table({"id": range(len(TEXTS)), "text": TEXTS})
 
@@ -79,7 +79,7 @@ def test_every_input_comes_back_from_every_output(tmp_path, tok, name, format):
 @pytest.mark.parametrize("format", FORMATS)
 def test_ids_past_16_bits_come_back(tmp_path, format):
     spec = small_tokenizer().spec
-    word = toksmith.spec.AddedToken(text="capital", id=70_000)
+    word = toksmith.spec.AddedToken(text="naïve", id=70_000)
     wide = toksmith.Tokenizer(replace(spec, added_tokens=(*spec.added_tokens, word)))
     expected = [stored(wide.encode(text), EOS, format) for text in TEXTS]
     assert max(map(max, expected)) == 70_000

@@ -3,13 +3,13 @@ import shutil
 
 import msgspec
 import pytest
-from corpus_samples import FORMATS, built, small_tokenizer, texts
+from corpus_samples import FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import DocumentError, NotFoundError, ToksmithError, corpus
 from toksmith.corpus import _contents, _manifest
 from toksmith.corpus._source import Source
 
-TEXTS = texts(12)
+TEXTS = make_texts(12, words=30)
 
 
 @pytest.fixture(params=[*FORMATS, "packed"])
@@ -81,7 +81,7 @@ def test_reading_a_flipped_byte_gives_ids_or_an_error(folder):
 
 
 def test_every_problem_is_listed_with_shards_that_do_not_belong(tmp_path):
-    folder = built(tmp_path, texts(), format="megatron")
+    folder = built(tmp_path, make_texts(60, words=30), format="megatron")
     shutil.copy(folder / "train-00000.bin", folder / "old.bin")
     (folder / "README.md").write_text("Notes may lie beside the shards.")
     (folder / "train-00001.idx").unlink()
@@ -113,7 +113,7 @@ def test_a_manifest_that_is_sound_but_untrue_is_found(tmp_path):
 
 def test_an_unfinished_build_fails_and_no_folder_is_an_error(tmp_path):
     with pytest.raises(DocumentError):
-        built(tmp_path, [*texts(), None], small_tokenizer(), threads=1)
+        built(tmp_path, [*make_texts(60, words=30), None], small_tokenizer(), threads=1)
     assert "is unfinished" in corpus.verify(tmp_path / "ids").problems[0]
     with pytest.raises(NotFoundError, match="is unfinished"):
         corpus.open(tmp_path / "ids")

@@ -129,3 +129,10 @@ def test_best_fit_wastes_little_on_many_documents():
 def test_bad_arguments_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         pack(**{"documents": DOCUMENTS, "length": 3} | arguments)
+
+
+def test_a_part_of_a_batch_keeps_its_masks_in_place():
+    part = toksmith.Batch(np.arange(9, dtype=np.uint32), np.array([2, 5, 8]))
+    packed = pack(part, 6, masks=[[0, 1, 0], [0, 0, 1]])
+    assert packed.labels.tolist() == [[-100, 3, -100, -100, -100, 7]]
+    assert packed.dropped_tokens == 0

@@ -49,7 +49,7 @@ def pack(
         joined = _ended(joined, at_least(0, "eos_id", eos_id))
     pad_id = at_least(0, "pad_id", (eos_id or 0) if pad_id is None else pad_id)
     segments = rule.plan(np.diff(joined.bounds))
-    totals = rule.totals(segments, int(joined.bounds[-1] - joined.bounds[0]))
+    totals = rule.totals(segments, int(joined.bounds[-1]))
     return Packed(partial(_block, joined, segments, rule.length, pad_id), rule.length, totals)
 
 
@@ -66,7 +66,8 @@ def _block(
 
 def _join(documents: Any, masks: Iterable[object] | None) -> Documents:
     if isinstance(documents, Batch):
-        joined = Documents(documents.ids, documents.bounds, None)
+        start, stop = documents.bounds[[0, -1]]  # it may be a part of another, with the same ids
+        joined = Documents(documents.ids[start:stop], documents.bounds - start, None)
     elif hasattr(documents, "_in_memory"):  # a corpus, which is of a higher layer
         joined = documents._in_memory()
     else:
