@@ -73,12 +73,16 @@ class ParquetWriter(Writer):
         self._bounds, self._size = [bounds[:1]], self._size - int(bounds[-1])
 
 
+class _Group(NamedTuple):
+    values: NDArray[Any]
+    bounds: NDArray[np.int64]
+
+
 class ParquetReader(Reader):
     def _bounds(self, start: int, stop: int) -> NDArray[np.int64]:
-        file = self._file(SUFFIX)
-        rows, tokens = _edges(self._source, file, self._shard.documents, self._shard.tokens)
+        rows, tokens = self._group_edges()
         parts = [
-            _group(self._source, file, group, IDS_COLUMN).bounds[first : last + 1] + tokens[group]
+            self._checked(group, IDS_COLUMN).bounds[first : last + 1] + tokens[group]
             for group, first, last in overlaps(rows, start, stop)
         ]
         return np.concatenate([parts[0][:1], *(part[1:] for part in parts)])
@@ -90,17 +94,23 @@ class ParquetReader(Reader):
         return self._values(MASK_COLUMN, start, stop)
 
     def _values(self, column: str, start: int, stop: int) -> NDArray[Any]:
-        file = self._file(SUFFIX)
-        _, tokens = _edges(self._source, file, self._shard.documents, self._shard.tokens)
+        _, tokens = self._group_edges()
         return joined(
-            _group(self._source, file, group, column).values[first:last]
+            self._checked(group, column).values[first:last]
             for group, first, last in overlaps(tokens, start, stop)
         )
 
+    def _group_edges(self) -> tuple[list[int], list[int]]:
+        return _edges(self._source, self._file(SUFFIX), self._shard.documents, self._shard.tokens)
 
-class _Group(NamedTuple):
-    values: NDArray[Any]
-    bounds: NDArray[np.int64]
+    def _checked(self, number: int, column: str) -> _Group:
+        """A damaged group can decode, with no error, to fewer rows than the file's index says."""
+        file = self._file(SUFFIX)
+        group = _group(self._source, file, number, column)
+        sizes = [edges[number + 1] - edges[number] for edges in self._group_edges()]
+        if sizes != [len(group.bounds) - 1, len(group.values)]:
+            raise self._source.damaged(file.name, "its rows are not those that its index counts")
+        return group
 
 
 @lru_cache(maxsize=8)
