@@ -1,4 +1,4 @@
-"""Joining the tasks' shards into the one file a split that nanoGPT reads, with bare ids."""
+"""Joining the tasks' shards into the bare ids that nanoGPT reads, in one file a split."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
