@@ -27,7 +27,7 @@ class Example(NamedTuple):
 
 
 def examples(page):
-    """In the page's order. A plain block right after a `sh` one starts its command's output."""
+    """In the page's order. A plain block right after a `sh` one is its last command's output."""
     text = page.read_text("utf-8")
     found, end_of_sh = [], None
     for block in _BLOCK.finditer(text):
@@ -45,7 +45,7 @@ def examples(page):
             assert shown, f"{page.name}:{line} has no prompt"
             found += [Example("command", command, line, output) for command, output in shown]
         elif language == "" and end_of_sh == block.start() - 2:
-            found[-1] = found[-1]._replace(output=body.rstrip() + "...")
+            found[-1] = found[-1]._replace(output=body)
         else:
             assert language in _NOT_CODE, f"{page.name}:{line} is in an unknown language"
             assert not body.startswith((">>> ", "$ ")), f"{page.name}:{line} names no language"
