@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from random import Random
 from typing import Any
 
+import msgspec
+
 _EDGES = [2**bits + step for bits in (7, 8, 16, 21, 31, 32, 63, 64) for step in (-1, 0)]
 NUMBERS = [0, 1, 2, 3, -1, -2, 1000, -(2**31), -(2**63), 10**30, *_EDGES]
 FLOATS = [0.0, -0.0, 0.5, -1.5, 1e-320, 3.5e38, -1e308, float("inf"), float("-inf"), float("nan")]
@@ -62,6 +64,29 @@ def of_json(data: bytes, rng: Random) -> bytes:
         return json.dumps(of_value(json.loads(data), rng)).encode()
     except (ValueError, RecursionError):
         return of_text(data, rng)
+
+
+def of_json_lines(data: bytes, rng: Random) -> bytes:
+    lines = data.split(b"\n")
+    at = rng.randrange(len(lines))
+    lines[at] = of_json(lines[at], rng)
+    return b"\n".join(lines)
+
+
+def of_msgpack(data: bytes, rng: Random) -> bytes:
+    try:
+        return msgspec.msgpack.encode(of_value(msgspec.msgpack.decode(data), rng))
+    except (msgspec.MsgspecError, ValueError, TypeError, OverflowError, RecursionError):
+        return of_bytes(data, rng)
+
+
+def json_object(data: bytes) -> dict[str, Any]:
+    """For a target whose input is several things. It is empty if the input is no object."""
+    try:
+        value = json.loads(data)
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}
 
 
 def of_value(value: Any, rng: Random) -> Any:

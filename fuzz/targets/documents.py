@@ -1,0 +1,150 @@
+"""What users hand to a command: records, ids, logs and chats."""
+
+import codecs
+import gzip
+import io
+import json
+import warnings
+from collections.abc import Iterator
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from functools import cache
+from random import Random
+
+from fuzz import mutations
+from fuzz.target import target
+from fuzz.targets._tokenizers import BYTE_LEVEL, TEXT, scratch
+from toksmith import Tokenizer, ToksmithError, _documents, chat
+from toksmith._documents import File
+from toksmith.cli._id_lines import parse_ids
+from toksmith.cli._json_files import chats
+from toksmith.cli._usage_log import print_usage
+from toksmith.cost import Model
+
+_TEMPLATE = """{%- set ns = namespace(n=0) %}
+{%- macro show(x) %}{{ x | tojson(indent=1) }}{% endmacro %}
+{%- for tool in tools or [] %}{{ show(tool) }}{% endfor %}
+{%- for m in messages if m.role != 'tool' %}{% set ns.n = ns.n + loop.index * 2 %}
+<s>{{ m['role'] | upper ~ ': ' }}{% generation %}{{ m.content | string | trim }}{% endgeneration %}
+{%- if m.tool_calls %}{{ m.tool_calls | map(attribute='function') | list }}{% endif %}<s>
+{%- endfor %}{{ '%s'.split(',')[-1:] | join(' ') % ns.n }}{{ range(3) | sum ** 2 }}"""
+_SYNTAX = """
+    {{ }} {% %} {# #} ( ) [ ] . , ~ + - * ** // % : = ' if else for in not is none set raw endraw
+    break recursive loop self varargs messages raise_exception strftime_now __class__ |center(9)
+    |batch(2) |slice(2) |format |indent |items |sort |int |round |replace('','ab') |wordwrap(1)
+    |dictsort |first |length |random |urlize |truncate(3) .format(1) .zfill(9) .pop() .append(1)
+""".split()  # noqa: SIM905
+_CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": {"a": 1}}}
+_MESSAGES = [
+    {"role": "user", "content": [{"type": "text", "text": TEXT}]},
+    {"role": "assistant", "content": "ab", "tool_calls": [_CALL]},
+]
+
+
+def _file(name: str, data: bytes) -> File:
+    (path := scratch() / name).write_bytes(data)
+    return _documents.find_files([str(path)])[0]
+
+
+def _lines(*values: object) -> bytes:
+    return "".join(json.dumps(value) + "\n" for value in values).encode()
+
+
+def _read(name: str, data: bytes) -> None:
+    file = _file(name, data)
+    options = {"encoding": "utf-16" if data.startswith(codecs.BOM_UTF16) else "utf-8"}
+    with warnings.catch_warnings(action="ignore"), suppress(ToksmithError):
+        for document in _documents.read_documents(file, **options):
+            "".join(document)
+    options["field"] = "text"
+    for split in _documents.split_file(file, 40, **options):
+        list(_documents.read_split(split, on_bad=repr, **options))
+        list(_documents.read_records(split, on_bad=repr, **options))
+
+
+def _json_lines() -> Iterator[bytes]:
+    yield (lines := _lines({"id": [1, {"a": 0.5}], "text": TEXT}, {"text": "😀"}, {"text": ""}))
+    yield lines.decode().replace("\n", "\r\n").encode("utf-16")
+
+
+@target(_json_lines, mutations.of_json_lines)
+def json_lines(data: bytes) -> None:
+    _read("fuzzed.jsonl", data)
+
+
+@target(lambda: (gzip.compress(lines, mtime=0) for lines in _json_lines()))
+def archive(data: bytes) -> None:
+    _read("fuzzed.jsonl.gz", data)
+
+
+def _tables() -> Iterator[bytes]:
+    yield b'id,text\r\n1,"a ""b"",\nc"\r\n2,ab\r\n'
+    yield "\ufeffsep=;\nText;n\né;1\n\n".encode()
+    yield "id\ttext\n1\tab\n".encode("utf-16")
+
+
+@target(_tables, mutations.of_text)
+def csv(data: bytes) -> None:
+    _read("fuzzed.csv", data)
+
+
+@target(lambda: [b"1 22,333\r\n\n[4,\n5]\n[]"], mutations.of_text)
+def id_lines(data: bytes) -> None:
+    text = data.decode(errors="replace")
+    list(parse_ids((text[at : at + 7] for at in range(0, len(text), 7)), "fuzzed"))
+
+
+def _logs() -> Iterator[bytes]:
+    details = {"cached_tokens": 2, "audio_tokens": 1}
+    usage = {"prompt_tokens": 9, "completion_tokens": 3, "prompt_tokens_details": details}
+    response = {"model": "gpt-4o", "created": 1_750_000_000, "usage": usage}
+    yield _lines(response, {"custom_id": "1", "response": {"body": response}})
+    usage = {"input_tokens": 9, "cache_read_input_tokens": 2, "service_tier": "standard"}
+    start = {"model": "claude-sonnet-4-0", "usage": usage}
+    yield _lines(
+        {"type": "message_start", "timestamp": "2025-06-01T12:00:00Z", "message": start},
+        {"type": "message_delta", "usage": {"output_tokens": 5}},
+    )
+
+
+@target(_logs, mutations.of_json_lines)
+def usage_log(data: bytes) -> None:
+    """A model's name is looked up in the installed table of prices. No tokenizer is loaded."""
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")), redirect_stderr(io.StringIO()):
+        for as_json in (False, True):
+            print_usage([_file("usage.jsonl", data)], "utf-8", None, Model, as_json)
+
+
+@cache
+def _tokenizer() -> Tokenizer:
+    return Tokenizer(BYTE_LEVEL)
+
+
+def _encode(messages: list[object], template: str, tools: list[object] | None) -> object:
+    result = chat.encode(_tokenizer(), messages, template, tools)
+    return result.message_tokens, result.assistant_mask
+
+
+def _of_template(data: bytes, rng: Random) -> bytes:
+    if rng.random() < 0.4:
+        return mutations.of_text(data, rng)
+    at = data.find(b" ", rng.randint(0, len(data)))
+    return data[:at] + rng.choice(_SYNTAX).encode() + data[at:]
+
+
+@target(
+    lambda: [_TEMPLATE.encode(), b"{{ 1 }}{% generation %}{{ messages }}{% endgeneration %}"],
+    _of_template,
+)
+def chat_template(data: bytes) -> None:
+    _encode(_MESSAGES, data.decode(errors="ignore"), [_CALL])
+
+
+def _chats() -> Iterator[bytes]:
+    yield _lines({"messages": _MESSAGES, "tools": [_CALL]})
+    yield _lines(_MESSAGES, *_MESSAGES)
+
+
+@target(_chats, mutations.of_json_lines)
+def chat_messages(data: bytes) -> None:
+    for found in chats(File("fuzzed"), [data.decode(errors="replace")]):
+        _encode(found.messages, _TEMPLATE, found.tools)
