@@ -13,6 +13,7 @@ LAYERS = [
         "errors",
         "spec",
         "_kernel",
+        "_limits",
         "_alphabet",
         "_arguments",
         "_display",

@@ -11,6 +11,10 @@ MARKER = "▁"
 BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 """The piece that each byte falls back on."""
 
+NEVER_IN_UTF8 = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
+IN_UTF8 = bytes(byte for byte in range(256) if byte not in NEVER_IN_UTF8)
+"""The bytes that can occur in text. Some vocabularies leave out the others."""
+
 _PRINTABLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
 _STAND_INS = iter(range(0x100, 0x200))
 

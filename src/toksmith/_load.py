@@ -25,9 +25,6 @@ if TYPE_CHECKING:
 
 Loadable: TypeAlias = Tokenizer | str | os.PathLike[str]
 
-_SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
-_LARGEST_FILE = 512 << 20
-
 
 def load(
     source: str | os.PathLike[str],
@@ -101,6 +98,8 @@ def _load(
     found = resolve(source, revision=revision, refresh=refresh)
     try:
         compiled = _compiled(found, pattern, special_tokens)
+    except FileError:
+        raise
     except OSError as error:
         raise FileError(f"can't read {error.filename or found.path}: {error.strerror}.") from None
     tok = Tokenizer._from_compiled(compiled, found.name)
@@ -120,8 +119,9 @@ def _compiled(
     if present and (compiled := cache.find_by_stamp(present)):
         return compiled
 
-    content = _read(source.path)
-    beside = {name: _read(path) for name, path in sidecars.items()}
+    from toksmith._sources._reading import read_main_file, read_sidecars
+
+    content, beside = read_main_file(source.path), read_sidecars(sidecars)
     key = cache.key_for([content, *beside.values()], options)
     compiled = cache.find(key)
     if compiled is None:
@@ -155,23 +155,6 @@ def _compile(
         return Compiled.from_spec(spec, key)
     except (FormatError, UnsupportedError) as error:
         raise type(error)(f"{source.path}: {error}") from None
-
-
-def _read(path: Path) -> bytes:
-    size = path.stat().st_size
-    if size > _SMALL_FILE:
-        from toksmith.formats import _gguf
-        from toksmith.formats._read import is_gguf
-
-        with path.open("rb") as file:
-            if is_gguf(file.read(4)):
-                return _gguf.read_metadata(path)
-    if size > _LARGEST_FILE:
-        raise UnsupportedError(
-            f"{path} is larger than {_LARGEST_FILE >> 20} MB, the limit for a tokenizer's file. "
-            "If it holds a model's weights, load the tokenizer.json that goes with them."
-        )
-    return path.read_bytes()
 
 
 def as_tokenizer(source: Loadable) -> Tokenizer:

@@ -8,7 +8,7 @@ import tokenizers
 from reference import lookup
 
 import toksmith
-from toksmith._engine.lookup import LONGEST_PIECE
+from toksmith._limits import LONGEST_PIECE
 from toksmith.errors import ArgumentError, FormatError, UnsupportedError
 from toksmith.formats import _sentencepiece
 from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType

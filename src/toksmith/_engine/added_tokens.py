@@ -8,25 +8,19 @@ from toksmith import _kernel
 from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.image import Tables
+from toksmith._limits import LONGEST_TOKEN, check
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import AddedToken
-
-LONGEST_TOKEN = 1024
-"""In bytes. It bounds the work at each position of a text, and what a safe cut must look at."""
 
 _MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
 
 
-def stages(
-    tokens: Sequence[AddedToken], normalize: Callable[[list[bytes]], list[bytes]]
-) -> list[Tables]:
-    """One stage, or none. `normalize` does to the tokens' texts what is done to the text before."""
+def stages(tokens: Sequence[AddedToken], normalize: Callable[[bytes], bytes]) -> list[Tables]:
+    """One stage, or none. `normalize` does to a token's text what is done to the text before."""
     if not tokens:
         return []
     tokens = sorted(tokens, key=lambda token: not token.special)  # which wins among equal texts
-    texts = normalize([token.text.encode() for token in tokens])
-    for token, text in zip(tokens, texts, strict=True):
-        _check(token, text)
+    texts = [_text(token, normalize) for token in tokens]
     # A marker that a normalizer has put first is all over the text, but what follows it is rare.
     is_marked = all(text.startswith(MARKER.encode()) for text in texts)
     distance = min(3 if is_marked else 1, min(map(len, texts)) - 1)
@@ -45,16 +39,15 @@ def stages(
     ]
 
 
-def _check(token: AddedToken, text: bytes) -> None:
+def _text(token: AddedToken, normalize: Callable[[bytes], bytes]) -> bytes:
     if not token.text:
         raise FormatError(f"the added token with the id {token.id} is empty; give it a text.")
-    if not text:
+    what = f"bytes in the added token with the id {token.id}"
+    check(len(written := token.text.encode()), LONGEST_TOKEN, what)
+    if not (text := normalize(written)):
         raise UnsupportedError(f"the normalizer leaves nothing of the added token {token.text!r}.")
-    if len(text) > LONGEST_TOKEN:
-        raise UnsupportedError(
-            f"the added token with the id {token.id} has {len(text):,} bytes, "
-            f"above the limit of {LONGEST_TOKEN:,}."
-        )
+    check(len(text), LONGEST_TOKEN, what)
+    return text
 
 
 def _id_and_flags(token: AddedToken) -> tuple[int, int]:

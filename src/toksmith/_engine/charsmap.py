@@ -12,9 +12,8 @@ from itertools import pairwise
 from toksmith import _kernel
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
+from toksmith._limits import LONGEST_INSERTION
 from toksmith.errors import FormatError, UnsupportedError
-
-LONGEST_REPLACEMENT = 1024
 
 _NO_RULES = b"\4\0\0\0" + bytes(4)
 
@@ -70,10 +69,10 @@ class Charsmap:
             self._texts.decode()
         except UnicodeDecodeError:
             raise _damaged("its replacements are not UTF-8") from None
-        if (longest := max(map(len, self._texts.split(b"\0")))) > LONGEST_REPLACEMENT:
+        if (longest := max(map(len, self._texts.split(b"\0")))) > LONGEST_INSERTION:
             raise UnsupportedError(
                 f"A normalization rule writes {longest:,} bytes, above the limit of "
-                f"{LONGEST_REPLACEMENT:,}."
+                f"{LONGEST_INSERTION:,}."
             )
 
 

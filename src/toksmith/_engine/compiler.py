@@ -5,14 +5,24 @@ from array import array
 import msgspec
 
 from toksmith._alphabet import ALPHABET
-from toksmith._engine import character_tables, image, models, piece_sizes, stages, unicode
+from toksmith._engine import (
+    character_tables,
+    image,
+    models,
+    piece_sizes,
+    proportion,
+    stages,
+    unicode,
+)
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
+from toksmith._limits import check_id
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import MAX_ID, NFC, ByteLevel, Slot, Spec, Unigram, _canonical
+from toksmith.spec import NFC, ByteLevel, Slot, Spec, Unigram, _canonical
 
 
 def compile_spec(spec: Spec, cache_key: str) -> bytearray:
+    proportion.check(spec)
     size = _vocabulary_size(spec)
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
     guarded = _guarded(spec)
@@ -63,10 +73,7 @@ def _vocabulary_size(spec: Spec) -> int:
     added = [token.id for token in spec.added_tokens]
     if min(added, default=0) < 0:
         raise FormatError(f"an added token has the id {min(added)}; ids start at 0.")
-    largest = max([len(spec.model.pieces) - 1, *added])
-    if largest > MAX_ID:
-        raise UnsupportedError(f"the id {largest:,} is above the limit of {MAX_ID:,}.")
-    return largest + 1
+    return check_id(max([len(spec.model.pieces) - 1, *added])) + 1
 
 
 def _is_piece(spec: Spec, token_id: int) -> bool:
@@ -114,8 +121,8 @@ def _template(spec: Spec) -> Tables:
     contents = [slot.content for slot in single]
     if contents.count("A") != 1 or "B" in contents:
         raise UnsupportedError("a template for one text must hold that text exactly once.")
-    for token_id in sorted(set(ids_of(single + pair))):
-        if not _has_id(spec, token_id):
+    for token_id in sorted(set(ids_of(single + pair)) - {token.id for token in spec.added_tokens}):
+        if not _is_piece(spec, token_id):
             raise FormatError(
                 f"the template adds the id {token_id}, which is not in the vocabulary."
             )

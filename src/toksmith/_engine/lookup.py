@@ -10,6 +10,7 @@ from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith._engine import seams
 from toksmith._engine.image import Pieces, Tables
+from toksmith._limits import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
 
@@ -17,9 +18,6 @@ LookupModel: TypeAlias = Unigram | WordPiece | LongestMatch | WholeWords | Chara
 
 _Keys: TypeAlias = list[bytes]
 """By id, the UTF-8 of each piece that text can match, and nothing for the others."""
-
-LONGEST_PIECE = 2048
-"""In bytes. A search from each place in a text can take this many steps."""
 
 _NO_ID = 0xFFFF_FFFF
 _UNKNOWN_PENALTY = 10

@@ -13,12 +13,9 @@ import numpy as np
 import regex
 
 from toksmith._engine import dialects
+from toksmith._limits import SECONDS_PER_CHARACTER, SPARE_SECONDS
 from toksmith.errors import UnsupportedError
 from toksmith.spec import Pattern
-
-SPARE_SECONDS = 1.0
-SECONDS_PER_CHARACTER = 50e-6
-"""Searches may take both, in processor time. Ordinary patterns need about 1 µs a character."""
 
 
 class _OutOfMemoryError(UnsupportedError, MemoryError):

@@ -1,7 +1,8 @@
 """Reduces a Spec's steps to the kernel's stages: added tokens, rewriters, cutters, scanners."""
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET, MARKER
@@ -15,9 +16,7 @@ from toksmith._engine import (
     scan_rule,
 )
 from toksmith._engine.image import Tables, within
-from toksmith.errors import FormatError, UnsupportedError
-
-MOST_STEPS = 100
+from toksmith.errors import FormatError
 
 _SPACE = spec.Pattern(" ", "literal")
 _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).tobytes()}
@@ -25,24 +24,24 @@ _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).t
 
 def for_spec(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
     """A model that takes bytes needs no stage to spell them."""
-    if (count := len(source.normalizers) + len(source.splitters)) > MOST_STEPS:
-        raise UnsupportedError(f"{count:,} steps are above the limit of {MOST_STEPS}.")
     normalizing = [stage for step in source.normalizers for stage in _normalizer(step)]
-
-    def normalize(texts: list[bytes]) -> list[bytes]:
-        return _kernel.rewrite(_kernel.Image(image.pack(tables(normalizing))), texts)
-
     splitters = source.splitters[:-1] if model_takes_bytes else source.splitters
     if splitters and _finds_no_space(splitters[0], source.normalizers):
         splitters = splitters[1:]
     raw = [token for token in source.added_tokens if not token.normalized]
     normalized = [token for token in source.added_tokens if token.normalized]
     return [
-        *added_tokens.stages(raw, list),
+        *added_tokens.stages(raw, bytes),
         *normalizing,
-        *added_tokens.stages(normalized, normalize),
+        *added_tokens.stages(normalized, rewriter(normalizing)),
         *_splitters(splitters),
     ]
+
+
+def rewriter(stages: Sequence[Tables]) -> Callable[[bytes], bytes]:
+    """Runs the stages of some normalizers on a text."""
+    packed = cache(lambda: _kernel.Image(image.pack(tables(stages))))
+    return lambda text: _kernel.rewrite(packed(), [text])[0]
 
 
 def tail_start(stages: Sequence[Tables]) -> int:

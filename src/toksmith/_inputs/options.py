@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from toksmith._arguments import at_least
-from toksmith.errors import ArgumentError
+from toksmith._limits import LONGEST_PADDING
+from toksmith.errors import ArgumentError, UnsupportedError
 from toksmith.spec import Config, Spec
 
 _STRATEGIES = ("longest_first", "only_first", "only_second")
@@ -66,10 +67,14 @@ def padding(
 ) -> Padding:
     config = spec.config
     _one_of("padding", choice, (False, True, "do_not_pad", "longest", "max_length", "saved"))
-    length = _limit(config, max_length) if choice == "max_length" else None
+    length = None
+    if choice == "max_length":
+        length = _limit(config, max_length)
+        _check_saved(length if max_length is None else None)
     if choice == "saved":
         if config.padding is None:
             raise ArgumentError('this tokenizer\'s file was saved with no padding; use "longest".')
+        _check_saved(config.padding.length, config.padding.multiple)
         length, multiple = config.padding.length, multiple or config.padding.multiple
     return Padding(
         choice not in (False, "do_not_pad"),
@@ -79,6 +84,15 @@ def padding(
         _pad_id(spec) if token_id is None else at_least(0, "pad_id", token_id),
         config.padding.type_id if config.padding else 0,
     )
+
+
+def _check_saved(*lengths: int | None) -> None:
+    """The caller's own lengths have no limit, but a file's are anyone's."""
+    if (length := max(length or 0 for length in lengths)) > LONGEST_PADDING:
+        raise UnsupportedError(
+            f"this tokenizer's files ask for rows of {length:,} ids, above the limit of "
+            f'{LONGEST_PADDING:,}. Pass padding="longest", or "max_length" with max_length.'
+        )
 
 
 def _limit(config: Config, max_length: int | None) -> int:

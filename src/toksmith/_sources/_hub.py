@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from toksmith._limits import LARGEST_FILE
 from toksmith._sources import _layout
 from toksmith._sources._cache import cache_folder, still_intact, temporary_folder
 from toksmith._storing import write_atomically
@@ -43,7 +44,7 @@ def fetch(repository: str, revision: str, *, refresh: bool) -> dict[str, Path]:
     except Exception as error:
         raise _explain(error, repository, revision) from error
     with suppress(OSError):
-        if not hub.outage:
+        if not hub.outage and sum(path.stat().st_size for path in theirs.values()) <= LARGEST_FILE:
             return _copy(theirs, folder)
     return theirs
 

@@ -27,7 +27,7 @@ _OTHER_MAIN_FILES = (
     "rwkv_vocab*.txt",
 )
 # A GGUF model's later shards and its vision part hold no vocabulary.
-_NO_VOCABULARY = re.compile(r"^\.|/|mmproj|-(?!00001)\d{5}-of-\d{5}\.gguf$")
+_NO_VOCABULARY = re.compile(r"^\.|[/\\]|mmproj|-(?!00001)\d{5}-of-\d{5}\.gguf$")
 
 SOUGHT = (
     "tokenizer.json, *.model, tekken.json, *.tiktoken, vocab.json, vocab.txt, *.gguf or *.toksmith"

@@ -89,7 +89,7 @@ def read(path: Path) -> Lock:
         )
     try:
         return msgspec.convert(fields, Lock)
-    except msgspec.ValidationError as error:
+    except (msgspec.ValidationError, UnicodeEncodeError) as error:
         raise FormatError(f"the lock file {path} is damaged: {error}. {_AGAIN}") from None
 
 

@@ -17,15 +17,19 @@ NAME = "manifest.json"
 SplitName: TypeAlias = Literal["train", "validation"]
 SPLITS: tuple[SplitName, ...] = ("train", "validation")
 
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**48)]
+"""Small enough that sums of them fit in 64 bits."""
+DType: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A(uint16|uint32|int32)\Z")]
+
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
     """A part of a manifest."""
 
 
 class StoredFile(Record, frozen=True, kw_only=True):
-    name: Annotated[str, msgspec.Meta(pattern=r"^[^/\\:]+$")]
+    name: Annotated[str, msgspec.Meta(pattern=r"\A[^/\\:\0]+\Z")]
     """In the corpus's folder, and never a path that leads out of it."""
-    size: int
+    size: Count
     checksum: str
     """`xxh128:` and the digits that `xxhsum -H2` prints."""
 
@@ -35,7 +39,7 @@ class Lengths(Record, frozen=True, kw_only=True):
 
     shortest: int = 0
     longest: int = 0
-    histogram: tuple[int, ...] = ()
+    histogram: Annotated[tuple[int, ...], msgspec.Meta(max_length=64)] = ()
     """Entry `n` counts the lengths of `n` bits: 0, then 1, then 2 to 3, then 4 to 7..."""
 
 
@@ -45,8 +49,8 @@ class Shard(Record, frozen=True, kw_only=True):
     name: str
     """What its files' names start with."""
     split: SplitName
-    documents: int
-    tokens: int
+    documents: Count
+    tokens: Count
     lengths: Lengths
     files: tuple[StoredFile, ...]
 
@@ -71,7 +75,7 @@ class Options(Record, frozen=True, kw_only=True):
     """All that changes the output, apart from the tokenizer and the inputs."""
 
     format: str
-    dtype: str
+    dtype: DType
     separator: Separator | None
     add_special: bool
     field: str | None
@@ -106,8 +110,8 @@ class Manifest(Record, frozen=True, kw_only=True):
     version: int = VERSION
     tokenizer: TokenizerRecord
     options: Options
-    documents: int
-    tokens: int
+    documents: Count
+    tokens: Count
     lengths: Lengths
     skipped: Skipped
     inputs: tuple[Input, ...]

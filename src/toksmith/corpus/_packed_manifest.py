@@ -1,18 +1,22 @@
 """What a folder of packed rows says about itself, in `packed.json`. It is a stored format."""
 
+from typing import Annotated
+
+import msgspec
+
 from toksmith._packing.plan import Totals
-from toksmith.corpus._manifest import Record, SplitName, StoredFile, TokenizerRecord
+from toksmith.corpus._manifest import Count, DType, Record, SplitName, StoredFile, TokenizerRecord
 
 VERSION = 1
 NAME = "packed.json"
 
 
 class PackOptions(Record, frozen=True, kw_only=True):
-    length: int
+    length: Annotated[int, msgspec.Meta(ge=1, le=2**31)]
     method: str
     too_long: str
     pad_id: int
-    dtype: str
+    dtype: DType
     masked: bool
 
 
@@ -21,12 +25,12 @@ class PackedShard(Record, frozen=True, kw_only=True):
 
     name: str
     split: SplitName
-    rows: int
-    tokens: int
+    rows: Count
+    tokens: Count
     """Without the padding."""
     split_documents: int
     """Those whose second segment is here."""
-    segments: int
+    segments: Count
     ids: StoredFile
     """A matrix, with the padding."""
     mask: StoredFile | None

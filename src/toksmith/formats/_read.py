@@ -2,7 +2,8 @@
 
 import codecs
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from importlib import import_module
 from pathlib import PurePath
@@ -26,13 +27,18 @@ class _Format(NamedTuple):
     title: str
     fits: Callable[[bytes], object]
     module: str
-    """It has `read`, and may have `check`, which compares the result with what the file's name
-    promises. A load imports only the one that it needs."""
+    """It has `read`, and may have `check_name`, which compares the result with what the file's
+    name promises. A load imports only the one that it needs."""
 
 
 def is_gguf(head: bytes) -> bool:
     """Whether a file that starts with these bytes, four or more, is a GGUF file."""
     return head.startswith(b"GGUF")
+
+
+def is_other_binary(head: bytes) -> bool:
+    """Whether a file that starts with these bytes, a thousand or more, is surely no tokenizer."""
+    return b"\0" in head[:64] and not any(format.fits(head) for format in _FORMATS)
 
 
 def _is_tekken(data: bytes) -> bool:
@@ -68,7 +74,7 @@ def read(
     """
     data = data.removeprefix(codecs.BOM_UTF8)
     file_name = PurePath(name).name
-    try:
+    with naming(name):
         if re.match(_RANK_LINE, data):
             from toksmith.formats import _rank_file
 
@@ -79,9 +85,16 @@ def read(
         _refuse_arguments(found, pattern, special_tokens, encoding)
         reader = import_module(f"toksmith.formats.{found.module}")
         spec: Spec = reader.read(data)
-        if hasattr(reader, "check"):
-            reader.check(spec, file_name)
+        if hasattr(reader, "check_name"):
+            reader.check_name(spec, file_name)
         return spec
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Start each error with the file's path."""
+    try:
+        yield
     except ToksmithError as error:
         error.args = (f"{name}: {error}",)
         raise

@@ -6,8 +6,8 @@ RWKV's own code evaluates each literal. Here one is matched by a pattern, and no
 import re
 
 from toksmith._alphabet import ALPHABET, spell
+from toksmith._limits import check_id
 from toksmith.errors import FormatError
-from toksmith.formats._limits import check_id
 from toksmith.spec import AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec
 
 _LINE = re.compile(
@@ -50,7 +50,7 @@ def read(data: bytes) -> Spec:
     )
 
 
-def check(spec: Spec, file_name: str) -> None:
+def check_name(spec: Spec, file_name: str) -> None:
     """A file cut at a line end is still valid, with other ids. Only its name can give that away."""
     count = len(spec.model.pieces) - 1
     if file_name == "rwkv_vocab_v20230424.txt" and count < 65_529:

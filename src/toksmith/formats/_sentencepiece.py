@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from google.protobuf.message import DecodeError
 
 from toksmith._alphabet import BYTE_PIECES
+from toksmith._limits import LARGEST_SENTENCEPIECE, check_id
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.formats._limits import check_id
 from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType
 from toksmith.spec import (
     AddedToken,
@@ -26,8 +26,6 @@ from toksmith.spec import (
     WholeWords,
 )
 
-_MAX_BYTES = 64 << 20
-"""Parsed, a file can take thirty times its size."""
 _RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
 
 
@@ -82,8 +80,8 @@ def read(data: bytes) -> Spec:
 
 
 def _parse(data: bytes) -> Any:
-    if len(data) > _MAX_BYTES:
-        raise _unsupported(f"a SentencePiece model of more than {_MAX_BYTES >> 20} MB")
+    if len(data) > LARGEST_SENTENCEPIECE:
+        raise _unsupported(f"a SentencePiece model of more than {LARGEST_SENTENCEPIECE >> 20} MB")
     try:
         file = ModelProto.FromString(data)
     except (DecodeError, UnicodeDecodeError):

@@ -8,20 +8,10 @@ from typing import Annotated
 import msgspec
 
 from toksmith._alphabet import ALPHABET, spell
+from toksmith._limits import MOST_UNLISTED_TOKENS, check, check_id
 from toksmith.errors import FormatError
-from toksmith.formats._limits import check_id
-from toksmith.spec import (
-    AddedToken,
-    ByteLevel,
-    Config,
-    Pattern,
-    RankBPE,
-    Roles,
-    Slot,
-    Spec,
-    Split,
-    Template,
-)
+from toksmith.formats._ranked import ranked_spec
+from toksmith.spec import Config, Roles, Spec
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
 _EARLY_SPECIAL_TOKENS = (
@@ -66,15 +56,8 @@ def read(data: bytes) -> Spec:
     pieces = _pieces(file.vocab, size - shift)
     ids = _special_tokens(file)
     roles = Roles(ids.get("<s>"), ids.get("</s>"), ids.get("<pad>"), ids.get("<unk>"))
-    pattern = Pattern(file.config.pattern, "tiktoken")
-    return Spec(
-        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in ids.items()),
-        splitters=(Split(pattern, "removed", invert=True), ByteLevel()),
-        model=RankBPE((None,) * shift + pieces),
-        template=_template(roles.bos),
-        decoders=(ByteLevel(),),
-        config=Config(roles),
-    )
+    spec = ranked_spec((None,) * shift + pieces, file.config.pattern, ids.items(), roles.bos)
+    return msgspec.structs.replace(spec, config=Config(roles))
 
 
 def _pieces(vocab: list[_Piece], count: int) -> tuple[str, ...]:
@@ -100,17 +83,11 @@ def _special_tokens(file: _File) -> dict[str, int]:
     else:
         raise _damaged(f"version {file.config.version[:20]!r} must list its special_tokens")
     count = file.config.default_num_special_tokens
+    check(count - len(listed), MOST_UNLISTED_TOKENS, "unnamed special tokens")
     ids = dict(listed + [(f"<SPECIAL_{rank}>", rank) for rank in range(len(listed), count)])
     if sorted(ids.values()) != list(range(count)):
         raise _damaged(f"its special tokens don't have the first {count:,} ids, one each")
     return ids
-
-
-def _template(bos: int | None) -> Template:
-    if bos is None:
-        return Template()
-    single = (Slot(bos), Slot("A"))
-    return Template(single, (*single, Slot(bos, 1), Slot("B", 1)))
 
 
 def _damaged(reason: str) -> FormatError:

@@ -2,48 +2,48 @@
 
 from typing import Literal
 
-from toksmith.spec._steps import Data
+from toksmith.spec._steps import Count, Data, Probability, TypeId
 
 
 class Roles(Data, frozen=True):
     """The ids of the tokens that have these jobs."""
 
-    bos: int | None = None
-    eos: int | None = None
-    pad: int | None = None
-    unk: int | None = None
-    sep: int | None = None
-    cls: int | None = None
-    mask: int | None = None
+    bos: Count | None = None
+    eos: Count | None = None
+    pad: Count | None = None
+    unk: Count | None = None
+    sep: Count | None = None
+    cls: Count | None = None
+    mask: Count | None = None
 
 
 class Truncation(Data, frozen=True):
     """The truncation that a `tokenizer.json` was saved with."""
 
-    max_length: int
+    max_length: Count
     strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first"
-    stride: int = 0
+    stride: Count = 0
 
 
 class Padding(Data, frozen=True):
     """The padding that a `tokenizer.json` was saved with. With no `length`, to the longest."""
 
-    length: int | None = None
-    multiple: int | None = None
-    type_id: int = 0
+    length: Count | None = None
+    multiple: Count | None = None
+    type_id: TypeId = 0
 
 
 class Config(Data, frozen=True):
     """The settings that change no id of `encode`: roles, limits, padding and chat templates."""
 
     roles: Roles = Roles()
-    max_length: int | None = None
+    max_length: Count | None = None
     """The most ids that the model takes."""
     padding_side: Literal["left", "right"] = "right"
     truncation_side: Literal["left", "right"] = "right"
     truncation: Truncation | None = None
     padding: Padding | None = None
-    dropout: float | None = None
+    dropout: Probability | None = None
     """The BPE dropout that the file was saved with. Only `sample` uses it."""
     chat_templates: tuple[tuple[str, str], ...] = ()
     """Names and Jinja sources. A lone template's name is "default"."""

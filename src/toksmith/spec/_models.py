@@ -11,9 +11,6 @@ from typing import TypeAlias
 
 from toksmith.spec._steps import Data, Step
 
-MAX_ID = 2_000_000
-"""The largest id that a tokenizer may have. The kernel packs three ids into 64 bits."""
-
 
 class _Model(Step, frozen=True):
     pieces: tuple[str | None, ...]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith import _kernel
-from toksmith._engine import lookup
+from toksmith import _kernel, _limits
 from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece
 from toksmith.spec._facts import affixes, is_byte_level
 from toksmith.training._job import Job
@@ -113,7 +112,7 @@ def within_reach(model: Model, length: int) -> int:
     """`length`, or less if the model could never match a piece of so many characters."""
     if not isinstance(model, WordPiece | LongestMatch):
         return length
-    room = lookup.LONGEST_PIECE - len(affixes(model)[0].encode())
+    room = _limits.LONGEST_PIECE - len(affixes(model)[0].encode())
     return min(length, room // 4, getattr(model, "max_characters", length))
 
 

@@ -6,9 +6,11 @@ import hashlib
 import math
 import os
 import struct
+from collections import deque
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 
@@ -39,7 +41,7 @@ class _Body(msgspec.Struct):
     """Version 1, as MessagePack. `ends` and `counts` are little-endian 64-bit numbers."""
 
     pipeline: bytes
-    pruned: int
+    pruned: Annotated[int, msgspec.Meta(ge=0, le=_MOST_WORDS)]
     text: memoryview
     ends: memoryview
     counts: memoryview
@@ -134,7 +136,7 @@ def _from_bytes(data: bytes) -> WordCounts:
         )
     stored = memoryview(data)[_HEADER.size :]
     if hashlib.sha256(stored).digest() != digest:
-        raise FormatError("these word counts are damaged or cut off. Copy or count them again.")
+        raise _damaged()
     try:
         body = msgspec.msgpack.decode(stored, type=_Body)
         pipeline = _canonical.from_bytes(body.pipeline)
@@ -142,8 +144,18 @@ def _from_bytes(data: bytes) -> WordCounts:
         raise UnsupportedError(
             f"a newer toksmith counted these words ({error}). Upgrade."
         ) from None
+    except (UnicodeDecodeError, RecursionError):
+        raise _damaged() from None
     words = _kernel.WordCounts.from_buffers(body.text, body.ends, body.counts)
+    try:
+        deque(with_counts(words), maxlen=0)  # the trainers take each word for UTF-8
+    except UnicodeDecodeError:
+        raise _damaged() from None
     return WordCounts(words, pipeline, body.pruned)
+
+
+def _damaged() -> FormatError:
+    return FormatError("these word counts are damaged or cut off. Copy or count them again.")
 
 
 def as_weight(weight: object) -> float:
@@ -175,4 +187,4 @@ def combine(parts: Iterable[tuple[WordCounts, float]], max_memory: int | None = 
         counter.add(part._words, weight)
         pruned += math.ceil(part.pruned * weight)
     assert counter is not None
-    return WordCounts(counter.finish([]), pipeline, pruned + counter.pruned())
+    return WordCounts(counter.finish([]), pipeline, min(pruned + counter.pruned(), _MOST_WORDS))

@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from toksmith import _kernel
-from toksmith._alphabet import BYTE_PIECES, spell, unspell_each
+from toksmith._alphabet import BYTE_PIECES, IN_UTF8, spell, unspell_each
 from toksmith._engine import seams
 from toksmith._engine.bpe._vocabulary import check_id, check_pieces_differ, merge_ids
 from toksmith._engine.image import Pieces, Tables, within
 from toksmith.spec import MergeBPE, RankBPE
 
-_IN_TEXT = frozenset(spell(bytes([*range(0xC0), *range(0xC2, 0xF5)])))
+_IN_TEXT = frozenset(spell(IN_UTF8))
 """The bytes that UTF-8 uses. Any other with no piece is refused before it reaches the model."""
 
 

@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine.image import Pieces, Tables
-from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import MAX_ID, MergeBPE, ScoreBPE
+from toksmith.errors import FormatError
+from toksmith.spec import MergeBPE, ScoreBPE
 
 _NO_ID = 0xFFFF_FFFF
 
@@ -34,8 +34,6 @@ def check_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> N
 
 def merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
     """The left and the right id of each merge."""
-    if len(model.merges) > MAX_ID:
-        raise UnsupportedError(f"{len(model.merges):,} merges are above the limit of {MAX_ID:,}.")
     # tokenizers cuts the prefix's length off the right piece, whatever that piece starts with.
     cut = len(model.continuing_prefix.encode())
     try:

@@ -10,6 +10,7 @@ from operator import eq
 from typing import NamedTuple
 
 from toksmith import _kernel, spec
+from toksmith._engine import growth
 from toksmith._engine.decoding import inputs, rules
 from toksmith._engine.image import Tables, id_set, within
 
@@ -111,7 +112,7 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
     if (
         set(rest[1:] if is_spelled or has_byte_pieces else rest) - {spec.Fuse()}
         or (first_differs and last_differs)
-        or inputs.growth(rewrites) > _MOST_GROWTH
+        or growth.in_decoding(rewrites) > _MOST_GROWTH
     ):
         return None
 

@@ -1,14 +1,11 @@
 """What decoding starts from: a Spec's decoders, checked, and the piece that each id hands them."""
 
-import math
 from collections.abc import Callable
 
-from toksmith import _kernel, spec
+from toksmith import spec
 from toksmith._alphabet import unspell
-from toksmith._engine import image, matchers, stages
-from toksmith.errors import FormatError, UnsupportedError
-
-MOST_GROWTH = 1000
+from toksmith._engine import matchers, stages
+from toksmith.errors import FormatError
 
 
 class Verbatim(str):
@@ -21,17 +18,8 @@ class Control(Verbatim):
 
 def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
     steps = source.decoders
-    if len(steps) > stages.MOST_STEPS:
-        raise UnsupportedError(
-            f"{len(steps):,} decoders are above the limit of {stages.MOST_STEPS}."
-        )
     for step in steps:
         _check(step)
-    if growth(steps) > MOST_GROWTH:
-        raise UnsupportedError(
-            f"the decoders could make a text over {MOST_GROWTH:,} times as long, "
-            "which is the limit. Shorten what they put in."
-        )
     if not steps and spec.ByteLevel() in (*source.normalizers, *source.splitters):
         return (spec.ByteLevel(),)
     return steps
@@ -49,26 +37,9 @@ def _check(step: spec.Decoder) -> None:
             normalizer((denormalizer,))(b"")
 
 
-def growth(steps: tuple[spec.Decoder, ...]) -> float:
-    """How many times as long the steps' replacements can make a text."""
-    return math.prod(map(_growth, steps))
-
-
-def _growth(step: spec.Decoder) -> float:
-    match step:
-        case spec.Replace(pattern, content) if pattern.dialect == "literal" and pattern.source:
-            return max(1, len(content) / len(pattern.source))
-        case spec.Replace():
-            return 1 + len(step.content)
-        case spec.SuffixDecoder(suffix="") | spec.CTC(delimiter=""):
-            return 2
-    return 1
-
-
 def normalizer(steps: tuple[spec.Normalizer, ...]) -> Callable[[bytes], bytes]:
     chain = stages.for_spec(spec.Spec(normalizers=steps, model=spec.RankBPE(())), False)
-    tables = _kernel.Image(image.pack(stages.tables(chain)))
-    return lambda text: _kernel.rewrite(tables, [text])[0]
+    return stages.rewriter(chain)
 
 
 def pieces_of(source: spec.Spec) -> dict[int, str]:

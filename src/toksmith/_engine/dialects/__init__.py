@@ -10,10 +10,10 @@ import regex
 from toksmith import spec
 from toksmith._engine.dialects._parser import parse
 from toksmith._engine.dialects._sets import Ranges
-from toksmith._engine.dialects._tree import Chain, Characters, Node, Repeat
+from toksmith._engine.dialects._tree import Chain, Characters, Node, Repeat, characters_of
 from toksmith._engine.dialects._writer import write
 
-__all__ = ["as_run", "compile_pattern"]
+__all__ = ["as_run", "characters_of", "compile_pattern", "parse"]
 
 
 def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:

@@ -6,15 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toksmith import spec
+from toksmith._limits import DEEPEST_PATTERN, LONGEST_PATTERN, MOST_RANGES
 from toksmith.errors import FormatError, UnsupportedError
-
-MAX_LENGTH = 10_000
-MAX_DEPTH = 20
-"""Of groups and brackets, one inside another."""
-MAX_COUNT = 1_000
-"""The largest number in `{n,m}`."""
-MAX_SIZE = 50_000
-"""In ranges of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's pattern 11,000."""
 
 
 class Cursor:
@@ -25,8 +18,8 @@ class Cursor:
         self.position = 0
         self._depth = 0
         self._size = 0
-        if len(self.source) > MAX_LENGTH:
-            raise self.unsupported(f"more than {MAX_LENGTH:,} characters")
+        if len(self.source) > LONGEST_PATTERN:
+            raise self.too_large(f"more than {LONGEST_PATTERN:,} characters")
 
     def sees(self, syntax: str) -> re.Match[str] | None:
         """The match of a regular expression here, if any."""
@@ -46,16 +39,16 @@ class Cursor:
     @contextmanager
     def nested(self) -> Iterator[None]:
         self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise self.unsupported(f"nesting more than {MAX_DEPTH} deep")
+        if self._depth > DEEPEST_PATTERN:
+            raise self.too_large(f"nesting more than {DEEPEST_PATTERN} deep")
         yield
         self._depth -= 1
 
     def spend(self, size: int) -> None:
         """Count ranges as they are read, so that a huge pattern is refused before it is built."""
         self._size += size
-        if self._size > MAX_SIZE:
-            raise self.unsupported(f"classes and repeats that come to over {MAX_SIZE:,} ranges")
+        if self._size > MOST_RANGES:
+            raise self.too_large(f"classes and repeats that come to over {MOST_RANGES:,} ranges")
 
     def refuse(self, construct: str | None) -> None:
         if construct:
@@ -69,6 +62,9 @@ class Cursor:
             f"{self._place()} has {construct}, which toksmith can't match exactly as its own "
             "library does. Write the pattern without it."
         )
+
+    def too_large(self, excess: str) -> UnsupportedError:
+        return UnsupportedError(f"{self._place()} has {excess}, the limit. Simplify the pattern.")
 
     def _place(self) -> str:
         shortener = reprlib.Repr()

@@ -1,11 +1,14 @@
 """A pattern's structure: alternatives, groups, flags, repeats and anchors."""
 
+from functools import lru_cache
+
 from toksmith import spec
 from toksmith._engine.dialects import _classes as classes
 from toksmith._engine.dialects import _quirks as quirks
 from toksmith._engine.dialects import _sets as sets
-from toksmith._engine.dialects._cursor import MAX_COUNT, MAX_SIZE, Cursor
+from toksmith._engine.dialects._cursor import Cursor
 from toksmith._engine.dialects._tree import Anchor, Characters, Group, Node, Repeat, chain, choice
+from toksmith._limits import MOST_RANGES, MOST_REPEATS
 
 _FLAGS = {
     "oniguruma": {"i": "any case", "m": "dot takes newline"},
@@ -25,6 +28,7 @@ _LINE_ANCHORS = {"^": r"(?:\A|(?<=\n))", "$": r"(?=\n|\Z)"}
 _SYMBOLS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
+@lru_cache(maxsize=16)  # checking, compiling and saving each ask
 def parse(pattern: spec.Pattern) -> Node:
     cursor = Cursor(pattern)
     if pattern.dialect == "literal":
@@ -32,7 +36,7 @@ def parse(pattern: spec.Pattern) -> Node:
     tree = _Parser(cursor).alternatives()
     if cursor.sees(r"\)"):
         raise cursor.malformed("a ) that closes nothing")
-    if tree.size > MAX_SIZE:
+    if tree.size > MOST_RANGES:
         cursor.spend(tree.size)
     return tree
 
@@ -100,8 +104,8 @@ class _Parser:
 
     def _counts(self, braces: str) -> tuple[int, int | None]:
         low, comma, high = braces.strip("{}").partition(",")
-        if any(len(count) > 9 or int(count or 0) > MAX_COUNT for count in (low, high)):
-            raise self.cursor.unsupported(f"a repeat count above {MAX_COUNT:,}")
+        if any(len(count) > 9 or int(count or 0) > MOST_REPEATS for count in (low, high)):
+            raise self.cursor.too_large(f"a repeat count above {MOST_REPEATS:,}")
         least = int(low or 0)
         most = least if not comma else int(high) if high else None
         if most is not None and most < least:

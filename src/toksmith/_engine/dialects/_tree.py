@@ -110,3 +110,15 @@ def choice(*nodes: Node) -> Node:
 
 def options_of(node: Node) -> tuple[Node, ...]:
     return node.options if isinstance(node, Choice) else (node,)
+
+
+def characters_of(node: Node) -> Ranges:
+    """All that it names, even to look around."""
+    match node:
+        case Characters(members=members):
+            return members
+        case Group(body=body) | Repeat(body=body):
+            return characters_of(body)
+        case Chain(items=parts) | Choice(options=parts):
+            return union(map(characters_of, parts))
+    return ()

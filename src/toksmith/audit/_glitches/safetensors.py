@@ -37,6 +37,8 @@ _BLOCK = 1 << 20
 """The numbers that are read at a time."""
 
 _Size = Annotated[int, msgspec.Meta(ge=0)]
+_Inside = Annotated[str, msgspec.Meta(pattern=r"\A(?![/\\]|.:|(?s:.*[/\\])?\.\.[/\\])[^\0]+\Z")]
+"""A path that stays in the index's folder."""
 
 
 class _Entry(msgspec.Struct):
@@ -46,7 +48,7 @@ class _Entry(msgspec.Struct):
 
 
 class _Index(msgspec.Struct):
-    weight_map: dict[str, Annotated[str, msgspec.Meta(pattern=r"\A[^\0]+\Z")]]
+    weight_map: dict[str, _Inside]
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from toksmith._alphabet import BYTE_PIECES
+from toksmith._alphabet import BYTE_PIECES, NEVER_IN_UTF8
 from toksmith._probing import model_alone, try_encode
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import MergeBPE, Model, ScoreBPE, Unigram, WordPiece
@@ -10,7 +10,6 @@ from toksmith.spec._facts import affixes, control_ids, has_byte_fallback, kinds,
 
 NOT_UTF8 = "they hold bytes that UTF-8 never has"
 NO_FALLBACK = "they are fallback bytes of characters that have pieces of their own"
-NEVER_IN_UTF8 = bytes([0xC0, 0xC1, *range(0xF5, 0x100)])
 
 _MARGIN = 1e-3
 """Far above what rounding can add to a sum of doubles."""

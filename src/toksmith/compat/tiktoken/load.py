@@ -145,7 +145,7 @@ def _ranks_in_json(data: bytes) -> dict[bytes, int]:
 
     try:
         ids = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=dict[str, int])
-    except msgspec.MsgspecError as error:
+    except (msgspec.MsgspecError, UnicodeDecodeError) as error:
         raise FormatError(f"encoder_json_file must map pieces to ids: {error}.") from None
     ranks = {}
     for piece, rank in ids.items():

@@ -5,14 +5,15 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+from toksmith._limits import (
+    DEEPEST_GGUF_ARRAYS,
+    LARGEST_GGUF_METADATA,
+    MOST_GGUF_KEYS,
+    MOST_GGUF_VALUES,
+)
 from toksmith.errors import FormatError, UnsupportedError
 
 T = TypeVar("T")
-
-_MAX_BYTES = 256 << 20
-_MAX_VALUES = 8_000_000
-_MAX_KEYS = 65_536
-_MAX_DEPTH = 8
 
 _STRING, _ARRAY = 8, 9
 _NUMBERS = {
@@ -64,8 +65,8 @@ class _Parser:
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._bytes_left = _MAX_BYTES
-        self._values_left = _MAX_VALUES
+        self._bytes_left = LARGEST_GGUF_METADATA
+        self._values_left = MOST_GGUF_VALUES
         self._order = "<"
 
     def entries(self) -> dict[str, Any]:
@@ -78,8 +79,8 @@ class _Parser:
                 f"version {number} of GGUF is not supported, only 2 and 3. Convert the model again."
             )
         _tensors, count = self._numbers("QQ")
-        if count > _MAX_KEYS:
-            raise _too_large(f"{_MAX_KEYS:,} keys")
+        if count > MOST_GGUF_KEYS:
+            raise _too_large(f"{MOST_GGUF_KEYS:,} keys")
         entries = {}
         for _ in range(count):
             key = self._strings(1)[0].decode(errors="replace")
@@ -92,15 +93,15 @@ class _Parser:
     def _values(self, kind: int, count: int, depth: int) -> tuple[Any, ...]:
         self._values_left -= count
         if self._values_left < 0:
-            raise _too_large(f"{_MAX_VALUES:,} values")
+            raise _too_large(f"{MOST_GGUF_VALUES:,} values")
         if kind in _NUMBERS:
             return self._numbers(f"{count}{_NUMBERS[kind]}")
         if kind == _STRING:
             return self._strings(count)
         if kind != _ARRAY:
             raise damaged(f"a value has the unknown type {kind}")
-        if depth == _MAX_DEPTH:
-            raise _too_large(f"{_MAX_DEPTH} levels of arrays")
+        if depth == DEEPEST_GGUF_ARRAYS:
+            raise _too_large(f"{DEEPEST_GGUF_ARRAYS} levels of arrays")
         headers = (self._numbers("IQ") for _ in range(count))
         return tuple(self._values(inner, length, depth + 1) for inner, length in headers)
 
@@ -115,7 +116,7 @@ class _Parser:
     def _take(self, size: int) -> bytes:
         self._bytes_left -= size
         if self._bytes_left < 0:
-            raise _too_large(f"{_MAX_BYTES >> 20} MB")
+            raise _too_large(f"{LARGEST_GGUF_METADATA >> 20} MB")
         data = self._file.read(size)
         if len(data) < size:
             raise damaged("it is cut off inside its metadata")

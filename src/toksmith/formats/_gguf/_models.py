@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from toksmith._alphabet import BYTE_PIECES, MARKER, spell
+from toksmith._alphabet import BYTE_PIECES, MARKER, NEVER_IN_UTF8, spell
 from toksmith.formats._gguf._metadata import Metadata, damaged, unsupported
 from toksmith.formats._gguf._pre import RULES, Rule
 from toksmith.formats._gguf._vocabulary import (
@@ -46,7 +46,6 @@ from toksmith.spec import (
 )
 
 _NO_LIMIT = 2**31 - 1
-_NEVER_IN_UTF8 = spell(bytes([0xC0, 0xC1, *range(0xF5, 0x100)]))
 _RWKV_ESCAPE = re.compile(rb"(?s)\\(x[0-9a-f]{2}|.)")
 _RWKV_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r"}
 
@@ -197,7 +196,8 @@ def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
     if rule.spelling == "bytes":
         splitters, decoders = (*splitters, ByteLevel()), (ByteLevel(),)
         # DeepSeek's added token "À" is that letter, not the byte that the letter spells.
-        pieces = vocabulary.without(vocabulary.of_types(USER_DEFINED).keys() & set(_NEVER_IN_UTF8))
+        letters = vocabulary.of_types(USER_DEFINED).keys() & set(spell(NEVER_IN_UTF8))
+        pieces = vocabulary.without(letters)
 
     model = MergeBPE(
         pieces,

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from toksmith._alphabet import MARKER
+from toksmith.formats._patterns import GPT2, LLAMA3, O200K, QWEN2
 from toksmith.spec import (
     Lowercase,
     Metaspace,
@@ -64,10 +65,6 @@ def _cased_word(suffix: str, within: str = "") -> str:
 _CASED_WORD = _cased_word(f"{_CONTRACTION}?")
 _CASED_WORD_BUT_HAN = _cased_word(f"{_CONTRACTION}?", within=r"&&[^\p{Han}]")
 
-_GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
-_LLAMA3 = f"{_WORD}|{_THREE_DIGITS}|{_SYMBOLS}|{_BLANKS}"
-_QWEN2 = f"{_WORD}|{_DIGIT}|{_SYMBOLS}|{_BLANKS}"
-_O200K = f"{_CASED_WORD}|{_THREE_DIGITS}|{_SYMBOLS_AND_SLASH}|{_BLANKS}"
 _TEKKEN = f"{_cased_word('')}|{_DIGIT}|{_SYMBOLS_AND_SLASH}|{_BLANKS}"
 _DEEPSEEK3 = rf"{_STRICT_WORD}| ?[\p{{P}}\p{{S}}]+[\r\n]*|{_BLANKS}"
 _BLOOM = r" ?[^(\s|.,!?…。，、।۔،)]+"
@@ -104,15 +101,15 @@ _LINES = Split(Pattern("\n", "literal"), "contiguous")
 _ESCAPED = Rule((_LINES,), (_replace(" ", MARKER),), "metaspace")
 
 _RULES = {
-    "default": Rule(_splits(r"[\p{P}$+<=>^~|]+", _GPT2, r"\p{N}+", "[0-9][0-9][0-9]")),
+    "default": Rule(_splits(r"[\p{P}$+<=>^~|]+", GPT2, r"\p{N}+", "[0-9][0-9][0-9]")),
     # GPT-2's pattern
     "gpt-2 phi-2 mpt olmo jais trillion granite-docling exaone4 gigachat a.x-4.0 mellum "
-    "modern-bert jina-es jina-de jina-v2-es jina-v2-de": Rule(_splits(_GPT2)),
-    "roberta-bpe jina-v1-en jina-v2-code": Rule(_splits(_GPT2), sep=True),
+    "modern-bert jina-es jina-de jina-v2-es jina-v2-de": Rule(_splits(GPT2)),
+    "roberta-bpe jina-v1-en jina-v2-code": Rule(_splits(GPT2), sep=True),
     "starcoder refact command-r smollm codeshell exaone minerva-7b mellum2": Rule(
-        _splits(_DIGIT, _GPT2)
+        _splits(_DIGIT, GPT2)
     ),
-    "falcon": Rule(_splits(r"[\p{P}$+<=>^~|`]+", _GPT2, "[0-9][0-9][0-9]")),
+    "falcon": Rule(_splits(r"[\p{P}$+<=>^~|`]+", GPT2, "[0-9][0-9][0-9]")),
     "chameleon": Rule(
         _splits(
             "<sentinel:[0-9]+>",
@@ -120,26 +117,26 @@ _RULES = {
             r"[\t\n]|    |  ",
             _DIGIT,
             r"[\p{P}$+<=>^~|`]",
-            _GPT2,
+            GPT2,
         ),
         bos=True,
     ),
     # Llama 3's pattern and its variants
     "llama3 llama-v3 llama-bpe falcon3 falcon-h1 midm-2.0 jina-v5-nano lfm2": Rule(
-        _splits(_LLAMA3), whole_words=True, bos=True
+        _splits(LLAMA3), whole_words=True, bos=True
     ),
-    "glm4 glm5": Rule(_splits(_LLAMA3), whole_words=True),
-    "dbrx smaug-bpe chatglm-bpe": Rule(_splits(_LLAMA3)),
+    "glm4 glm5": Rule(_splits(LLAMA3), whole_words=True),
+    "dbrx smaug-bpe chatglm-bpe": Rule(_splits(LLAMA3)),
     "qwen2 deepseek-r1-qwen kormo f2llmv2 domyn-edge megrez stablelm2 hunyuan solar-open "
-    "grok-2 bailingmoe bailingmoe2 llada-moe": Rule(_splits(_QWEN2)),
+    "grok-2 bailingmoe bailingmoe2 llada-moe": Rule(_splits(QWEN2)),
     "qwen35": Rule(
         _splits(
             rf"{_CONTRACTION}|{_LEAD}[\p{{L}}\p{{M}}]+|{_DIGIT}"
             rf"| ?[^\s\p{{L}}\p{{M}}\p{{N}}]+[\r\n]*|{_BLANKS}"
         )
     ),
-    "ufakzeka": Rule(_splits(_QWEN2.removeprefix(f"{_CONTRACTION}|"))),
-    "laguna": Rule(_splits(_LINES, _QWEN2)),
+    "ufakzeka": Rule(_splits(QWEN2.removeprefix(f"{_CONTRACTION}|"))),
+    "laguna": Rule(_splits(_LINES, QWEN2)),
     "seed-coder": Rule(_splits(rf"{_WORD}|{_DIGIT}| ?[^\s\p{{L}}\p{{N}}]+|{_BLANKS}")),
     "minicpm5": Rule(
         _splits(_THREE_DIGITS, f"{_WORD}|{_DIGIT}+|{_SYMBOLS}|{_BLANKS}"), whole_words=True
@@ -162,9 +159,9 @@ _RULES = {
         )
     ),
     # Words that end where the case changes
-    "gpt-4o llama4 kanana2 talkie minimax-m2": Rule(_splits(_O200K)),
-    "inkling2 granite-embed-multi-97m": Rule(_splits(_O200K), whole_words=True),
-    "tiny_aya cohere2moe": Rule(_splits(r"\d{1,3}(?=(?:\d{3})*\b)", _O200K)),
+    "gpt-4o llama4 kanana2 talkie minimax-m2": Rule(_splits(O200K)),
+    "inkling2 granite-embed-multi-97m": Rule(_splits(O200K), whole_words=True),
+    "tiny_aya cohere2moe": Rule(_splits(r"\d{1,3}(?=(?:\d{3})*\b)", O200K)),
     "tekken pixtral": Rule(_splits(_TEKKEN), whole_words=True, bos=True),
     "tekken-num3": Rule(
         _splits(rf"{_cased_word('')}|{_THOUSANDS}|{_SYMBOLS_AND_SLASH}|{_BLANKS}"),

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from toksmith._limits import check_id
 from toksmith.formats._gguf._metadata import Metadata, damaged
-from toksmith.formats._limits import check_id
 from toksmith.spec import AddedToken, Roles, Slot, Template
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)

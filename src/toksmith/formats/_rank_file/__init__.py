@@ -5,20 +5,13 @@ The split pattern and the special tokens come from the caller, or from knowing t
 
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.formats._rank_file._known import Encoding, identify
+from toksmith.formats._rank_file._known import identify
 from toksmith.formats._rank_file._lines import read_pieces
-from toksmith.spec import (
-    MAX_ID,
-    AddedToken,
-    ByteLevel,
-    Pattern,
-    RankBPE,
-    Slot,
-    Spec,
-    Split,
-    Template,
-)
+from toksmith.formats._ranked import ranked_spec
+from toksmith.spec import MAX_ID, Spec
 
 
 def read(
@@ -48,22 +41,9 @@ def read(
         special_tokens = known.special_tokens() if known else {}
 
     by_id = sorted(special_tokens.items(), key=lambda item: item[1])
-    return Spec(
-        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in by_id),
-        normalizers=known.normalizers if known else (),
-        splitters=(Split(Pattern(pattern, "tiktoken"), "removed", invert=True), ByteLevel()),
-        model=RankBPE(pieces),
-        template=_template(known, special_tokens),
-        decoders=(ByteLevel(),),
-    )
-
-
-def _template(known: Encoding | None, special_tokens: Mapping[str, int]) -> Template:
-    if known is None or known.bos is None or known.bos not in special_tokens:
-        return Template()
-    bos = special_tokens[known.bos]
-    single = (Slot(bos), Slot("A"))
-    return Template(single, (*single, Slot(bos, 1), Slot("B", 1)))
+    bos = special_tokens.get(known.bos) if known and known.bos else None
+    spec = ranked_spec(pieces, pattern, by_id, bos)
+    return replace(spec, normalizers=known.normalizers) if known else spec
 
 
 def _check_text(text: object, what: str) -> None:

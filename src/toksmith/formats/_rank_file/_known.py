@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from toksmith._sources import OPENAI_FILES
 from toksmith.errors import ArgumentError, FormatError
+from toksmith.formats._patterns import LLAMA3, O200K, QWEN2
 from toksmith.formats._rank_file import _special_tokens as specials
 from toksmith.spec import NFC, Normalizer
 
@@ -17,21 +18,6 @@ _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+
 _CL100K = (
     r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+"
     r"| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s"
-)
-_O200K = (
-    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+"
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*"
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
-_LLAMA3 = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}"
-    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
-_QWEN = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}"
-    r"| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
 
@@ -57,26 +43,26 @@ ENCODINGS = {
     "p50k_base": _openai("p50k_base", _R50K, specials.r50k),
     "p50k_edit": _openai("p50k_edit", _R50K, specials.p50k_edit),
     "cl100k_base": _openai("cl100k_base", _CL100K, specials.cl100k),
-    "o200k_base": _openai("o200k_base", _O200K, specials.o200k),
-    "o200k_harmony": _openai("o200k_harmony", _O200K, specials.o200k_harmony),
+    "o200k_base": _openai("o200k_base", O200K, specials.o200k),
+    "o200k_harmony": _openai("o200k_harmony", O200K, specials.o200k_harmony),
     "llama3": Encoding(
         sha256="82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
         file_name=None,
-        pattern=_LLAMA3,
+        pattern=LLAMA3,
         special_tokens=specials.llama3,
         bos="<|begin_of_text|>",
     ),
     "llama4": Encoding(
         sha256="d0bdbaf59b0762c8c807617e2d8ea51420eb1b1de266df2495be755c8e0ed6ed",
         file_name=None,
-        pattern=_O200K,
+        pattern=O200K,
         special_tokens=specials.llama4,
         bos="<|begin_of_text|>",
     ),
     "qwen": Encoding(
         sha256="b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186",
         file_name="qwen.tiktoken",
-        pattern=_QWEN,
+        pattern=QWEN2,
         special_tokens=specials.qwen,
         normalizers=(NFC(),),
     ),

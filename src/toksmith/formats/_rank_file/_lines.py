@@ -4,8 +4,8 @@ from binascii import a2b_base64
 from collections.abc import Iterable
 
 from toksmith._alphabet import ALPHABET, spell
+from toksmith._limits import check_id
 from toksmith.errors import FormatError
-from toksmith.formats._limits import check_id
 
 
 def read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:

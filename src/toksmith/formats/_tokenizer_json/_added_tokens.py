@@ -2,7 +2,7 @@
 
 import msgspec
 
-from toksmith.formats._limits import check_id
+from toksmith._limits import check_id
 from toksmith.formats._tokenizer_json._node import Node
 from toksmith.spec import AddedToken, Model
 

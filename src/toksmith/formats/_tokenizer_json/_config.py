@@ -1,16 +1,14 @@
 """The padding, truncation and dropout that a file was saved with. `encode` applies none."""
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, TypeAlias
+from typing import Literal
 
-import msgspec
 from msgspec.structs import replace
 
-from toksmith.formats._limits import check_id
-from toksmith.formats._tokenizer_json._node import Count, Id, Node, TypeId
+from toksmith._limits import check_id
+from toksmith.formats._tokenizer_json._node import Id, Node
 from toksmith.spec import AddedToken, Config, Model, Padding, Roles, Truncation
-
-_Probability: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
+from toksmith.spec._steps import Count, Probability, TypeId
 
 _SIDES: Mapping[str, Literal["left", "right"]] = {"Left": "left", "Right": "right"}
 _STRATEGIES: Mapping[str, Literal["longest_first", "only_first", "only_second"]] = {
@@ -24,7 +22,7 @@ def read_config(file: Node, model_node: Node, model: Model, tokens: Sequence[Add
     pads = (token.id for token in tokens if token.special and token.text in ("[PAD]", "<pad>"))
     config = Config(
         roles=Roles(pad=next(pads, None), unk=getattr(model, "unknown", None)),
-        dropout=model_node.get("dropout", _Probability, 0.0) or None,
+        dropout=model_node.get("dropout", Probability, 0.0) or None,
     )
     if not file.is_null("truncation"):
         config = _with_truncation(config, file.child("truncation"))

@@ -7,10 +7,10 @@ from typing import cast
 
 import msgspec
 
-from toksmith._alphabet import BYTE_PIECES, spell
+from toksmith._alphabet import BYTE_PIECES, IN_UTF8, spell
+from toksmith._limits import check_id
 from toksmith.errors import FormatError
-from toksmith.formats._limits import check_id
-from toksmith.formats._tokenizer_json._node import Count, Id, Node, damaged, unsupported
+from toksmith.formats._tokenizer_json._node import Id, Node, damaged, unsupported
 from toksmith.formats._tokenizer_json._scores import parse_score
 from toksmith.spec import (
     ByteLevel,
@@ -23,9 +23,7 @@ from toksmith.spec import (
     WholeWords,
     WordPiece,
 )
-
-_UTF8_BYTES = bytes([*range(0xC0), *range(0xC2, 0xF5)])
-"""The bytes that can occur in text. Some vocabularies leave out the others."""
+from toksmith.spec._steps import Count
 
 
 def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:
@@ -56,7 +54,7 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
     # The fallbacks are for a character with no piece. Where there is none, they are left out.
     can_miss = not (is_byte_level and has_every_byte(vocab, prefix, suffix))
     byte_fallback = can_miss and node.get("byte_fallback", bool, False)
-    if byte_fallback and all(BYTE_PIECES[byte] in vocab for byte in _UTF8_BYTES):
+    if byte_fallback and all(BYTE_PIECES[byte] in vocab for byte in IN_UTF8):
         unknown = None if node.is_null("unk_token") else vocab.get(node.get("unk_token", str))
     else:
         unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None
@@ -120,7 +118,7 @@ def has_every_byte(vocab: Mapping[str, int], prefix: str, suffix: str) -> bool:
         before + byte + after in vocab
         for before in {"", prefix}
         for after in {"", suffix}
-        for byte in spell(_UTF8_BYTES)
+        for byte in spell(IN_UTF8)
     )
 
 

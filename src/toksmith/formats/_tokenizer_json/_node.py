@@ -5,6 +5,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
+from toksmith._limits import DEEPEST_STEPS, MOST_SLOTS, MOST_STEPS, check
 from toksmith.errors import FormatError, UnsupportedError
 
 T = TypeVar("T")
@@ -14,10 +15,6 @@ Readers: TypeAlias = Mapping[str, Callable[["Node"], Iterable[T]]]
 """For each "type" of step, the function that gives the Spec's steps for it."""
 
 Character: TypeAlias = Annotated[str, msgspec.Meta(min_length=1, max_length=1)]
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
-TypeId: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**32 - 1)]
-
-_MAX_DEPTH = 32
 
 # A step in a file too old to state its type is known by a field. The first that it has counts.
 _TYPE_BY_FIELD = {
@@ -44,8 +41,8 @@ class Node:
 
     def __init__(self, json: bytes | msgspec.Raw, path: tuple[str, ...] = ()) -> None:
         self._path = path
-        if len(path) > _MAX_DEPTH:
-            raise damaged(f"{path[0]} is nested too deeply")
+        if len(path) > DEEPEST_STEPS:
+            raise damaged(f"{path[0]} is nested too deeply, past the limit of {DEEPEST_STEPS}")
         self._values = _parse(json, dict[str, msgspec.Raw], path)
 
     def keys(self) -> Set[str]:
@@ -78,6 +75,7 @@ class Node:
 
     def children(self, key: str) -> list["Node"]:
         items = self.get(key, list[msgspec.Raw])
+        check(len(items), MOST_SLOTS, f"items in {key}")
         return [Node(item, (*self._path, f"{key}[{i}]")) for i, item in enumerate(items)]
 
     def steps(self, key: str, readers: Readers[T]) -> tuple[T, ...]:
@@ -85,7 +83,11 @@ class Node:
         if self.is_null(key):
             return ()
         nodes = self.children(key) if self.holds(key, b"[") else [self.child(key)]
-        return tuple(step for node in nodes for step in node._read(readers))
+        steps: list[T] = []
+        for node in nodes:
+            steps += node._read(readers)
+            check(len(steps), MOST_STEPS, f"steps in {key}")
+        return tuple(steps)
 
     def _read(self, readers: Readers[T]) -> Iterable[T]:
         by_field = (kind for field, kind in _TYPE_BY_FIELD.items() if field in self._values)

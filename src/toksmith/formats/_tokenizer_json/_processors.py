@@ -6,19 +6,18 @@ place of ids gives the one template that does the same.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
-from toksmith.formats._limits import check_id
-from toksmith.formats._tokenizer_json._node import Id, Node, Readers, TypeId, damaged, unsupported
+from toksmith._limits import MOST_SLOTS, check, check_id
+from toksmith.formats._tokenizer_json._node import Id, Node, Readers, damaged, unsupported
 from toksmith.spec import Slot, Template, TrimOffsets
+from toksmith.spec._steps import TypeId
 
 _Parts: TypeAlias = list[list[Slot]]
 _Wrapper: TypeAlias = Callable[[_Parts, bool], _Parts]
 """Takes the parts, and whether to add special tokens."""
 _Effect: TypeAlias = _Wrapper | TrimOffsets
-
-_MOST_SLOTS = 10_000
 
 
 def read_post_processor(file: Node) -> tuple[Template, TrimOffsets | None]:
@@ -43,8 +42,7 @@ def _run(wrappers: Sequence[_Wrapper], texts: Sequence[Slot], add: bool = True) 
 
 
 def _check_size(slots: int) -> None:
-    if slots > _MOST_SLOTS:
-        raise unsupported(f"a template of more than {_MOST_SLOTS:,} ids")
+    check(slots, MOST_SLOTS, "ids in a template")
 
 
 def _texts(slots: Sequence[Slot]) -> list[str]:
@@ -98,6 +96,7 @@ def _fill(template: Node, parts: _Parts, add: bool) -> _Parts:
         raise unsupported("a template after another, on which tokenizers itself fails,")
     texts = dict(zip("AB", parts, strict=False))
     special_tokens = template.child("special_tokens")
+    run_of_ids = cache(lambda name: _run_of_ids(special_tokens.child(name)))
     filled, size = [], 0
     for item in template.children("single" if len(parts) == 1 else "pair"):
         is_text = item.is_null("SpecialToken")
@@ -106,7 +105,7 @@ def _fill(template: Node, parts: _Parts, add: bool) -> _Parts:
         if is_text and name not in texts:
             raise damaged(f"a template for {' and '.join(texts)} names the text {name!r}")
         if is_text or add:
-            part = texts[name] if is_text else _run_of_ids(special_tokens.child(name))
+            part = texts[name] if is_text else run_of_ids(name)
             _check_size(size := size + len(part))
             filled.append(_typed(part, fields.get("type_id", TypeId)))
     return filled

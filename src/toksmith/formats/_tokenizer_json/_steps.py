@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from toksmith import spec
-from toksmith.formats._tokenizer_json._node import Character, Count, Node, Readers, damaged
+from toksmith.formats._patterns import GPT2
+from toksmith.formats._tokenizer_json._node import Character, Node, Readers, damaged
 from toksmith.spec import Behavior, Decoder, Normalizer, Pattern, Splitter
+from toksmith.spec._steps import Count
 
-GPT2_PATTERN = Pattern(
-    r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+", "oniguruma"
-)
-"""GPT-2's own pattern, which is built into the ByteLevel pre-tokenizer."""
+GPT2_SPLIT = spec.Split(Pattern(GPT2, "oniguruma"))
+"""It is built into the ByteLevel pre-tokenizer."""
 
 _BEHAVIORS: Mapping[str, Behavior] = {
     "Isolated": "isolated",
@@ -90,7 +90,7 @@ def _byte_level(node: Node) -> Iterator[Splitter]:
     if node.get("add_prefix_space", bool):
         yield spec.PrefixSpace()
     if node.get("use_regex", bool, True):
-        yield spec.Split(GPT2_PATTERN)
+        yield GPT2_SPLIT
     yield spec.ByteLevel()
 
 

@@ -2,12 +2,11 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from functools import partial
 
-from toksmith.errors import ArgumentError, ToksmithError
-from toksmith.formats._read import read
+from toksmith.errors import ArgumentError
+from toksmith.formats._read import naming, read
 from toksmith.spec import Spec
 
 _TOKENIZER_JSON = re.compile(rb'\s*\{\s*"version"\s*:\s*"')
@@ -38,7 +37,7 @@ def read_with_sidecars(
     from toksmith.formats._transformers._apply import apply_settings
     from toksmith.formats._transformers._settings import Settings
 
-    with _naming(name):
+    with naming(name):
         settings = Settings(sidecars or {}, name)
         if spec := _vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings):
             if (pattern, special_tokens) != (None, None):
@@ -48,14 +47,5 @@ def read_with_sidecars(
                 )
             return spec
     spec = whole()
-    with _naming(name):
+    with naming(name):
         return spec if sidecars is None else apply_settings(spec, settings)
-
-
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ToksmithError as error:
-        error.args = (f"{name}: {error}",)
-        raise

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
+from toksmith._limits import MOST_UNLISTED_TOKENS, check
 from toksmith.errors import UnsupportedError
-from toksmith.formats._limits import check_id
 from toksmith.formats._transformers import _families
 from toksmith.formats._transformers._families import Family
 from toksmith.formats._transformers._settings import Settings, Token
@@ -58,7 +58,7 @@ def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) ->
         if token.special or known is None:  # the model itself keeps its user-defined pieces whole
             tokens.add(replace(token, normalized=False), token_id)
     count = settings.get("extra_ids", int, family.sentinels) if family.sentinels else 0
-    for number in reversed(range(check_id(count))):
+    for number in reversed(range(check(count, MOST_UNLISTED_TOKENS, "extra_ids"))):
         tokens.add_missing([Token(f"<extra_id_{number}>", special=True)])
 
 

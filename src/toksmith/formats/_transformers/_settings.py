@@ -8,8 +8,8 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
+from toksmith._limits import check_id
 from toksmith.errors import FormatError
-from toksmith.formats._limits import check_id
 
 T = TypeVar("T")
 

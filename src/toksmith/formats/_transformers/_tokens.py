@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from toksmith.formats._limits import check_id
+from toksmith._limits import check_id
 from toksmith.formats._transformers._families import Family
 from toksmith.formats._transformers._settings import ROLES, Settings, Token
 from toksmith.spec import AddedToken, Roles, Spec

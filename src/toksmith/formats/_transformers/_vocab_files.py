@@ -8,10 +8,12 @@ import msgspec
 from msgspec.structs import replace
 
 from toksmith import spec as steps
+from toksmith._limits import check_id
 from toksmith.errors import FormatError, UnsupportedError
+from toksmith.formats._patterns import QWEN2
 from toksmith.formats._tokenizer_json._models import has_every_byte, pieces_by_id, split_merges
 from toksmith.formats._tokenizer_json._node import Id
-from toksmith.formats._tokenizer_json._steps import GPT2_PATTERN
+from toksmith.formats._tokenizer_json._steps import GPT2_SPLIT
 from toksmith.formats._transformers import _families
 from toksmith.formats._transformers._apply import configured, with_bos_and_eos
 from toksmith.formats._transformers._families import Family
@@ -28,10 +30,6 @@ _TRAILING_SPACE = "\t\r\v\f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".j
 """What tokenizers trims from a line. Python's own `rstrip` takes four controls more."""
 
 _CLIP_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
-_QWEN2_PATTERN = (
-    r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*"
-    r"|\s*[\r\n]+|\s+(?!\S)|\s+"
-)
 
 
 def read(data: bytes, settings: Settings) -> Spec | None:
@@ -77,6 +75,7 @@ def _text_vocab(data: bytes, settings: Settings) -> _Vocab | None:
         rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data
     ):
         return None
+    check_id(data.count(b"\n") - 1)
     try:
         lines = data.decode().removesuffix("\n").split("\n")
     except UnicodeDecodeError as error:
@@ -154,14 +153,14 @@ def _prefix_space(settings: Settings) -> tuple[steps.Splitter, ...]:
 
 def _gpt2(vocab: _Vocab, settings: Settings) -> Spec:
     return Spec(
-        splitters=(*_prefix_space(settings), steps.Split(GPT2_PATTERN), steps.ByteLevel()),
+        splitters=(*_prefix_space(settings), GPT2_SPLIT, steps.ByteLevel()),
         model=_bpe(vocab, settings),
         decoders=(steps.ByteLevel(),),
     )
 
 
 def _qwen2(vocab: _Vocab, settings: Settings) -> Spec:
-    split = steps.Split(Pattern(_QWEN2_PATTERN, "oniguruma"))
+    split = steps.Split(Pattern(QWEN2, "oniguruma"))
     return Spec(
         normalizers=(steps.NFC(),),
         splitters=(split, *_prefix_space(settings), steps.ByteLevel()),
@@ -178,7 +177,7 @@ def _clip(vocab: _Vocab, settings: Settings) -> Spec:
     word_ends = steps.Replace(Pattern("</w>", "literal"), " ")
     return Spec(
         normalizers=(steps.NFC(), one_space, steps.Lowercase()),
-        splitters=(words, steps.Split(GPT2_PATTERN), steps.ByteLevel()),
+        splitters=(words, GPT2_SPLIT, steps.ByteLevel()),
         model=replace(_bpe(vocab, settings), unknown=unknown, end_suffix="</w>"),
         decoders=(steps.ByteLevel(), word_ends, steps.StripPieces(" ", stop=1)),
     )

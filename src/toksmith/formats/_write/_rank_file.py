@@ -3,15 +3,13 @@
 from base64 import b64encode
 from collections.abc import Mapping
 
-from toksmith._alphabet import ALPHABET, unspell
+from toksmith._alphabet import ALPHABET, NEVER_IN_UTF8, spell, unspell
 from toksmith._engine.dialects import export as patterns
 from toksmith.errors import UnsupportedError
 from toksmith.formats._write._pieces import describe_wrapping
 from toksmith.formats._write._report import Report, examples, impossible
 from toksmith.spec import ByteLevel, Digits, LongestMatch, MergeBPE, RankBPE, Spec, Split, Splitter
 from toksmith.spec import _merges as merges
-
-_NEVER_IN_TEXT = frozenset(ALPHABET[byte] for byte in (0xC0, 0xC1, *range(0xF5, 0x100)))
 
 
 def write(spec: Spec, report: Report) -> bytes:
@@ -71,7 +69,7 @@ def _missing_bytes(spec: Spec, ranks: Mapping[str, int], report: Report) -> dict
     """New ranks, past every id, for the bytes that have none: tiktoken panics on such a byte."""
     missing = [piece for piece in ALPHABET if piece not in ranks]
     first = max([len(spec.model.pieces), *(token.id + 1 for token in spec.added_tokens)])
-    if in_text := [unspell(piece) for piece in missing if piece not in _NEVER_IN_TEXT]:
+    if in_text := [unspell(piece) for piece in missing if piece not in spell(NEVER_IN_UTF8)]:
         report.losses.append(f"bytes with no piece get new ids from {first}: {examples(in_text)}")
     elif missing:
         report.notes.append(f"Bytes that no UTF-8 text holds were given ids from {first}.")

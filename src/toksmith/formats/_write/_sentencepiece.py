@@ -42,8 +42,11 @@ def write(spec: Spec, report: Report) -> bytes:
     roles = spec.config.roles
     ids = {"unk": model.unknown, "bos": roles.bos, "eos": roles.eos, "pad": roles.pad}
     for role, i in ids.items():
-        setattr(trainer, f"{role}_id", -1 if i is None else i)
-        if i is not None:
+        setattr(trainer, f"{role}_id", -1)
+        if i is not None and i >= len(model.pieces):
+            report.losses.append(f"the role {role} is left out, since no piece has its id, {i}")
+        elif i is not None:
+            setattr(trainer, f"{role}_id", i)
             setattr(trainer, f"{role}_piece", model.pieces[i])
 
     _fill(proto.normalizer_spec, normalizer)

@@ -7,16 +7,12 @@ from typing import Any, TypeAlias
 from msgspec import Raw
 
 from toksmith import spec as steps
+from toksmith.formats._tokenizer_json._steps import GPT2_SPLIT
 from toksmith.formats._write._tokenizer_json._scores import spell_score
-from toksmith.spec import ByteLevel, Pattern, PrefixSpace, Split, Splitter
+from toksmith.spec import ByteLevel, Pattern, PrefixSpace, Splitter
 
 Json: TypeAlias = dict[str, Any]
 _Writers: TypeAlias = Mapping[type, Callable[[Any], Json]]
-
-# GPT-2's own pattern, which is built into the ByteLevel pre-tokenizer.
-_GPT2 = Pattern(
-    r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+", "oniguruma"
-)
 
 
 def normalizer(normalizers: Sequence[steps.Normalizer]) -> Json | None:
@@ -30,7 +26,7 @@ def pre_tokenizer(splitters: Sequence[Splitter]) -> Json | None:
         if (step := rest.pop()) != ByteLevel():
             parts.append(_step(step, _PRE_TOKENIZERS))
             continue
-        use_regex = _take_last(rest, Split(_GPT2))
+        use_regex = _take_last(rest, GPT2_SPLIT)
         parts.append(byte_level(_take_last(rest, PrefixSpace()), False, use_regex))
     return sequence("pretokenizers", parts[::-1])
 

@@ -1,0 +1,104 @@
+"""A bound on how many times as long a row of steps can make a text.
+
+Length is counted in fully decomposed characters, so the normal forms and lower case change none,
+and the text's end counts as one. From the last step to the first, each character gets a weight: the
+most that it can end as. Two replacements thus multiply only if one can match what the other put in.
+"""
+
+import unicodedata
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
+
+from toksmith import spec
+from toksmith._limits import LONGEST_INSERTION
+
+_Step = TypeVar("_Step")
+_Ranges: TypeAlias = Sequence[tuple[int, int]]
+
+
+def in_encoding(steps: Sequence[spec.Normalizer | spec.Splitter]) -> float:
+    return _growth(steps, _encoding_factor)
+
+
+def in_decoding(steps: Sequence[spec.Decoder]) -> float:
+    return _growth(steps, _decoding_factor)
+
+
+def _growth(steps: Sequence[_Step], factor: Callable[[_Step], int]) -> float:
+    """`factor` gives the most that one character becomes, in a step that is no Replace."""
+    usual = heaviest = 1.0
+    matched: list[tuple[_Ranges, float]] = []  # the characters that may weigh more than usual
+
+    def weight(character: str) -> float:
+        own = [weight for ranges, weight in matched if _holds(ranges, ord(character))]
+        return max([usual * _length(character), *own])
+
+    for step in reversed(steps):
+        if isinstance(step, spec.Replace):
+            content = sum(weight(c) * count for c, count in Counter(step.content).items())
+            ranges, shortest = _reach(step.pattern)
+            if shortest:
+                matched.append((ranges, content / shortest))
+                heaviest = max(heaviest, content / shortest)
+                continue
+            heaviest += content  # it can go before any character, and at the end
+        else:
+            heaviest *= factor(step)
+        usual, matched = heaviest, []
+    return heaviest
+
+
+def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
+    """The characters that a match can hold, and the fewest of them."""
+    if pattern.dialect == "literal":
+        return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
+    from toksmith._engine import dialects
+
+    tree = dialects.parse(pattern)
+    return dialects.characters_of(tree), tree.shortest
+
+
+def _holds(ranges: _Ranges, code: int) -> bool:
+    after = bisect_left(ranges, (code + 1,))
+    return after > 0 and code < ranges[after - 1][1]
+
+
+def _encoding_factor(step: spec.Normalizer | spec.Splitter) -> int:
+    match step:
+        case spec.ByteLevel():
+            return 4
+        case spec.BertNormalizer():
+            return 3
+        case spec.PrefixSpace():
+            return 2
+        case spec.Metaspace():
+            return 2 * max(1, _length(step.marker))
+        case spec.Prepend():
+            return 1 + _length(step.text)
+        case spec.Precompiled():
+            return _longest_replacement(step.charsmap)
+        case spec.SentencePieceNormalizer():
+            return _longest_replacement(step.charsmap) + step.add_dummy_prefix
+    return 1
+
+
+def _decoding_factor(step: spec.Decoder) -> int:
+    match step:
+        case spec.SuffixDecoder(suffix="") | spec.CTC(delimiter=""):
+            return 2
+        case spec.SentencePieceDecoder(denormalizer=denormalizer) if denormalizer:
+            return _encoding_factor(denormalizer)
+    return 1
+
+
+def _longest_replacement(charsmap: bytes) -> int:
+    """They follow the trie and its size. `Charsmap` checks them later."""
+    texts = charsmap[4 + int.from_bytes(charsmap[:4], "little") :].decode(errors="ignore")
+    return max(1, *map(_length, texts.split("\0")))
+
+
+def _length(text: str) -> int:
+    """A longer text than this counts is refused anyway, and could take quadratic time."""
+    return len(unicodedata.normalize("NFKD", text[:LONGEST_INSERTION]))

@@ -1,0 +1,63 @@
+"""What fuzzing has found, each as a seed of its target with one value changed."""
+
+import json
+from functools import reduce
+from operator import getitem
+
+import msgspec
+import pytest
+
+from fuzz.target import all_targets
+from toksmith import FormatError, LossyError, Tokenizer, UnsupportedError, spec
+
+TARGETS = all_targets()
+
+
+def changed(name, seed, path, value):
+    data = list(TARGETS[name].seeds())[seed]
+    is_json = data.startswith(b"{")
+    fields = json.loads(data) if is_json else msgspec.msgpack.decode(data)
+    reduce(getitem, path[:-1], fields)[path[-1]] = value
+    return json.dumps(fields).encode() if is_json else msgspec.msgpack.encode(fields)
+
+
+@pytest.mark.parametrize(
+    ("name", "seed", "path", "value", "message"),
+    [
+        ("lock_file", 0, ["\ud800"], 1, "lock file .* is damaged"),
+        ("manifest", 0, ["options", "dtype"], "uint17", r"damaged.*options\.dtype"),
+        ("manifest", -1, ["options", "dtype"], "O", r"damaged.*options\.dtype"),
+        ("manifest", -1, ["options", "length"], 0, r"damaged.*options\.length"),
+        ("manifest", 0, ["shards", 0, "documents"], -1, r"damaged.*\.documents"),
+        ("manifest", 0, ["shards", 0, "tokens"], 2**64, r"damaged.*\.tokens"),
+        ("manifest", 0, ["tokenizer", "file", "name"], "a\0", r"damaged.*file\.name"),
+        ("native", 1, ["config", "roles", "pad"], -1, r"roles\.pad"),
+        ("native", 1, ["config", "padding", "type_id"], 2**64 - 1, r"padding\.type_id"),
+        ("native", 2, ["config", "dropout"], float("nan"), r"config\.dropout"),
+        ("safetensors", 1, ["weight_map", "wte.weight"], "../a.safetensors", "model's index"),
+        ("safetensors", 1, ["weight_map", "wte.weight"], "/dev/null", "model's index"),
+        ("word_counts", 0, ["pruned"], 2**64 - 1, "pruned"),
+    ],
+    ids=lambda value: ascii(value)[:24],
+)
+def test_a_wrong_value_is_refused_by_name(name, seed, path, value, message):
+    with pytest.raises((FormatError, UnsupportedError), match=message):
+        TARGETS[name].run(changed(name, seed, path, value))
+
+
+def test_counted_words_must_be_utf8():
+    [seed] = TARGETS["word_counts"].seeds()
+    with pytest.raises(FormatError, match="word counts are damaged"):
+        TARGETS["word_counts"].run(seed.replace("Ġ".encode(), b"\xc4a"))
+
+
+def test_an_encoder_json_must_be_utf8():
+    with pytest.raises(FormatError, match="must map pieces to ids"):
+        TARGETS["tiktoken_data_gym"].run(b'{"\xff": 0}')
+
+
+def test_a_role_with_no_piece_is_a_loss_in_a_sentencepiece_file(tmp_path):
+    model = spec.ScoreBPE(("<unk>", "a"), (0.0, 0.0), 0)
+    tok = Tokenizer(spec.Spec(model=model, config=spec.Config(spec.Roles(pad=2**31))))
+    with pytest.raises(LossyError, match="the role pad is left out"):
+        tok.save(tmp_path / "a.model")
