@@ -5,8 +5,17 @@ heavy: the modules that download do their imports when they are called.
 """
 
 from toksmith._sources._cache import cache_folder, stamp
+from toksmith._sources._hub import cached_repositories
 from toksmith._sources._names import names
 from toksmith._sources._openai import OPENAI_FILES
 from toksmith._sources._resolve import Source, resolve
 
-__all__ = ["OPENAI_FILES", "Source", "cache_folder", "names", "resolve", "stamp"]
+__all__ = [
+    "OPENAI_FILES",
+    "Source",
+    "cache_folder",
+    "cached_repositories",
+    "names",
+    "resolve",
+    "stamp",
+]

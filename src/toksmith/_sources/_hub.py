@@ -49,6 +49,14 @@ def fetch(repository: str, revision: str, *, refresh: bool) -> dict[str, Path]:
     return theirs
 
 
+def cached_repositories() -> list[str]:
+    """The hub ids of which the cache has a copy."""
+    with suppress(OSError):
+        copies = [index.parent for index in (cache_folder() / "hub").glob(f"*/*@*/{_INDEX}")]
+        return sorted({f"{copy.parent.name}/{copy.name.partition('@')[0]}" for copy in copies})
+    return []
+
+
 def _find_copy(folder: Path) -> dict[str, Path]:
     with suppress(OSError, ValueError):
         files = {name: folder / name for name in (folder / _INDEX).read_text("utf-8").splitlines()}

@@ -1,5 +1,7 @@
 """`toksmith audit`"""
 
+from __future__ import annotations
+
 import shutil
 import textwrap
 from collections import Counter
@@ -9,12 +11,11 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith._display import token_label, visible
+from toksmith._display import counted, token_label, visible
 from toksmith._documents import find_files
-from toksmith.audit import _audit
-from toksmith.audit._audit.finding import Finding
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line
+from toksmith.cli import _values as values
+from toksmith.cli._output import print_json, print_line
 from toksmith.cli._progress import progress_bar
 
 _FAILING = {"error": {"error"}, "warning": {"error", "warning"}, "never": set()}
@@ -25,16 +26,21 @@ _WIDEST = 100
 @click.command()
 @options.tokenizer_as_subject
 @click.option(
-    "--config", metavar="FILE", help="The model's config.json, if not the tokenizer's own."
+    "--config",
+    type=values.PATH,
+    metavar="FILE",
+    help="The model's config.json, if not the tokenizer's own.",
 )
 @click.option(
     "--weights",
+    type=values.PATH,
     metavar="PATH",
     help="Rank glitch tokens by a .safetensors file, a sharded model's index, or their folder.",
 )
 @click.option("--tensor", metavar="NAME", help="The embedding's name in the weights, if unusual.")
 @click.option(
     "--corpus",
+    type=values.PATH,
     multiple=True,
     metavar="PATH",
     help="List the tokens that this file or folder never or rarely yields. Repeat it for several.",
@@ -55,7 +61,7 @@ _WIDEST = 100
 )
 @click.option(
     "--fail-on",
-    type=click.Choice(list(_FAILING)),
+    type=values.one_of(*_FAILING),
     default="error",
     help="The least severity that makes the exit status 1. The default is error.",
 )
@@ -91,7 +97,7 @@ def audit(
     if top is None and not as_json:
         top = _LISTED
     with progress_bar(find_files(corpus), wanted=bool(corpus)) as progress:
-        result = _audit.audit(
+        result = toksmith.audit.audit(
             tok,
             config=config,
             weights=weights,
@@ -112,7 +118,9 @@ def audit(
         click.get_current_context().exit(1)
 
 
-def _as_json(tok: toksmith.Tokenizer, result: _audit.Audit, top: int | None) -> dict[str, object]:
+def _as_json(
+    tok: toksmith.Tokenizer, result: toksmith.audit.Audit, top: int | None
+) -> dict[str, object]:
     glitches, usage = result.glitches, result.usage
     return {
         "name": tok.name,
@@ -134,7 +142,7 @@ def _as_json(tok: toksmith.Tokenizer, result: _audit.Audit, top: int | None) -> 
     }
 
 
-def _print(tok: toksmith.Tokenizer, result: _audit.Audit, top: int | None) -> None:
+def _print(tok: toksmith.Tokenizer, result: toksmith.audit.Audit, top: int | None) -> None:
     for finding in result:
         _print_finding(finding)
     if result.glitches:
@@ -151,7 +159,7 @@ def _print(tok: toksmith.Tokenizer, result: _audit.Audit, top: int | None) -> No
     print_line(f"{visible(str(tok.name))}: {summary}, {totals['info']} for information")
 
 
-def _print_finding(finding: Finding) -> None:
+def _print_finding(finding: toksmith.audit.Finding) -> None:
     """An example is never wrapped, since its spaces may be the point."""
     width = max(40, min(_WIDEST, shutil.get_terminal_size().columns))
     print_line(f"{finding.severity}: {finding.check}")

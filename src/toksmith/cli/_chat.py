@@ -1,32 +1,36 @@
 """`toksmith chat`"""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import groupby
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import toksmith
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import read_text
-from toksmith.chat import Chat, encode, fit
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._json_files import StoredChat, chats
-from toksmith.cli._output import counted, print_json, print_line
-from toksmith.cli._token_rows import labels, print_tokens
+from toksmith.cli._output import print_json, print_line
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+if TYPE_CHECKING:
+    from toksmith.chat import Chat
 
 
 def _parse_variables(
-    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+    context: click.Context, _option: click.Parameter, given: Sequence[str]
 ) -> dict[str, Any]:
     variables: dict[str, Any] = {}
-    for name, equals, text in (value.partition("=") for value in values):
+    for name, equals, text in (value.partition("=") for value in given):
         if not equals or not name.isidentifier():
             raise click.BadParameter(f"{name!r} is not NAME=VALUE, such as enable_thinking=false.")
-        if name in fit.__annotations__:
+        if not context.resilient_parsing and name in toksmith.chat.fit.__annotations__:
             raise click.BadParameter(f"{name!r} comes from the chat or from its own option.")
         variables[name] = text
         with suppress(ValueError, RecursionError):
@@ -37,7 +41,12 @@ def _parse_variables(
 @click.command()
 @options.paths
 @options.tokenizer
-@click.option("--template", metavar="FILE", help="A Jinja file, or one of the model's by name.")
+@click.option(
+    "--template",
+    type=values.PATH,
+    metavar="FILE",
+    help="A Jinja file, or one of the model's by name.",
+)
 @click.option("--add-generation-prompt", is_flag=True, help="End with the start of a reply.")
 @click.option("--continue-final-message", is_flag=True, help="Leave the last message open.")
 @click.option(
@@ -49,6 +58,7 @@ def _parse_variables(
     help="A variable of the template, as JSON or text. Repeat it for each.",
 )
 @click.option(
+    "-n",
     "--max-tokens",
     type=click.IntRange(min=1),
     metavar="N",
@@ -109,8 +119,8 @@ def _encode(
 ) -> tuple[Chat, list[int]]:
     settings = settings | {"tools": stored.tools, "documents": stored.documents}
     if max_tokens is None:
-        return encode(tok, stored.messages, **settings), []
-    fitted = fit(tok, stored.messages, max_tokens, **settings)
+        return toksmith.chat.encode(tok, stored.messages, **settings), []
+    fitted = toksmith.chat.fit(tok, stored.messages, max_tokens, **settings)
     return fitted.chat, fitted.dropped_indexes
 
 
@@ -143,6 +153,8 @@ def _draw(
     roles: list[tuple[int, str]],
     dropped: list[int],
 ) -> None:
+    from toksmith.cli._token_rows import labels, print_tokens
+
     marks = zip(encoded.ids, encoded.control_mask, mask or [0] * len(encoded), strict=True)
     captions = [(f"[{id}]" if control else str(id)) + "*" * own for id, control, own in marks]
     drawn, start = labels(tok, encoded.ids), 0

@@ -3,7 +3,6 @@
 import select
 import sys
 from collections.abc import Sequence
-from functools import partial
 from io import BufferedReader
 from pathlib import Path
 from typing import Any, cast
@@ -11,33 +10,28 @@ from typing import Any, cast
 import click
 
 from toksmith import audit
-from toksmith._display import visible
 from toksmith._documents import STDIN, find_files
 from toksmith._storing import store
-from toksmith.audit._compare import measures
-from toksmith.audit._compare.results import Comparison, Measurement
 from toksmith.cli import _options as options
-from toksmith.cli._csv import print_csv
+from toksmith.cli import _values as values
 from toksmith.cli._output import (
-    print_json,
-    print_line,
-    print_table,
+    is_watched,
+    note,
     refuse_overwriting,
-    warnings_shown,
 )
 from toksmith.cli._plot_format import plot_format
 from toksmith.cli._progress import progress_bar
 
 _PATIENCE = 2
-"""The seconds to wait for standard input, which a job may have inherited and nobody writes to."""
+"""The seconds that an unattended job waits for standard input."""
 
 
 @click.command()
-@options.paths
+@click.argument("paths", nargs=-1, metavar="[PATH]...", type=values.TOKENIZER)
 @options.tokenizers
 @click.option(
     "--by",
-    type=click.Choice(["language", "script", "file"], case_sensitive=False),
+    type=values.one_of("language", "script", "file"),
     help="What to group the text by: file by default, or language for the Declaration.",
 )
 @click.option(
@@ -54,9 +48,9 @@ _PATIENCE = 2
 )
 @click.option(
     "--measure",
-    type=click.Choice(list(measures.MEASURES), case_sensitive=False),
+    type=values.one_of(*values.MEASURES),
     metavar="NAME",
-    help=f"What the table and the plot show for each group: {', '.join(measures.MEASURES)}.",
+    help=f"What the table and the plot show for each group: {', '.join(values.MEASURES)}.",
 )
 @options.field
 @click.option(
@@ -67,9 +61,13 @@ _PATIENCE = 2
 )
 @options.encoding
 @options.threads
-@click.option("--plot", metavar="FILE", help="Draw a chart in a .png, .svg or .pdf file.")
-@click.option("--html", metavar="FILE", help="Write a report that needs no other file.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@click.option(
+    "--plot", type=values.OUTPUT, metavar="FILE", help="Draw a chart in a .png, .svg or .pdf file."
+)
+@click.option(
+    "--html", type=values.OUTPUT, metavar="FILE", help="Write a report that needs no other file."
+)
+@options.as_csv
 @options.as_json
 def compare(
     paths: Sequence[str],
@@ -92,6 +90,9 @@ def compare(
       toksmith compare gpt2 gpt-4o bert-base-uncased --plot languages.png
       toksmith compare -t gpt2 -t gpt-4o --limit 512 --html report.html posts/
     """
+    from toksmith.audit._compare import measures
+    from toksmith.cli import _comparisons
+
     if not sources:
         sources, paths = paths, []
     if not sources:
@@ -115,9 +116,13 @@ def compare(
         raise click.UsageError("--measure premium needs a --baseline that the others translate.")
     measure = measure or measures.available(comparison)[0]
 
-    show = _print_json if as_json else _print_csv if as_csv else partial(_print, measure=measure)
     try:
-        show(comparison)
+        if as_json:
+            _comparisons.as_json(comparison)
+        elif as_csv:
+            _comparisons.as_csv(comparison)
+        else:
+            _comparisons.as_tables(comparison, measure)
     finally:  # `| head` must not cost the files, nor a bad path the figures
         if html:
             from toksmith.audit._compare.report import report
@@ -126,46 +131,20 @@ def compare(
         if plot and chart_format:
             from toksmith.audit._compare.plot import plot as draw
 
-            with warnings_shown():
-                store(Path(plot), draw(comparison, measure, chart_format))
+            store(Path(plot), draw(comparison, measure, chart_format))
 
 
 def _is_text_piped_in() -> bool:
+    """Waits for the first byte, or the end, as any filter does.
+
+    But ssh and job runners hand down a pipe that nobody writes to or closes, and nothing tells it
+    from a slow one. So a job that nobody could interrupt gives up, where pipes can be polled.
+    """
     if sys.stdin is None or sys.stdin.isatty():
         return False
-    if select.select([sys.stdin], [], [], _PATIENCE)[0]:
-        return bool(cast(BufferedReader, sys.stdin.buffer).peek(1))
-    click.echo(
-        "Note: standard input is silent, so it is not read. Give - to wait for it.", err=True
-    )
-    return False
-
-
-def _print_json(comparison: Comparison) -> None:
-    tables = {"rows": comparison.rows, "totals": comparison.totals}
-    dicts = {name: [row._asdict() for row in rows] for name, rows in tables.items()}
-    print_json(comparison._asdict() | dicts)
-
-
-def _print_csv(comparison: Comparison) -> None:
-    print_csv(Measurement._fields, comparison.rows)
-    for note in comparison.notes:
-        click.echo(f"Note: {visible(note)}", err=True)
-
-
-def _print(comparison: Comparison, measure: str) -> None:
-    names = comparison.tokenizers
-    table = []
-    if len(comparison.rows) > len(names):
-        table.append([measures.title(comparison, measure), *names])
-        for rows in measures.by_group(comparison):
-            table.append([rows[0].name, *(measures.cell(row, measure) for row in rows)])
-        print_table(table)
-        print_line("")
-    table = [["all the text", *names]]
-    for name in measures.available(comparison):
-        cells = (measures.cell(row, name) for row in comparison.totals)
-        table.append([measures.title(comparison, name), *cells])
-    print_table(table)
-    for note in filter(None, [*comparison.notes, comparison.credit]):
-        print_line("\n" + visible(note))
+    if sys.platform != "win32" and not select.select([sys.stdin], [], [], _PATIENCE)[0]:
+        if not is_watched():
+            note("standard input is silent, so it is not read. Give - to wait for it.")
+            return False
+        note("waiting for standard input.")
+    return bool(cast(BufferedReader, sys.stdin.buffer).peek(1))

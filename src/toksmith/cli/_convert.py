@@ -7,19 +7,19 @@ import click
 import toksmith
 from toksmith._display import visible
 from toksmith.cli import _options as options
-from toksmith.cli._output import print_json, print_line
-from toksmith.formats import _write
+from toksmith.cli import _values as values
+from toksmith.cli._output import print_json, print_line, warn
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, metavar="[NAME] OUTPUT")
+@click.argument("paths", nargs=-1, required=True, metavar="[NAME] OUTPUT", type=values.TOKENIZER)
 @options.optional_tokenizer
 @click.option(
     "--format",
-    type=click.Choice(_write.FORMATS),
+    type=values.one_of(*values.FORMATS),
     help="The format, if OUTPUT's name doesn't tell it.",
 )
-@click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
+@options.lossy
 @options.as_json
 def convert(
     paths: tuple[str, ...],
@@ -39,6 +39,8 @@ def convert(
       toksmith convert -t o200k_base tokenizer.json
       toksmith convert model.gguf my-tokenizer/
     """
+    from toksmith.formats import _write
+
     names = paths if source is None else (source, *paths)
     if len(names) != 2:
         raise click.UsageError("Name one tokenizer, as an argument or with -t, and one output.")
@@ -46,7 +48,7 @@ def convert(
     path, format, report = _write.save(spec, names[1], format, lossy=lossy)
 
     for loss in report.losses:
-        click.echo(f"Warning: {visible(loss)}.", err=True)
+        warn(f"{loss}.")
     if as_json:
         facts = {"losses": report.losses, "notes": report.notes, **report.arguments}
         print_json({"path": str(path), "format": format, **facts})

@@ -1,6 +1,5 @@
 """`toksmith corpus build`"""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,13 +7,11 @@ import click
 from click.core import ParameterSource
 
 import toksmith
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
-from toksmith.cli._output import counted, print_json, print_line, warnings_shown
-from toksmith.corpus import _skipped, _words
-from toksmith.corpus._layouts import LAYOUTS
-from toksmith.training._presets import PRESETS
+from toksmith.cli import _values as values
+from toksmith.cli._output import is_watched, print_json, print_line
 
 _FOR_SHARDS = ("format", "dtype", "eos", "no_eos", "add_special", "validation", "chat", "template")
 _FOR_WORDS = ("preset", "split_digits", "max_memory")
@@ -23,10 +20,17 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
 @click.command()
 @options.paths
 @options.optional_tokenizer
-@click.option("-o", "--output", required=True, metavar="DIR", help="A folder, or an fsspec URL.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=values.OUTPUT,
+    metavar="DIR",
+    help="A folder, or an fsspec URL.",
+)
 @click.option(
     "--format",
-    type=click.Choice(list(LAYOUTS), case_sensitive=False),
+    type=values.one_of(*values.LAYOUTS),
     default="numpy",
     help="The shards' layout. numpy by default.",
 )
@@ -45,9 +49,14 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
     metavar="SIZE",
     help="The input that goes into a shard, such as 500MB. By default 64MB to 1GB, by the total.",
 )
-@click.option("--skip-bad", is_flag=True, help="List bad records and go on, instead of stopping.")
+@click.option("--skip-bad", is_flag=True, help="List bad records and files, and go on.")
 @click.option("--chat", is_flag=True, help="Read conversations, and store the assistant mask.")
-@click.option("--template", metavar="FILE", help="With --chat: a Jinja file, or a template's name.")
+@click.option(
+    "--template",
+    type=values.PATH,
+    metavar="FILE",
+    help="With --chat: a Jinja file, or a template's name.",
+)
 @options.field
 @options.encoding
 @options.threads
@@ -55,7 +64,7 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
 @click.option("--count-words", is_flag=True, help="Write word counts, for `train --counts`.")
 @click.option(
     "--preset",
-    type=click.Choice(list(PRESETS), case_sensitive=False),
+    type=values.one_of(*values.PRESETS),
     help="The pipeline that --count-words cuts words with, if not that of -t.",
 )
 @click.option("--split-digits", is_flag=True, help="With --count-words, count each digit alone.")
@@ -80,14 +89,15 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
             raise click.UsageError(f"--{name.replace('_', '-')} {relation} --count-words.")
         del settings[name]
     settings["files"] = paths or [file.path for file in options.input_files(paths)]
-    settings["progress"] = bool(sys.stderr and sys.stderr.isatty())
-    with warnings_shown():
-        result, line = (_count_words if count_words else _write_shards)(**settings)
+    settings["progress"] = is_watched()
+    result, line = (_count_words if count_words else _write_shards)(**settings)
     if as_json:
         print_json(result)
         return
     print_line(visible(line))
     if result["skipped"]:
+        from toksmith.corpus import _skipped, _words
+
         listed = _words.SKIPPED if count_words else _skipped.NAME
         skipped = counted(result["skipped"], "bad record")
         print_line(visible(f"Skipped {skipped}, listed in {result['path'].rstrip('/')}/{listed}."))

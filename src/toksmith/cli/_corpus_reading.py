@@ -6,14 +6,13 @@ from typing import Any
 
 import click
 
-from toksmith import corpus
-from toksmith._display import visible
-from toksmith._packing.plan import METHODS, TOO_LONG
+import toksmith
+from toksmith._display import counted, visible
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line, print_table
-from toksmith.corpus._manifest import SPLITS
+from toksmith.cli import _values as values
+from toksmith.cli._output import is_watched, print_json, print_line, print_table
 
-_folder = click.argument("folder")
+_folder = click.argument("folder", type=values.PATH)
 
 
 @click.command()
@@ -27,7 +26,7 @@ def verify(context: click.Context, folder: str, as_json: bool) -> None:
     Example:
       toksmith corpus verify shards/
     """
-    result = corpus.verify(folder, progress=_is_watched())
+    result = toksmith.corpus.verify(folder, progress=is_watched())
     if as_json:
         print_json({"ok": result.ok, **asdict(result)})
     elif result:
@@ -52,7 +51,7 @@ def info(folder: str, as_json: bool) -> None:
     Example:
       toksmith corpus info shards/
     """
-    _print_summary(corpus.info(folder), as_json)
+    _print_summary(toksmith.corpus.info(folder), as_json)
 
 
 @click.command(context_settings={"ignore_unknown_options": True})  # so that -1 is a number
@@ -60,7 +59,7 @@ def info(folder: str, as_json: bool) -> None:
 @click.argument("number", type=int, default=0)
 @click.option(
     "--split",
-    type=click.Choice([*SPLITS, "all"]),
+    type=values.one_of(*values.SPLITS, "all"),
     default="train",
     help="The documents that NUMBER counts; by default, those for training.",
 )
@@ -72,7 +71,7 @@ def show(folder: str, number: int, split: str, as_json: bool) -> None:
     Example:
       toksmith corpus show shards/ 41
     """
-    shown = corpus.show(folder, number, split)
+    shown = toksmith.corpus.show(folder, number, split)
     if as_json:
         print_json({"tokens": len(shown.ids), **asdict(shown)})
         return
@@ -87,20 +86,27 @@ def show(folder: str, number: int, split: str, as_json: bool) -> None:
 
 @click.command()
 @_folder
-@click.option("-o", "--output", required=True, metavar="FOLDER", help="A new folder, or a URL.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=values.OUTPUT,
+    metavar="DIR",
+    help="A new folder, or a URL.",
+)
 @click.option(
     "-n", "--length", required=True, type=click.IntRange(min=1), metavar="N", help="Ids in a row."
 )
 @click.option(
     "--method",
-    type=click.Choice(METHODS),
-    default=METHODS[0],
+    type=values.one_of(*values.PACKING_METHODS),
+    default="concatenate",
     help="Keep the order and cut where a row ends (the default), or keep documents whole.",
 )
 @click.option(
     "--too-long",
-    type=click.Choice(TOO_LONG),
-    default=TOO_LONG[0],
+    type=values.one_of(*values.TOO_LONG),
+    default="split",
     help="What best-fit does with a document longer than a row. By default it is split.",
 )
 @click.option(
@@ -114,12 +120,8 @@ def pack(folder: str, output: str, as_json: bool, **rule: Any) -> None:
     Example:
       toksmith corpus pack shards/ -o rows/ --length 8192 --method best-fit
     """
-    corpus.pack(folder, output, **rule, progress=_is_watched())
-    _print_summary(corpus.info(output), as_json)
-
-
-def _is_watched() -> bool:
-    return bool(sys.stderr and sys.stderr.isatty())
+    toksmith.corpus.pack(folder, output, **rule, progress=is_watched())
+    _print_summary(toksmith.corpus.info(output), as_json)
 
 
 def _print_summary(summary: dict[str, Any], as_json: bool) -> None:

@@ -1,23 +1,26 @@
 """`toksmith cost`"""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import toksmith
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import File, is_one_text, read_documents, read_text
 from toksmith._documents.json_lines import texts_in
 from toksmith.cli import _options as options
 from toksmith.cli._json_files import chats
-from toksmith.cli._output import counted, dollars, print_json, print_line, print_table
-from toksmith.cli._usage_log import print_usage
-from toksmith.cost import Model, Quote, quote
+from toksmith.cli._output import dollars, print_json, print_line, print_table
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+if TYPE_CHECKING:
+    from toksmith.cost import Model, Quote
 
 _SUMMED = (
     *("input_tokens", "cached_tokens", "output_tokens"),
@@ -68,7 +71,7 @@ def cost(
     source: str | None,
     **loading: Unpack[options.LoadOptions],
 ) -> None:
-    """Price files or chats for a model, or total a log of its responses.
+    """Price files or chats, or total a log of a model's responses.
 
     Each text file, record of a data set and chat is one request. A chat is JSON, as for `toksmith
     chat`. For a model that isn't OpenAI's, name its tokenizer with -t, or get an estimate.
@@ -79,6 +82,9 @@ def cost(
       toksmith cost -t smollm2 --input-price 0.1 --window 8192 chats.jsonl
       toksmith cost --usage responses.jsonl
     """
+    from toksmith.cli._usage_log import print_usage
+    from toksmith.cost import Model, quote
+
     files = options.input_files(paths)
     find_model = partial(
         Model,

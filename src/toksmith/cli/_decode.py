@@ -10,6 +10,7 @@ import click
 import toksmith
 from toksmith._documents import STDIN, read_text
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._id_lines import Run, parse_ids
 from toksmith.cli._output import refuse_output_among
 from toksmith.cli._progress import progress_bar
@@ -18,7 +19,7 @@ from toksmith.errors import UnknownIdError
 
 
 @click.command()
-@click.argument("arguments", nargs=-1, metavar="[ID... | PATH...]", type=click.Path(readable=False))
+@click.argument("arguments", nargs=-1, metavar="[ID... | PATH...]", type=values.PATH)
 @options.tokenizer
 @click.option("--skip-special", is_flag=True, help="Leave out special tokens, such as BOS.")
 @options.encoding

@@ -1,5 +1,7 @@
 """`toksmith diff`"""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Unpack
@@ -8,10 +10,11 @@ import click
 
 import toksmith
 from toksmith import audit
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import find_files, read_documents
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line
+from toksmith.cli import _values as values
+from toksmith.cli._output import print_json, print_line
 
 _MOST_TOKENS = 5
 _MOST_CHANGES = 12
@@ -27,7 +30,7 @@ _HEADINGS = {
 
 
 @click.command()
-@click.argument("arguments", nargs=-1, metavar="A B [PATH]...")
+@click.argument("arguments", nargs=-1, metavar="A B [PATH]...", type=values.TOKENIZER)
 @options.tokenizers
 @options.loading
 @options.field

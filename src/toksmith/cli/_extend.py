@@ -1,27 +1,36 @@
 """`toksmith extend`"""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Unpack
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import toksmith
-from toksmith._display import visible
-from toksmith._documents import find_files, read_text, with_line_feeds
+from toksmith._display import counted, visible
+from toksmith._documents import find_files
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
-from toksmith.cli._output import counted, print_json, print_line, refuse_overwriting, warnings_shown
-from toksmith.errors import DocumentError
-from toksmith.formats import _write
-from toksmith.formats._write._target import choose
-from toksmith.training._corpus import whole_texts
-from toksmith.training._extension import Extension
+from toksmith.cli import _values as values
+from toksmith.cli._output import print_json, print_line, refuse_overwriting, warn
+from toksmith.cli._token_lists import read_tokens
+
+if TYPE_CHECKING:
+    from toksmith.formats._write import Saved
 
 
 @click.command()
 @options.paths
 @options.tokenizer
-@click.option("-o", "--output", required=True, metavar="PATH", help="The file or folder to write.")
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=values.OUTPUT,
+    metavar="PATH",
+    help="The file or folder to write.",
+)
 @click.option(
     "-n",
     "--new-tokens",
@@ -34,13 +43,15 @@ from toksmith.training._extension import Extension
 @click.option(
     "--token-list",
     "lists",
+    type=values.PATH,
     multiple=True,
     metavar="FILE",
-    help="A file of such tokens, one a line.",
+    help="A file of such tokens, one a line or as a .json list.",
 )
 @click.option("--special", multiple=True, metavar="TEXT", help="A special token to add.")
 @click.option(
     "--held-out",
+    type=values.PATH,
     multiple=True,
     metavar="PATH",
     help="Measure the saving here, and not on a twentieth of the corpus that is set aside.",
@@ -50,7 +61,7 @@ from toksmith.training._extension import Extension
 @training.weights
 @training.max_memory
 @training.trace
-@click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
+@options.lossy
 @options.field
 @options.encoding
 @options.threads
@@ -85,6 +96,10 @@ def extend(
       toksmith extend -t HuggingFaceTB/SmolLM2-135M -n 2000 -o extended/ japanese.jsonl
       toksmith extend -t gpt2 --token-list terms.txt --special '<|tool|>' -o tokenizer.json
     """
+    from toksmith.formats import _write
+    from toksmith.formats._write._target import choose
+    from toksmith.training._corpus import whole_texts
+
     has_list = bool(tokens or lists)
     if has_list if size else paths or not (has_list or special):
         raise click.UsageError(
@@ -94,38 +109,28 @@ def extend(
     choose(output, None)  # a bad name fails before the work is done
     files = options.input_files(paths) if size else []
     refuse_overwriting([*files, *find_files([*held_out, *lists])], [output])
-    with warnings_shown():
-        extension = toksmith.extend(
-            toksmith.load(**tokenizer),
-            files=paths or [file.path for file in files] or None,
-            new_tokens=size or [*tokens, *_listed(lists, encoding)],
-            special_tokens=special,
-            held_out=whole_texts(held_out, field, encoding) if held_out else None,
-            min_frequency=min_frequency,
-            max_piece_length=max_piece_length,
-            weights=weights,
-            max_memory=max_memory,
-            threads=threads,
-            field=field,
-            encoding=encoding,
-            **training.watched(trace, as_json),
-        )
+    extension = toksmith.extend(
+        toksmith.load(**tokenizer),
+        files=paths or [file.path for file in files] or None,
+        new_tokens=size or [*tokens, *read_tokens(lists, encoding)],
+        special_tokens=special,
+        held_out=whole_texts(held_out, field, encoding) if held_out else None,
+        min_frequency=min_frequency,
+        max_piece_length=max_piece_length,
+        weights=weights,
+        max_memory=max_memory,
+        threads=threads,
+        field=field,
+        encoding=encoding,
+        **training.watched(trace, as_json),
+    )
     saved = _write.save(extension.tokenizer.spec, output, None, lossy=lossy)
     for loss in saved.report.losses:
-        click.echo(f"Warning: {visible(loss)}.", err=True)
+        warn(f"{loss}.")
     (_print_json if as_json else _print_summary)(extension, saved)
 
 
-def _listed(paths: Sequence[str], encoding: str) -> Iterator[str]:
-    """The lines that aren't blank, less the spaces around them."""
-    for file in find_files(paths):
-        lines = "".join(with_line_feeds(read_text(file, encoding=encoding))).split("\n")
-        if not (tokens := [token for line in lines if (token := line.strip())]):
-            raise DocumentError(f"{file.name}: has no tokens. List one on each line")
-        yield from tokens
-
-
-def _print_json(extension: Extension, saved: _write.Saved) -> None:
+def _print_json(extension: toksmith.Extension, saved: Saved) -> None:
     tok, measured = extension.tokenizer, extension.held_out
     new = extension.parents.items()
     print_json(
@@ -141,7 +146,7 @@ def _print_json(extension: Extension, saved: _write.Saved) -> None:
     )
 
 
-def _print_summary(extension: Extension, saved: _write.Saved) -> None:
+def _print_summary(extension: toksmith.Extension, saved: Saved) -> None:
     added, size = counted(len(extension.parents), "new id"), extension.tokenizer.vocab_size
     print_line(visible(f"Wrote {saved.path} ({saved.format}): {added}, {size:,} in all."))
     if extension.held_out:

@@ -8,8 +8,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import msgspec
-
 from toksmith._documents import with_line_feeds
 from toksmith.errors import DocumentError
 
@@ -28,6 +26,8 @@ class Run(NamedTuple):
 
 
 def format_ids(runs: Iterable[Run], *, as_json: bool) -> Iterator[bytes]:
+    import msgspec
+
     opening, separator, closing = (b"[", b",", b"]\n") if as_json else (b"", b" ", b"\n")
     has_ids = False
     for ids, ends, _ in runs:

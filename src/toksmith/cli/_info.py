@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Unpack
 
 import click
-from msgspec.structs import asdict
 
 import toksmith
 from toksmith._display import visible
@@ -31,6 +30,8 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
     Example:
       toksmith info gpt2
     """
+    from msgspec.structs import asdict
+
     tok = toksmith.load(**tokenizer)
     model = type(tok.spec.model).__name__
     normalizers, splitters = _kinds(tok.spec.normalizers), _kinds(tok.spec.splitters)

@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from toksmith._documents import File, split_lines
-from toksmith.chat._stored import conversation_in, request_in
 from toksmith.errors import DocumentError
 
 _DECODER = json.JSONDecoder()
@@ -56,6 +55,8 @@ class StoredChat(NamedTuple):
 
 def chats(file: File, blocks: Iterable[str]) -> Iterator[StoredChat]:
     """Lists of messages, requests that hold one, or one chat with a message on each line."""
+    from toksmith.chat._stored import request_in
+
     loose: list[tuple[int, Any]] = []
     for line, value in json_values(file, blocks):
         if isinstance(value, dict) and "role" in value:
@@ -70,6 +71,8 @@ def chats(file: File, blocks: Iterable[str]) -> Iterator[StoredChat]:
 
 
 def _stored(file: File, line: int, value: Any) -> StoredChat:
+    from toksmith.chat._stored import conversation_in
+
     try:
         return StoredChat(line, *conversation_in(value))
     except DocumentError as error:

@@ -3,19 +3,23 @@
 from typing import Unpack
 
 import click
-import msgspec
 
 from toksmith import audit
 from toksmith._display import visible
-from toksmith.audit._lock_file import DEFAULT_PATH
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._output import print_json, print_line
 
 
 @click.command()
 @options.tokenizer_as_subject
 @click.option(
-    "-o", "--output", default=DEFAULT_PATH, metavar="FILE", help=f"By default, {DEFAULT_PATH}."
+    "-o",
+    "--output",
+    default=values.LOCK_FILE,
+    type=values.OUTPUT,
+    metavar="FILE",
+    help=f"By default, {values.LOCK_FILE}.",
 )
 @click.option(
     "--probe",
@@ -40,6 +44,8 @@ def lock(
     Example:
       toksmith lock -t my-model/ -o toksmith.lock
     """
+    import msgspec
+
     pinned = audit.lock(source, output, probes=probes, **loading)
     if as_json:
         print_json({"path": output, **msgspec.to_builtins(pinned)})

@@ -10,6 +10,7 @@ import click
 
 import toksmith
 from toksmith._display import visible
+from toksmith.cli._output import warn
 from toksmith.errors import ToksmithError
 
 COMMANDS = (
@@ -53,6 +54,14 @@ class _Commands(click.Group):
         command: click.Command = getattr(import_module(f"toksmith.cli._{name}"), name)
         return command
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if not set(args) & set(COMMANDS):
+                raise
+            ctx.fail(f"Put the command first, and {error.option_name} after it.")
+
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
@@ -78,6 +87,10 @@ def _toksmith() -> None:
     Examples:
       toksmith show -t gpt2 "Tokenisation is unglamorous but decisive."
       toksmith count -t gpt-4o README.md docs/
+
+    \b
+    For completion in bash, add this to ~/.bashrc; zsh and fish are alike:
+      eval "$(_TOKSMITH_COMPLETE=bash_source toksmith)"
     """
 
 
@@ -88,9 +101,16 @@ def main() -> NoReturn:
     # glibc holds on to freed memory up to twice the largest block that it has seen freed. Without
     # this one, which is never touched, each block of a file would land on new pages.
     bytes(16 << 20)
-    warnings.formatwarning = _worded_warning
+    warnings.showwarning = _show_warning
+    if "_TOKSMITH_COMPLETE" in os.environ:
+        from toksmith.cli import _completion
+
+        _completion.install()
     try:
-        sys.exit(_toksmith.main(prog_name="toksmith", standalone_mode=False))
+        # On Windows click would expand * and %NAME% in every argument, texts and patterns too.
+        sys.exit(
+            _toksmith.main(prog_name="toksmith", standalone_mode=False, windows_expand_args=False)
+        )
     except (click.Abort, KeyboardInterrupt):
         _drop_output()
         sys.exit(INTERRUPTED)
@@ -107,8 +127,8 @@ def main() -> NoReturn:
         _fail(f"can't write the result: {error}")
 
 
-def _worded_warning(message: Warning | str, *_place: object, **_source: object) -> str:
-    return f"Warning: {visible(str(message))}\n"
+def _show_warning(message: Warning | str, *_place: object, **_source: object) -> None:
+    warn(str(message))
 
 
 def _fail(*lines: str) -> NoReturn:

@@ -1,5 +1,7 @@
 """The options that commands share, each spelled and explained once."""
 
+import os
+import re
 import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -10,6 +12,8 @@ import click
 
 from toksmith._documents import STDIN, File, find_files
 from toksmith._tokenizer import Tokenizer
+from toksmith.cli import _values as values
+from toksmith.errors import NotFoundError
 
 _Function: TypeAlias = Callable[..., None]
 
@@ -30,13 +34,31 @@ def input_files(paths: Sequence[str]) -> list[File]:
     """The files that the arguments name; with none, what is piped in."""
     if not paths and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("There is nothing to read. Give an argument, or pipe the input in.")
-    return find_files(paths or [STDIN])
+    try:
+        return find_files(paths or [STDIN])
+    except NotFoundError as error:
+        if any(map(_looks_like_text, paths)):
+            raise NotFoundError(f"{error}. Arguments are paths; pipe in any other input.") from None
+        raise
+
+
+def _looks_like_text(argument: str) -> bool:
+    return (
+        argument != STDIN
+        and not re.search(r"[/\\:]|\.\w", argument)
+        and not os.path.lexists(argument)
+    )
 
 
 def chat_template(tok: Tokenizer, template: str | None) -> str | Path | None:
     """What `--template` means: the name of one of the tokenizer's, or else a file."""
-    if template is None or template in dict(tok.spec.config.chat_templates):
+    if template is None or template in (named := dict(tok.spec.config.chat_templates)):
         return template
+    if _looks_like_text(template):
+        raise NotFoundError(
+            f"{template}: no such file, nor a template of {tok.name}, "
+            f"which has {', '.join(named) or 'none'}."
+        )
     return Path(template)
 
 
@@ -50,10 +72,10 @@ def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function
 
 
 def _parse_special_tokens(
-    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+    _context: click.Context, _option: click.Parameter, given: Sequence[str]
 ) -> dict[str, int] | None:
     tokens: dict[str, int] = {}
-    for value in values:
+    for value in given:
         text, _, digits = value.rpartition("=")
         if not text or not digits.isdecimal():
             raise click.BadParameter(f"{value!r} is not TEXT=ID, such as '<|endoftext|>=50256'.")
@@ -69,6 +91,7 @@ def _source(*, required: bool) -> Callable[[_Function], _Function]:
         "--tokenizer",
         "source",
         required=required,
+        type=values.TOKENIZER,
         metavar="NAME",
         help="A name (gpt2, o200k_base, gpt-4o), a hub id (org/name), a file or a folder.",
     )
@@ -95,6 +118,7 @@ tokenizers = click.option(
     "--tokenizer",
     "sources",
     multiple=True,
+    type=values.TOKENIZER,
     metavar="NAME",
     help="A name (gpt2, gpt-4o), a hub id (org/name), a file or a folder. Repeat it for each.",
 )
@@ -109,7 +133,8 @@ def tokenizer_as_subject(command: _Function) -> _Function:
             raise click.UsageError("Name one tokenizer, as the argument or with -t.")
         command(source=source if name is None else name, **others)
 
-    return _together(click.argument("name", required=False), optional_tokenizer)(run)
+    argument = click.argument("name", required=False, type=values.TOKENIZER)
+    return _together(argument, optional_tokenizer)(run)
 
 
 add_special = click.option(
@@ -127,7 +152,7 @@ special = _together(
     ),
 )
 
-paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(readable=False))
+paths = click.argument("paths", nargs=-1, metavar="[PATH]...", type=values.PATH)
 
 field = click.option(
     "--field",
@@ -155,5 +180,9 @@ threads = click.option(
     metavar="N",
     help="How many threads to use. The default is one for each core.",
 )
+
+lossy = click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
+
+as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

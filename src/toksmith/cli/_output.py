@@ -3,14 +3,12 @@
 import json
 import os
 import sys
-import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 
 import click
 
-from toksmith._display import counted as counted
 from toksmith._display import visible
 from toksmith._documents import STDIN, File
 from toksmith.errors import ArgumentError
@@ -62,9 +60,16 @@ def refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> 
             raise ArgumentError(f"{output}: is both input and output. Name another output.")
 
 
-@contextmanager
-def warnings_shown() -> Iterator[None]:
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        yield
-    for message in dict.fromkeys(str(warning.message) for warning in caught):
-        click.echo(f"Warning: {visible(message)}", err=True)
+@cache
+def warn(message: str) -> None:
+    """Each message is shown once."""
+    click.echo(f"Warning: {visible(message)}", err=True)
+
+
+def note(message: str) -> None:
+    click.echo(f"Note: {visible(message)}", err=True)
+
+
+def is_watched() -> bool:
+    """Whether a person sees standard error."""
+    return bool(sys.stderr and sys.stderr.isatty())

@@ -1,12 +1,12 @@
 """A progress bar on standard error, for a person who is kept waiting."""
 
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from toksmith._documents import File, Progress
+from toksmith.cli._output import is_watched
 
 if TYPE_CHECKING:
     import rich.progress
@@ -18,7 +18,7 @@ _PATIENCE = 0.5
 @contextmanager
 def progress_bar(files: Sequence[File], *, wanted: bool = True) -> Iterator[Progress | None]:
     """Gives the reader's `progress` argument. The bar is erased at the end."""
-    if not (wanted and sys.stderr and sys.stderr.isatty()):
+    if not (wanted and is_watched()):
         yield None
         return
 

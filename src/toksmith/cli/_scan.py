@@ -1,22 +1,27 @@
 """`toksmith scan`"""
 
+from __future__ import annotations
+
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 import toksmith
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import Document, File, Progress, read_documents
-from toksmith.audit._scan import KINDS, Alarm, Scanner
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._csv import print_csv
-from toksmith.cli._glitch_list import read_glitches
-from toksmith.cli._output import counted, print_line, refuse_output_among, warnings_shown
+from toksmith.cli._output import print_line, refuse_output_among
 from toksmith.cli._progress import progress_bar
+from toksmith.cli._token_lists import read_glitches
+
+if TYPE_CHECKING:
+    from toksmith.audit import Alarm
 
 _LONGEST_SHOWN = 200
 
@@ -35,20 +40,21 @@ class _Placed(NamedTuple):
 @click.option("--text", metavar="TEXT", help="Scan this text, and no file.")
 @click.option(
     "--glitches",
+    type=values.PATH,
     metavar="FILE",
     help="Glitch tokens to look for: what `audit --weights --json` prints, or one a line.",
 )
 @click.option(
     "--ignore",
     multiple=True,
-    type=click.Choice(KINDS, case_sensitive=False),
+    type=values.one_of(*values.ALARM_KINDS),
     metavar="KIND",
-    help=f"Leave out a kind of alarm: {', '.join(KINDS)}. Repeat it for each.",
+    help=f"Leave out a kind of alarm: {', '.join(values.ALARM_KINDS)}. Repeat it for each.",
 )
 @click.option("--max-alarms", type=click.IntRange(min=1), metavar="N", help="Stop after so many.")
 @options.field
 @options.encoding
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
+@options.as_csv
 @options.as_json
 def scan(
     paths: Sequence[str],
@@ -74,6 +80,8 @@ def scan(
       toksmith scan -t gpt-4o prompts.jsonl
       toksmith scan -t gpt2 --glitches glitches.json --json docs/
     """
+    from toksmith.audit._scan import Scanner
+
     if as_csv and as_json:
         raise click.UsageError("Give either --csv or --json.")
     if text is not None and paths:
@@ -81,8 +89,7 @@ def scan(
     files = options.input_files(paths) if text is None else []
     refuse_output_among(files)
     tok = None if source is None else toksmith.load(source, **loading)
-    with warnings_shown():
-        scanner = Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)
+    scanner = Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)
     total = 0
 
     def placed(progress: Progress | None) -> Iterator[_Placed]:
@@ -129,7 +136,7 @@ def _print_json(alarms: Iterable[_Placed]) -> None:
 
 def _print_csv(alarms: Iterable[_Placed]) -> None:
     rows = ((path, document, *alarm) for path, document, alarm in alarms)
-    print_csv(["path", "document", *Alarm._fields], rows)
+    print_csv(["path", "document", *toksmith.audit.Alarm._fields], rows)
 
 
 def _print_lines(alarms: Iterable[_Placed]) -> None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import click
 
-from toksmith.audit._compare import named_tokenizers
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._output import print_json, print_line
 from toksmith.errors import ArgumentError, MissingExtraError
 
@@ -15,6 +15,7 @@ _LOOPBACK = "127.0.0.1"
 
 
 @click.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...", type=values.TOKENIZER)
 @options.tokenizers
 @click.option(
     "--port",
@@ -25,16 +26,19 @@ _LOOPBACK = "127.0.0.1"
     help="The port to listen on. 0 takes any that is free.",
 )
 @options.as_json
-def serve(sources: Sequence[str], port: int, as_json: bool) -> None:
+def serve(names: Sequence[str], sources: Sequence[str], port: int, as_json: bool) -> None:
     """Run a playground for tokenizers, to open in a browser.
 
     Only this machine can reach it, and the text goes nowhere else. Ctrl-C stops it.
 
     \b
-    Example:
+    Examples:
       toksmith serve -t gpt2 -t gpt-4o -t t5-small
+      toksmith serve --port 8000 gpt2 my-model/
     """
-    if not sources:
+    from toksmith.audit._compare import named_tokenizers
+
+    if not (sources := [*sources, *names]):
         raise click.UsageError("Name the tokenizers to serve, such as -t gpt2 -t gpt-4o.")
     try:
         import uvicorn

@@ -1,18 +1,19 @@
 """`toksmith show`"""
 
+import os
 from collections.abc import Sequence
 from typing import Unpack
 
 import click
 
 import toksmith
+from toksmith._display import counted
 from toksmith._documents import read_text
 from toksmith.cli import _options as options
-from toksmith.cli._output import counted, print_json, print_line
-from toksmith.cli._token_rows import labels, print_tokens
+from toksmith.cli._output import is_watched, note, print_json, print_line, warn
 
 _TRAILING_SPACE = (
-    "Warning: the text ends with a space, which this tokenizer would join to the next word. "
+    "the text ends with a space, which this tokenizer would join to the next word. "
     "A model goes on badly from there; take the space off a prompt, or use toksmith.heal."
 )
 
@@ -46,6 +47,8 @@ def show(
     """
     if words:
         text = " ".join(words)
+        if is_watched() and os.path.isfile(text):  # noqa: PTH113 - Path raises on a long name
+            note(f"this is the name itself. To show the file, write < {text}")
     else:
         (stdin,) = options.input_files([])
         text = "".join(read_text(stdin, encoding=encoding))
@@ -53,7 +56,7 @@ def show(
     tokens = tok.tokenize(text, add_special=add_special, parse_special=parse_special)
     ids = tokens.ids
     if _has_stray_space(tok, text):
-        click.echo(_TRAILING_SPACE, err=True)
+        warn(_TRAILING_SPACE)
     if explain:
         from toksmith.cli import _explanations
     if as_json:
@@ -67,6 +70,8 @@ def show(
             result["words"] = _explanations.as_json(tok, text, parse_special)
         print_json(result)
         return
+
+    from toksmith.cli._token_rows import labels, print_tokens
 
     print_tokens(labels(tok, ids), ids, map(str, ids))
     print_line(f"{counted(len(ids), 'token')}, {counted(len(text), 'character')}")

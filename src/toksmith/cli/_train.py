@@ -1,38 +1,28 @@
 """`toksmith train`"""
 
+from __future__ import annotations
+
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from toksmith import Tokenizer
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import find_files
 from toksmith._storing import store
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
-from toksmith.cli._output import (
-    counted,
-    encodable,
-    print_json,
-    print_line,
-    refuse_overwriting,
-    warnings_shown,
-)
+from toksmith.cli import _values as values
+from toksmith.cli._output import encodable, print_json, print_line, refuse_overwriting
 from toksmith.cli._plot_format import plot_format
 from toksmith.errors import FileError, LossyError
-from toksmith.formats import _write
-from toksmith.formats._write import _target
-from toksmith.training import _sweep
-from toksmith.training._corpus import sources, whole_texts
-from toksmith.training._held_out import HeldOut
-from toksmith.training._learning import learn
-from toksmith.training._options import SCORES
-from toksmith.training._presets import DEFAULTS, PRESETS
-from toksmith.training._setup import Setup
-from toksmith.training._watching import watching
+
+if TYPE_CHECKING:
+    from toksmith.formats._write import Saved
+    from toksmith.training._sweep import Row
 
 _BAR = 24  # columns
 
@@ -46,18 +36,24 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
 
 @click.command()
 @options.paths
-@click.option("-o", "--output", metavar="PATH", help="The tokenizer's file or folder.")
+@click.option(
+    "-o", "--output", type=values.OUTPUT, metavar="PATH", help="The tokenizer's file or folder."
+)
 @click.option("-n", "--vocab-size", type=int, metavar="N", help="All the ids. 32,000 by default.")
 @click.option(
     "-a",
     "--algorithm",
-    type=click.Choice(list(DEFAULTS), case_sensitive=False),
+    type=values.one_of(*values.ALGORITHMS),
     help="By default, the pipeline's own, or else bpe.",
 )
+@click.option("--preset", type=values.one_of(*values.PRESETS), help="The pipeline.")
 @click.option(
-    "--preset", type=click.Choice(list(PRESETS), case_sensitive=False), help="The pipeline."
+    "-t",
+    "--like",
+    type=values.TOKENIZER,
+    metavar="NAME",
+    help="Take this tokenizer's pipeline and tokens.",
 )
-@click.option("-t", "--like", metavar="NAME", help="Take this tokenizer's pipeline and tokens.")
 @click.option("--pattern", metavar="REGEX", help="Cut words at this, not at the pipeline's own.")
 @click.option("--split-digits", is_flag=True, help="Keep each digit a token by itself.")
 @click.option(
@@ -81,12 +77,17 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
     metavar="SHARE",
     help="Leave out the rarest characters, keeping this share of the text, such as 0.9995.",
 )
-@click.option("--score", type=click.Choice(SCORES), default=SCORES[0], help="What ranks merges.")
+@click.option(
+    "--score", type=values.one_of(*values.SCORES), default="frequency", help="What ranks merges."
+)
 @training.weights
 @training.max_memory
-@click.option("--save-counts", metavar="FILE", help="Write the word counts, for --counts.")
+@click.option(
+    "--save-counts", type=values.OUTPUT, metavar="FILE", help="Write the word counts, for --counts."
+)
 @click.option(
     "--counts",
+    type=values.PATH,
     multiple=True,
     metavar="PATH",
     help="Learn from saved counts: a file, or a folder of them. Repeat it to add more.",
@@ -99,6 +100,7 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
 )
 @click.option(
     "--held-out",
+    type=values.PATH,
     multiple=True,
     metavar="PATH",
     help="Measure a sweep here, and not on a twentieth of the corpus that is set aside.",
@@ -110,7 +112,9 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
     metavar="D",
     help="The width of an embedding, for a sweep. 4,096 by default.",
 )
-@click.option("--plot", metavar="FILE", help="Draw a sweep in a .png, .svg or .pdf file.")
+@click.option(
+    "--plot", type=values.OUTPUT, metavar="FILE", help="Draw a sweep in a .png, .svg or .pdf file."
+)
 @training.trace
 @options.field
 @options.encoding
@@ -143,6 +147,14 @@ def train(
       toksmith train --like bert-base-uncased -o my-bert/ a.txt b.txt --weight b.txt=3
       toksmith train --sweep 8000,16000,32000 --plot sizes.png corpus/
     """
+    from toksmith.formats._write import _target
+    from toksmith.training import _sweep
+    from toksmith.training._corpus import sources, whole_texts
+    from toksmith.training._held_out import HeldOut
+    from toksmith.training._learning import learn
+    from toksmith.training._setup import Setup
+    from toksmith.training._watching import watching
+
     if sweep and vocab_size is not None:
         raise click.UsageError("Give either --vocab-size or --sweep.")
     if not sweep and (held_out or plot):
@@ -160,14 +172,13 @@ def train(
     if output is not None:
         _target.choose(output, None)
 
-    with warnings_shown():
-        setup = Setup(**settings)
+    setup = Setup(**settings)
     sizes = [*map(setup.checked_size, sweep or [32_000 if vocab_size is None else vocab_size])]
     if output is None and not (sweep or trace):
         sizes = []
     unseen = HeldOut()
     unseen.texts += whole_texts(held_out, field, encoding)
-    with warnings_shown(), watching(**training.watched(trace, as_json)) as watcher:
+    with watching(**training.watched(trace, as_json)) as watcher:
         found = sources(
             None, paths, weights, field=field, encoding=encoding, progress=watcher.progress
         )
@@ -208,8 +219,10 @@ def train(
             print_line(visible(line))
 
 
-def _save(tok: Tokenizer, path: str | Path) -> _write.Saved:
+def _save(tok: Tokenizer, path: str | Path) -> Saved:
     """A training can take hours, so its result is kept even if it can't go where it should."""
+    from toksmith.formats import _write
+
     try:
         return _write.save(tok.spec, path, None, lossy=False)
     except (FileError, LossyError) as error:
@@ -217,7 +230,7 @@ def _save(tok: Tokenizer, path: str | Path) -> _write.Saved:
         raise type(error)(f"{error} The tokenizer is in {spare}, for `toksmith convert`.") from None
 
 
-def _table(rows: Sequence[_sweep.Row], dimension: int) -> list[str]:
+def _table(rows: Sequence[Row], dimension: int) -> list[str]:
     best = max(row.bytes_per_token for row in rows)
     block = "█" if encodable("█") == "█" else "#"
     return [

@@ -8,18 +8,19 @@ from typing import Any
 import click
 
 from toksmith._display import visible
-from toksmith.cli._output import encodable
+from toksmith.cli import _values as values
+from toksmith.cli._output import encodable, is_watched
 
 
 def _parse_weights(
-    _context: click.Context, _option: click.Parameter, values: Sequence[str]
+    _context: click.Context, _option: click.Parameter, given: Sequence[str]
 ) -> dict[str, float]:
     weights = {}
-    for value in values:
+    for value in given:
         path, _, number = value.rpartition("=")
         if not path:
             raise click.BadParameter(f"{value!r} is not PATH=NUMBER, such as welsh.txt=3.")
-        weights[path] = click.FLOAT(number)
+        weights[values.PATH(path)] = click.FLOAT(number)
     return weights
 
 
@@ -53,4 +54,4 @@ def watched(traced: bool, as_json: bool) -> dict[str, Any]:
 
     if traced:
         return {"progress": False, "trace": show}
-    return {"progress": bool(sys.stderr and sys.stderr.isatty())}
+    return {"progress": is_watched()}

@@ -9,6 +9,7 @@ import click
 import toksmith
 from toksmith._documents import Document, read_documents
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._output import refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._texts import write_texts
@@ -21,7 +22,7 @@ from toksmith.cli._texts import write_texts
 @click.option(
     "--keep",
     default="start",
-    type=click.Choice(["start", "end", "ends"], case_sensitive=False),
+    type=values.one_of("start", "end", "ends"),
     help="The part to keep; with 'ends', the middle goes. The start by default.",
 )
 @click.option("--marker", default="", metavar="TEXT", help="Put this where text was dropped.")

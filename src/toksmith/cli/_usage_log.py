@@ -4,12 +4,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
-import click
-
-from toksmith._display import visible
+from toksmith._display import counted, visible
 from toksmith._documents import File, read_text
 from toksmith.cli._json_files import json_values
-from toksmith.cli._output import counted, dollars, print_json, print_line, print_table
+from toksmith.cli._output import dollars, print_json, print_line, print_table, warn
 from toksmith.cost import Model, UsageReport, total_usage
 from toksmith.errors import ArgumentError, DocumentError
 
@@ -45,8 +43,7 @@ def print_usage(
             "log each whole response as a line of JSON"
         )
     if report.unpriced:
-        names = visible(", ".join(report.unpriced))
-        click.echo(f"Warning: the total leaves out what has no price: {names}.", err=True)
+        warn(f"the total leaves out what has no price: {', '.join(report.unpriced)}.")
     if as_json:
         print_json(_summary(report, places))
     else:

@@ -1,22 +1,25 @@
 """`toksmith verify`"""
 
+from __future__ import annotations
+
 from dataclasses import asdict
+from pathlib import Path
 from typing import Unpack
 
 import click
 
 import toksmith
-from toksmith import audit
+from toksmith import _sources, audit
 from toksmith._display import visible, where_they_part
-from toksmith.audit._lock_file import DEFAULT_PATH
 from toksmith.cli import _options as options
+from toksmith.cli import _values as values
 from toksmith.cli._output import print_json, print_line
 
 _MOST_MISMATCHES = 20
 
 
 @click.command()
-@click.argument("path", default=DEFAULT_PATH, metavar="[LOCK]")
+@click.argument("path", default=values.LOCK_FILE, type=values.PATH, metavar="[LOCK]")
 @options.optional_tokenizer
 @options.as_json
 def verify(
@@ -33,6 +36,11 @@ def verify(
     """
     if source is None and any(loading.values()):
         raise click.UsageError("--revision, --pattern and --special-token go with -t.")
+    if Path(path).is_dir() or (path in _sources.names() and not Path(path).exists()):
+        raise click.UsageError(
+            f"{path} is not a lock file. A tokenizer goes after -t, "
+            "and shards are checked by `toksmith corpus verify`."
+        )
     result = audit.verify(path, None if source is None else toksmith.load(source, **loading))
     if as_json:
         print_json({"path": path, **asdict(result)})
