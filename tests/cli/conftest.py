@@ -8,10 +8,12 @@ import sys
 import termios
 from contextlib import suppress
 from pathlib import Path
+from warnings import catch_warnings
 
 import pytest
 
 from toksmith._alphabet import ALPHABET
+from toksmith.cli import _output, main
 
 
 class Cli:
@@ -67,6 +69,22 @@ class Cli:
 def cli(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return Cli()
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capfd):
+    """Runs a command in this process, for tests that run very many."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=os.devnull):
+        _output.warn.cache_clear()
+        monkeypatch.setattr(sys, "argv", ["toksmith", *arguments])
+        with Path(stdin).open() as input, catch_warnings(), pytest.raises(SystemExit) as exit:
+            monkeypatch.setattr(sys, "stdin", input)
+            main()
+        return subprocess.CompletedProcess(arguments, exit.value.code or 0, *capfd.readouterr())
+
+    return run
 
 
 @pytest.fixture

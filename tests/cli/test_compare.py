@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import os
+import pty
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -50,6 +52,15 @@ def test_a_pipe_that_nobody_writes_to_is_not_waited_for(cli):
     with cli.start("compare", "-t", "bytes") as process:
         assert b"Burmese" in process.stdout.read()
         assert b"Give - to wait" in process.stderr.read()
+
+
+def test_a_slow_pipe_is_waited_for_when_a_person_is_there(cli):
+    ours, theirs = pty.openpty()
+    with cli.start("compare", "-t", "bytes", "--json", stderr=theirs) as process:
+        assert b"waiting for standard input" in os.read(ours, 1000)
+        assert json.loads(process.communicate(b"abc")[0])["totals"][0]["tokens"] == 3
+    os.close(ours)
+    os.close(theirs)
 
 
 def test_a_file_name_is_no_formula_in_csv(cli):

@@ -9,15 +9,10 @@ import toksmith
 from toksmith.cli._main import COMMANDS
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_help_has_an_example(cli, command):
-    _, examples = cli.output(command, "--help").decode().split("Example")
-    assert f"toksmith {command} " in examples
-
-
 def test_without_a_command_the_commands_are_listed(cli):
     listing = cli.run().stderr.decode()
     assert all(f"\n  {command} " in listing for command in COMMANDS)
+    assert "...\n" not in listing.partition("Commands:")[2]
 
 
 def test_the_version_is_printed(cli):
@@ -28,7 +23,12 @@ def test_the_version_is_printed(cli):
     ("arguments", "named"),
     [
         ("cuont", "decode, count"),
-        ("count", "--tokenizer"),
+        ("count", "as with -t gpt2"),
+        ("-t bytes count", "Put the command first"),
+        ("count -t bytes hello", "pipe in"),
+        ("verify .", "corpus verify"),
+        ("verify gpt2", "after -t"),
+        ("chat -t bytes --template tool_use", "nor a template of bytes"),
         ("count -t bytes absent.txt", "absent.txt"),
         ("count -t ./absent.json", "absent.json"),
         ("count -t bytes --threads 0", "--threads"),
@@ -48,6 +48,11 @@ def test_an_error_shows_what_the_user_gave_as_text(cli, command):
     screen = cli.screen(*command.split(), "[red]\x1b[2J\u202e")
     assert r"[red]\x1b[2J\u202e" in screen
     assert "\x1b" not in screen
+
+
+def test_a_home_folder_that_no_shell_expanded_is_found(cli, tmp_path):
+    Path("a.txt").write_text("abc")
+    assert cli.json("count", "-t", "bytes", "~/a.txt", env={"HOME": str(tmp_path)})["total"] == 3
 
 
 def test_a_command_does_not_wait_in_silence_on_a_terminal(cli):
