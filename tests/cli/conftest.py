@@ -79,9 +79,10 @@ def call(tmp_path, monkeypatch, capfd):
     def run(*arguments, stdin=os.devnull):
         _output.warn.cache_clear()
         monkeypatch.setattr(sys, "argv", ["toksmith", *arguments])
-        with Path(stdin).open() as input, catch_warnings(), pytest.raises(SystemExit) as exit:
+        with Path(stdin).open() as input, catch_warnings():
             monkeypatch.setattr(sys, "stdin", input)
-            main()
+            with pytest.raises(SystemExit) as exit:
+                main()
         return subprocess.CompletedProcess(arguments, exit.value.code or 0, *capfd.readouterr())
 
     return run

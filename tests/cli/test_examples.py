@@ -57,7 +57,8 @@ def test_every_help_shows_an_example_of_its_command(call, name):
 
 @pytest.mark.parametrize("example", EXAMPLES)
 def test_an_example_fits_the_options(example):
-    assert (calls := list(calls_in(example)))
+    calls = list(calls_in(example))
+    assert calls
     for arguments in calls:
         command = COMMANDS[""]
         while isinstance(command, click.Group):
@@ -66,8 +67,8 @@ def test_an_example_fits_the_options(example):
 
 
 @pytest.fixture
-def _project(call, monkeypatch, wrapped):
-    """One small tokenizer stands for every name, so that nothing is downloaded."""
+def _project(call, monkeypatch, wrapped, example):
+    """One small tokenizer stands for every name, except where an example needs GPT-2's ids."""
     for name, content in FILES.items():
         Path(name).parent.mkdir(exist_ok=True)
         Path(name).write_bytes((gzip.compress if name.endswith(".gz") else bytes)(content.encode()))
@@ -77,8 +78,9 @@ def _project(call, monkeypatch, wrapped):
     Path("my-model/tokenizer_config.json").write_text(json.dumps(settings))
     weights = np.random.default_rng(0).normal(size=(258, 8)).astype("f4")
     save_file({"wte.weight": weights}, "my-model/model.safetensors")
-    model = _load.resolve("my-model")
-    monkeypatch.setattr(_load, "resolve", lambda name, **_: model._replace(name=str(name)))
+    model, gpt2 = map(_load.resolve, ["my-model", "gpt2"])
+    found = gpt2 if "decode -t gpt2" in example else model
+    monkeypatch.setattr(_load, "resolve", lambda name, **_: found._replace(name=str(name)))
     call("lock", "my-model")
 
 

@@ -87,7 +87,12 @@ READERS = [
     ("chat", "paths", f"-t bytes --json {TEMPLATED} {{}}", [CHATS, CHAT_LINES]),
     ("chat", "template", "-t bytes --json --template {} ../b.json", [JINJA]),
     ("cost", "paths", "-t bytes --input-price 1 --json {}", [TEXT, *DOCUMENTS]),
-    ("cost", "paths", "--usage --input-price 1 {}", [RECORDS._replace(content=USAGE * 2)]),
+    (
+        "cost",
+        "paths",
+        "--usage --input-price 1 --output-price 1 {}",
+        [RECORDS._replace(content=USAGE * 2)],
+    ),
     ("compare", "paths", "-t bytes --csv {}", DOCUMENTS),
     ("scan", "paths", "{}", DOCUMENTS),
     (
@@ -126,7 +131,7 @@ READERS = [
         "-t bytes -o x.toksmith --json --token-list {}",
         [TOKENS, COLUMN, CHATS._replace(content='[\n"café"\n]\n')],
     ),
-    ("diff", "arguments", "bytes ../b.toksmith --json {}", [TABLE]),
+    ("diff", "arguments", "bytes ../b.toksmith --json {}", [TABLE._replace(traits="text")]),
     ("verify", "path", "{}", [LOCK]),
     ("corpus build", "paths", "-t bytes --no-eos -o x {}", [TEXT, *DOCUMENTS]),
     ("corpus build", "paths", "--count-words -o x {}", [RECORDS]),
@@ -211,7 +216,7 @@ def test_a_saved_form_gives_the_clean_result_or_names_the_cause(call, monkeypatc
     def result(change):
         monkeypatch.chdir(root)
         shutil.rmtree("work", ignore_errors=True)
-        Path("work", sample.name).parent.mkdir(parents=True)
+        Path("work", sample.given or "").mkdir(parents=True)
         monkeypatch.chdir("work")
         path, content = Path(sample.name), sample.content
         if callable(content):
@@ -228,8 +233,9 @@ def test_a_saved_form_gives_the_clean_result_or_names_the_cause(call, monkeypatc
     assert clean[0] != 2, clean
     faults = {}
     for name, (trait, change, cause) in FORMS.items():
-        if trait in sample.traits.split() and (found := result(change))[:2] != clean[:2]:
-            if not (cause and found[0] == 2 and re.search(cause, found[2])):
+        if trait in sample.traits.split():
+            status, _, message = found = result(change)
+            if found[:2] != clean[:2] and not (cause and status == 2 and re.search(cause, message)):
                 faults[name] = found
     assert not faults, json.dumps([clean, faults], indent=1)
 

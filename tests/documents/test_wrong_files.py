@@ -55,7 +55,7 @@ def test_the_message_gives_the_encoding_that_reads_the_file(encoding, taken_for)
 
 
 def test_a_bom_is_not_read_as_three_letters():
-    with pytest.raises(DocumentError, match="is in UTF-8"):
+    with pytest.raises(DocumentError, match="a text in UTF-8"):
         read(write("a.txt", TEXT.encode("utf-8-sig")), encoding="cp1252")
 
 

@@ -74,6 +74,15 @@ def read_utf8(file: File, encoding: str, progress: Progress | None) -> Iterator[
             yield block
 
 
+def as_text(name: str, data: bytes) -> str:
+    """What `read_text` gives with no encoding, for a small file that has been read already."""
+    refuse_wrong_file(File(name), data, None)
+    try:
+        return data.decode().removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise _undecodable(File(name), None, error, len(data), 1) from error
+
+
 def is_utf8(encoding: str) -> bool:
     _decoder(encoding)
     return codecs.lookup(encoding).name == "utf-8"

@@ -57,7 +57,10 @@ def refuse_wrong_file(file: File, start: bytes, encoding: str | None) -> None:
             if _family(found) == _family(encoding or "utf-8"):
                 return
             fix = "Save it as UTF-8" if encoding is None else f"Give --encoding {found}"
-            raise BadFileError(f"{file.name}: is in {what}. {fix}")
+            raise BadFileError(
+                f"{file.name}, line 1: byte 0x{start[0]:02x} at offset 0 starts a text in {what}. "
+                f"{fix}"
+            )
 
 
 def _family(encoding: str) -> list[str]:

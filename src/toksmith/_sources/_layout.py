@@ -64,4 +64,4 @@ def sidecar_names(main: str) -> tuple[str, ...]:
 
 
 def is_template(name: str) -> bool:
-    return re.fullmatch(rf"{TEMPLATES}/[^/\\]+\.jinja", name) is not None
+    return re.fullmatch(rf"{TEMPLATES}/(?!\._)[^/\\]+\.jinja", name) is not None

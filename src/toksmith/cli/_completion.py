@@ -1,15 +1,37 @@
-"""Mends click's completion for bash, which hands it --keep=e as three words."""
+"""Mends click's completion of a value that is joined to its option, as in --keep=e."""
 
-from click.shell_completion import BashComplete, add_completion_class
+import re
+
+from click import shell_completion
+from click.shell_completion import CompletionItem
 
 
-class _Bash(BashComplete):
+class _Bash(shell_completion.BashComplete):
     def get_completion_args(self) -> tuple[list[str], str]:
+        """bash makes the = a word, which click would take for the value."""
         words, incomplete = super().get_completion_args()
-        after_option = [False, *(word.startswith("--") for word in words)]
-        pairs = zip(words, after_option, strict=False)
-        return [word for word, follows in pairs if not (follows and word == "=")], incomplete
+        pairs = zip(["", *words], words, strict=False)
+        return [word for last, word in pairs if word != "=" or last[:2] != "--"], incomplete
+
+
+class _WholeWords(shell_completion.ShellComplete):
+    def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
+        """These shells replace the whole word, so the option must be a part of each offer."""
+        items = super().get_completions(args, incomplete)
+        if option := re.match(r"--[\w-]+=", incomplete):
+            for item in items:
+                item.value = option[0] + item.value
+        return items
+
+
+class _Zsh(_WholeWords, shell_completion.ZshComplete):
+    pass
+
+
+class _Fish(_WholeWords, shell_completion.FishComplete):
+    pass
 
 
 def install() -> None:
-    add_completion_class(_Bash)
+    for shell in (_Bash, _Zsh, _Fish):
+        shell_completion.add_completion_class(shell)

@@ -9,7 +9,8 @@ from typing import Annotated, Literal, TypeAlias, TypeVar
 import msgspec
 import xxhash
 
-from toksmith.errors import FormatError, UnsupportedError
+from toksmith._documents import as_text
+from toksmith.errors import DocumentError, FormatError, UnsupportedError
 
 VERSION = 1
 NAME = "manifest.json"
@@ -146,14 +147,16 @@ def _sealed(members: bytes) -> bytes:
 def from_bytes(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind:
     """`where` is what a message calls the file."""
     try:
-        compact = msgspec.json.format(data.decode("utf-8-sig").encode(), indent=-1)
+        compact = msgspec.json.format(as_text(where, data).encode(), indent=-1)
         version = msgspec.json.decode(compact, type=_Versioned).version
         if version <= newest:
             record = msgspec.json.decode(compact, type=kind)
             if compact != _sealed(compact.rpartition(b',"checksum":')[0]):
                 raise msgspec.DecodeError("its checksum is wrong, so it has been changed")
             return record
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+    except DocumentError as error:
+        raise FormatError(str(error)) from None
+    except (msgspec.DecodeError, RecursionError) as error:
         raise FormatError(
             f"{where}: is damaged, or is not the manifest of a corpus: {error}"
         ) from None

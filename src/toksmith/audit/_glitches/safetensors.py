@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._arguments import PathName, as_path
+from toksmith._documents import as_text
 from toksmith.errors import (
     ArgumentError,
     FileError,
@@ -119,8 +120,8 @@ def find_embeddings(weights: PathName, tensor: str | None, ids: int) -> Embeddin
 
 def _files_by_tensor(path: Path) -> dict[str, Path]:
     if path.is_dir():
-        found = sorted(path.glob("*.safetensors.index.json"))[:1] or sorted(
-            path.glob("*.safetensors")
+        found = sorted(path.glob("[!.]*.safetensors.index.json"))[:1] or sorted(
+            path.glob("[!.]*.safetensors")
         )
         if not found:
             raise NotFoundError(f"The folder {path} holds no .safetensors file. Check the path.")
@@ -128,7 +129,7 @@ def _files_by_tensor(path: Path) -> dict[str, Path]:
     if path.suffix.lower() != ".json":
         return dict.fromkeys(_header(path)[0], path)
     try:
-        index = msgspec.json.decode(path.read_text("utf-8-sig"), type=_Index)
+        index = msgspec.json.decode(as_text(path.name, path.read_bytes()), type=_Index)
     except (ValueError, RecursionError, msgspec.DecodeError) as error:
         raise FormatError(
             f"{path} is not a sharded model's index: {error}. Give model.safetensors.index.json."

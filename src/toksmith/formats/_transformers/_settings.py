@@ -8,8 +8,9 @@ from typing import Any, Literal, TypeAlias, TypeVar
 
 import msgspec
 
+from toksmith._documents import as_text
 from toksmith._limits import check_id
-from toksmith.errors import FormatError
+from toksmith.errors import DocumentError, FormatError
 
 T = TypeVar("T")
 
@@ -142,9 +143,9 @@ class Settings:
 
     def text(self, name: str) -> str:
         try:
-            return self.files[name].decode("utf-8-sig").replace("\r\n", "\n")
-        except UnicodeDecodeError as error:
-            raise _damaged(name, str(error)) from None
+            return as_text(name, self.files[name]).replace("\r\n", "\n")
+        except DocumentError as error:
+            raise FormatError(f"{error}.") from None
 
     def _object(self, name: str) -> dict[str, Any]:
         if name not in self.files:
