@@ -241,11 +241,12 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     @property
     def max_token_id(self) -> int:
-        """With `max_chars_per_token`, what vLLM asks of a tokenizer beside transformers' names."""
+        """The largest id, for vLLM."""
         return len(self) - 1
 
     @property
     def max_chars_per_token(self) -> int:
+        """The length of the longest token, for vLLM."""
         return _longest_token(self.toksmith)
 
     def get_vocab(self) -> dict[str, int]:
