@@ -3,12 +3,9 @@ import sys
 import unicodedata
 
 import pytest
+from samples import tags
 
 from toksmith._display import PALETTE, token_label, visible
-
-
-def tags(text):
-    return "".join(chr(0xE0000 + ord(character)) for character in text)
 
 
 @pytest.mark.parametrize(

@@ -3,15 +3,12 @@ import random
 from types import SimpleNamespace
 
 import pytest
+from samples import tags
 
 import toksmith
 from toksmith._engine.unicode import ranges
 from toksmith.audit import _data, _scan, scan
 from toksmith.audit._scan import lookalikes, tokens
-
-
-def tags(text):
-    return "".join(chr(0xE0000 + ord(character)) for character in text)
 
 
 def found(text, tok=None, **options):

@@ -117,3 +117,8 @@ def parts_between(text, cuts):
     """The text's parts, with each but the first marked as one that follows a safe cut."""
     first, *rest = (text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts})))
     return [first, *map(Rest, rest)]
+
+
+def tags(text):
+    """Invisible characters that spell an ASCII text."""
+    return "".join(chr(0xE0000 + ord(character)) for character in text)
