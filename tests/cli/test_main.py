@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -29,6 +30,8 @@ def test_the_version_is_printed(cli):
         ("verify .", "corpus verify"),
         ("verify gpt2", "after -t"),
         ("chat -t bytes --template tool_use", "nor a template of bytes"),
+        (f"corpus build -t bytes --chat --template {os.devnull} -o out", "is empty"),
+        ("serve ./absent.json", "no file or folder './absent.json'"),
         ("count -t bytes absent.txt", "absent.txt"),
         ("count -t ./absent.json", "absent.json"),
         ("count -t bytes --threads 0", "--threads"),
@@ -53,6 +56,11 @@ def test_an_error_shows_what_the_user_gave_as_text(cli, command):
 def test_a_home_folder_that_no_shell_expanded_is_found(cli, tmp_path):
     Path("a.txt").write_text("abc")
     assert cli.json("count", "-t", "bytes", "~/a.txt", env={"HOME": str(tmp_path)})["total"] == 3
+
+
+def test_show_tells_a_person_that_it_takes_a_files_name_for_text(cli):
+    Path("a.txt").touch()
+    assert "write < a.txt" in cli.screen("show", "-t", "bytes", "a.txt")
 
 
 def test_a_command_does_not_wait_in_silence_on_a_terminal(cli):

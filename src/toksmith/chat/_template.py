@@ -100,7 +100,11 @@ def _compile(source: str) -> _Code:
 def find_source(tok: Tokenizer, template: str | os.PathLike[str] | None, has_tools: bool) -> str:
     """`template` is Jinja, a path, the name of one of the tokenizer's, or None for its default."""
     if isinstance(template, os.PathLike):
-        return "".join(read_text(File(os.fspath(template))))
+        if not (source := "".join(read_text(File(os.fspath(template))))):
+            raise TemplateError(
+                f"{os.fspath(template)}: is empty; it should hold a Jinja template."
+            )
+        return source
     named = dict(tok.spec.config.chat_templates)
     if template is None:
         template = "tool_use" if has_tools and "tool_use" in named else "default"

@@ -20,7 +20,7 @@ def _parse_weights(
         path, _, number = value.rpartition("=")
         if not path:
             raise click.BadParameter(f"{value!r} is not PATH=NUMBER, such as welsh.txt=3.")
-        weights[values.PATH(path)] = click.FLOAT(number)
+        weights[str(values.PATH(path))] = click.FLOAT(number)
     return weights
 
 
