@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from toksmith._documents import BLOCK_SIZE, Document, Packed, Utf8Document
+from toksmith._documents import BLOCK_SIZE, Batchable, Document, Utf8Document
 from toksmith._kernel import Column, Rest
 from toksmith._tokenizer import Tokenizer
 
@@ -29,7 +29,7 @@ class Parts(NamedTuple):
 
 
 def batches(
-    tok: Tokenizer, documents: Iterable[Packed], most_uncut: int | None = None
+    tok: Tokenizer, documents: Iterable[Batchable], most_uncut: int | None = None
 ) -> Iterator[Parts]:
     """Their edges depend on the documents alone. Training prunes at them, so they must not move.
 
@@ -55,7 +55,10 @@ def batches(
 
 
 def count_ids(
-    tok: Tokenizer, documents: Iterable[Packed], threads: int | None, most_uncut: int | None = None
+    tok: Tokenizer,
+    documents: Iterable[Batchable],
+    threads: int | None,
+    most_uncut: int | None = None,
 ) -> "NDArray[np.int64]":
     """How often the documents yield each id."""
     import numpy as np

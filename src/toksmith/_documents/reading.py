@@ -10,8 +10,8 @@ from toksmith._documents.files import BadFileError, File
 from toksmith._documents.finding import refuse_if_changed
 from toksmith._documents.splits import KEPT, BadRecord, OnBad, Options, Record, Split
 from toksmith._documents.text import (
+    Batchable,
     Document,
-    Packed,
     Utf8Document,
     is_utf8,
     read_text,
@@ -64,16 +64,16 @@ def read_for_encoding(
     progress: Progress | None = None,
 ) -> Iterator[Document | Utf8Document]:
     """As `read_documents`, but a UTF-8 text stays bytes, which is what the kernel encodes."""
-    return _unpacked(read_packed(file, field=field, encoding=encoding, progress=progress))
+    return _unpacked(read_for_batches(file, field=field, encoding=encoding, progress=progress))
 
 
-def read_packed(
+def read_for_batches(
     file: File,
     *,
     field: str | None = None,
     encoding: str = "utf-8",
     progress: Progress | None = None,
-) -> Iterator[Packed]:
+) -> Iterator[Batchable]:
     """As `read_for_encoding`, but records may come many at a time, for `_batches.batches`."""
     options = _options(field, encoding, progress)
     if is_one_text(file, field, encoding):
@@ -114,7 +114,7 @@ def read_split(
     encoding: str = "utf-8",
     progress: Progress | None = None,
     on_bad: OnBad | None = None,
-) -> Iterator[Packed]:
+) -> Iterator[Batchable]:
     """A split's documents, for `_batches.batches`. A file that has changed is refused.
 
     A bad record or a bad file raises DocumentError, unless there is an `on_bad`. A missing column

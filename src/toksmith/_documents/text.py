@@ -17,7 +17,7 @@ Document: TypeAlias = str | Iterator[str]
 
 Utf8Document: TypeAlias = bytes | Iterator[bytes]
 
-Packed: TypeAlias = Document | Utf8Document | _kernel.Column
+Batchable: TypeAlias = Document | Utf8Document | _kernel.Column
 """A document, or a column of many, in whichever form is the quickest to encode."""
 
 NAME_THE_ENCODING = (

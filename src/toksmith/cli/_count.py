@@ -9,7 +9,7 @@ import click
 import toksmith
 from toksmith._batches import batches, wrapping
 from toksmith._display import visible
-from toksmith._documents import File, Progress, read_packed
+from toksmith._documents import File, Progress, read_for_batches
 from toksmith.cli import _options as options
 from toksmith.cli._output import print_json, print_line
 from toksmith.cli._progress import progress_bar
@@ -48,7 +48,7 @@ def count(
     added = sum(map(len, wrapping(tok, add_special)))
 
     def tokens_in(file: File, progress: Progress | None) -> int:
-        documents = read_packed(file, field=field, encoding=encoding, progress=progress)
+        documents = read_for_batches(file, field=field, encoding=encoding, progress=progress)
         total = 0
         for parts, ends in batches(tok, documents):
             counts = tok.count_batch(

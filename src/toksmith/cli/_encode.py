@@ -8,7 +8,7 @@ import click
 
 import toksmith
 from toksmith._batches import batches, wrapping
-from toksmith._documents import Packed, read_packed
+from toksmith._documents import Batchable, read_for_batches
 from toksmith.cli import _options as options
 from toksmith.cli._id_lines import Run, format_ids
 from toksmith.cli._output import refuse_output_among
@@ -48,7 +48,7 @@ def encode(
     tok = toksmith.load(**tokenizer)
     before, after = wrapping(tok, add_special)
 
-    def runs(documents: Iterable[Packed]) -> Iterator[Run]:
+    def runs(documents: Iterable[Batchable]) -> Iterator[Run]:
         is_first = True
         for parts, ends in batches(tok, documents):
             encoded = tok.encode_batch(
@@ -66,6 +66,8 @@ def encode(
         documents = (
             document
             for file in files
-            for document in read_packed(file, field=field, encoding=encoding, progress=progress)
+            for document in read_for_batches(
+                file, field=field, encoding=encoding, progress=progress
+            )
         )
         sys.stdout.buffer.writelines(format_ids(runs(documents), as_json=as_json))

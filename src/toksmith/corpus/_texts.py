@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from toksmith import _kernel
 from toksmith._batches import batches
-from toksmith._documents import OnBad, Packed, read_split
+from toksmith._documents import Batchable, OnBad, read_split
 from toksmith._results import Batch
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus._layouts.writer import Block
@@ -40,7 +40,7 @@ def text_blocks(
 
 def read_task(
     task: Task, field: str | None, encoding: str, worker: Worker, on_bad: OnBad | None
-) -> Iterator[Packed]:
+) -> Iterator[Batchable]:
     for split in task.splits:
         yield from read_split(
             split, field=field, encoding=encoding, progress=worker.progress, on_bad=on_bad

@@ -13,7 +13,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from toksmith._documents import Packed
+from toksmith._documents import Batchable
 from toksmith.corpus._layouts.writer import Block
 
 _HASHED = 1 << 16
@@ -31,7 +31,7 @@ class Validation:
         data = text[:_HASHED].encode(errors="surrogatepass") if isinstance(text, str) else text
         self._held_out.append(xxhash.xxh3_64_intdigest(data[:_HASHED]) < self._limit)
 
-    def watch(self, documents: Iterable[Packed]) -> Iterator[Packed]:
+    def watch(self, documents: Iterable[Batchable]) -> Iterator[Batchable]:
         """The same documents, each noted."""
         for document in documents:
             if isinstance(document, Iterator):

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET
 from toksmith._batches import batches
-from toksmith._documents import Document, Packed, Utf8Document
+from toksmith._documents import Batchable, Document, Utf8Document
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import ByteLevel, Spec
 from toksmith.training._presets import is_classic
@@ -44,7 +44,7 @@ def new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
 
 
 def count_documents(
-    source: Spec, documents: Iterable[Packed], threads: int | None, max_memory: int | None
+    source: Spec, documents: Iterable[Batchable], threads: int | None, max_memory: int | None
 ) -> tuple[_kernel.WordCounts, int]:
     """The words for any tokenizer's model, and how many occurrences `max_memory` has pruned."""
     steps = counting_steps(source)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from toksmith._arguments import PathName, Paths, Texts, as_paths, checked_texts
-from toksmith._documents import Packed, Progress, find_files, read_packed
+from toksmith._documents import Batchable, Progress, find_files, read_for_batches
 from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._glitches import ranking, usage
 from toksmith.audit._glitches.ranking import GlitchRanking
@@ -49,9 +49,9 @@ def token_usage(
 
 def documents_in(
     paths: list[str], field: str | None, encoding: str, progress: Progress | None
-) -> Iterator[Packed]:
+) -> Iterator[Batchable]:
     """The files are found at once, and read when their turn comes."""
     return chain.from_iterable(
-        read_packed(file, field=field, encoding=encoding, progress=progress)
+        read_for_batches(file, field=field, encoding=encoding, progress=progress)
         for file in find_files(paths)
     )

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from toksmith._arguments import at_least
 from toksmith._batches import count_ids
-from toksmith._documents import Packed
+from toksmith._documents import Batchable
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec._facts import control_ids
 
@@ -41,7 +41,7 @@ class TokenUsage:
 
 
 def count(
-    tok: Tokenizer, documents: Iterable[Packed], rare: int, threads: int | None
+    tok: Tokenizer, documents: Iterable[Batchable], rare: int, threads: int | None
 ) -> TokenUsage:
     rare = at_least(0, "rare", rare)
     counts = count_ids(tok, documents, threads)
