@@ -80,11 +80,9 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     ) -> Self:
         """Load whatever `toksmith.load` can. No code from the hub is ever run."""
         name = pretrained_model_name_or_path
-        found = _pretrained.find(
-            name, revision, "/".join(filter(None, [subfolder, gguf_file])), kwargs
-        )
+        inside = "/".join(filter(None, [subfolder, gguf_file]))
         kept = {key: value for key, value in kwargs.items() if key not in _pretrained.FOR_LOADING}
-        return cls(found, **{**kept, "name_or_path": str(name)})
+        return cls(_pretrained.find(name, revision, inside, kwargs), name_or_path=str(name), **kept)
 
     # The engine
 
@@ -101,11 +99,11 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     _tokenizer = backend_tokenizer
 
     @property
-    def decoder(self) -> tokenizers.decoders.Decoder | None:
+    def decoder(self) -> Any:
         return self.backend_tokenizer.decoder
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         if isinstance(state["_current"], Tokenizer):  # as some stored pickles have it
             self._current = Current(state["_current"])
 
@@ -329,7 +327,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         min_frequency: int = 1,
         show_progress: bool = False,
     ) -> Self:
-        """One with the same steps and added tokens, whose pieces `toksmith.train` learns."""
+        """A tokenizer with these steps and added tokens, and pieces learned from texts."""
         from toksmith.training._train import train
 
         names, new = special_tokens_map or {}, list(map(str, new_special_tokens or ()))

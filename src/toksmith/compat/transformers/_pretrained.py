@@ -23,8 +23,8 @@ _HUB_OPTIONS = {
     "use_auth_token": "token",
 }
 _WITHOUT_EFFECT = """
-    code_revision config mistral_format proxies resume_download tokenizer_type trust_remote_code
-    use_fast _commit_hash _from_auto _from_pipeline
+    code_revision config mistral_format name_or_path proxies resume_download tokenizer_type
+    trust_remote_code use_fast _commit_hash _from_auto _from_pipeline
 """
 FOR_LOADING = {*_HUB_OPTIONS, *_WITHOUT_EFFECT.split()}
 """Arguments that are not the tokenizer's, which would save them, passwords and all."""
