@@ -1,4 +1,4 @@
-"""What fuzzing has found, each as a seed of its target with one value changed."""
+"""What fuzzing has found. Most are a seed of their target with one value changed."""
 
 import json
 from functools import reduce
@@ -8,7 +8,8 @@ import msgspec
 import pytest
 
 from fuzz.target import all_targets
-from toksmith import FormatError, LossyError, Tokenizer, UnsupportedError, spec
+from fuzz.targets._tokenizers import saved
+from toksmith import FormatError, LossyError, Tokenizer, UnsupportedError, load, spec
 
 TARGETS = all_targets()
 
@@ -61,3 +62,24 @@ def test_a_role_with_no_piece_is_a_loss_in_a_sentencepiece_file(tmp_path):
     tok = Tokenizer(spec.Spec(model=model, config=spec.Config(spec.Roles(pad=2**31))))
     with pytest.raises(LossyError, match="the role pad is left out"):
         tok.save(tmp_path / "a.model")
+
+
+@pytest.mark.parametrize(
+    ("model", "format"),
+    [(spec.ScoreBPE((), (), None), "sentencepiece"), (spec.LongestMatch(()), "tokenizer.json")],
+)
+def test_a_format_that_needs_a_piece_refuses_a_model_with_none(model, format):
+    with pytest.raises(UnsupportedError, match="needs a piece"):
+        saved(Tokenizer(spec.Spec(model=model)), format)
+
+
+@pytest.mark.parametrize("kinds", [None, spec.PieceKinds()])
+def test_a_unigram_of_added_tokens_alone_is_saved(kinds):
+    model = spec.Unigram((), (), None, kinds=kinds)
+    tok = Tokenizer(spec.Spec(model=model, added_tokens=(spec.AddedToken("x", 3),)))
+    assert load(saved(tok, "tokenizer.json")).encode("x") == [3]
+
+
+def test_a_gap_after_the_last_piece_is_kept_in_a_sentencepiece_file():
+    tok = Tokenizer(spec.Spec(model=spec.ScoreBPE(("<unk>", "a", None), (0.0,) * 3, 0)))
+    assert load(saved(tok, "sentencepiece")).vocab_size == 3

@@ -3,12 +3,13 @@
 import io
 import json
 import struct
+import warnings
 from base64 import b64encode
 from collections.abc import Iterator
 from random import Random
 from typing import Any
 
-from google.protobuf import json_format, message
+from google.protobuf import json_format
 
 from fuzz import mutations
 from fuzz.target import target
@@ -126,10 +127,10 @@ def _sentencepiece_files() -> Iterator[bytes]:
 def _of_protobuf(data: bytes, rng: Random) -> bytes:
     try:
         fields = json_format.MessageToDict(ModelProto.FromString(data), use_integers_for_enums=True)
-        return json_format.ParseDict(
-            mutations.of_value(fields, rng), ModelProto()
-        ).SerializeToString()
-    except (message.Error, json_format.Error, TypeError, ValueError):
+        with warnings.catch_warnings(action="error"):
+            changed = json_format.ParseDict(mutations.of_value(fields, rng), ModelProto())
+        return changed.SerializeToString()
+    except Exception:  # protobuf refuses wrong values with errors of all kinds
         return mutations.of_bytes(data, rng)
 
 

@@ -45,6 +45,13 @@ def test_the_way_a_table_was_saved_does_not_change_its_records(data):
     assert read(write("a.csv", data)) == ["one", "two"]
 
 
+@pytest.mark.parametrize("blank", ["\f", "\xa0"])
+def test_a_row_of_any_whitespace_is_not_the_header(blank):
+    assert read(write("a.csv", f",{blank}\n".encode() + CLEAN)) == ["one", "two"]
+    with pytest.raises(DocumentError, match="Columns present: none"):
+        read(write("a.csv", f",{blank}".encode()), field="text")
+
+
 def test_a_single_column_has_no_separator():
     assert read(write("a.csv", b'text\na, b; c\n""\n"d\ne"\n')) == ["a, b; c", "", "d\ne"]
 

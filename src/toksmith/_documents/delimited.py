@@ -117,7 +117,7 @@ def _header(head: list[str], separators: str, wanted: str) -> _Header:
 def _filled_rows(head: list[str], separator: str) -> Iterator[_Header]:
     rows = csv.reader(head, delimiter=separator)
     for row in rows:
-        if "".join(row).strip(" \t\r\n,;|"):
+        if re.search(r"[^\s,;|]", "".join(row)):
             yield _Header(row, separator, rows.line_num)
 
 

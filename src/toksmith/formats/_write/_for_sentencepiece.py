@@ -126,7 +126,8 @@ def _vocabulary(
             "pieces that are empty, repeated or very long, or hold a NUL, are left out: "
             + examples(dropped)
         )
-    pieces = tuple(kept.get(i) or placeholder(i) for i in range(max(spellings) + 1))
+    size = max(len(spec.model.pieces), max(spellings, default=-1) + 1)
+    pieces = tuple(kept.get(i) or placeholder(i) for i in range(size))
 
     control = {*old.control, *(i for i in range(len(pieces)) if i not in kept)}
     control |= {token.id for token in spec.added_tokens if token.special} - {*old.user_defined}

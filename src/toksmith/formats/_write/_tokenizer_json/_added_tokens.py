@@ -88,7 +88,7 @@ def _spells_no_text(piece: str) -> bool:
 
 def _without_gaps(model: Unigram, pieces: list[str | None]) -> Unigram:
     """A Unigram's ids are places in a list. The new pieces lose to any other segmentation."""
-    lowest = min(-1.0, *model.scores)
+    lowest = min([-1.0, *model.scores])
     old = {i: model.scores[i] for i, piece in enumerate(model.pieces) if piece is not None}
     filled = [placeholder(i) if piece is None else piece for i, piece in enumerate(pieces)]
     scores = (old.get(i, lowest * (len(piece) + 1)) for i, piece in enumerate(filled))

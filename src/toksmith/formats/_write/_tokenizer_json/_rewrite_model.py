@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from toksmith._alphabet import ALPHABET, MARKER
 from toksmith._engine.dialects.export import escape, one_of
+from toksmith.errors import UnsupportedError
 from toksmith.formats._write._report import Report, examples
 from toksmith.formats._write._tokenizer_json._scores import spell_score
 from toksmith.spec import (
@@ -151,7 +152,7 @@ def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
             f"character that has no piece: {examples(matched)}"
         )
     scores = list(model.scores)
-    lowest = min(-1.0, *scores)
+    lowest = min([-1.0, *scores])
     for i in hidden:
         scores[i] = lowest * (len(model.pieces[i] or "") + 1)
     for i in model.kinds.user_defined:
@@ -176,7 +177,8 @@ def _whole_words(spec: Spec, model: WholeWords, report: Report) -> Spec:
 
 def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
     """WordPiece with no prefix takes the longest piece too, but gives up on a whole word."""
-    pieces = list(filter(None, model.pieces))
+    if not (pieces := list(filter(None, model.pieces))):
+        raise UnsupportedError("tokenizers' WordPiece needs a piece. Save it as a .toksmith file.")
     letters = {piece for piece in pieces if len(piece) == 1}
     byte_level = ByteLevel() in (*spec.normalizers, *spec.splitters)
     splitters = [*spec.splitters]
