@@ -15,12 +15,15 @@ from toksmith.spec import AddedToken
 _MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
 
 
-def stages(tokens: Sequence[AddedToken], normalize: Callable[[bytes], bytes]) -> list[Tables]:
-    """One stage, or none. `normalize` does to a token's text what is done to the text before."""
+def stages(
+    tokens: Sequence[AddedToken], normalize: Callable[[list[bytes]], Iterable[bytes]]
+) -> list[Tables]:
+    """One stage, or none. `normalize` does to the tokens' texts what is done to the text before."""
     if not tokens:
         return []
     tokens = sorted(tokens, key=lambda token: not token.special)  # which wins among equal texts
-    texts = [_text(token, normalize) for token in tokens]
+    written = [_checked(token, token.text.encode()) for token in tokens]
+    texts = list(map(_checked, tokens, normalize(written)))
     # A marker that a normalizer has put first is all over the text, but what follows it is rare.
     is_marked = all(text.startswith(MARKER.encode()) for text in texts)
     distance = min(3 if is_marked else 1, min(map(len, texts)) - 1)
@@ -39,14 +42,12 @@ def stages(tokens: Sequence[AddedToken], normalize: Callable[[bytes], bytes]) ->
     ]
 
 
-def _text(token: AddedToken, normalize: Callable[[bytes], bytes]) -> bytes:
+def _checked(token: AddedToken, text: bytes) -> bytes:
     if not token.text:
         raise FormatError(f"the added token with the id {token.id} is empty; give it a text.")
-    what = f"bytes in the added token with the id {token.id}"
-    check(len(written := token.text.encode()), LONGEST_TOKEN, what)
-    if not (text := normalize(written)):
+    if not text:
         raise UnsupportedError(f"the normalizer leaves nothing of the added token {token.text!r}.")
-    check(len(text), LONGEST_TOKEN, what)
+    check(len(text), LONGEST_TOKEN, f"bytes in the added token with the id {token.id}")
     return text
 
 

@@ -1,8 +1,9 @@
 """Reduces a Spec's steps to the kernel's stages: added tokens, rewriters, cutters, scanners."""
 
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate, groupby
 
 from toksmith import _kernel, spec
 from toksmith._alphabet import ALPHABET, MARKER
@@ -18,6 +19,7 @@ from toksmith._engine import (
 from toksmith._engine.image import Tables, within
 from toksmith.errors import FormatError
 
+_BYTES_AT_A_TIME = 4096
 _SPACE = spec.Pattern(" ", "literal")
 _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).tobytes()}
 
@@ -31,17 +33,26 @@ def for_spec(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
     raw = [token for token in source.added_tokens if not token.normalized]
     normalized = [token for token in source.added_tokens if token.normalized]
     return [
-        *added_tokens.stages(raw, bytes),
+        *added_tokens.stages(raw, iter),
         *normalizing,
         *added_tokens.stages(normalized, rewriter(normalizing)),
         *_splitters(splitters),
     ]
 
 
-def rewriter(stages: Sequence[Tables]) -> Callable[[bytes], bytes]:
-    """Runs the stages of some normalizers on a text."""
+def rewriter(stages: Sequence[Tables]) -> Callable[[Sequence[bytes]], Iterator[bytes]]:
+    """Runs the stages of some normalizers on texts.
+
+    It takes a few at a time: starting the stages is slow, and a caller can stop if the texts grow.
+    """
     packed = cache(lambda: _kernel.Image(image.pack(tables(stages))))
-    return lambda text: _kernel.rewrite(packed(), [text])[0]
+
+    def rewrite(texts: Sequence[bytes]) -> Iterator[bytes]:
+        ends = accumulate(map(len, texts))
+        for _, batch in groupby(texts, lambda _: next(ends) // _BYTES_AT_A_TIME):
+            yield from _kernel.rewrite(packed(), list(batch))
+
+    return rewrite
 
 
 def tail_start(stages: Sequence[Tables]) -> int:

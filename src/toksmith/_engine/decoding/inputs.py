@@ -1,6 +1,6 @@
 """What decoding starts from: a Spec's decoders, checked, and the piece that each id hands them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 from toksmith import spec
 from toksmith._alphabet import unspell
@@ -38,8 +38,13 @@ def _check(step: spec.Decoder) -> None:
 
 
 def normalizer(steps: tuple[spec.Normalizer, ...]) -> Callable[[bytes], bytes]:
-    chain = stages.for_spec(spec.Spec(normalizers=steps, model=spec.RankBPE(())), False)
-    return stages.rewriter(chain)
+    rewrite = _rewriter(steps)
+    return lambda text: next(rewrite([text]))
+
+
+def _rewriter(steps: tuple[spec.Normalizer, ...]) -> Callable[[Sequence[bytes]], Iterator[bytes]]:
+    source = spec.Spec(normalizers=steps, model=spec.RankBPE(()))
+    return stages.rewriter(stages.for_spec(source, False))
 
 
 def pieces_of(source: spec.Spec) -> dict[int, str]:
@@ -54,14 +59,15 @@ def pieces_of(source: spec.Spec) -> dict[int, str]:
 
 def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
     """A normalized token stands for its normal form: Llama 2's "<s>" takes the space before it."""
-    normalize = None
-    if source.normalizers and any(token.normalized for token in source.added_tokens):
-        normalize = normalizer(source.normalizers)
+    written = [token.text.encode() for token in source.added_tokens if token.normalized]
+    normal = (
+        dict(zip(written, _rewriter(source.normalizers)(written), strict=True)) if written else {}
+    )
     added: dict[int, str] = {}
     for token in reversed(source.added_tokens):
         text = token.text
-        if normalize and token.normalized:
-            text = normalize(text.encode()).decode(errors="replace")
+        if token.normalized:
+            text = normal[text.encode()].decode(errors="replace")
         is_spelled = token.normalized and spec.ByteLevel() in source.normalizers
         is_the_models = pieces.get(token.id) == text and not _only_looks_spelled(text)
         added[token.id] = text if is_spelled or is_the_models else Verbatim(text)
