@@ -22,7 +22,7 @@ def test_a_batch_reads_as_a_list_of_rows(gpt2):
     assert [batch[i].tolist() for i in range(-3, 3)] == ROWS * 2
     assert [row.tolist() for row in batch[1:]] == ROWS[1:]
     assert pickle.loads(pickle.dumps(batch)).tolist() == ROWS
-    with pytest.raises(IndexError, match="no text 3 in a batch of 3"):
+    with pytest.raises(IndexError, match="no text 3: there are 3"):
         batch[3]
 
 

@@ -7,9 +7,9 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, overload
 
 from toksmith import _kernel
-from toksmith._arguments import as_int
+from toksmith._arguments import as_index
 from toksmith._forks import cached_property
-from toksmith.errors import MissingExtraError, RowError
+from toksmith.errors import MissingExtraError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,10 +36,7 @@ class Batch:
         """The ids of one text, as a view of `ids`."""
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
-        row = as_int("a batch's index", index)
-        if not -len(self) <= row < len(self):
-            raise RowError(f"there is no text {row} in a batch of {len(self)}.")
-        row %= len(self)
+        row = as_index("text", index, len(self))
         return self.ids[self.bounds[row] : self.bounds[row + 1]]
 
     def __iter__(self) -> Iterator[NDArray[np.uint32]]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
 
 from toksmith._arguments import as_int
 from toksmith._engine import Compiled, cache
+from toksmith._engine.decoding import Ids, Reader
 from toksmith._forks import cached_property
 from toksmith._kernel import Rest
 from toksmith._results import Batch, Tokens
@@ -23,13 +24,11 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from toksmith._engine.decoding import Reader
     from toksmith._inputs import ModelInputs
     from toksmith._sources import Source
     from toksmith.spec import Spec
 
 Text: TypeAlias = str | bytes
-Ids: TypeAlias = Iterable[SupportsIndex]
 Specials: TypeAlias = bool | Iterable[str]
 
 

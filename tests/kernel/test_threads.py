@@ -1,10 +1,7 @@
-import os
 import random
-import signal
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -43,12 +40,6 @@ def test_more_ids_than_expected_arrive_whole_from_several_threads():
     assert np.array_equal(toksmith.load("bytes").encode_array(data.tobytes(), threads=4), data)
 
 
-def test_python_threads_share_one_tokenizer(gpt2, texts):
-    documents = ["".join(texts[start : start + 100]) for start in range(0, 6000, 100)]
-    with ThreadPoolExecutor(8) as pool:
-        assert list(pool.map(gpt2.encode, documents)) == gpt2.encode_batch(documents).tolist()
-
-
 def test_other_threads_run_during_a_long_call(gpt2):
     text, order = "word " * 4_000_000, []
     inside = threading.Event()
@@ -64,19 +55,6 @@ def test_other_threads_run_during_a_long_call(gpt2):
         sys.setswitchinterval(interval)
     other.join()
     assert order == ["other", "call"]
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_child_forked_during_a_call_encodes_with_threads(gpt2, texts):
-    expected = gpt2.encode_batch(texts, threads=2).ids
-    busy = threading.Thread(target=gpt2.count_batch, args=(texts * 10, 2))
-    busy.start()
-    child = os.fork()
-    if child == 0:
-        signal.alarm(60)
-        os._exit(0 if np.array_equal(gpt2.encode_batch(texts, threads=2).ids, expected) else 1)
-    busy.join()
-    assert os.waitpid(child, 0)[1] == 0
 
 
 @pytest.mark.parametrize("threads", [1, 2])

@@ -25,7 +25,7 @@ class CodeTable:
     """One byte for each code point, stored as an index into the distinct blocks of 64."""
 
     def __init__(self, fill: int = 0) -> None:
-        self._values = bytearray([fill]) * 0x110000
+        self._values = bytearray(bytes([fill]) * 0x110000)
 
     def __getitem__(self, code: int) -> int:
         return self._values[code]

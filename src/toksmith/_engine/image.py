@@ -16,6 +16,8 @@ Tables: TypeAlias = dict[str, bytes | int]
 Pieces: TypeAlias = list[bytes | None]
 """In UTF-8 and by id, as the kernel takes them."""
 
+NO_ID = 0xFFFF_FFFF
+
 _HEADER = struct.Struct("<QQ")
 _ENTRY = struct.Struct("<48sQQ")
 

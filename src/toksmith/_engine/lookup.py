@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith._engine import seams
-from toksmith._engine.image import Pieces, Tables
+from toksmith._engine.image import NO_ID, Pieces, Tables
 from toksmith._limits import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
@@ -19,7 +19,6 @@ LookupModel: TypeAlias = Unigram | WordPiece | LongestMatch | WholeWords | Chara
 _Keys: TypeAlias = list[bytes]
 """By id, the UTF-8 of each piece that text can match, and nothing for the others."""
 
-_NO_ID = 0xFFFF_FFFF
 _UNKNOWN_PENALTY = 10
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 
@@ -28,7 +27,7 @@ def tables(model: LookupModel, pieces: Pieces, special: Collection[int], is_cut:
     _check_ids(model)
     keys, byte_ids = _sort_pieces(model, pieces)
     return {
-        "unknown": _NO_ID if model.unknown is None else model.unknown,
+        "unknown": NO_ID if model.unknown is None else model.unknown,
         "byte_ids": byte_ids,
         "fuses": False,
         "whole_runs": False,
@@ -181,7 +180,7 @@ def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
     if len(set(keys)) < len(keys):  # a repeated piece has its later id, as in tokenizers
         ids = {key: i for i, key in enumerate(keys)}
         keys = [key if ids[key] == i else b"" for i, key in enumerate(keys)]
-    return keys, array("I", [byte_ids.get(key, _NO_ID) for key in wanted]).tobytes()
+    return keys, array("I", [byte_ids.get(key, NO_ID) for key in wanted]).tobytes()
 
 
 def _limited_trie(keys: _Keys) -> bytes:

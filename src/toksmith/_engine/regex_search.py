@@ -70,4 +70,4 @@ def _in_bytes(positions: "array[int]", escaped: str) -> "array[int]":
     # Each bad byte becomes "?", so that every character starts with a byte other than 10xxxxxx.
     data = np.frombuffer(f"{escaped}.".encode(errors="replace"), np.uint8)
     starts = np.flatnonzero(data & 0xC0 != 0x80).astype(np.uint64)
-    return array("Q", starts[np.frombuffer(positions, np.uint64)].tobytes())
+    return array("Q", starts[np.frombuffer(positions, np.int64)].tobytes())

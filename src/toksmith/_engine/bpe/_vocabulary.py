@@ -6,11 +6,9 @@ from collections.abc import Mapping, Sequence
 
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
-from toksmith._engine.image import Pieces, Tables
+from toksmith._engine.image import NO_ID, Pieces, Tables
 from toksmith.errors import FormatError
 from toksmith.spec import MergeBPE, ScoreBPE
-
-_NO_ID = 0xFFFF_FFFF
 
 
 def check_pieces_differ(pieces: Sequence[str | None]) -> None:
@@ -49,8 +47,8 @@ def merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
 def fallbacks(model: MergeBPE | ScoreBPE, ids: Mapping[str, int]) -> Tables:
     """What a character with no piece can become."""
     check_id(model.pieces, model.unknown, "unknown")
-    byte_ids = (ids.get(piece, _NO_ID) if model.byte_fallback else _NO_ID for piece in BYTE_PIECES)
+    byte_ids = (ids.get(piece, NO_ID) if model.byte_fallback else NO_ID for piece in BYTE_PIECES)
     return {
-        "unknown": _NO_ID if model.unknown is None else model.unknown,
+        "unknown": NO_ID if model.unknown is None else model.unknown,
         "byte_ids": array("I", byte_ids).tobytes(),
     }
