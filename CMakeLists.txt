@@ -12,6 +12,15 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+if(NOT MSVC)
+  # A fused multiply and add rounds once, so training would depend on the processor.
+  add_compile_options(-ffp-contract=off)
+endif()
+if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # GCC takes Windows' stack to be aligned for AVX, which it is not.
+  add_compile_options(-Wa,-muse-unaligned-vector-move)
+endif()
+
 if(TOKSMITH_SANITIZE)
   add_compile_options(-fsanitize=${TOKSMITH_SANITIZE} -fno-sanitize-recover=all -O1 -g1 -UNDEBUG
                       -fno-omit-frame-pointer)

@@ -1,6 +1,7 @@
-"""The kernel under qemu, on processors that this machine is not. `.ci/full` installs the tools."""
+"""The kernel under qemu and Wine, on machines that this one is not. `.ci/full` installs them."""
 
 import json
+import os
 import random
 import subprocess
 from pathlib import Path
@@ -9,15 +10,17 @@ import pytest
 from samples import SCANNED, bytes_only, random_text, splits
 
 import toksmith
+from toksmith import _kernel
 
 pytestmark = pytest.mark.emulated
 
-# The architecture, qemu's name for a processor, and the back end that the kernel must pick there.
-PROCESSORS = [
-    ("aarch64", "cortex-a72", "neon"),
-    ("x86_64", "Haswell", "avx2"),
-    ("x86_64", "qemu64", "portable"),
-]
+# The system, its compiler, the command that runs the program, and the back end that it must pick.
+MACHINES = {
+    "neon": ("Linux", "aarch64-linux-gnu-g++", "qemu-aarch64 -cpu cortex-a72", "neon"),
+    "avx2": ("Linux", "x86_64-linux-gnu-g++", "qemu-x86_64 -cpu Haswell", "avx2"),
+    "portable": ("Linux", "x86_64-linux-gnu-g++", "qemu-x86_64 -cpu qemu64", "portable"),
+    "windows": ("Windows", "x86_64-w64-mingw32-g++-posix", "wine", _kernel.backends()[0]),
+}
 FILES = ["cl100k/cl100k_base.tiktoken", "p50k/p50k_base.tiktoken", "llama4/tokenizer.model"] + [
     f"{name}/tokenizer.json"
     for name in [
@@ -33,25 +36,27 @@ FILES = ["cl100k/cl100k_base.tiktoken", "p50k/p50k_base.tiktoken", "llama4/token
 ]
 
 
-@pytest.fixture(scope="module", params=PROCESSORS, ids=lambda processor: processor[2])
+@pytest.fixture(scope="module", params=MACHINES)
 def check(request, tmp_path_factory):
     """Asserts that the emulated kernel gives the ids and words that the native one does."""
-    architecture, processor, backend = request.param
-    folder = tmp_path_factory.getbasetemp() / architecture
+    system, compiler, emulator, backend = MACHINES[request.param]
+    folder = tmp_path_factory.getbasetemp() / compiler
     options = [
-        "-DCMAKE_SYSTEM_NAME=Linux",
-        f"-DCMAKE_CXX_COMPILER={architecture}-linux-gnu-g++",
+        f"-DCMAKE_SYSTEM_NAME={system}",
+        f"-DCMAKE_CXX_COMPILER={compiler}",
         "-DCMAKE_EXE_LINKER_FLAGS=-static",
         "-DTOKSMITH_WERROR=ON",
     ]
     subprocess.run(["cmake", "-S", Path(__file__).parents[2], "-B", folder, *options], check=True)
     subprocess.run(["cmake", "--build", folder, "-j2"], check=True)
+    [program] = folder.glob("encode_texts*")
+    command = [*emulator.split(), program, "image", "texts"]
+    env = os.environ | {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all"}
 
     def check(tok, texts):
         (folder / "image").write_bytes(tok._compiled.data)
         (folder / "texts").write_bytes(b"".join(text.encode() + b"\xff" for text in texts))
-        command = [f"qemu-{architecture}", "-cpu", processor, "./encode_texts", "image", "texts"]
-        name, *lines = subprocess.check_output(command, cwd=folder, text=True).splitlines()
+        name, *lines = subprocess.check_output(command, cwd=folder, env=env, text=True).splitlines()
         assert name == backend
         for text, ids, words in zip(texts, lines[::2], lines[1::2], strict=True):
             expected = tok.tokenize(text, add_special=False, parse_special=True)
