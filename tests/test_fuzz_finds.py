@@ -8,8 +8,9 @@ import msgspec
 import pytest
 
 from fuzz.target import all_targets
-from fuzz.targets._tokenizers import saved
-from toksmith import FormatError, LossyError, Tokenizer, UnsupportedError, load, spec
+from fuzz.targets._tokenizers import saved, use
+from toksmith import ArgumentError, FormatError, LossyError, Tokenizer, UnsupportedError, load, spec
+from toksmith.spec import _canonical
 
 TARGETS = all_targets()
 
@@ -32,9 +33,6 @@ def changed(name, seed, path, value):
         ("manifest", 0, ["shards", 0, "documents"], -1, r"damaged.*\.documents"),
         ("manifest", 0, ["shards", 0, "tokens"], 2**64, r"damaged.*\.tokens"),
         ("manifest", 0, ["tokenizer", "file", "name"], "a\0", r"damaged.*file\.name"),
-        ("native", 1, ["config", "roles", "pad"], -1, r"roles\.pad"),
-        ("native", 1, ["config", "padding", "type_id"], 2**64 - 1, r"padding\.type_id"),
-        ("native", 2, ["config", "dropout"], float("nan"), r"config\.dropout"),
         ("safetensors", 1, ["weight_map", "wte.weight"], "../a.safetensors", "model's index"),
         ("safetensors", 1, ["weight_map", "wte.weight"], "/dev/null", "model's index"),
         ("word_counts", 0, ["pruned"], 2**64 - 1, "pruned"),
@@ -44,6 +42,36 @@ def changed(name, seed, path, value):
 def test_a_wrong_value_is_refused_by_name(name, seed, path, value, message):
     with pytest.raises((FormatError, UnsupportedError), match=message):
         TARGETS[name].run(changed(name, seed, path, value))
+
+
+@pytest.mark.parametrize("number", [-(2**63), -1, 0, 2**31, 2**63, 2**64 - 1])
+@pytest.mark.parametrize(
+    "path",
+    [
+        ["config", "max_length"],
+        *(["config", "roles", role] for role in ("bos", "pad", "unk")),
+        *(["config", "truncation", field] for field in ("max_length", "stride")),
+        *(["config", "padding", field] for field in ("length", "multiple", "type_id")),
+        ["template", "pair", 3, "type_id"],
+    ],
+    ids=lambda path: ".".join(map(str, path)),
+)
+def test_a_stored_setting_of_any_size_opens_and_fails_only_with_a_message(path, number):
+    stored = _canonical.from_bytes(changed("native", 1, path, number))
+    assert load(saved(Tokenizer(stored), "toksmith")).spec == stored
+    use(stored)
+
+
+def test_a_type_id_that_no_matrix_holds_is_named():
+    body = changed("native", 1, ["config", "padding", "type_id"], 2**64 - 1)
+    with pytest.raises(FormatError, match="no int64 holds"):
+        Tokenizer(_canonical.from_bytes(body)).model_inputs(["a"], padding="saved")
+
+
+def test_a_stored_dropout_is_checked_by_sample():
+    tok = Tokenizer(_canonical.from_bytes(changed("native", 2, ["config", "dropout"], 1.5)))
+    with pytest.raises(ArgumentError, match="dropout must be"):
+        tok.sample("a")
 
 
 def test_counted_words_must_be_utf8():
@@ -57,9 +85,10 @@ def test_an_encoder_json_must_be_utf8():
         TARGETS["tiktoken_data_gym"].run(b'{"\xff": 0}')
 
 
-def test_a_role_with_no_piece_is_a_loss_in_a_sentencepiece_file(tmp_path):
+@pytest.mark.parametrize("pad", [-1, 2**31])
+def test_a_role_with_no_piece_is_a_loss_in_a_sentencepiece_file(tmp_path, pad):
     model = spec.ScoreBPE(("<unk>", "a"), (0.0, 0.0), 0)
-    tok = Tokenizer(spec.Spec(model=model, config=spec.Config(spec.Roles(pad=2**31))))
+    tok = Tokenizer(spec.Spec(model=model, config=spec.Config(spec.Roles(pad=pad))))
     with pytest.raises(LossyError, match="the role pad is left out"):
         tok.save(tmp_path / "a.model")
 

@@ -182,6 +182,10 @@ def test_an_id_of_a_models_spare_rows_is_dropped_but_a_negative_one_is_refused()
         ours.decode([37, 32127, -100])
 
 
+def test_a_token_can_be_looked_up_by_its_bytes():
+    assert both(GPT2)[0].convert_tokens_to_ids([b" the", "Ġthe"]) == [262, 262]
+
+
 def test_a_token_that_is_no_text_is_refused():
     for convert in (both(GPT2)[0].convert_tokens_to_ids, both(GPT2)[0].convert_tokens_to_string):
         with pytest.raises(errors.ArgumentTypeError, match="NoneType"):

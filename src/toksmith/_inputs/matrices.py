@@ -12,7 +12,7 @@ from toksmith._inputs import windows
 from toksmith._inputs.options import Padding, Truncating
 from toksmith._inputs.result import ModelInputs, Numbers
 from toksmith._inputs.sequences import Sequences
-from toksmith.errors import ArgumentError
+from toksmith.errors import ArgumentError, FormatError
 from toksmith.spec import Slot, Template
 
 _SIDES = {"A": 0, "B": 1}
@@ -168,9 +168,18 @@ class _Layout:
                 side = _SIDES[slot.content]
                 columns.append((sources[side], self._starts[side] * per_token, lengths * per_token))
             else:
-                columns.append(
-                    (np.array([value_of(slot)], np.int64), _REPEATED, lengths * per_token)
-                )
+                value = np.array([_fitting(value_of(slot))], np.int64)
+                columns.append((value, _REPEATED, lengths * per_token))
         shape = (len(self._totals), self._width)
-        flat = _kernel.matrix(columns, shape[0], shape[1] * per_token, pad, self._padding.left)
+        left = self._padding.left
+        flat = _kernel.matrix(columns, shape[0], shape[1] * per_token, _fitting(pad), left)
         return flat.reshape(shape if per_token == 1 else (*shape, per_token))
+
+
+def _fitting(value: int) -> int:
+    if value >= 2**63:
+        raise FormatError(
+            f"this tokenizer's padding or template has the id {value:,}, which no int64 holds. "
+            "Correct it in the Spec."
+        )
+    return value

@@ -1,49 +1,52 @@
-"""What a tokenizer's files say about using it. None of this changes what `encode` gives."""
+"""What a tokenizer's files say about using it. None of this changes what `encode` gives.
+
+Stored tokenizers may hold any number here, so each is checked by the call that uses it.
+"""
 
 from typing import Literal
 
-from toksmith.spec._steps import Count, Data, Probability, TypeId
+from toksmith.spec._steps import Data
 
 
 class Roles(Data, frozen=True):
     """The ids of the tokens that have these jobs."""
 
-    bos: Count | None = None
-    eos: Count | None = None
-    pad: Count | None = None
-    unk: Count | None = None
-    sep: Count | None = None
-    cls: Count | None = None
-    mask: Count | None = None
+    bos: int | None = None
+    eos: int | None = None
+    pad: int | None = None
+    unk: int | None = None
+    sep: int | None = None
+    cls: int | None = None
+    mask: int | None = None
 
 
 class Truncation(Data, frozen=True):
     """The truncation that a `tokenizer.json` was saved with."""
 
-    max_length: Count
+    max_length: int
     strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first"
-    stride: Count = 0
+    stride: int = 0
 
 
 class Padding(Data, frozen=True):
     """The padding that a `tokenizer.json` was saved with. With no `length`, to the longest."""
 
-    length: Count | None = None
-    multiple: Count | None = None
-    type_id: TypeId = 0
+    length: int | None = None
+    multiple: int | None = None
+    type_id: int = 0
 
 
 class Config(Data, frozen=True):
     """The settings that change no id of `encode`: roles, limits, padding and chat templates."""
 
     roles: Roles = Roles()
-    max_length: Count | None = None
+    max_length: int | None = None
     """The most ids that the model takes."""
     padding_side: Literal["left", "right"] = "right"
     truncation_side: Literal["left", "right"] = "right"
     truncation: Truncation | None = None
     padding: Padding | None = None
-    dropout: Probability | None = None
+    dropout: float | None = None
     """The BPE dropout that the file was saved with. Only `sample` uses it."""
     chat_templates: tuple[tuple[str, str], ...] = ()
     """Names and Jinja sources. A lone template's name is "default"."""

@@ -7,7 +7,7 @@ from toksmith.spec._decoders import Decoder
 from toksmith.spec._models import Model
 from toksmith.spec._normalizers import Normalizer
 from toksmith.spec._splitters import Splitter
-from toksmith.spec._steps import Data, TypeId
+from toksmith.spec._steps import Data
 
 
 class AddedToken(Data, frozen=True):
@@ -31,7 +31,7 @@ class Slot(Data, frozen=True):
     """A place in a template: an id, or the ids of the first text ("A") or the second ("B")."""
 
     content: int | Literal["A", "B"]
-    type_id: TypeId = 0
+    type_id: int = 0
 
 
 class Template(Data, frozen=True):

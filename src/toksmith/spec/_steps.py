@@ -1,14 +1,10 @@
 """What the parts of a Spec have in common."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import msgspec
 
 from toksmith._alphabet import MARKER
-
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
-TypeId: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**32 - 1)]
-Probability: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
 class Data(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

@@ -265,8 +265,11 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             for token in self._current.spec.added_tokens
         }
 
-    def _convert_token_to_id_with_added_voc(self, token: str) -> int | None:
-        found = self._current.id_of(_checked(token))
+    def _convert_token_to_id_with_added_voc(self, token: str | bytes) -> int | None:
+        if isinstance(token, str):
+            found = self._current.id_of(token)
+        else:
+            found = self.toksmith.token_to_id(token)
         if found is None and self.unk_token is not None:
             return self._current.id_of(self.unk_token)
         return found

@@ -6,9 +6,8 @@ from typing import Literal
 from msgspec.structs import replace
 
 from toksmith._limits import check_id
-from toksmith.formats._tokenizer_json._node import Id, Node
+from toksmith.formats._tokenizer_json._node import Count, Id, Node, Probability, TypeId
 from toksmith.spec import AddedToken, Config, Model, Padding, Roles, Truncation
-from toksmith.spec._steps import Count, Probability, TypeId
 
 _SIDES: Mapping[str, Literal["left", "right"]] = {"Left": "left", "Right": "right"}
 _STRATEGIES: Mapping[str, Literal["longest_first", "only_first", "only_second"]] = {

@@ -10,7 +10,7 @@ import msgspec
 from toksmith._alphabet import BYTE_PIECES, IN_UTF8, spell
 from toksmith._limits import check_id
 from toksmith.errors import FormatError
-from toksmith.formats._tokenizer_json._node import Id, Node, damaged, unsupported
+from toksmith.formats._tokenizer_json._node import Count, Id, Node, damaged, unsupported
 from toksmith.formats._tokenizer_json._scores import parse_score
 from toksmith.spec import (
     ByteLevel,
@@ -23,7 +23,6 @@ from toksmith.spec import (
     WholeWords,
     WordPiece,
 )
-from toksmith.spec._steps import Count
 
 
 def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:

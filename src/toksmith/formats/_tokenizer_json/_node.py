@@ -11,6 +11,9 @@ from toksmith.errors import FormatError, UnsupportedError
 T = TypeVar("T")
 
 Id: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
+Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+TypeId: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**32 - 1)]
+Probability: TypeAlias = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Readers: TypeAlias = Mapping[str, Callable[["Node"], Iterable[T]]]
 """For each "type" of step, the function that gives the Spec's steps for it."""
 

@@ -10,9 +10,8 @@ from functools import cache, partial
 from typing import TypeAlias
 
 from toksmith._limits import MOST_SLOTS, check, check_id
-from toksmith.formats._tokenizer_json._node import Id, Node, Readers, damaged, unsupported
+from toksmith.formats._tokenizer_json._node import Id, Node, Readers, TypeId, damaged, unsupported
 from toksmith.spec import Slot, Template, TrimOffsets
-from toksmith.spec._steps import TypeId
 
 _Parts: TypeAlias = list[list[Slot]]
 _Wrapper: TypeAlias = Callable[[_Parts, bool], _Parts]

@@ -5,9 +5,8 @@ from typing import Literal
 
 from toksmith import spec
 from toksmith.formats._patterns import GPT2
-from toksmith.formats._tokenizer_json._node import Character, Node, Readers, damaged
+from toksmith.formats._tokenizer_json._node import Character, Count, Node, Readers, damaged
 from toksmith.spec import Behavior, Decoder, Normalizer, Pattern, Splitter
-from toksmith.spec._steps import Count
 
 GPT2_SPLIT = spec.Split(Pattern(GPT2, "oniguruma"))
 """It is built into the ByteLevel pre-tokenizer."""

@@ -43,7 +43,7 @@ def write(spec: Spec, report: Report) -> bytes:
     ids = {"unk": model.unknown, "bos": roles.bos, "eos": roles.eos, "pad": roles.pad}
     for role, i in ids.items():
         setattr(trainer, f"{role}_id", -1)
-        if i is not None and i >= len(model.pieces):
+        if i is not None and not 0 <= i < len(model.pieces):
             report.losses.append(f"the role {role} is left out, since no piece has its id, {i}")
         elif i is not None:
             setattr(trainer, f"{role}_id", i)
