@@ -52,6 +52,7 @@ def check(request, tmp_path_factory):
     [program] = folder.glob("encode_texts*")
     command = [*emulator.split(), program, "image", "texts"]
     env = os.environ | {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all"}
+    env["WINEDLLOVERRIDES"] = "mscoree,mshtml="  # or Wine offers to download them
 
     def check(tok, texts):
         (folder / "image").write_bytes(tok._compiled.data)
