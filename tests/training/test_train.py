@@ -143,6 +143,16 @@ def test_an_option_that_would_not_do_as_meant_gets_a_warning(options, message):
     assert [warning.filename for warning in caught] == [__file__]
 
 
+def test_counting_words_warns_of_a_pattern_at_the_callers_line(tmp_path):
+    (file := tmp_path / "in.txt").write_text("some words")
+    pattern = r"\p{N}{1,3}+|\P{N}+"
+    with pytest.warns(UserWarning, match="repeats without limit") as in_memory:
+        toksmith.count_words(files=file, pattern=pattern)
+    with pytest.warns(UserWarning, match="repeats without limit") as in_tasks:
+        toksmith.corpus.count_words(file, tmp_path / "out", pattern=pattern)
+    assert [warning.filename for warning in (*in_memory, *in_tasks)] == [__file__] * 2
+
+
 def test_a_size_that_the_corpus_cannot_fill_gives_a_warning_and_a_smaller_vocabulary():
     with pytest.warns(UserWarning, match="fills only 258 of the 1,000") as caught:
         assert train("abc", vocab_size=1000).vocab_size == 258

@@ -35,7 +35,9 @@ def choose_pipeline(
     pattern: str | None,
     split_digits: bool,
     fallback: Spec = DEFAULTS["bpe"],
+    stacklevel: int = 2,
 ) -> Spec:
+    """`stacklevel` is what the caller would give a warning of its own."""
     if preset is not None and like is not None:
         raise ArgumentError("preset and like both choose the pipeline. Give only one of them.")
     pipeline = fallback if preset is None else PRESETS[one_of("preset", preset, PRESETS)]
@@ -43,14 +45,14 @@ def choose_pipeline(
         pipeline = pipeline_of(as_tokenizer(like))
     splitters = pipeline.splitters
     if pattern is not None:
-        _check_pattern(pattern)
+        _check_pattern(pattern, stacklevel)
         splitters = with_pattern(splitters, pattern)
     if split_digits:
         splitters = with_single_digits(splitters)
     return replace(pipeline, splitters=splitters)
 
 
-def _check_pattern(pattern: str) -> None:
+def _check_pattern(pattern: str, stacklevel: int) -> None:
     if not isinstance(pattern, str):
         raise ArgumentTypeError(f"pattern must be a str, not {type(pattern).__name__}.")
     if not pattern:
@@ -59,7 +61,7 @@ def _check_pattern(pattern: str) -> None:
         warnings.warn(
             f"pattern is in tokenizer.json's dialect, where {repeat[0]} repeats without limit. "
             "For tiktoken's meaning, leave out the +.",
-            stacklevel=5,
+            stacklevel=stacklevel + 2,
         )
 
 

@@ -39,7 +39,9 @@ class Setup:
         self._given = given = None if counts is None else _sum_of(counts, self._budget)
         usual = DEFAULTS["bpe" if algorithm is None else one_of("algorithm", algorithm, DEFAULTS)]
         fallback = usual if given is None else given._pipeline
-        self._pipeline = options.choose_pipeline(preset, like, pattern, split_digits, fallback)
+        self._pipeline = options.choose_pipeline(
+            preset, like, pattern, split_digits, fallback, stacklevel=3
+        )
         if given is not None:
             check_same_words(given._pipeline, self._pipeline)
         self.plan = options.make_plan(self._pipeline, algorithm, **learning)
