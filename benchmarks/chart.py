@@ -3,10 +3,10 @@
 python benchmarks/chart.py
 """
 
-import argparse
 from itertools import dropwhile, takewhile
 from pathlib import Path
 
+import harness
 import matplotlib.pyplot as plt
 from matplotlib.patches import Patch
 
@@ -88,7 +88,7 @@ def draw(rows):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = harness.bare_parser(__doc__)
     parser.add_argument("page", nargs="?", type=Path, default=DOCS / "performance.md")
     parser.add_argument("-o", "--output", default=DOCS / "speed.svg")
     args = parser.parse_args()

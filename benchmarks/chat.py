@@ -3,7 +3,6 @@
 python benchmarks/chat.py smollm2 path/to/model --text book.txt
 """
 
-import argparse
 import statistics
 import sys
 import tempfile
@@ -61,7 +60,7 @@ def compare(source, template, chats):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = harness.bare_parser(__doc__)
     parser.add_argument("tokenizers", nargs="+")
     parser.add_argument("--text", nargs="+", required=True, help="documents to fill the chats")
     parser.add_argument("--template", type=Path, help="a Jinja file, in place of each model's own")

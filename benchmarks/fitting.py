@@ -8,17 +8,12 @@ peers count with tokie, which is chonkie's default and much faster than the othe
 adds up the counts of a chunk's parts, so some of its chunks are over the limit.
 """
 
-import argparse
 import gc
 import tempfile
 import time
 from pathlib import Path
 
-import chonkie
 import harness
-import semchunk
-import tokie
-from semantic_text_splitter import TextSplitter
 
 import toksmith
 from toksmith._documents import find_files, read_documents
@@ -31,17 +26,23 @@ def ours(file):
     return lambda text: toksmith.chunk(tok, text, LIMIT, add_special=False)
 
 
-def peer(make):
-    return lambda file: make(tokie.Tokenizer.from_json(file))
+def peers():
+    """They are imported only now, so that --help can say what to install."""
+    import chonkie
+    import semchunk
+    import tokie
+    from semantic_text_splitter import TextSplitter
 
+    def peer(make):
+        return lambda file: make(tokie.Tokenizer.from_json(file))
 
-PEERS = {
-    "chonkie": peer(lambda tok: chonkie.RecursiveChunker(tok, LIMIT).chunk),
-    "semchunk": peer(lambda tok: semchunk.chunkerify(lambda text: tok.count_tokens(text), LIMIT)),
-    "semantic-text-splitter": peer(
-        lambda tok: TextSplitter.from_callback(tok.count_tokens, LIMIT).chunks
-    ),
-}
+    return {
+        "chonkie": peer(lambda tok: chonkie.RecursiveChunker(tok, LIMIT).chunk),
+        "semchunk": peer(lambda tok: semchunk.chunkerify(lambda t: tok.count_tokens(t), LIMIT)),
+        "semantic-text-splitter": peer(
+            lambda tok: TextSplitter.from_callback(tok.count_tokens, LIMIT).chunks
+        ),
+    }
 
 
 def read(path, megabytes):
@@ -52,6 +53,8 @@ def read(path, megabytes):
 
 
 def measure(make, file, texts):
+    import chonkie
+
     cut = make(file)
     cut("What a first call sets up is not timed. " * 100)
     # This cache is the class's. It would free the last round's tokenizer on this round's time.
@@ -63,13 +66,13 @@ def measure(make, file, texts):
 
 
 def race(file, texts, rounds):
-    makers = {"toksmith": ours, **PEERS}
+    makers = {"toksmith": ours, **peers()}
     runs = [[measure(make, file, texts) for make in makers.values()] for _ in range(rounds)]
     results = dict(zip(makers, map(min, zip(*runs, strict=True)), strict=True))
     size = harness.megabytes_in(texts)
     our_seconds, our_chunks = results["toksmith"]
     for name, (seconds, chunks) in results.items():
-        ratios = f"{seconds / our_seconds:9.1f}{our_chunks / chunks:12.3f}" * (name in PEERS)
+        ratios = f"{seconds / our_seconds:9.1f}{our_chunks / chunks:12.3f}" * (name != "toksmith")
         print(f"  {name:24}{size / seconds:8.1f}{chunks:9,}{ratios}", flush=True)
 
 
@@ -89,7 +92,7 @@ def truncation(tok, text):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = harness.bare_parser(__doc__)
     parser.add_argument("paths", nargs="+")
     parser.add_argument("-t", "--tokenizer", action="append", required=True)
     parser.add_argument("--megabytes", type=float, default=8, help="the sample of each corpus")

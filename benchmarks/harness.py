@@ -5,8 +5,6 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
-
 import toksmith
 from toksmith._documents import find_files, read_documents
 from toksmith._sources import resolve
@@ -15,11 +13,16 @@ PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 """The bytes in a unit of `ru_maxrss`."""
 
 
-def parser(description, *, rounds=None, megabytes=None):
-    """A parser of tokenizers, with --rounds and with texts if there is a default for them."""
-    made = argparse.ArgumentParser(
+def bare_parser(description):
+    """Its --help is a script's docstring, with the example as it is written."""
+    return argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+
+
+def parser(description, *, rounds=None, megabytes=None):
+    """A parser of tokenizers, with --rounds and with texts if there is a default for them."""
+    made = bare_parser(description)
     made.add_argument(
         "-t", "--tokenizers", nargs="+", required=True, metavar="NAME", help="names or paths"
     )
@@ -98,6 +101,8 @@ def in_turns(rounds, *contenders, clock=time.perf_counter):
 
 def against_transformers(source, rounds, ours, theirs, run):
     """Both times in milliseconds, and their ratio, once the results are seen to be equal."""
+    import numpy as np  # only here, or it would count in the memory that training.py measures
+
     got = run(ours())
     for name, expected in run(theirs()).items():
         if not np.array_equal(got[name], expected):

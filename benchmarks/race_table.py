@@ -31,4 +31,5 @@ def rows(lines):
 
 
 if __name__ == "__main__":
+    harness.bare_parser(__doc__).parse_args()
     harness.print_table(TITLES, rows(sys.stdin))

@@ -1,9 +1,10 @@
 """Training against tokenizers: time, memory, and tokens on lines that neither saw.
 
-python benchmarks/training.py corpus.txt more.jsonl --algorithms bpe wordpiece
+It needs Linux.
+
+    python benchmarks/training.py corpus.txt more.jsonl --algorithms bpe wordpiece
 """
 
-import argparse
 import os
 import tempfile
 import time
@@ -11,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from harness import print_table, read_texts
+import harness
 
 import toksmith
 
@@ -74,7 +75,7 @@ def row(unseen, *task):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser = harness.bare_parser(__doc__)
     parser.add_argument("files", nargs="+", help="texts, JSON Lines or folders of them")
     parser.add_argument("--algorithms", nargs="+", choices=PRESETS, default=list(PRESETS))
     parser.add_argument("--megabytes", type=float, default=10, help="to read of each")
@@ -82,14 +83,14 @@ def main():
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
 
-    texts = [text for path in args.files for text in read_texts(path, args.megabytes)]
+    texts = [text for path in args.files for text in harness.read_texts(path, args.megabytes)]
     lines = [line for text in texts for line in text.splitlines() if line]
     unseen = lines[::50]
     del lines[::50]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "corpus.txt")
         file.write_text("\n".join(lines), "utf-8")
-        print_table(
+        harness.print_table(
             ["algorithm", "seconds", "times as fast", "MB", "share of memory", "share of tokens"],
             (row(unseen, name, str(file), args.size, args.threads) for name in args.algorithms),
         )
