@@ -1,10 +1,16 @@
 """A limit on the tokens of a text."""
 
+from collections.abc import Iterator
+
 from toksmith._arguments import as_int
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.fit._arguments import reusable
+
+
+def reusable(parse_special: Specials) -> Specials:
+    """An iterator would be used up by the first of many counts."""
+    return tuple(parse_special) if isinstance(parse_special, Iterator) else parse_special
 
 
 class Budget:

@@ -3,7 +3,7 @@
 from toksmith._arguments import check_text
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
-from toksmith.fit._arguments import reusable
+from toksmith.fit._budget import reusable
 
 _SHORT = 1024
 """The characters of a tail that is left open. A safe cut needs some hundred on each side."""

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from toksmith._arguments import check_text
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
+from toksmith.spec._facts import unknown_id
 
 
 class Healed(NamedTuple):
@@ -49,7 +50,7 @@ def heal(
 class _Vocabulary:
     def __init__(self, tok: Tokenizer) -> None:
         adds = tok.token_bytes()
-        special = {*tok.special_tokens.values(), getattr(tok.spec.model, "unknown", None)}
+        special = {*tok.special_tokens.values(), unknown_id(tok.spec.model)}
         self.ids = [id for id, text in enumerate(adds) if text is not None]
         self.texts = {id: text for id, text in enumerate(adds) if text and id not in special}
         self._by_text = sorted(self.texts, key=self.texts.__getitem__)

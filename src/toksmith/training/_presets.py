@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from toksmith import spec
 from toksmith._alphabet import MARKER
 from toksmith.spec import AddedToken, ByteLevel, Pattern, Slot, Spec
+from toksmith.spec._facts import affixes
 
 WORD_END, _END_SUFFIX = "<", "/w>"
 """A model's suffix goes on a word's last character. To make "</w>" a symbol of its own, `classic`
@@ -101,4 +102,4 @@ SINGLE_DIGITS = {
 
 
 def is_classic(recipe: Spec) -> bool:
-    return getattr(recipe.model, "end_suffix", "") == _END_SUFFIX
+    return affixes(recipe.model)[1] == _END_SUFFIX

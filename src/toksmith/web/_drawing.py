@@ -8,6 +8,7 @@ from toksmith._display import token_label, visible
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._explain import Explanation, wording
 from toksmith.fit import Chunk
+from toksmith.spec._facts import unknown_id
 
 _LONGEST_TEXT = 2000
 
@@ -29,7 +30,7 @@ def tokens(tok: Tokenizer, ids: Iterable[int]) -> list[dict[str, object]]:
 def alone(tok: Tokenizer, token_id: int) -> dict[str, object]:
     piece, data = tok.id_to_token(token_id), token_bytes(tok)[token_id] or b""
     kind = "special" if tok.special_tokens.get(piece) == token_id else "plain"
-    if token_id == getattr(tok.spec.model, "unknown", None):
+    if token_id == unknown_id(tok.spec.model):
         kind = "unknown"
     return {
         "id": token_id,

@@ -11,6 +11,7 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.audit._compare import measures
 from toksmith.audit._explain import wording
 from toksmith.fit import chunk
+from toksmith.spec._facts import unknown_id
 from toksmith.web import _drawing, _prices, _search
 
 _Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
@@ -44,7 +45,7 @@ class Tokens(_Question):
             "tokens": _drawing.tokens(tok, ids[rows].tolist()),
             "textTokens": (before, len(ids) - after),
             "bytes": len(self.text.encode()),
-            "unknown": int((ids == getattr(tok.spec.model, "unknown", None)).sum()),
+            "unknown": int((ids == unknown_id(tok.spec.model)).sum()),
             "cost": _prices.cost(tok, len(ids), self.price),
         }
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import get_args
 
-from toksmith._arguments import PathName, Paths, as_paths
+from toksmith._arguments import PathName, Paths
 from toksmith._documents import Progress
 from toksmith._load import Loadable, as_tokenizer
 from toksmith.audit._audit import (
@@ -88,11 +88,7 @@ def audit(
         config = embedding.read_config(config)
     shapes = [embedding.shape_in(config)]
     embeddings = None if weights is None else find_embeddings(weights, tensor, tok.vocab_size)
-    documents = (
-        None
-        if corpus is None
-        else documents_in(as_paths("corpus", corpus), field, encoding, progress)
-    )
+    read = None if corpus is None else documents_in("corpus", corpus, field, encoding, progress)
 
     reached = reach(tok)
     findings = [
@@ -108,8 +104,8 @@ def audit(
         shapes.append(Shape(matrix.name, matrix.rows, matrix.width))
         ranked = ranking.rank(tok, embeddings, reached, top)
         findings += glitches.untrained(tok, ranked)
-    if documents is not None:
-        counted = usage.count(tok, documents, rare, threads)
+    if read is not None:
+        counted = usage.count(tok, read, rare, threads)
         findings += glitches.unused(tok, counted)
     findings += chain.from_iterable(embedding.enough_rows(tok, shape) for shape in shapes)
     findings += embedding.size(tok, shapes)

@@ -183,12 +183,12 @@ def _change(text: str, back: str) -> str:
 
 def _decoded(tok: Tokenizer, ids: list[int]) -> str:
     """A suffix that the decoder leaves in has a finding of its own, and would hide the others."""
-    text, suffix = tok.decode(ids), getattr(tok.spec.model, "end_suffix", "")
+    text, suffix = tok.decode(ids), affixes(tok.spec.model)[1]
     return text.removesuffix(suffix).replace(suffix, " ") if suffix else text
 
 
 def leftover_suffix(tok: Tokenizer) -> Iterator[Finding]:
-    suffix = getattr(tok.spec.model, "end_suffix", "")
+    suffix = affixes(tok.spec.model)[1]
     if suffix and suffix in (back := tok.decode(try_encode(tok, "a z") or ())):
         yield Finding(
             "warning",

@@ -1,6 +1,5 @@
 """Setting tokenizers side by side."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -10,7 +9,7 @@ from typing import TypeAlias
 
 from toksmith._arguments import Paths, as_paths, at_least, in_order
 from toksmith._documents import Document, Progress, find_files
-from toksmith._load import Loadable, load
+from toksmith._load import Loadable, as_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _data
 from toksmith.audit._compare import groups
@@ -18,7 +17,7 @@ from toksmith.audit._compare.notes import notes
 from toksmith.audit._compare.results import Comparison
 from toksmith.audit._compare.sample import LongSample, Sample
 from toksmith.audit._compare.tally import Meter
-from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith.errors import ArgumentError
 
 _Tokenizers: TypeAlias = Loadable | Iterable[Loadable] | Mapping[str, Loadable]
 
@@ -123,15 +122,12 @@ def _grouping(by: str | None, texts: object, files: object, languages: object) -
     return by or choices[0]
 
 
-def named_tokenizers(
-    given: _Tokenizers,
-) -> dict[str, Tokenizer]:
+def named_tokenizers(given: _Tokenizers) -> dict[str, Tokenizer]:
     """Those whose short names clash go by their paths, or else get a number."""
     if isinstance(given, Mapping):
-        named = {str(name): _loaded(source) for name, source in given.items()}
+        named = {str(name): as_tokenizer(source) for name, source in given.items()}
     else:
-        is_one = isinstance(given, str) or not isinstance(given, Iterable)
-        loaded = [(source, _loaded(source)) for source in ([given] if is_one else given)]  # type: ignore[union-attr]
+        loaded = [(source, as_tokenizer(source)) for source in in_order(given)]
         times = Counter(tok.name for _, tok in loaded)
         named = {}
         for number, (source, tok) in enumerate(loaded, 1):
@@ -141,16 +137,6 @@ def named_tokenizers(
     if not named:
         raise ArgumentError("there is no tokenizer to compare; give one or more.")
     return named
-
-
-def _loaded(source: object) -> Tokenizer:
-    if isinstance(source, str | os.PathLike):
-        return load(source)
-    if not isinstance(source, Tokenizer):
-        raise ArgumentTypeError(
-            f"each tokenizer must be a Tokenizer, a name or a path, not {type(source).__name__}."
-        )
-    return source
 
 
 def _translations(
@@ -172,11 +158,8 @@ def _translations(
             raise ArgumentError(f"the Declaration has no language {language!r}. It has: {codes}")
         return found
 
-    if languages is None:
-        return find(baseline)[0], every
-    return find(baseline)[0], list(
-        dict.fromkeys(chain.from_iterable(map(find, in_order(languages))))
-    )
+    chosen = every if languages is None else chain.from_iterable(map(find, in_order(languages)))
+    return find(baseline)[0], list(dict.fromkeys(chosen))
 
 
 def _measure(meters: Sequence[Meter], documents: groups.Grouped) -> Counter[str]:

@@ -84,7 +84,7 @@ def _traits(model: Model) -> dict[str | None, object]:
 
 def _timeline(model: Model) -> dict[str, Pair]:
     """The pair that makes each piece, in order of time: a merge waits for its parts."""
-    cut = len(getattr(model, "continuing_prefix", ""))
+    cut = len(affixes(model)[0])
     used = merges_in_use(model)
     pairs = {left + right[cut:]: (left, right) for left, right in used}
     ranks = {pair: rank for rank, pair in enumerate(used)}

@@ -10,7 +10,8 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from toksmith._arguments import as_int
+from toksmith._arguments import as_int, check_text
+from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._explain import edges, merges
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Stage
@@ -36,8 +37,8 @@ def explain(
     The words' ids join to `tok.encode(text, add_special=False)`. With `token`, an index in those
     ids, only that token's word is explained.
     """
-    if not isinstance(tok, Tokenizer) or not isinstance(text, str):
-        raise ArgumentTypeError("explain takes a Tokenizer, from toksmith.load, and a str.")
+    check_tokenizer(tok)
+    check_text("text", text)
     if not isinstance(parse_special, bool):
         raise ArgumentTypeError(f"parse_special must be True or False, not {parse_special!r}.")
     if token is None:

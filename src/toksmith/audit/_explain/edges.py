@@ -7,6 +7,7 @@ from toksmith._alphabet import BYTE_PIECES
 from toksmith.audit._explain.result import Edge
 from toksmith.audit._explain.vocabulary import Vocabulary
 from toksmith.spec import LongestMatch, Unigram, WordPiece
+from toksmith.spec._facts import affixes
 
 
 def lattice(model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]) -> list[Edge]:
@@ -33,7 +34,7 @@ def matches(model: WordPiece | LongestMatch, vocabulary: Vocabulary, word: str) 
     edges: list[Edge] = []
     start = 0
     while start < len(word):
-        prefix = getattr(model, "continuing_prefix", "") if start else ""
+        prefix = affixes(model)[0] if start else ""
         found: list[tuple[int, int | None]] = list(_starting(vocabulary, word, start, prefix))
         if is_word_piece and not found:  # a dead end, which makes the whole word unknown
             given_up = [edge._replace(chosen=False) for edge in edges]

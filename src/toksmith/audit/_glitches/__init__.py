@@ -41,17 +41,15 @@ def token_usage(
     if texts is None and files is None:
         raise ArgumentError("there is nothing to count. Give texts or files.")
     given = () if texts is None else checked_texts("texts", texts)
-    read = (
-        () if files is None else documents_in(as_paths("files", files), field, encoding, progress)
-    )
+    read = () if files is None else documents_in("files", files, field, encoding, progress)
     return usage.count(as_tokenizer(tok), chain(given, read), rare, threads)
 
 
 def documents_in(
-    paths: list[str], field: str | None, encoding: str, progress: Progress | None
+    name: str, paths: Paths, field: str | None, encoding: str, progress: Progress | None
 ) -> Iterator[Batchable]:
     """The files are found at once, and read when their turn comes."""
     return chain.from_iterable(
         read_for_batches(file, field=field, encoding=encoding, progress=progress)
-        for file in find_files(paths)
+        for file in find_files(as_paths(name, paths))
     )

@@ -8,7 +8,7 @@ from toksmith._alphabet import BYTE_PIECES
 from toksmith._probing import try_encode
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec._facts import control_ids
+from toksmith.spec._facts import affixes, control_ids
 
 _NEIGHBOURS = ("", "a", " ", "\n", "0", ".", "'", "zq", "中", "ж", "🜚", "\u0e3f")
 _MOST_TEXTS = 300_000
@@ -18,14 +18,14 @@ class Search:
     def __init__(self, tok: Tokenizer) -> None:
         self._tok = tok
         self._texts = [(data or b"").decode(errors="replace") for data in tok.token_bytes()]
-        if suffix := getattr(tok.spec.model, "end_suffix", ""):  # some decoders leave it in
+        if suffix := affixes(tok.spec.model)[1]:  # some decoders leave it in
             self._texts = [text.removesuffix(suffix) for text in self._texts]
         self._is_yielded = np.zeros(tok.vocab_size, bool)
 
     def not_yielded_alone(self) -> list[int]:
         """The model's ids that their own text doesn't give, as a word or as either end of one."""
         spec = self._tok.spec
-        others = control_ids(self._tok.spec).union(token.id for token in spec.added_tokens)
+        others = control_ids(spec).union(token.id for token in spec.added_tokens)
         others.update(*self._tok._wrapping)
         ids = [i for i, p in enumerate(spec.model.pieces) if p is not None and i not in others]
         ids = self._left(ids, [self._texts[i] for i in ids])
@@ -48,8 +48,7 @@ class Search:
         try:
             self._is_yielded[self._tok.encode_batch(texts, add_special=False).ids] = True
         except ArgumentError:
-            self._is_yielded[[i for text in texts for i in try_encode(self._tok, text) or ()]] = (
-                True
-            )
+            for text in texts:
+                self._is_yielded[try_encode(self._tok, text) or []] = True
         is_yielded = self._is_yielded.tolist()
         return [i for i in ids if not is_yielded[i]]
