@@ -21,6 +21,11 @@ def tokens(tok, texts):
     return sum(tok.count_batch(texts))
 
 
+def test_a_trace_that_is_false_is_no_trace():
+    extension = toksmith.extend(toksmith.load("bytes"), "ab ab", new_tokens=1, trace=False)
+    assert extension.tokenizer.vocab_size == 257
+
+
 @pytest.mark.parametrize("name", FAMILIES)
 def test_old_ids_keep_their_meaning_and_new_ones_follow(name):
     old, new = family(name), extended(name).tokenizer

@@ -18,7 +18,7 @@ class Watcher(NamedTuple):
 
 @contextmanager
 def watching(progress: bool, trace: Trace | None = None) -> Iterator[Watcher]:
-    if trace is not None and not callable(trace):
+    if trace and not callable(trace):
         raise ArgumentTypeError(f"trace must be a function, such as print, not {trace!r}.")
     with stage_bars(progress) as bars:
         yield Watcher(bars, trace)
