@@ -31,6 +31,8 @@ _OUTPUT = re.compile(
     r"(?:^|\.)(?:lm_head(?:\.linear|\.decoder)?|embed_out|output|output_layer|head|proj_out"
     r"|predictions\.decoder)\.weight$"
 )
+_INSIDE = re.compile(r"(?![/\\]|.:|(?s:.*[/\\])?\.\.[/\\])[^\0]+")
+"""A path that stays in the index's folder."""
 _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LARGEST_HEADER = 100 << 20  # the format's own limit
 _LARGEST_WEIGHT = 1e15  # so that sums of squares stay finite
@@ -38,8 +40,6 @@ _BLOCK = 1 << 20
 """The numbers that are read at a time."""
 
 _Size = Annotated[int, msgspec.Meta(ge=0)]
-_Inside = Annotated[str, msgspec.Meta(pattern=r"\A(?![/\\]|.:|(?s:.*[/\\])?\.\.[/\\])[^\0]+\Z")]
-"""A path that stays in the index's folder."""
 
 
 class _Entry(msgspec.Struct):
@@ -49,7 +49,7 @@ class _Entry(msgspec.Struct):
 
 
 class _Index(msgspec.Struct):
-    weight_map: dict[str, _Inside]
+    weight_map: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -134,6 +134,11 @@ def _files_by_tensor(path: Path) -> dict[str, Path]:
         raise FormatError(
             f"{path} is not a sharded model's index: {error}. Give model.safetensors.index.json."
         ) from None
+    if strays := [file for file in index.weight_map.values() if not _INSIDE.fullmatch(file)]:
+        raise FormatError(
+            f"{path}: a model's index may name only files in its own folder, not {strays[0]!r}. "
+            "Give the shard that holds the embedding."
+        )
     return {name: path.parent / file for name, file in index.weight_map.items()}
 
 
