@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from toksmith._arguments import as_int
+from toksmith._engine.decoding import Ids
 from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Ids, Tokenizer
+from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec._facts import affixes
 
