@@ -29,8 +29,8 @@ LONGEST_TOKEN = 1024
 """An added token's bytes, which bound the work at each place and what a safe cut must look at."""
 LONGEST_PIECE = 2048
 """In bytes, for a piece that is searched for: that can take this many steps from each place."""
-LONG_PIECE, MOST_IN_LONG_PIECES = 128, 250_000
-"""In characters, for BPE that joins any pair: every way to cut each piece in two is looked up."""
+LONG_PIECE, MOST_LONG_SIZES = 128, 600
+"""In characters, for BPE that joins any pair: each piece is tried cut at every other's size."""
 
 # Steps
 MOST_STEPS = 100
@@ -59,8 +59,8 @@ def check(count: int, limit: int, what: str) -> int:
     """`count`, unless it is above the limit. `what` is a plural, such as "merges"."""
     if count > limit:
         raise UnsupportedError(
-            f"{count:,} {what} are above the limit of {limit:,}. Make the tokenizer smaller; "
-            "if it is not that large, its file is damaged: get a new copy."
+            f"{count:,} {what} are above the limit of {limit:,}. Make the tokenizer smaller. "
+            "If it came from a file and is not that large, the file is damaged: get a new copy."
         )
     return count
 

@@ -216,7 +216,7 @@ def test_bad_weights_are_refused_with_the_cause(tmp_path, header, data, message)
         ("model.safetensors", "", "not a safetensors file"),
         ("config.json", "{}", "not a sharded model's index"),
         ("index.json", '{"weight_map": {"wte.weight": "1.safetensors"}}', "no file.*1.safetensors"),
-        ("index.json", '{"weight_map": {"wte.weight": "../a"}}', "own folder, not '../a'. Give"),
+        ("index.json", '{"weight_map": {"wte.weight": ".."}}', "not a regular file"),
     ],
 )
 def test_other_files_are_refused_with_the_cause(tmp_path, name, content, message):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator
 from itertools import accumulate
-from operator import length_hint
 
 from toksmith import _limits as limits
 from toksmith._engine import growth
@@ -50,9 +49,9 @@ def _check_pieces(spec: Spec) -> None:
         limits.check(len(model.merges), limits.MOST_MERGES, "merges")
     is_spelled = spec.splitters[-1:] == (ByteLevel(),)
     if isinstance(model, ScoreBPE) or (isinstance(model, RankBPE) and not is_spelled):
-        long = sum(size for size in map(length_hint, model.pieces) if size > limits.LONG_PIECE)
-        what = f"characters in pieces of over {limits.LONG_PIECE}"
-        limits.check(long, limits.MOST_IN_LONG_PIECES, what)
+        long = (piece for piece in model.pieces if piece and len(piece) > limits.LONG_PIECE)
+        what = f"different sizes in pieces of over {limits.LONG_PIECE} characters"
+        limits.check(len({len(piece.encode()) for piece in long}), limits.MOST_LONG_SIZES, what)
 
     ids = set(kinds(model).user_defined)
     kept = [piece or "" for i, piece in enumerate(model.pieces) if i in ids] if ids else []

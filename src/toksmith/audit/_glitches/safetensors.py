@@ -4,6 +4,7 @@ A file is the size of a JSON header, that header, and the tensors' bytes.
 """
 
 import re
+import stat
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,8 +32,6 @@ _OUTPUT = re.compile(
     r"(?:^|\.)(?:lm_head(?:\.linear|\.decoder)?|embed_out|output|output_layer|head|proj_out"
     r"|predictions\.decoder)\.weight$"
 )
-_INSIDE = re.compile(r"(?![/\\]|.:|(?s:.*[/\\])?\.\.[/\\])[^\0]+")
-"""A path that stays in the index's folder."""
 _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _LARGEST_HEADER = 100 << 20  # the format's own limit
 _LARGEST_WEIGHT = 1e15  # so that sums of squares stay finite
@@ -134,16 +133,15 @@ def _files_by_tensor(path: Path) -> dict[str, Path]:
         raise FormatError(
             f"{path} is not a sharded model's index: {error}. Give model.safetensors.index.json."
         ) from None
-    if strays := [file for file in index.weight_map.values() if not _INSIDE.fullmatch(file)]:
-        raise FormatError(
-            f"{path}: a model's index may name only files in its own folder, not {strays[0]!r}. "
-            "Give the shard that holds the embedding."
-        )
+    if any("\0" in file for file in index.weight_map.values()):
+        raise _damaged(path, "a shard's name has a NUL")
     return {name: path.parent / file for name, file in index.weight_map.items()}
 
 
 def _header(path: Path) -> tuple[dict[str, _Entry], int]:
     """The tensors, and where their bytes start."""
+    if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe could wait for ever
+        raise FormatError(f"{path} is not a regular file. Give the weights as a file on disk.")
     with path.open("rb") as file:
         size = int.from_bytes(file.read(8), "little")
         text = file.read(size) if size <= _LARGEST_HEADER else b""
