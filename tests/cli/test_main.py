@@ -76,6 +76,19 @@ def test_a_closed_pipe_ends_a_command_quietly(cli, command):
         assert (process.stderr.read(), process.wait()) == (b"", 141)
 
 
+@pytest.mark.parametrize(
+    "line", ["diff bytes {}", "verify -t {}", "audit {} --fail-on warning", "scan --text a\xadb"]
+)
+def test_a_failed_check_whose_result_is_lost_says_so(cli, wrapped, line):
+    toksmith.audit.lock("bytes", "toksmith.lock")
+    Path("tokenizer_config.json").write_text('{"eos_token": "</s>", "pad_token": "</s>"}')
+    Path(wrapped).rename("tokenizer.json")
+    arguments = line.format("./").split()
+    assert cli.run(*arguments).returncode == 1
+    with Path("/dev/full").open("wb") as output:
+        assert "can't write" in cli.error(*arguments, stdout=output)
+
+
 def test_ctrl_c_ends_a_command_quietly(cli):
     with cli.start("count", "-t", "bytes") as process:
         process.stdin.write(b"word " * 100_000)  # more than a pipe holds, so it is being read

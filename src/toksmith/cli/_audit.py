@@ -15,7 +15,7 @@ from toksmith._display import counted, token_label, visible
 from toksmith._documents import find_files
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import print_json, print_line
+from toksmith.cli._output import exit_as_failed, print_json, print_line
 from toksmith.cli._progress import progress_bar
 
 _FAILING = {"error": {"error"}, "warning": {"error", "warning"}, "never": set()}
@@ -115,7 +115,7 @@ def audit(
     else:
         _print(tok, result, top)
     if any(finding.severity in _FAILING[fail_on] for finding in result):
-        click.get_current_context().exit(1)
+        exit_as_failed()
 
 
 def _as_json(

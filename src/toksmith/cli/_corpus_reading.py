@@ -1,6 +1,5 @@
 """`toksmith corpus verify`, `info`, `show` and `pack`: the commands that read a corpus."""
 
-import sys
 from dataclasses import asdict
 from typing import Any
 
@@ -10,7 +9,7 @@ import toksmith
 from toksmith._display import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import is_watched, print_json, print_line, print_table
+from toksmith.cli._output import exit_as_failed, is_watched, print_json, print_line, print_table
 
 _folder = click.argument("folder", type=values.PATH)
 
@@ -18,8 +17,7 @@ _folder = click.argument("folder", type=values.PATH)
 @click.command()
 @_folder
 @options.as_json
-@click.pass_context
-def verify(context: click.Context, folder: str, as_json: bool) -> None:
+def verify(folder: str, as_json: bool) -> None:
     """Check every byte against the manifest. Exit with 1 if any differs.
 
     \b
@@ -37,8 +35,7 @@ def verify(context: click.Context, folder: str, as_json: bool) -> None:
             print_line(visible(problem))
         print_line(counted(len(result.problems), "problem"))
     if not result:
-        sys.stdout.flush()
-        context.exit(1)
+        exit_as_failed()
 
 
 @click.command()

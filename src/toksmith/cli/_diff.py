@@ -14,7 +14,7 @@ from toksmith._display import counted, visible
 from toksmith._documents import find_files, read_documents
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import print_json, print_line
+from toksmith.cli._output import exit_as_failed, print_json, print_line
 
 _MOST_TOKENS = 5
 _MOST_CHANGES = 12
@@ -70,7 +70,7 @@ def diff(
         for line in _lines(result):
             print_line(visible(line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE)))
     if not result.interchangeable:
-        raise SystemExit(1)
+        exit_as_failed()
 
 
 def _lines(result: audit.Diff) -> Iterator[str]:

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -27,6 +28,12 @@ def print_line(line: str) -> None:
 def print_json(result: object) -> None:
     """Print one line of JSON. It is all printable ASCII, and so safe on any terminal."""
     print(json.dumps(result))
+
+
+def exit_as_failed() -> NoReturn:
+    """Flushes first, so that a result which can't be written is not taken for a failed check."""
+    sys.stdout.flush()
+    sys.exit(1)
 
 
 def dollars(amount: float | None) -> str:

@@ -16,7 +16,7 @@ from toksmith._documents import Document, File, Progress, read_documents
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._csv import print_csv
-from toksmith.cli._output import print_line, refuse_output_among
+from toksmith.cli._output import exit_as_failed, print_line, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._token_lists import read_glitches
 
@@ -104,8 +104,8 @@ def scan(
         show(islice(placed(progress), max_alarms))
     if not (as_json or as_csv):
         print_line(counted(total, "alarm") + ", and the scan stopped there" * (total == max_alarms))
-    sys.stdout.flush()
-    click.get_current_context().exit(1 if total else 0)
+    if total:
+        exit_as_failed()
 
 
 def _documents(

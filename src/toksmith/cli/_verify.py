@@ -13,7 +13,7 @@ from toksmith import _sources, audit
 from toksmith._display import visible, where_they_part
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import print_json, print_line
+from toksmith.cli._output import exit_as_failed, print_json, print_line
 
 _MOST_MISMATCHES = 20
 
@@ -50,7 +50,7 @@ def verify(
         print_line(visible(f"The tokenizer does not match {path}."))
         _print_mismatches(result.mismatches)
     if not result.ok:
-        raise SystemExit(1)
+        exit_as_failed()
 
 
 def _print_mismatches(mismatches: tuple[audit.Mismatch, ...]) -> None:
