@@ -35,6 +35,11 @@ def test_a_table_of_several_columns_is_refused_unless_it_is_called_text(tmp_path
     assert tokens_in(tmp_path, "a.csv", "\n".join(lines), "text:") == lines
 
 
+def test_the_lines_of_a_cell_are_not_joined_into_one_token(tmp_path):
+    with pytest.raises(DocumentError, match="a token on each line"):
+        tokens_in(tmp_path, "a.csv", 'one\r\n"two\nthree"\r\n')
+
+
 def test_json_that_is_no_list_of_strings_is_refused(tmp_path):
     with pytest.raises(DocumentError, match="list of strings"):
         tokens_in(tmp_path, "added_tokens.json", '{"a": 7}')

@@ -95,12 +95,12 @@ def _only_column(file: File, lines: list[str]) -> list[str]:
         separator = shared[0]
     fix = f"Save one column of tokens, or write text:{file.path} to take each line as it is"
     try:
-        rows = [
-            list(filter(str.strip, row))
-            for row in csv.reader(lines, delimiter=separator, strict=True)
-        ]
+        # A reader for each line, or one would join the lines of a quoted cell in silence.
+        readers = (csv.reader([line], delimiter=separator, strict=True) for line in lines)
+        rows = [list(filter(str.strip, next(reader))) for reader in readers]
     except (csv.Error, ValueError) as error:
-        raise DocumentError(f"{file.name}: is not valid CSV: {error}. {fix}") from None
+        problem = f"is not valid CSV with a token on each line: {error}"
+        raise DocumentError(f"{file.name}: {problem}. {fix}") from None
     if wide := [row for row in rows if len(row) > 1]:
         raise DocumentError(f"{file.name}: has several columns, as in {wide[0][:5]}. {fix}")
     cells = [row[0] for row in rows if row]
