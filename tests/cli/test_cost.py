@@ -28,6 +28,7 @@ def test_a_chat_can_be_priced_as_text(cli):
     text = b'[{"role": "user", "content": "Hi"}]'
     result = cli.json("cost", "-t", "bytes", *PRICES, "--as-text", input=text)
     assert result["input_tokens"] == len(text)
+    assert cli.json("cost", "-t", "bytes", *PRICES, "text:-", input=text) == result
 
 
 def test_an_estimate_is_labelled_and_names_its_stand_in(cli):

@@ -131,7 +131,8 @@ def _quotes(
     blocks = read_text(file, encoding=encoding)
     opening = next(blocks, "")
     blocks = chain([opening], blocks)
-    if not as_text and field is None and _holds_chats(file, opening):
+    may_be_chats = not as_text and file.stated_format != "text" and field is None
+    if may_be_chats and _holds_chats(file, opening):
         for stored in chats(file, blocks):
             try:
                 yield price(stored.messages, tools=stored.tools)
