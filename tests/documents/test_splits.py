@@ -140,6 +140,25 @@ def test_json_lines_named_json_are_records_in_a_corpus_and_else_warned_of():
     assert read_splits(splits_of(write("a.json", b'{\n"text": "a"\n}'), 9)) == ['{\n"text": "a"\n}']
 
 
+@pytest.mark.parametrize("text", ['[{"text": "a"}]', '\r\n[\r\n {\r\n "id": 1, "Text": "a"}, {}]'])
+def test_an_array_of_records_is_one_text_with_a_warning(text):
+    path = write("a.json", text.encode())
+    with pytest.warns(UserWarning, match="one plain text.*jq"):
+        assert read(path) == [text]
+    with pytest.warns(UserWarning, match="one plain text.*jq"):
+        assert read_splits(splits_of(path, 10**9)) == [text]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("prefix", "text"),
+    [("text:", '[{"text": "a"}]'), ("", '[{"text": 1}]'), ("", '["text"]'), ("", "[" * 10**5)],
+    ids=range(4),
+)
+def test_other_arrays_get_no_warning(prefix, text):
+    assert read(prefix + write("a.json", text.encode())) == [text]
+
+
 @pytest.mark.parametrize(
     ("path", "modules"),
     [

@@ -17,6 +17,7 @@ from toksmith.errors import DocumentError
 
 _LONGEST_LINE = 1 << 30
 """In bytes. A line is held whole, and a small archive can hold one of any length."""
+_WHY_JSON_LINES = " (--field reads such a file as JSON Lines; put csv: before a table's path)"
 
 
 class _Line(NamedTuple):
@@ -61,6 +62,16 @@ def starts_with_documents(file: File, encoding: str) -> bool:
     with suppress(DocumentError):
         _field_of(_parsed(line), line, "text")
         return bool(rest.strip())
+    return False
+
+
+def starts_with_an_array_of_documents(file: File, encoding: str) -> bool:
+    """Whether the first block opens an array whose first item is a record with a text."""
+    opening = next(read_text(file, encoding=encoding), "").lstrip()
+    if opening.startswith("["):
+        with suppress(ValueError, RecursionError):
+            _field_of(json.JSONDecoder().raw_decode(opening[1:].lstrip())[0], opening, "text")
+            return True
     return False
 
 
@@ -151,7 +162,7 @@ def _text_in(split: Split, line: _Line, options: Options) -> list[str]:
         text = _decoded(line, options)
         return [_field_of(_parsed(text), text, options.wanted)] if text.strip() else []
     except DocumentError as error:
-        why = "" if split.file.is_json_lines else " (--field reads such a file as JSON Lines)"
+        why = "" if split.file.is_json_lines else _WHY_JSON_LINES
         options.refuse(_bad(split, line.number, f"{error}{why}"))
         return []
 

@@ -101,6 +101,7 @@ def split_file(
             file = file._replace(stated_format="jsonl")
         if file.format(field) != "text":
             return _reader(file).splits(file, size, options)
+        _warn_of_an_array(file, field, encoding)
     except BadFileError:
         if not skip_bad:
             raise
@@ -166,6 +167,8 @@ def is_one_text(file: File, field: str | None, encoding: str) -> bool:
             doubt = f"since it has no column 'text'. Columns present: {listed(names)}"
     elif _is_json_lines_named_json(file, field, encoding):
         doubt = "though its lines are records with a field 'text'"
+    else:
+        _warn_of_an_array(file, field, encoding)
     if doubt:
         warnings.warn(
             f"{file.name}: is read as one plain text, {doubt}. Name a field with --field "
@@ -187,6 +190,21 @@ def _is_json_lines_named_json(file: File, field: str | None, encoding: str) -> b
     from toksmith._documents.json_lines import starts_with_documents
 
     return starts_with_documents(file, encoding)
+
+
+def _warn_of_an_array(file: File, field: str | None, encoding: str) -> None:
+    """Data sets are exported so too, but an array can't be streamed a record at a time."""
+    if not (file.is_named(".json") and _is_left_to_its_name(file, field)):
+        return
+    from toksmith._documents.json_lines import starts_with_an_array_of_documents
+
+    if starts_with_an_array_of_documents(file, encoding):
+        warnings.warn(
+            f"{file.name}: is read as one plain text, though it is an array of records with a "
+            "field 'text'. To read those, make a .jsonl file with `jq -c '.[]'`, "
+            f"or write text:{file.path} to have no warning",
+            stacklevel=2,
+        )
 
 
 def _options(
