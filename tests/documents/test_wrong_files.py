@@ -67,3 +67,11 @@ def test_no_option_is_suggested_where_there_is_none(encoding):
 
 def test_a_file_that_is_said_to_be_text_is_not_doubted():
     assert read("text:" + write("a", TEXT.encode("utf-16-le"))) == ["\0".join(TEXT) + "\0"]
+
+
+def test_a_picture_in_a_folder_can_be_left_out_as_the_message_says():
+    write("notes/a.png", b"\x89PNG\r\n")
+    write("notes/b.txt", b"b")
+    with pytest.raises(DocumentError, match=r"a\.png.*'FOLDER/\*\*/\*\.txt'"):
+        read("notes")
+    assert read("notes/**/*.txt") == ["b"]

@@ -27,7 +27,6 @@ _EMBEDDING = np.random.default_rng(0).standard_normal((50257, 4), np.float32)
 
 SAMPLES = {
     "README.md": "# A project\n",
-    "docs/notes.md": "Some notes.\n",
     "crawl/a/posts.jsonl.zst": pyarrow.compress(b'{"text": "A post."}\n', "zstd", asbytes=True),
     "english.txt": _prose(1),
     "welsh.txt": _prose(2),

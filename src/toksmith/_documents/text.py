@@ -128,6 +128,8 @@ def _undecodable(
 ) -> BadFileError:
     """The error for a block that starts on `line` and ends `end` bytes into the file."""
     fix = NAME_THE_ENCODING if encoding else "If the file is text, save it as UTF-8"
+    if file.is_in_folder:
+        fix += ". If not, give a pattern such as 'FOLDER/**/*.txt' in place of its folder"
     if not isinstance(error, UnicodeDecodeError):
         return BadFileError(f"{file.name}: is not valid {encoding}: {error}. {fix}")
     before, rest = error.object[: error.start], error.object[error.start :]

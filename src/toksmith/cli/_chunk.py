@@ -47,7 +47,7 @@ def chunk(
 
     \b
     Examples:
-      toksmith chunk -t minilm --max-tokens 256 docs/ > chunks.jsonl
+      toksmith chunk -t minilm --max-tokens 256 'docs/*.md' > chunks.jsonl
       toksmith chunk -t gpt-4o -n 512 --overlap 64 posts.jsonl
     """
     files = options.input_files(paths)

@@ -40,7 +40,7 @@ def count(
 
     \b
     Examples:
-      toksmith count -t gpt2 README.md docs/
+      toksmith count -t gpt2 README.md 'docs/*.md'
       toksmith count -t gpt-4o --field body --json posts.jsonl.gz
     """
     files = options.input_files(paths)

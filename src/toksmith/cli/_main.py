@@ -86,7 +86,7 @@ def _toksmith() -> None:
     \b
     Examples:
       toksmith show -t gpt2 "Tokenisation is unglamorous but decisive."
-      toksmith count -t gpt-4o README.md docs/
+      toksmith count -t gpt-4o README.md 'docs/*.md'
 
     \b
     For completion in bash, add this to ~/.bashrc; zsh and fish are alike:

@@ -78,7 +78,7 @@ def scan(
     \b
     Examples:
       toksmith scan -t gpt-4o prompts.jsonl
-      toksmith scan -t gpt2 --glitches glitches.json --json docs/
+      toksmith scan -t gpt2 --glitches glitches.json --json posts/
     """
     from toksmith.audit._scan import Scanner
 
