@@ -17,6 +17,7 @@ from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._json_files import StoredChat, chats
 from toksmith.cli._output import print_json, print_line
+from toksmith.cli._paths import chat_template, input_files
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 if TYPE_CHECKING:
@@ -89,10 +90,10 @@ def chat(
       toksmith chat -t smollm2 chat.json
       toksmith chat -t model.gguf --add-generation-prompt --json chats.jsonl
     """
-    files = options.input_files(paths)
+    files = input_files(paths)
     tok = toksmith.load(**tokenizer)
     settings = variables | {
-        "template": options.chat_template(tok, template),
+        "template": chat_template(tok, template),
         "add_generation_prompt": add_generation_prompt,
         "continue_final_message": continue_final_message,
     }

@@ -10,7 +10,8 @@ import click
 import toksmith
 from toksmith._documents import read_documents
 from toksmith.cli import _options as options
-from toksmith.cli._output import print_json, refuse_output_among
+from toksmith.cli._output import print_json
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.errors import ArgumentError
 
@@ -50,7 +51,7 @@ def chunk(
       toksmith chunk -t minilm --max-tokens 256 'docs/*.md' > chunks.jsonl
       toksmith chunk -t gpt-4o -n 512 --overlap 64 posts.jsonl
     """
-    files = options.input_files(paths)
+    files = input_files(paths)
     refuse_output_among(files)
     cut = partial(
         toksmith.chunk,

@@ -14,11 +14,8 @@ from toksmith._documents import STDIN, find_files
 from toksmith._storing import store
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import (
-    is_watched,
-    note,
-    refuse_overwriting,
-)
+from toksmith.cli._output import is_watched, note
+from toksmith.cli._paths import refuse_overwriting
 from toksmith.cli._plot_format import plot_format
 from toksmith.cli._progress import progress_bar
 

@@ -21,9 +21,8 @@ def as_csv(comparison: Comparison) -> None:
 
 def as_tables(comparison: Comparison, measure: str) -> None:
     names = comparison.tokenizers
-    table = []
     if len(comparison.rows) > len(names):
-        table.append([measures.title(comparison, measure), *names])
+        table = [[measures.title(comparison, measure), *names]]
         for rows in measures.by_group(comparison):
             table.append([rows[0].name, *(measures.cell(row, measure) for row in rows)])
         print_table(table)

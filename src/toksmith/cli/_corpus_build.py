@@ -12,6 +12,7 @@ from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
 from toksmith.cli._output import is_watched, print_json, print_line
+from toksmith.cli._paths import chat_template, input_files
 
 _FOR_SHARDS = ("format", "dtype", "eos", "no_eos", "add_special", "validation", "chat", "template")
 _FOR_WORDS = ("preset", "split_digits", "max_memory")
@@ -88,7 +89,7 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
             relation = "has no use with" if count_words else "is only for"
             raise click.UsageError(f"--{name.replace('_', '-')} {relation} --count-words.")
         del settings[name]
-    settings["files"] = paths or [file.path for file in options.input_files(paths)]
+    settings["files"] = paths or [file.path for file in input_files(paths)]
     settings["progress"] = is_watched()
     result, line = (_count_words if count_words else _write_shards)(**settings)
     if as_json:
@@ -115,8 +116,8 @@ def _write_shards(no_eos: bool, **settings: Any) -> tuple[dict[str, Any], str]:
             raise click.UsageError("Give either --eos or --no-eos.")
         settings["eos"] = False
     if (tok := _tokenizer(settings)) is None:
-        raise click.UsageError("Missing option '-t' / '--tokenizer'.")
-    settings["template"] = options.chat_template(tok, settings["template"])
+        raise click.UsageError("Missing option '-t' / '--tokenizer'. Name one, as with -t gpt2.")
+    settings["template"] = chat_template(tok, settings["template"])
     manifest = toksmith.corpus.build(tok, **settings)
     result = {
         "path": settings["output"],

@@ -17,6 +17,7 @@ from toksmith._documents.json_lines import texts_in
 from toksmith.cli import _options as options
 from toksmith.cli._json_files import chats
 from toksmith.cli._output import dollars, print_json, print_line, print_table
+from toksmith.cli._paths import input_files
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def cost(
     from toksmith.cli._usage_log import print_usage
     from toksmith.cost import Model, quote
 
-    files = options.input_files(paths)
+    files = input_files(paths)
     find_model = partial(
         Model,
         provider=provider,

@@ -12,6 +12,7 @@ from toksmith._display import visible
 from toksmith._documents import File, Progress, read_for_batches
 from toksmith.cli import _options as options
 from toksmith.cli._output import print_json, print_line
+from toksmith.cli._paths import input_files
 from toksmith.cli._progress import progress_bar
 
 
@@ -43,7 +44,7 @@ def count(
       toksmith count -t gpt2 README.md 'docs/*.md'
       toksmith count -t gpt-4o --field body --json posts.jsonl.gz
     """
-    files = options.input_files(paths)
+    files = input_files(paths)
     tok = toksmith.load(**tokenizer)
     added = sum(map(len, wrapping(tok, add_special)))
 

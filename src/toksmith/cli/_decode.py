@@ -12,7 +12,7 @@ from toksmith._documents import STDIN, read_text
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._id_lines import Run, parse_ids
-from toksmith.cli._output import refuse_output_among
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._texts import Texts, write_texts
 from toksmith.errors import UnknownIdError
@@ -41,7 +41,7 @@ def decode(
       toksmith decode -t gpt2 464 3139 318
       toksmith encode -t gpt2 notes.txt | toksmith decode -t gpt2
     """
-    files = [] if arguments and _looks_like_ids(arguments[0]) else options.input_files(arguments)
+    files = [] if arguments and _looks_like_ids(arguments[0]) else input_files(arguments)
     refuse_output_among(files)
     tok = toksmith.load(**tokenizer)
 

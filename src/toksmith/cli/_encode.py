@@ -11,7 +11,7 @@ from toksmith._batches import batches, wrapping
 from toksmith._documents import Batchable, read_for_batches
 from toksmith.cli import _options as options
 from toksmith.cli._id_lines import Run, format_ids
-from toksmith.cli._output import refuse_output_among
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 
 
@@ -43,7 +43,7 @@ def encode(
       printf "The capital is" | toksmith encode -t gpt2
       toksmith encode -t gpt-4o --json posts.jsonl > ids.jsonl
     """
-    files = options.input_files(paths)
+    files = input_files(paths)
     refuse_output_among(files)
     tok = toksmith.load(**tokenizer)
     before, after = wrapping(tok, add_special)

@@ -13,7 +13,8 @@ from toksmith._documents import find_files
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
-from toksmith.cli._output import print_json, print_line, refuse_overwriting, warn
+from toksmith.cli._output import print_json, print_line, warn
+from toksmith.cli._paths import input_files, refuse_overwriting
 from toksmith.cli._token_lists import read_tokens
 
 if TYPE_CHECKING:
@@ -101,13 +102,15 @@ def extend(
     from toksmith.training._corpus import whole_texts
 
     has_list = bool(tokens or lists)
-    if has_list if size else paths or not (has_list or special):
+    is_learning = size and not has_list
+    is_adding = not size and not paths and (has_list or special)
+    if not (is_learning or is_adding):
         raise click.UsageError(
             "Give either -n and the text to learn from, or tokens to add: "
             "--token, --token-list or --special."
         )
     choose(output, None)  # a bad name fails before the work is done
-    files = options.input_files(paths) if size else []
+    files = input_files(paths) if size else []
     refuse_overwriting([*files, *find_files([*held_out, *lists])], [output])
     extension = toksmith.extend(
         toksmith.load(**tokenizer),

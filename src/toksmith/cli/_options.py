@@ -1,19 +1,12 @@
 """The options that commands share, each spelled and explained once."""
 
-import os
-import re
-import sys
 from collections.abc import Callable, Sequence
 from functools import wraps
-from pathlib import Path
 from typing import TypeAlias, TypedDict
 
 import click
 
-from toksmith._documents import STDIN, File, find_files
-from toksmith._tokenizer import Tokenizer
 from toksmith.cli import _values as values
-from toksmith.errors import NotFoundError
 
 _Function: TypeAlias = Callable[..., None]
 
@@ -28,38 +21,6 @@ class LoadArguments(LoadOptions):
     """What the `tokenizer` options give a command: the arguments of `toksmith.load`."""
 
     source: str
-
-
-def input_files(paths: Sequence[str]) -> list[File]:
-    """The files that the arguments name; with none, what is piped in."""
-    if not paths and sys.stdin and sys.stdin.isatty():
-        raise click.UsageError("There is nothing to read. Give an argument, or pipe the input in.")
-    try:
-        return find_files(paths or [STDIN])
-    except NotFoundError as error:
-        if any(map(_looks_like_text, paths)):
-            raise NotFoundError(f"{error}. Arguments are paths; pipe in any other input.") from None
-        raise
-
-
-def _looks_like_text(argument: str) -> bool:
-    return (
-        argument != STDIN
-        and not re.search(r"[/\\:]|\.\w", argument)
-        and not os.path.lexists(argument)
-    )
-
-
-def chat_template(tok: Tokenizer, template: str | None) -> str | Path | None:
-    """What `--template` means: the name of one of the tokenizer's, or else a file."""
-    if template is None or template in (named := dict(tok.spec.config.chat_templates)):
-        return template
-    if _looks_like_text(template):
-        raise NotFoundError(
-            f"{template}: no such file, nor a template of {tok.name}, "
-            f"which has {', '.join(named) or 'none'}."
-        )
-    return Path(template)
 
 
 def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function], _Function]:

@@ -1,18 +1,14 @@
 """Printing results."""
 
 import json
-import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from pathlib import Path
 from typing import NoReturn
 
 import click
 
 from toksmith._display import visible
-from toksmith._documents import STDIN, File
-from toksmith.errors import ArgumentError
 
 
 def encodable(text: str) -> str:
@@ -49,22 +45,6 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for name, *figures in rows:
         print_line("  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])]))
-
-
-def refuse_output_among(files: Iterable[File]) -> None:
-    """A command that streams would read its own output back until the disk is full."""
-    output = os.fstat(sys.stdout.fileno())
-    for file in files:
-        is_stored_here = file.size is not None and not file.is_url
-        if is_stored_here and os.path.samestat(Path(file.path).stat(), output):
-            raise ArgumentError(f"{file.name}: is both input and output. Send the output elsewhere")
-
-
-def refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> None:
-    inputs = {os.path.realpath(file.path) for file in files if file.path != STDIN}
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in inputs:
-            raise ArgumentError(f"{output}: is both input and output. Name another output.")
 
 
 @cache

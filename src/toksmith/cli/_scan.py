@@ -16,7 +16,8 @@ from toksmith._documents import Document, File, Progress, is_one_text, read_docu
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._csv import print_csv
-from toksmith.cli._output import exit_as_failed, print_line, refuse_output_among
+from toksmith.cli._output import exit_as_failed, print_line
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._token_lists import read_glitches
 
@@ -86,7 +87,7 @@ def scan(
         raise click.UsageError("Give either --csv or --json.")
     if text is not None and paths:
         raise click.UsageError("Give either --text or paths.")
-    files = options.input_files(paths) if text is None else []
+    files = input_files(paths) if text is None else []
     refuse_output_among(files)
     tok = None if source is None else toksmith.load(source, **loading)
     scanner = Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)

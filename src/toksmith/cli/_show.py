@@ -11,6 +11,7 @@ from toksmith._display import counted
 from toksmith._documents import read_text
 from toksmith.cli import _options as options
 from toksmith.cli._output import is_watched, note, print_json, print_line, warn
+from toksmith.cli._paths import input_files
 
 _TRAILING_SPACE = (
     "the text ends with a space, which this tokenizer would join to the next word. "
@@ -50,7 +51,7 @@ def show(
         if is_watched() and os.path.isfile(text):  # noqa: PTH113 - Path raises on a long name
             note(f"this is the name itself. To show the file, write < {text}")
     else:
-        (stdin,) = options.input_files([])
+        (stdin,) = input_files([])
         text = "".join(read_text(stdin, encoding=encoding))
     tok = toksmith.load(**tokenizer)
     tokens = tok.tokenize(text, add_special=add_special, parse_special=parse_special)

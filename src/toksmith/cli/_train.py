@@ -16,7 +16,8 @@ from toksmith._storing import store
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
-from toksmith.cli._output import encodable, print_json, print_line, refuse_overwriting
+from toksmith.cli._output import encodable, print_json, print_line
+from toksmith.cli._paths import input_files, refuse_overwriting
 from toksmith.cli._plot_format import plot_format
 from toksmith.errors import FileError, LossyError
 
@@ -166,7 +167,7 @@ def train(
     if output is None and not (sweep or trace or save_counts):
         raise click.UsageError("Say where the tokenizer goes, as with -o tokenizer.json.")
     if not paths and not settings["counts"]:
-        paths = [file.path for file in options.input_files(paths)]
+        paths = [file.path for file in input_files(paths)]
     refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
     chart_format = plot and plot_format(plot)
     if output is not None:

@@ -10,7 +10,7 @@ import toksmith
 from toksmith._documents import Document, read_documents
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._output import refuse_output_among
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._texts import write_texts
 
@@ -52,7 +52,7 @@ def truncate(
       toksmith truncate -t gpt-4o --max-tokens 1000 report.md
       make 2>&1 | toksmith truncate -t gpt-4o -n 500 --keep ends --marker " [...] "
     """
-    files = options.input_files(paths)
+    files = input_files(paths)
     refuse_output_among(files)
     tok = toksmith.load(**tokenizer)
 
