@@ -17,6 +17,7 @@ from toksmith._documents.json_lines import texts_in
 from toksmith.cli import _options as options
 from toksmith.cli._json_files import chats
 from toksmith.cli._output import dollars, print_json, print_line, print_table
+from toksmith.cli._paths import input_files
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 if TYPE_CHECKING:
@@ -85,7 +86,7 @@ def cost(
     from toksmith.cli._usage_log import print_usage
     from toksmith.cost import Model, quote
 
-    files = options.input_files(paths)
+    files = input_files(paths)
     find_model = partial(
         Model,
         provider=provider,
@@ -131,7 +132,8 @@ def _quotes(
     blocks = read_text(file, encoding=encoding)
     opening = next(blocks, "")
     blocks = chain([opening], blocks)
-    if not as_text and field is None and _holds_chats(file, opening):
+    may_be_chats = not as_text and file.stated_format != "text" and field is None
+    if may_be_chats and _holds_chats(file, opening):
         for stored in chats(file, blocks):
             try:
                 yield price(stored.messages, tools=stored.tools)

@@ -12,11 +12,12 @@ import click
 
 import toksmith
 from toksmith._display import counted, visible
-from toksmith._documents import Document, File, Progress, read_documents
+from toksmith._documents import Document, File, Progress, is_one_text, read_documents
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._csv import print_csv
-from toksmith.cli._output import print_line, refuse_output_among
+from toksmith.cli._output import exit_as_failed, print_line
+from toksmith.cli._paths import input_files, refuse_output_among
 from toksmith.cli._progress import progress_bar
 from toksmith.cli._token_lists import read_glitches
 
@@ -78,7 +79,7 @@ def scan(
     \b
     Examples:
       toksmith scan -t gpt-4o prompts.jsonl
-      toksmith scan -t gpt2 --glitches glitches.json --json docs/
+      toksmith scan -t gpt2 --glitches glitches.json --json posts/
     """
     from toksmith.audit._scan import Scanner
 
@@ -86,7 +87,7 @@ def scan(
         raise click.UsageError("Give either --csv or --json.")
     if text is not None and paths:
         raise click.UsageError("Give either --text or paths.")
-    files = options.input_files(paths) if text is None else []
+    files = input_files(paths) if text is None else []
     refuse_output_among(files)
     tok = None if source is None else toksmith.load(source, **loading)
     scanner = Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)
@@ -104,8 +105,8 @@ def scan(
         show(islice(placed(progress), max_alarms))
     if not (as_json or as_csv):
         print_line(counted(total, "alarm") + ", and the scan stopped there" * (total == max_alarms))
-    sys.stdout.flush()
-    click.get_current_context().exit(1 if total else 0)
+    if total:
+        exit_as_failed()
 
 
 def _documents(
@@ -118,7 +119,7 @@ def _documents(
     if text is not None:
         yield None, None, text
     for file in files:
-        has_records = file.format(field) != "text"
+        has_records = not is_one_text(file, field, encoding)
         documents = read_documents(file, field=field, encoding=encoding, progress=progress)
         for number, document in enumerate(documents):
             yield file.path, number if has_records else None, document
