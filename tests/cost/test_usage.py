@@ -95,6 +95,10 @@ def test_a_realtime_response_has_its_audio_and_cache_priced():
     assert (total.cached_tokens, total.cost) == (500, pytest.approx(float(bill.total_price)))
 
 
+def test_a_date_without_its_dashes_is_not_taken_for_seconds():
+    assert total_usage([CHAT | {"created": 20260301}]).totals[0].day == NOON.date()
+
+
 def test_a_timestamp_may_be_text_and_beats_a_duration():
     record = {"timestamp": str(CHAT["created"]), "response": CHAT | {"created": None, "time": 1.5}}
     assert total_usage([record]).totals[0].day == NOON.date()

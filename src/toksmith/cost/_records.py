@@ -115,7 +115,7 @@ def _time(value: object) -> datetime | None:
     try:
         if isinstance(value, str) and re.fullmatch(r"\d{9,13}(\.\d*)?", value):
             value = float(value)
-        if isinstance(value, int | float):
+        if isinstance(value, int | float) and not re.fullmatch(r"20\d{6}", str(value)):  # 20250131
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
         when = None if value is None else datetime.fromisoformat(str(value))
         return when and when.replace(tzinfo=when.tzinfo or UTC).astimezone(UTC)
