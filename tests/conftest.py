@@ -15,6 +15,18 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--seeds", type=int, help="run only this many of each property test's seeds")
+
+
+def pytest_collection_modifyitems(config, items):
+    if most := config.getoption("--seeds"):
+        cases = (item for item in items if hasattr(item, "callspec"))
+        spare = {case for case in cases if case.callspec.params.get("seed", 0) >= most}
+        config.hook.pytest_deselected(items=list(spare))
+        items[:] = [item for item in items if item not in spare]
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _private_cache(tmp_path_factory):
     """Keep the tests out of the user's own cache."""
