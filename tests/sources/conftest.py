@@ -11,6 +11,7 @@ from huggingface_hub import constants
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        self.server.downloads.append(self.path)
         self.wfile.write(self.do_HEAD())
 
     def do_HEAD(self):
@@ -35,7 +36,7 @@ class Handler(BaseHTTPRequestHandler):
 def server(tmp_path, monkeypatch):
     """`answers` maps a path to content or to (status, the hub's error code); see `requests`."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.answers, server.requests = {}, []
+    server.answers, server.requests, server.downloads = {}, [], []
     url = f"http://127.0.0.1:{server.server_port}"
     for folder in ("work", "temp"):
         (tmp_path / folder).mkdir()

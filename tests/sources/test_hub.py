@@ -8,7 +8,7 @@ from huggingface_hub import constants, hf_hub_download
 
 from toksmith._sources import OPENAI_FILES, _hub, cache_folder, resolve
 from toksmith._storing import write_atomically
-from toksmith.errors import FileError, NotFoundError
+from toksmith.errors import FileError, NotFoundError, UnsupportedError
 
 JSON = "/org/name/resolve/main/tokenizer.json"
 MODEL = "/org/name/resolve/main/tokenizer.model"
@@ -71,6 +71,24 @@ def test_only_the_start_of_a_gguf_file_is_downloaded(server, monkeypatch):
     serve(server, {"mine.gguf": b"GGUF" + bytes(1 << 20)})
     serve_list(server, "", ["README.md", "mine.gguf"])
     assert content() == b"GGUF" + bytes(996)
+
+
+@pytest.mark.parametrize("refresh", [False, True])
+@pytest.mark.parametrize(
+    ("large", "size"), [("tokenizer.json", 101), ("tokenizer_config.json", 11), ("config.json", 6)]
+)
+def test_a_file_past_the_limits_is_not_downloaded(server, monkeypatch, refresh, large, size):
+    monkeypatch.setattr(_hub, "LARGEST_FILE", 100)
+    monkeypatch.setattr(_hub, "LARGEST_SIDECARS", 10)
+    files = {"tokenizer.json": b"a" * 100, "tokenizer_config.json": b"b" * 5}
+    serve(server, files | {large: bytes(size)})
+    with pytest.raises(UnsupportedError, match=f"^{large} in the hub .* has {size} bytes"):
+        content(refresh=refresh)
+    assert f"/org/name/resolve/main/{large}" not in server.downloads
+
+    serve(server, files | {"config.json": b"c" * 5})
+    assert content(refresh=True) == files["tokenizer.json"]
+    assert JSON in server.downloads
 
 
 def test_the_hub_is_asked_again_only_on_refresh(server, tmp_path):

@@ -8,12 +8,13 @@ import errno
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from toksmith._limits import LARGEST_FILE
+from toksmith._limits import LARGEST_FILE, LARGEST_SIDECARS
 from toksmith._sources import _layout
 from toksmith._sources._cache import cache_folder, still_intact, temporary_folder
 from toksmith._storing import write_atomically
-from toksmith.errors import FileError, NotFoundError, ToksmithError
+from toksmith.errors import FileError, NotFoundError, ToksmithError, UnsupportedError
 
 _INDEX = "index"
 """Lists a copy's files. It is written last, so a copy that has it is whole."""
@@ -94,10 +95,12 @@ class _Repository:
     def __init__(self, name: str, revision: str, refresh: bool) -> None:
         self._name, self._revision, self._refresh = name, revision, refresh
         self._must_answer = refresh
+        self._room = LARGEST_FILE  # how many bytes may still be downloaded
         self.outage: Exception | None = None
 
     def tokenizer_files(self) -> dict[str, Path]:
         main, path = self._main_file()
+        self._room = LARGEST_SIDECARS
         files = {main: path} | self._download_all(_layout.sidecar_names(main))
         if "chat_template.jinja" in files and not self.outage:
             files |= self._download_all(filter(_layout.is_template, self._list(_layout.TEMPLATES)))
@@ -144,19 +147,27 @@ class _Repository:
         return path
 
     def _ask_for(self, name: str) -> Path:
-        from functools import partial
-
-        from huggingface_hub import hf_hub_download
-
-        download = partial(
-            hf_hub_download, self._name, name, revision=self._revision, force_download=self._refresh
-        )
         try:
-            return Path(download())
+            return self._download_into(None, name)
         except OSError as error:
             if error.errno not in _CANT_WRITE:
                 raise
-        return Path(download(cache_dir=temporary_folder()))
+        return self._download_into(temporary_folder(), name)
+
+    def _download_into(self, cache: Path | None, name: str) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        options: dict[str, Any] = {"revision": self._revision, "force_download": self._refresh}
+        size = hf_hub_download(self._name, name, cache_dir=cache, dry_run=True, **options).file_size
+        if (size or 0) > self._room:
+            raise UnsupportedError(
+                f"{name} in the hub repository {self._name} has {size:,} bytes. The limits are "
+                f"{LARGEST_FILE >> 20} MB for a tokenizer's file and {LARGEST_SIDECARS >> 20} MB "
+                "for all its sidecars. Download only the tokenizer's file, and pass its path."
+            )
+        path = Path(hf_hub_download(self._name, name, cache_dir=cache, **options))
+        self._room -= path.stat().st_size
+        return path
 
     def _download_start(self, name: str) -> Path:
         """The start of a GGUF file, without the weights."""
