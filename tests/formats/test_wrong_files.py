@@ -36,6 +36,7 @@ from toksmith.errors import ArgumentError, FormatError, ToksmithError
         (b'{"config": {}, "vocab": []}', "tekken.json is damaged"),
         (b"GGUF\3\0\0\0", "GGUF file is damaged: it is cut off"),
         (b"\n\x0e\n\x05<unk>\x15\0\0\0\0\x18\x02", "SentencePiece model .* cut off"),
+        (b"[PAD]\r[UNK]\rthe\r", "end in CR alone"),
         (b"[PAD]\r\n[UNK]\r\nthe\r\n", "Name it vocab.txt"),
         (b"<unk>\t0\n<s>\t0\n", "Load the .model file"),
         (pickle.dumps({}), "pickle"),

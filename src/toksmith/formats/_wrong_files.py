@@ -36,6 +36,10 @@ _BY_START: list[tuple[bytes, str]] = [
         "Load the .model file that goes with it.",
     ),
     (
+        rb"(?:[^\0-\x1f]*\r){2}(?!\n)",
+        "its lines end in CR alone, as on old Macs. Save it with LF or CRLF line ends.",
+    ),
+    (
         rb"(?ms).*^\[UNK\]\r?$",
         "this looks like a WordPiece vocabulary. Name it vocab.txt, and load it or its folder.",
     ),
