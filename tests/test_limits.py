@@ -3,14 +3,16 @@
 import json
 import os
 import re
+import sys
 import threading
+from base64 import b64encode
 from pathlib import Path
 
 import pytest
 from msgspec.structs import replace
 
 import toksmith
-from fuzz.target import all_targets
+from fuzz.target import Target, all_targets
 from toksmith import FileError, FormatError, Tokenizer, UnsupportedError, _limits, spec
 from toksmith._sources import _layout, _reading
 from toksmith.formats import _native
@@ -64,6 +66,13 @@ def load(folder, content, name="tokenizer.json"):
             },
             "9,801 bytes in the added token",
         ),
+        (
+            {
+                "normalizers": (literal("a", "b" * 1000),),
+                "added_tokens": tuple(AddedToken(f"{i}a", i, normalized=True) for i in range(3000)),
+            },
+            "that normalizing adds",
+        ),
         ({"model": scored(["a" * size for size in range(1, 1500)])}, "in pieces of over 128"),
         ({"model": scored(["a" * 2049], kinds=spec.PieceKinds((), (1,)))}, "user-defined piece"),
         ({"normalizers": (spec.SentencePieceNormalizer(kept=("a" * 2049,)),)}, "user-defined"),
@@ -90,6 +99,55 @@ def test_a_tokenizer_past_a_limit_is_refused_when_it_is_loaded(tmp_path, fields,
 def test_a_tokenizer_json_is_refused_before_all_of_it_is_built(tmp_path, fields, message):
     with pytest.raises(UnsupportedError, match=message):
         load(tmp_path, {"model": BPE, **fields})
+
+
+ONE_HASH = [i * sys.hash_info.modulus for i in range(1, 100_000)]
+
+
+def in_proportion(work):
+    """Fails as a fuzz target does, if it takes much time or memory."""
+    results = []
+    Target(lambda _: results.append(work()), list, None).check(b"")
+    [result] = results
+    return result
+
+
+@pytest.mark.parametrize("name", ["a.tiktoken", "added_tokens.json", "tokenizer_config.json"])
+def test_ids_that_share_a_hash_are_refused_at_once(tmp_path, name):
+    content = {
+        "a.tiktoken": b"".join(b"%s %d\n" % (b64encode(b"%d" % i), i) for i in ONE_HASH),
+        "added_tokens.json": {str(i): i for i in ONE_HASH},
+        "tokenizer_config.json": {
+            "added_tokens_decoder": {str(i): {"content": "b"} for i in ONE_HASH}
+        },
+    }[name]
+
+    def refused():
+        with pytest.raises(UnsupportedError, match="ids up to"):
+            load(tmp_path, content, name)
+
+    if name.endswith(".json"):
+        load(tmp_path, {"model": BPE})
+    in_proportion(refused)
+
+
+def test_a_byte_piece_may_be_repeated_as_a_users_piece():
+    ids = tuple(range(1, 100_000))
+    pieces = ("<unk>", *["<0x00>"] * len(ids), "a")
+    model = spec.Unigram(pieces, (0.0,) * len(pieces), 0, True, spec.PieceKinds((), ids))
+    assert in_proportion(lambda: Tokenizer(Spec(model=model)).encode("<0x00>")) == [ids[-1]]
+
+
+def test_many_decoders_run_on_the_ids_given_rather_than_on_every_piece():
+    tok = Tokenizer(replace(PLAIN, decoders=(literal("a", "b"), literal("b", "a")) * 50))
+    assert tok._compiled.numbers("decoder.is_folded") == [0]
+    assert tok.decode([0, 1]) == "aa"
+
+
+def test_a_long_unknown_token_is_refused_before_it_is_looked_for(tmp_path):
+    load(tmp_path, b"[UNK]\n", "vocab.txt")
+    with pytest.raises(UnsupportedError, match="1,025 bytes in the unk_token"):
+        load(tmp_path, {"unk_token": "a" * 1025}, "tokenizer_config.json")
 
 
 def test_tokens_that_a_file_only_counts_are_limited(tmp_path):

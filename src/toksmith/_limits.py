@@ -27,6 +27,8 @@ MOST_UNLISTED_TOKENS = 65_536
 """Those that a file only counts, as T5's sentinels are."""
 LONGEST_TOKEN = 1024
 """An added token's bytes, which bound the work at each place and what a safe cut must look at."""
+MOST_ADDED_BY_NORMALIZING = 2_000_000
+"""In bytes, to all the added tokens together. Each byte can become a node of a trie."""
 LONGEST_PIECE = 2048
 """In bytes, for a piece that is searched for: that can take this many steps from each place."""
 LONG_PIECE, MOST_IN_LONG_PIECES = 128, 250_000
@@ -66,7 +68,10 @@ def check(count: int, limit: int, what: str) -> int:
 
 
 def check_id(token_id: int) -> int:
-    """Every reader calls this before it allocates a table of ids."""
+    """Every reader calls this before it allocates a table of ids, or makes an id a dict's key.
+
+    Huge numbers can be chosen to share one hash, and a dict of them takes quadratic time.
+    """
     if token_id > MAX_ID:
         raise UnsupportedError(
             f"the id {token_id:,} is above the limit: toksmith supports ids up to {MAX_ID:,}. "

@@ -8,7 +8,7 @@ from toksmith import _kernel
 from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.image import Tables
-from toksmith._limits import LONGEST_TOKEN, check
+from toksmith._limits import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import AddedToken
 
@@ -23,7 +23,11 @@ def stages(
         return []
     tokens = sorted(tokens, key=lambda token: not token.special)  # which wins among equal texts
     written = [_checked(token, token.text.encode()) for token in tokens]
-    texts = list(map(_checked, tokens, normalize(written)))
+    texts, added = [], 0
+    for token, before, after in zip(tokens, written, normalize(written), strict=True):
+        texts.append(_checked(token, after))
+        added += len(after) - len(before)
+        check(added, MOST_ADDED_BY_NORMALIZING, "bytes that normalizing adds to the added tokens")
     # A marker that a normalizer has put first is all over the text, but what follows it is rare.
     is_marked = all(text.startswith(MARKER.encode()) for text in texts)
     distance = min(3 if is_marked else 1, min(map(len, texts)) - 1)

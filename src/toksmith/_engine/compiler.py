@@ -105,9 +105,11 @@ def _piece_spaces(spec: Spec) -> bytes:
     spaces = "Ġ" + "".join(
         chr(code) for run in unicode.ranges("whitespace") for code in range(*run)
     )
-    counts = array("I")
-    for piece in (piece or "" for piece in spec.model.pieces):
-        counts.extend(len(piece) - len(end(piece, spaces)) for end in (str.lstrip, str.rstrip))
+    counts = array("I", [0, 0]) * len(spec.model.pieces)
+    for i, piece in enumerate(spec.model.pieces):
+        if piece:
+            counts[2 * i] = len(piece) - len(piece.lstrip(spaces))
+            counts[2 * i + 1] = len(piece) - len(piece.rstrip(spaces))
     if isinstance(spec.model, Unigram) and spec.model.unknown is not None:
         counts[2 * spec.model.unknown] = 0xFFFF_FFFF
     return counts.tobytes()

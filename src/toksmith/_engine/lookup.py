@@ -56,7 +56,8 @@ def _word_piece(model: WordPiece, keys: _Keys) -> Tables:
     continuations = [key[cut:] if key[:cut] == prefix else b"" for key in keys]
     if max(map(len, keys), default=0) > most:
         keys, continuations = (
-            [key * (len(key.decode()) <= most) for key in some] for some in (keys, continuations)
+            [key and key * (len(key.decode()) <= most) for key in some]
+            for some in (keys, continuations)
         )
     return {
         "kind": b"word_piece",
@@ -169,15 +170,17 @@ def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
             keys[i] = b""
 
     byte_ids: dict[bytes, int] = {}
+    user_defined = set(kinds.user_defined if kinds else ())
     wanted = [piece.encode() for piece in BYTE_PIECES if getattr(model, "byte_fallback", False)]
     for i in compress(count(), map(set(wanted).__contains__, keys)) if wanted else ():
         if kinds is None:
             byte_ids[keys[i]] = i
         # Here a byte's piece never matches its own spelling, though a user's piece may share that.
-        elif keys[i] not in byte_ids and i not in kinds.user_defined:
+        elif keys[i] not in byte_ids and i not in user_defined:
             byte_ids[keys[i]], keys[i] = i, b""
 
-    if len(set(keys)) < len(keys):  # a repeated piece has its later id, as in tokenizers
+    listed = list(filter(None, keys))
+    if len(set(listed)) < len(listed):  # a repeated piece has its later id, as in tokenizers
         ids = {key: i for i, key in enumerate(keys)}
         keys = [key if ids[key] == i else b"" for i, key in enumerate(keys)]
     return keys, array("I", [byte_ids.get(key, NO_ID) for key in wanted]).tobytes()

@@ -29,11 +29,10 @@ def read(data: bytes) -> Spec:
             raise _damaged(
                 f"line {number}, {line[:60]!r}, is not an id, a string and its length in bytes"
             ) from None
-        if token_id in by_id:
+        if check_id(token_id) in by_id:
             raise _damaged(f"line {number} repeats the id {token_id}")
         by_id[token_id] = spell(token)
 
-    size = check_id(max(by_id)) + 1
     pieces = set(by_id.values())
     if len(pieces) < len(by_id):
         raise _damaged("it lists a piece twice")
@@ -44,7 +43,7 @@ def read(data: bytes) -> Spec:
     return Spec(
         added_tokens=(_END_OF_TEXT,) if has_end else (),
         splitters=(ByteLevel(),),
-        model=LongestMatch(tuple(map(by_id.get, range(size)))),
+        model=LongestMatch(tuple(map(by_id.get, range(max(by_id) + 1)))),
         decoders=(ByteLevel(),),
         config=Config(Roles(eos=_END_OF_TEXT.id if has_end else None)),
     )

@@ -14,8 +14,8 @@ from toksmith._engine import growth
 from toksmith._engine.decoding import inputs, rules
 from toksmith._engine.image import Tables, id_set, within
 
-_MOST_GROWTH = 8
-"""Beyond it, the tables would be out of proportion to the vocabulary."""
+_MOST_GROWTH = _MOST_REWRITES = 8
+"""Beyond these, the tables or the time to make them would be out of proportion to the pieces."""
 
 
 class _Folded(NamedTuple):
@@ -112,6 +112,7 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
     if (
         set(rest[1:] if is_spelled or has_byte_pieces else rest) - {spec.Fuse()}
         or (first_differs and last_differs)
+        or len(rewrites) > _MOST_REWRITES
         or growth.in_decoding(rewrites) > _MOST_GROWTH
     ):
         return None

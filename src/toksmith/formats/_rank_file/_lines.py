@@ -4,7 +4,7 @@ from binascii import a2b_base64
 from collections.abc import Iterable
 
 from toksmith._alphabet import ALPHABET, spell
-from toksmith._limits import check_id
+from toksmith._limits import MAX_ID, check_id
 from toksmith.errors import FormatError
 
 
@@ -22,7 +22,8 @@ def read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:
             rank = int(digits)
         except ValueError:
             raise _damaged(f"line {number}, {line[:60]!r}, is not base64 and a rank") from None
-        if rank < 0:
+        if not 0 <= rank <= MAX_ID:
+            check_id(rank)
             raise _damaged(f"line {number} has the negative rank {rank}")
         if rank in by_rank:
             raise _damaged(f"line {number} repeats the rank {rank}")
@@ -31,11 +32,10 @@ def read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:
         by_rank[rank] = piece
         seen.add(piece)
 
-    size = check_id(max(by_rank)) + 1
     for byte, piece in enumerate(ALPHABET):
         if piece not in seen:
             raise _damaged(f"no line has the single byte 0x{byte:02X}, so some texts have no ids")
-    return tuple(map(by_rank.get, range(size)))
+    return tuple(map(by_rank.get, range(max(by_rank) + 1)))
 
 
 def _damaged(reason: str) -> FormatError:

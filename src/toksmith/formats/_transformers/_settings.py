@@ -105,12 +105,12 @@ class Settings:
             ids = _convert(self._object(name), dict[str, int], name, "an id")
             named = [*self.roles().values(), *self.other_special_tokens()]
             specials = {token.content: token for token in named if token}
-            tokens = {i: specials.get(text, Token(text)) for text, i in ids.items()}
+            tokens = {_id(i): specials.get(text, Token(text)) for text, i in ids.items()}
         else:
-            tokens = self.get("added_tokens_decoder", dict[int, Token], dict[int, Token]())
-        if min(tokens, default=0) < 0:
-            raise FormatError(f"its sidecars give a token the id {min(tokens)}; ids start at 0.")
-        return {check_id(i): tokens[i] for i in sorted(tokens)}
+            key = "added_tokens_decoder"
+            listed = self.get(key, dict[str, Token], dict[str, Token]())
+            tokens = {_id(_convert(i, int, _CONFIG, key)): token for i, token in listed.items()}
+        return {i: tokens[i] for i in sorted(tokens)}
 
     @property
     def overrides_tokens(self) -> bool:
@@ -164,6 +164,12 @@ class Settings:
 def special(name: _Name) -> Token:
     token = Token(name) if isinstance(name, str) else name
     return msgspec.structs.replace(token, special=True)
+
+
+def _id(token_id: int) -> int:
+    if token_id < 0:
+        raise FormatError(f"its sidecars give a token the id {token_id}; ids start at 0.")
+    return check_id(token_id)
 
 
 def _convert(value: object, kind: Any, file: str, key: str) -> Any:

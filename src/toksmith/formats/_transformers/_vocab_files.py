@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toksmith import spec as steps
-from toksmith._limits import check_id
+from toksmith._limits import LONGEST_TOKEN, check, check_id
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.formats._patterns import QWEN2
 from toksmith.formats._tokenizer_json._models import has_every_byte, pieces_by_id, split_merges
@@ -71,6 +71,7 @@ def _json_vocab(data: bytes) -> _Vocab | None:
 def _text_vocab(data: bytes, settings: Settings) -> _Vocab | None:
     """A line's number is its id. A repeated piece has its last line's, as in tokenizers."""
     unknown = _unknown_token(settings, "[UNK]").encode()
+    check(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
     if b"\0" in data[:64] or not re.search(
         rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data
     ):
