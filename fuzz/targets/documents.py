@@ -1,4 +1,4 @@
-"""What users hand to a command: records, ids, logs and chats."""
+"""What users hand to a command: records, ids, tokens, logs and chats."""
 
 import codecs
 import gzip
@@ -17,6 +17,7 @@ from toksmith import Tokenizer, ToksmithError, _documents, chat
 from toksmith._documents import File
 from toksmith.cli._id_lines import parse_ids
 from toksmith.cli._json_files import chats
+from toksmith.cli._token_lists import read_glitches, read_tokens
 from toksmith.cli._usage_log import print_usage
 from toksmith.cost import Model
 
@@ -91,6 +92,25 @@ def csv(data: bytes) -> None:
 def id_lines(data: bytes) -> None:
     text = data.decode(errors="replace")
     list(parse_ids((text[at : at + 7] for at in range(0, len(text), 7)), "fuzzed"))
+
+
+def _token_lists() -> Iterator[bytes]:
+    yield b'a\r\n 12\n"b "\n'
+    yield '\ufeffsep=;\ntoken;\n"a;b";\n'.encode()
+    yield _lines(["a", "b"])
+    yield _lines({"glitches": [{"id": 1}, "a"]})
+
+
+@target(_token_lists, mutations.of_json_lines)
+def token_list(data: bytes) -> None:
+    """The input is read under each name, since that says its format."""
+    for suffix in ("txt", "csv", "tsv", "json", "jsonl"):
+        (path := scratch() / f"tokens.{suffix}").write_bytes(data)
+        with redirect_stderr(io.StringIO()):
+            with suppress(ToksmithError):
+                list(read_tokens([str(path)], "utf-8"))
+            with suppress(ToksmithError):
+                read_glitches(str(path))
 
 
 def _logs() -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""The other files that toksmith writes, and the weights that it reads.
+"""The other files that toksmith writes, and a model's config and weights.
 
 Anyone can compute a checksum, so each target puts the right one on its input.
 """
@@ -126,6 +126,17 @@ def shard(data: bytes) -> None:
     layout, _, name = line.decode(errors="replace").partition("/")
     if layout in _corpora() and name in [path.name for path in _corpora()[layout].iterdir()]:
         _read_corpus(layout, name, content)
+
+
+def _configs() -> Iterator[bytes]:
+    language = {"vocab_size": 256, "embedding_size": 8, "bos_token_id": 1, "eos_token_id": [2, 258]}
+    yield json.dumps({"text_config": language, "hidden_size": 16}).encode()
+
+
+@target(_configs, mutations.of_json)
+def model_config(data: bytes) -> None:
+    (path := scratch() / "config.json").write_bytes(data)
+    audit.audit(_tokenizer(), config=path)
 
 
 def _headers() -> Iterator[bytes]:
