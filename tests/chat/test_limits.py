@@ -5,6 +5,8 @@ from chat_samples import chat
 
 import toksmith
 from toksmith.chat import encode
+from toksmith.chat._markers import Markers
+from toksmith.spec import AddedToken, MergeBPE, Spec
 
 
 def repeated(start, step):
@@ -124,6 +126,34 @@ def test_one_slow_operation_is_not_begun(chatml, expression):
 def test_a_template_stays_in_its_sandbox(chatml, source):
     with pytest.raises(toksmith.TemplateError):
         encode(chatml.tok, chat("Hi"), source)
+
+
+@pytest.mark.parametrize(
+    ("source", "limit"),
+    [
+        ("{{ a }}" + " " * 262_138, "262,144 characters"),
+        ("{{ a }}" * 13_334, "40,000 names, values and signs"),
+        ("".join(f"{{% set a{i} = 1 %}}" for i in range(1000)), "1,000 different names"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_template_that_would_be_slow_to_compile_is_refused(chatml, source, limit):
+    with pytest.raises(toksmith.TemplateError, match=f"^the chat template has over {limit}"):
+        encode(chatml.tok, chat("Hi"), source)
+
+
+def test_the_search_for_many_alike_markers_is_stopped():
+    texts = ["other", *(f"{'<' * 50}{i}" for i in range(3000))]
+    added = tuple(AddedToken(text, i, special=True) for i, text in enumerate(texts, 1))
+    tok = toksmith.Tokenizer(Spec(added_tokens=added, model=MergeBPE(("<",))))
+    with pytest.raises(toksmith.TemplateError, match="so it was stopped"):
+        encode(tok, chat("Hi"), "{{ '<' * 100000 }}")
+
+
+def test_a_long_text_has_the_markers_that_a_short_one_has():
+    markers, text = Markers(["<a>", "<a><a", "a>b", "]"]), "<<a><a>b <a>b a>b]<a "
+    assert len(markers.unseal(markers.seal(text)).markers) == 4
+    assert markers.seal(text * 99) == markers.seal(text) * 99
 
 
 def test_the_limits_grow_with_the_chat(chatml):

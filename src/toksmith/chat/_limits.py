@@ -1,4 +1,4 @@
-"""What one rendering may take. A template comes with a model, so it is anyone's code.
+"""What a template may take. It comes with a model, so it is anyone's code.
 
 Every value that a template makes is weighed, so none is above the limit. An operation that could
 go far past it in one step is first judged by a bound on its result, and one that could run long,
@@ -6,9 +6,12 @@ which nothing can interrupt, by a bound on its work.
 """
 
 import re
-from collections.abc import Callable, ItemsView, KeysView, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, KeysView, ValuesView
 from time import monotonic, thread_time
 from typing import Any
+
+from jinja2.ext import Extension
+from jinja2.lexer import TOKEN_NAME, Token, TokenStream
 
 from toksmith.errors import TemplateError
 
@@ -16,6 +19,34 @@ _CONTAINERS = (list, tuple, dict, set, KeysView, ValuesView, ItemsView)
 _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
 _MOST_WORK = 1 << 30  # in characters compared or copied
+_LONGEST_SOURCE, _MOST_TOKENS, _MOST_NAMES = 1 << 18, 40_000, 1_000
+
+
+class SourceLimits(Extension):
+    """Jinja compiles in time that grows with a template's names times its blocks."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if len(source) > _LONGEST_SOURCE:
+            raise _too_large(f"{_LONGEST_SOURCE:,} characters")
+        return source
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        names = set()
+        for count, token in enumerate(stream, 1):
+            if token.type == TOKEN_NAME:
+                names.add(token.value)
+            if len(names) > _MOST_NAMES:
+                raise _too_large(f"{_MOST_NAMES:,} different names")
+            if count > _MOST_TOKENS:
+                raise _too_large(f"{_MOST_TOKENS:,} names, values and signs")
+            yield token
+
+
+def _too_large(limit: str) -> TemplateError:
+    return TemplateError(
+        f"the chat template has over {limit}, which is the limit. "
+        "Shorten it, or give another with template= (--template)."
+    )
 
 
 class StoppedError(TemplateError):

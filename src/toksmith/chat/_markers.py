@@ -6,15 +6,17 @@ Inputs are cleared of lone surrogates, so no message can hold a seal, however it
 """
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple, SupportsIndex
 
 from toksmith._engine.unicode import all_in
+from toksmith.chat._limits import Budget
 from toksmith.errors import UnsupportedError
 
 _SURROGATES = range(0xD800, 0xE000)
 SEAL = re.compile("[\ud800-\udfff]")
+_SHORT_TEXT = 256
 
 # What a model writes in the middle of its reply: the brackets of its reasoning and of its calls.
 _IN_REPLY = re.compile(
@@ -52,10 +54,11 @@ class Markers:
         seals = {shape: seal for seal, shape in self._shapes.items()}
         self._sealed = {text: seals[text[0], len(text)] + text[1:] for text in spellings}
         self._any = _one_of(spellings)
+        self._opening = _one_of({first for first, _ in shapes})
         self._in_reply = _one_of(filter(_IN_REPLY.fullmatch, spellings))
 
     def seal(self, text: str) -> Own:
-        return Own(self._any.sub(self._seal_match, text))
+        return Own(self._replace(self._seal_match, text))
 
     def seal_reply(self, text: str) -> str:
         """An assistant's text, with the markers sealed that are its own to write."""
@@ -69,7 +72,19 @@ class Markers:
                 self._sealed[match[0]] if outline.startswith(match[0], match.start()) else match[0]
             )
 
-        return self._any.sub(seal, text) if len(text) == len(outline) else text
+        return self._replace(seal, text) if len(text) == len(outline) else text
+
+    def _replace(self, change: Callable[[re.Match[str]], str], text: str) -> str:
+        """`self._any.sub`, which may try every marker at every place, and can't be stopped."""
+        if len(text) <= _SHORT_TEXT:
+            return self._any.sub(change, text)
+        budget, parts, end = Budget(len(text), 0), [], 0
+        for start in map(re.Match.start, self._opening.finditer(text)):
+            budget.step()
+            if start >= end and (match := self._any.match(text, start)):
+                parts += text[end:start], change(match)
+                end = match.end()
+        return "".join([*parts, text[end:]])
 
     def _seal_match(self, match: re.Match[str]) -> str:
         return self._sealed[match[0]]

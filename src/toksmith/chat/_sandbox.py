@@ -19,7 +19,7 @@ import jinja2
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from toksmith.chat._limits import Budget
+from toksmith.chat._limits import Budget, SourceLimits
 from toksmith.chat._markers import Markers, Own
 from toksmith.chat._rewrite import Generation
 from toksmith.errors import TemplateError
@@ -234,7 +234,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(
             trim_blocks=True,
             lstrip_blocks=True,
-            extensions=[Generation, "jinja2.ext.loopcontrols"],
+            extensions=[SourceLimits, Generation, "jinja2.ext.loopcontrols"],
             optimized=False,
             finalize=_text,
         )

@@ -22,8 +22,6 @@ from toksmith.chat._sandbox import RUN, Run, Sandbox
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError, ToksmithError
 from toksmith.spec import Config
 
-_LONGEST_SOURCE = 1 << 18
-
 
 class _Code(NamedTuple):
     code: CodeType
@@ -38,8 +36,9 @@ class Template:
         self.markers = markers
         self.tokens = {name: markers.seal(text) for name, text in tokens.items()}
         self._code = _compile(source)
-        sandbox = Sandbox()
+        sandbox, budget = Sandbox(), Budget(len(source), 0)
         for text, name in self._code.strings.items():
+            budget.step()
             setattr(sandbox, name, markers.seal(without_seals(text)))
         self._jinja = jinja2.Template.from_code(sandbox, self._code.code, sandbox.globals)
 
@@ -81,13 +80,13 @@ class Template:
 
 @lru_cache(32)
 def _compile(source: str) -> _Code:
-    if len(source) > _LONGEST_SOURCE:
-        raise TemplateError(f"the chat template is over {_LONGEST_SOURCE:,} characters long.")
     sandbox, rewriter = Sandbox(), Rewriter()
     try:
         tree = sandbox.parse(source)
         rewriter.visit(tree)
         code = sandbox.compile(tree.set_environment(sandbox), raw=False)  # type: ignore[call-overload]
+    except TemplateError:
+        raise
     except jinja2.TemplateSyntaxError as error:
         raise TemplateError(
             f"the chat template is not valid Jinja at its line {error.lineno}: {error.message}"
