@@ -5,7 +5,7 @@ from collections.abc import Collection
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES, IN_UTF8, spell, unspell_each
 from toksmith._engine import seams
-from toksmith._engine.bpe._vocabulary import check_id, check_pieces_differ, merge_ids
+from toksmith._engine.bpe._vocabulary import check_piece_id, check_pieces_differ, merge_ids
 from toksmith._engine.image import Pieces, Tables, within
 from toksmith.spec import MergeBPE, RankBPE
 
@@ -30,7 +30,7 @@ def tables(model: MergeBPE | RankBPE, spelled: Pieces, special: Collection[int])
     pieces = unspell_each(model.pieces)
     merges, whole_words = None, True
     if isinstance(model, MergeBPE):
-        check_id(model.pieces, model.unknown, "unknown")
+        check_piece_id(model.pieces, model.unknown, "unknown")
         merges, whole_words = merge_ids(model, spelled), model.whole_words
     return {
         "kind": b"byte_bpe",

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from toksmith import _kernel
 from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine import seams
-from toksmith._engine.bpe._vocabulary import check_id, fallbacks, ids_by_piece
+from toksmith._engine.bpe._vocabulary import check_piece_id, fallbacks, ids_by_piece
 from toksmith._engine.image import Tables, encoded, id_set
 from toksmith.errors import FormatError
 from toksmith.spec import ScoreBPE
@@ -42,10 +42,10 @@ def _check(model: ScoreBPE, ids: Mapping[str, int]) -> None:
     if any(map(math.isnan, model.scores)):
         token_id = list(map(math.isnan, model.scores)).index(True)
         raise FormatError(f"the score of the id {token_id} is not a number.")
-    check_id(model.pieces, model.unknown, "unknown")
+    check_piece_id(model.pieces, model.unknown, "unknown")
     for kind in ("control", "user_defined", "unused"):
         for token_id in getattr(model.kinds, kind):
-            check_id(model.pieces, token_id, kind)
+            check_piece_id(model.pieces, token_id, kind)
     if model.byte_fallback and (missing := [piece for piece in BYTE_PIECES if piece not in ids]):
         raise FormatError(
             f"the model has byte_fallback but no piece {missing[0]}; it needs all 256 bytes."

@@ -25,7 +25,7 @@ def ids_by_piece(pieces: Sequence[str | None]) -> dict[str, int]:
     return ids
 
 
-def check_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> None:
+def check_piece_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> None:
     if token_id is not None and not (0 <= token_id < len(pieces) and pieces[token_id] is not None):
         raise FormatError(f"the model's {role} id, {token_id}, is not the id of one of its pieces.")
 
@@ -46,7 +46,7 @@ def merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
 
 def fallbacks(model: MergeBPE | ScoreBPE, ids: Mapping[str, int]) -> Tables:
     """What a character with no piece can become."""
-    check_id(model.pieces, model.unknown, "unknown")
+    check_piece_id(model.pieces, model.unknown, "unknown")
     byte_ids = (ids.get(piece, NO_ID) if model.byte_fallback else NO_ID for piece in BYTE_PIECES)
     return {
         "unknown": NO_ID if model.unknown is None else model.unknown,

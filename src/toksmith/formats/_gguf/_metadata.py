@@ -12,6 +12,7 @@ from toksmith._limits import (
     MOST_GGUF_VALUES,
 )
 from toksmith.errors import FormatError, UnsupportedError
+from toksmith.formats._read import naming
 
 T = TypeVar("T")
 
@@ -23,11 +24,8 @@ _NUMBERS = {
 
 def read_metadata(path: Path) -> bytes:
     """The leading bytes of a GGUF file, which are all that `formats.read` needs."""
-    with path.open("rb") as file:
-        try:
-            _Parser(file).entries()
-        except (FormatError, UnsupportedError) as error:
-            raise type(error)(f"{path}: {error}") from None
+    with path.open("rb") as file, naming(str(path)):
+        _Parser(file).entries()
         size = file.tell()
         file.seek(0)
         return file.read(size)
