@@ -78,7 +78,8 @@ class Markers:
         """`self._any.sub`, which may try every marker at every place, and can't be stopped."""
         if len(text) <= _SHORT_TEXT:
             return self._any.sub(change, text)
-        budget, parts, end = Budget(len(text), 0), [], 0
+        budget, end = Budget(len(text), 0), 0
+        parts: list[str] = []
         for start in map(re.Match.start, self._opening.finditer(text)):
             budget.step()
             if start >= end and (match := self._any.match(text, start)):
