@@ -133,6 +133,7 @@ def _read_part(cursor: Cursor, any_case: bool) -> Ranges:
     members = read_named_class(cursor, any_case, in_brackets=True)
     if members is None and cursor.take(r"\["):
         members = read_bracket(cursor, any_case, outermost=False)
+        cursor.spend(len(members))  # each bracket around them goes through them again
     if members is not None:
         if cursor.sees(dash):
             raise cursor.unsupported("a - straight after a class")
