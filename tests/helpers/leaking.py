@@ -4,6 +4,7 @@ import ctypes
 import gc
 import sys
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -61,14 +62,20 @@ def _holdings(tok):
 
 
 def _leaks(tok, work):
-    """The least that any of three rounds adds, since caches and arenas may grow in some."""
-    marks = []
-    for _ in range(4):
+    """What grows in every round, and the least that it grows by.
+
+    A worker's cache grows until it has met every text, and chance decides which it gets. So there
+    are four rounds, and more while anything still grows.
+    """
+    allowed = {"objects": 8, "heap": 256}  # the marks themselves
+    marks, leaks = [], {}
+    while len(marks) < 4 or (leaks and len(marks) < 12):
         work()
         marks.append(_holdings(tok))
-    growth = {key: min(marks[i + 1][key] - marks[i][key] for i in range(3)) for key in marks[0]}
-    allowed = {"objects": 8, "heap": 256}  # the marks themselves
-    return {key: amount for key, amount in growth.items() if amount > allowed.get(key, 0)}
+        if len(marks) >= 4:
+            growth = {key: min(b[key] - a[key] for a, b in pairwise(marks)) for key in marks[0]}
+            leaks = {key: more for key, more in growth.items() if more > allowed.get(key, 0)}
+    return leaks
 
 
 def of_small_calls(path, count):
