@@ -51,8 +51,9 @@ def _check_pieces(spec: Spec) -> None:
     is_spelled = spec.splitters[-1:] == (ByteLevel(),)
     if isinstance(model, ScoreBPE) or (isinstance(model, RankBPE) and not is_spelled):
         long = sum(size for size in map(length_hint, model.pieces) if size > limits.LONG_PIECE)
-        what = f"characters in pieces of over {limits.LONG_PIECE}"
-        limits.check(long, limits.MOST_IN_LONG_PIECES, what)
+        if long > limits.MOST_IN_LONG_PIECES and _count_sizes(model) > limits.LONG_PIECE:
+            what = f"characters in pieces of over {limits.LONG_PIECE}"
+            limits.check(long, limits.MOST_IN_LONG_PIECES, what)
 
     ids = set(kinds(model).user_defined)
     kept = [piece or "" for i, piece in enumerate(model.pieces) if i in ids] if ids else []
@@ -60,6 +61,11 @@ def _check_pieces(spec: Spec) -> None:
         kept += step.kept if isinstance(step, SentencePieceNormalizer) else ()
     for piece in kept:
         limits.check(len(piece.encode()), limits.LONGEST_PIECE, "bytes in a user-defined piece")
+
+
+def _count_sizes(model: ScoreBPE | RankBPE) -> int:
+    """A piece is cut only where its start has another piece's size, so in at most so many ways."""
+    return len({len(piece.encode()) for piece in model.pieces if piece})
 
 
 def _check_patterns(patterns: Collection[Pattern]) -> None:
