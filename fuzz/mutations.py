@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 _EDGES = [2**bits + step for bits in (7, 8, 16, 21, 31, 32, 63, 64) for step in (-1, 0)]
-NUMBERS = [0, 1, 2, 3, -1, -2, 1000, -(2**31), -(2**63), 10**30, *_EDGES]
+NUMBERS = [0, 1, 2, 3, -1, -2, 1000, -(2**31), -(2**63), 10**30, 10**400, *_EDGES]
 FLOATS = [0.0, -0.0, 0.5, -1.5, 1e-320, 3.5e38, -1e308, float("inf"), float("-inf"), float("nan")]
 TEXTS = [
     "",

@@ -41,7 +41,8 @@ class Seams {
   // Whether there is a seam at a place that `where` names. Both read 4 bytes on each side of it.
   TOKSMITH_INLINE bool parts(const u8* place) const { return !has(pair_at(place)); }
   TOKSMITH_INLINE bool parts_ideographs(const u8* place) const {
-    return !(has(ideographs_at(place)) | has(fragments_at(place)));
+    const bool as_wholes = has(ideographs_at(place)), as_fragments = has(fragments_at(place));
+    return !(as_wholes | as_fragments);
   }
 
   bool parts_outside_letters(const u8* place) const {

@@ -339,6 +339,11 @@ def test_a_bad_config_is_refused(tmp_path, content, message):
         audit(changed(), config=tmp_path / "config.json")
 
 
+def test_a_size_that_no_tensor_can_have_is_refused():
+    with pytest.raises(toksmith.FormatError, match="no whole number for vocab_size"):
+        audit(changed(), config={"vocab_size": 10**400})
+
+
 # A corpus
 
 

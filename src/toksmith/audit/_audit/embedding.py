@@ -74,7 +74,7 @@ def _language_part(config: Mapping[str, Any]) -> Mapping[str, Any]:
 
 def shape_in(config: Mapping[str, Any]) -> Shape:
     """embedding_size is ALBERT's width, but OLMo's rows."""
-    sizes = {k: v for k, v in _language_part(config).items() if type(v) is int and v > 0}
+    sizes = {k: v for k, v in _language_part(config).items() if type(v) is int and 0 < v < 2**63}
     is_rows = sizes.get("embedding_size", 0) >= sizes.get("vocab_size", 1 << 32)
     rows = next((sizes[key] for key in _ROWS[not is_rows :] if key in sizes), None)
     width = next((sizes[key] for key in _WIDTHS[is_rows:] if key in sizes), None)
