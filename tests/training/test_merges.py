@@ -84,6 +84,7 @@ def test_gpt2_gives_the_merges_of_tokenizers():
     assert ours.spec.model.merges == merges_of_tokenizers(texts, 4000)
 
 
+@pytest.mark.slow
 @pytest.mark.shared
 @pytest.mark.parametrize("corpus", ["english", "code", "multilingual", "cjk", "structured"])
 def test_gpt2_gives_the_merges_of_tokenizers_on_real_text(shared, corpus):
