@@ -110,7 +110,7 @@ Batch encode_batch(const Engine& engine, std::span<const Text> texts, const Requ
   Joiner joiner(batch.ids);
   std::atomic<size_t> next_job = 0;
   run_on_threads(std::min(threads, plan.jobs()), request.poll, [&](const Poll& poll) {
-    const Request own{request.add_special, request.allowed, 1, poll};
+    const Request own = request.for_thread(poll);
     const Engine::Lease encoder(engine);
     encoder->expect(size / threads);
     Buffer<Id>& out = in_place ? batch.ids : encoder->spare_ids();

@@ -65,6 +65,9 @@ struct Request {
   size_t threads = 0;  // 0 for as many as there are processors
   Poll poll = [] {};
 
+  // A plain copy would read `poll`, whose state the caller's thread is changing.
+  Request for_thread(const Poll& own_poll) const { return {add_special, allowed, 1, own_poll}; }
+
   // How to segment a word so that it yields no special token but those allowed.
   Segmenting segmenting(const Pipeline& pipeline) const {
     if (allowed.all || pipeline.guarded.empty()) return {poll};

@@ -115,8 +115,7 @@ void WordCounter::count(const Engine& engine, std::span<const Text> texts, const
                                          size / kPart + 1, Engine::kMostThreads});
   std::atomic<size_t> next = 0;
   run_on_threads(threads, request.poll, [&](const Poll& poll) {
-    Request own = request;
-    own.poll = poll;
+    const Request own = request.for_thread(poll);
     const Engine::Lease encoder(engine);
     Collector collector(*this);
     for (size_t part; (part = next++) < parts.size();) {
