@@ -75,6 +75,8 @@ def _refusals(tok):
     ):
         try:
             messages.append(call())
+        except MemoryError:  # a pattern's is a ToksmithError too, but not the one that was meant
+            raise
         except toksmith.ToksmithError as error:
             messages.append(str(error))
     return messages
