@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import tee, zip_longest
+from itertools import chain, tee, zip_longest
 from typing import Any
 
 import numpy as np
@@ -77,7 +77,8 @@ class Meter:
     def adding(self, group: str, sample: LongSample, blocks: Iterator[str]) -> Iterator[None]:
         """`add` for a long document. It pauses at each safe cut, so that others can keep up."""
         tok, tally = self._tok, self._tallies[group]
-        stored, *copies = tee(blocks, 1 + len(FORMS))
+        # Given another `tee`, newer Pythons' would leave it unread, and so holding every block.
+        stored, *copies = tee(chain(blocks), 1 + len(FORMS))
         streams: list[Iterator[Any]] = list(map(tok._parts, [stored, *map(in_form, FORMS, copies)]))
         length, last = self._added, np.empty(0, np.uint32)
         decoded: Counter[str] = Counter()
