@@ -57,7 +57,7 @@ def test_the_oldest_turns_go_to_fit_a_limit(cli):
     ("text", "message"),
     [
         ("", "is empty"),
-        ('[\n{"role": "user",\n}]', "line 3, column 1: not valid JSON"),
+        ('[\n{"role":\n}]', "line 3, column 1: not valid JSON"),
         ('{"text": "Hi"}', "line 1: is not a chat"),
         (LINE + '\n[{"from": "human"}]', 'line 2: messages[0] needs a "role"'),
     ],

@@ -77,7 +77,7 @@ def test_only_the_tokenizers_named_at_the_start_are_served(send, tokenizer, stat
         (b"{", b"truncated"),
         (b'{"view": "tokens", "tokenizer": 0, "text": "\xff"}', b"utf-8"),
         (b'{"view": "tokens", "tokenizer": 0}', b"`text`"),
-        (b'{"view": "tokens", "extra": ' + b"[" * 100_000, b"recursion"),
+        (b'{"view": "tokens", "extra": ' + b"[" * 1_000_000, b"while deserializing"),
         (b'{"view": "word", "tokenizer": 0, "text": "a", "token": 5}', b"no token 5"),
         (b'{"view": "chunks", "tokenizer": 0, "text": "a", "maxTokens": 4, "overlap": 9}', b"to 3"),
         (b'{"view": "chat", "tokenizer": 0, "messages": []}', b"template"),
