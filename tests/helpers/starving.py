@@ -118,10 +118,13 @@ def in_hoarding(path, tries):
     """Small results are kept until not even a small one can be made."""
     tok, outcomes = toksmith.load(path), set()
 
-    def hoard(call):
-        kept = None
-        while True:
-            kept = kept, call()
+    # Flat, since Python 3.14 frees nested results by recursion, and the stack can't grow either.
+    def hoard(call, slots):
+        try:
+            for i in range(len(slots)):
+                slots[i] = call()
+        finally:
+            slots.clear()
 
     for call in (
         lambda: tok.encode_array("a b"),
@@ -132,6 +135,6 @@ def in_hoarding(path, tries):
     ):
         right = repr(call())
         for spare in _spares(random.Random(0), tries, 1 << 20):
-            refused = with_spare(spare, partial(hoard, call)) is MemoryError
+            refused = with_spare(spare, partial(hoard, call, [None] * 1_000_000)) is MemoryError
             outcomes.add("refused" if refused and repr(call()) == right else "wrong")
     return outcomes
