@@ -16,7 +16,7 @@ from toksmith._sources import resolve
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _lock_file
 from toksmith.audit._lock_file import DEFAULT_PATH, Lock, Probe, Source
-from toksmith.errors import ArgumentError, ArgumentTypeError, ToksmithError
+from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _PROBES = (
     "",
@@ -143,7 +143,7 @@ def _pin(tok: Tokenizer, texts: Iterable[str], source: Source | None) -> Lock:
 def _ids(tok: Tokenizer, text: str) -> tuple[int, ...] | None:
     try:
         return tuple(tok.encode(text))
-    except ToksmithError:  # a model with no unknown token
+    except ArgumentError:  # a model with no unknown token
         return None
 
 
