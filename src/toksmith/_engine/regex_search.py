@@ -45,18 +45,27 @@ def search(source: bytes, dialect: bytes, data: bytes) -> "array[int]":
     allowed = max(SPARE_SECONDS - _account.overdrawn + earned, 0)
     start = time.thread_time()
     try:
-        # `regex` times the whole process. No other Python thread runs on its clock as long as it
-        # keeps the GIL and no bytecode runs between matches.
-        matches = pattern.finditer(text, concurrent=False, timeout=allowed)
-        positions = array("Q", chain.from_iterable(map(methodcaller("span"), matches)))
+        try:
+            positions = _positions(pattern, text, allowed)
+        except TimeoutError:  # a slow pattern is slow again, but a garbage collection is over
+            positions = _positions(pattern, text, allowed)
     except (TimeoutError, MemoryError) as error:
         _account.overdrawn = 0
         raise (_OutOfMemoryError if isinstance(error, MemoryError) else UnsupportedError)(
             "The tokenizer's pattern backtracks too much: on this text it runs out of time or "
             "memory. Encode shorter texts, or simplify the pattern's repeats."
         ) from None
-    _account.overdrawn = max(_account.overdrawn + time.thread_time() - start - earned, 0)
+    # One search can't use up the spare time, since what it took may have been such a pause.
+    charged = min(time.thread_time() - start - earned, SPARE_SECONDS / 2)
+    _account.overdrawn = max(_account.overdrawn + charged, 0)
     return positions if len(text) == len(data) else _in_bytes(positions, escaped)
+
+
+def _positions(pattern: regex.Pattern[str], text: str, seconds: float) -> "array[int]":
+    # `regex` times the whole process. No other Python thread runs on its clock as long as it
+    # keeps the GIL and no bytecode runs between matches.
+    matches = pattern.finditer(text, concurrent=False, timeout=seconds)
+    return array("Q", chain.from_iterable(map(methodcaller("span"), matches)))
 
 
 @lru_cache(maxsize=128)

@@ -20,6 +20,7 @@ _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
 _MOST_WORK = 1 << 30  # in characters compared or copied
 _LONGEST_SOURCE, _MOST_TOKENS, _MOST_NAMES = 1 << 18, 40_000, 1_000
+_GRACE = 0.25  # in seconds
 
 
 class SourceLimits(Extension):
@@ -62,10 +63,14 @@ class Budget:
         self._seconds = 2 + size * 1e-6 + messages**2 * 1e-5
         self._deadline = thread_time() + self._seconds
         self._not_before = monotonic() + self._seconds  # this clock is far cheaper to read
+        self._in_grace = False
 
     def step(self) -> None:
         if monotonic() > self._not_before and thread_time() > self._deadline:
-            raise _stopped(f"was still running after {self._seconds:.0f} seconds")
+            if self._in_grace:
+                raise _stopped(f"was still running after {self._seconds:.0f} seconds")
+            # The time may have gone on collecting the whole program's garbage.
+            self._deadline, self._in_grace = thread_time() + _GRACE, True
 
     def allow(self, size: int) -> None:
         if size > self._largest:
