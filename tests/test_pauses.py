@@ -11,7 +11,7 @@ import pytest
 
 from toksmith import TemplateError
 from toksmith._engine import regex_search
-from toksmith.chat import _limits
+from toksmith._engine.templates import limits
 
 SPARE_SECONDS = 0.1
 
@@ -45,9 +45,9 @@ def test_a_pause_fails_neither_its_own_search_nor_the_next(place, monkeypatch):
 
 def test_a_template_goes_on_after_a_pause_but_not_for_long(monkeypatch):
     now = 0
-    monkeypatch.setattr(_limits, "thread_time", lambda: now)
-    monkeypatch.setattr(_limits, "monotonic", lambda: now)
-    budget = _limits.Budget(0, 0)
+    monkeypatch.setattr(limits, "thread_time", lambda: now)
+    monkeypatch.setattr(limits, "monotonic", lambda: now)
+    budget = limits.Budget(0, 0)
     now = 60
     budget.step()
     now = 60.2

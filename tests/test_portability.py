@@ -6,8 +6,8 @@ Python 3.11 has Unicode 14, which lacks the letters here.
 import mimetypes
 
 import toksmith
+from toksmith._engine.templates.markers import looks_like_marker
 from toksmith.audit import scan
-from toksmith.chat._markers import looks_like_marker
 from toksmith.web._app import create
 
 CYRILLIC_LETTER, SMALL_LATIN_LETTER = "\u1c8a", "\U0001df25"

@@ -4,8 +4,8 @@ import pytest
 from chat_samples import chat
 
 import toksmith
+from toksmith._engine.templates.markers import Markers
 from toksmith.chat import encode
-from toksmith.chat._markers import Markers
 from toksmith.spec import AddedToken, MergeBPE, Spec
 
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from toksmith.chat._markers import Markers, Own, without_seals
-from toksmith.chat._sandbox import RUN
+from toksmith._engine.templates.markers import Markers, Own, without_seals
+from toksmith._engine.templates.sandbox import RUN
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 Message = dict[str, Any]

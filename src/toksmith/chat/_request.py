@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from toksmith._engine.templates.markers import Unsealed
+from toksmith._engine.templates.sandbox import Run
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
-from toksmith.chat._markers import Unsealed
 from toksmith.chat._messages import REASONING, Message, Reader, for_template
-from toksmith.chat._sandbox import Run
 from toksmith.chat._template import find_source, prepare
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 

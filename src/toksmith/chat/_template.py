@@ -4,96 +4,18 @@ import os
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
-from traceback import walk_tb
-from types import CodeType
-from typing import Any, NamedTuple
 
-import jinja2
 from msgspec.structs import asdict
 
 from toksmith._documents import File, read_text
+from toksmith._engine.templates.limits import StoppedError
+from toksmith._engine.templates.markers import Markers, looks_like_marker
+from toksmith._engine.templates.template import Template
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat._ids import Encoder
-from toksmith.chat._limits import Budget, StoppedError
-from toksmith.chat._markers import Markers, looks_like_marker, without_seals
-from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, Message, for_template
-from toksmith.chat._rewrite import Rewriter
-from toksmith.chat._sandbox import RUN, Run, Sandbox
-from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError, ToksmithError
+from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, for_template
+from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 from toksmith.spec import Config
-
-
-class _Code(NamedTuple):
-    code: CodeType
-    strings: dict[str, str]
-    hides_generation: bool
-
-
-class Template:
-    """A template whose own markers come out sealed."""
-
-    def __init__(self, source: str, markers: Markers, tokens: Mapping[str, str]) -> None:
-        self.markers = markers
-        self.tokens = {name: markers.seal(text) for name, text in tokens.items()}
-        self._code = _compile(source)
-        sandbox, budget = Sandbox(), Budget(len(source), 0)
-        for text, name in self._code.strings.items():
-            budget.step()
-            setattr(sandbox, name, markers.seal(without_seals(text)))
-        self._jinja = jinja2.Template.from_code(sandbox, self._code.code, sandbox.globals)
-
-    def render(
-        self, messages: list[Message], variables: Mapping[str, Any], size: int, now: datetime
-    ) -> tuple[str, Run]:
-        """The sealed text, and what happened where in it. `size` is that of the inputs."""
-        run = Run(self.markers, Budget(size, len(messages)), now)
-        parts = []
-        outer = RUN.set(run)
-        try:
-            for part in self._jinja.generate({**self.tokens, **variables, "messages": messages}):
-                parts.append(part)
-                run.written += len(part)
-                run.budget.allow(run.written)
-        except ToksmithError:
-            raise
-        except Exception as error:  # a template can raise anything that Python can
-            raise self._failure(error) from None
-        finally:
-            RUN.reset(outer)
-        if self._code.hides_generation:
-            run.generation.clear()
-        return self.markers.join(parts), run
-
-    def _failure(self, error: Exception) -> TemplateError:
-        frames = walk_tb(error.__traceback__)
-        lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
-        where = f" at its line {lines[-1]}" if lines else ""
-        cause = self.markers.unseal(str(error).replace('"Own"', '"str"')[:300]).text.rstrip(".")
-        if isinstance(error, RecursionError):
-            fix = "It calls itself without end, so it was stopped."
-        elif "_token' is undefined" in cause:
-            fix = "Load the model's folder, which names that token, or give it as a variable."
-        else:
-            fix = "Check that the messages and tools have the fields and types that it reads."
-        return TemplateError(f"the chat template failed{where}: {cause}. {fix}")
-
-
-@lru_cache(32)
-def _compile(source: str) -> _Code:
-    sandbox, rewriter = Sandbox(), Rewriter()
-    try:
-        tree = sandbox.parse(source)
-        rewriter.visit(tree)
-        code = sandbox.compile(tree.set_environment(sandbox), raw=False)  # type: ignore[call-overload]
-    except TemplateError:
-        raise
-    except jinja2.TemplateSyntaxError as error:
-        raise TemplateError(
-            f"the chat template is not valid Jinja at its line {error.lineno}: {error.message}"
-        ) from None
-    except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
-        raise TemplateError(f"the chat template can't be compiled: {error}.") from None
-    return _Code(code, rewriter.strings, rewriter.hides_generation)
 
 
 def find_source(tok: Tokenizer, template: str | os.PathLike[str] | None, has_tools: bool) -> str:
@@ -147,8 +69,8 @@ def prepare(
 
 def _all_it_writes(source: str, tokens: Mapping[str, str]) -> str:
     """A template's strings, and what it puts together from them in a chat with each role."""
-    texts = [*_compile(source).strings, *tokens.values()]
     template = Template(source, Markers([]), tokens)
+    texts = [*template.strings, *tokens.values()]
     variables = {"add_generation_prompt": True, "tools": None}
     chats = [[role, "user"] for role in SYSTEMS]
     chats += [["user", role] for role in ASSISTANTS]

@@ -10,8 +10,8 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from toksmith._engine.templates.markers import SEAL
 from toksmith.chat._ids import Span
-from toksmith.chat._markers import SEAL
 from toksmith.chat._messages import ASSISTANTS, REASONING, Message, for_template, text_of
 from toksmith.chat._request import Rendering, Request
 from toksmith.errors import TemplateError

@@ -10,8 +10,8 @@ from collections.abc import Callable, Collection, Iterable
 from itertools import groupby
 from typing import NamedTuple, SupportsIndex
 
+from toksmith._engine.templates.limits import Budget
 from toksmith._engine.unicode import all_in
-from toksmith.chat._limits import Budget
 from toksmith.errors import UnsupportedError
 
 _SURROGATES = range(0xD800, 0xE000)

@@ -19,9 +19,9 @@ import jinja2
 from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from toksmith.chat._limits import Budget, SourceLimits
-from toksmith.chat._markers import Markers, Own
-from toksmith.chat._rewrite import Generation
+from toksmith._engine.templates.limits import Budget, SourceLimits
+from toksmith._engine.templates.markers import Markers, Own
+from toksmith._engine.templates.rewrite import Generation
 from toksmith.errors import TemplateError
 
 

@@ -1,0 +1,1 @@
+"""Runs chat templates in a sandbox: for chats, and to learn which tokens mark a turn."""

@@ -1,0 +1,90 @@
+"""A chat template, compiled for the sandbox."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from functools import lru_cache
+from traceback import walk_tb
+from types import CodeType
+from typing import Any, NamedTuple
+
+import jinja2
+
+from toksmith._engine.templates.limits import Budget
+from toksmith._engine.templates.markers import Markers, without_seals
+from toksmith._engine.templates.rewrite import Rewriter
+from toksmith._engine.templates.sandbox import RUN, Run, Sandbox
+from toksmith.errors import TemplateError, ToksmithError
+
+
+class _Code(NamedTuple):
+    code: CodeType
+    strings: dict[str, str]
+    hides_generation: bool
+
+
+class Template:
+    """A template whose own markers come out sealed."""
+
+    def __init__(self, source: str, markers: Markers, tokens: Mapping[str, str]) -> None:
+        self.markers = markers
+        self.tokens = {name: markers.seal(text) for name, text in tokens.items()}
+        self._code = _compile(source)
+        sandbox, budget = Sandbox(), Budget(len(source), 0)
+        for text, name in self._code.strings.items():
+            budget.step()
+            setattr(sandbox, name, markers.seal(without_seals(text)))
+        self.strings = self._code.strings.keys()
+        self._jinja = jinja2.Template.from_code(sandbox, self._code.code, sandbox.globals)
+
+    def render(
+        self, messages: list[dict[str, Any]], variables: Mapping[str, Any], size: int, now: datetime
+    ) -> tuple[str, Run]:
+        """The sealed text, and what happened where in it. `size` is that of the inputs."""
+        run = Run(self.markers, Budget(size, len(messages)), now)
+        parts = []
+        outer = RUN.set(run)
+        try:
+            for part in self._jinja.generate({**self.tokens, **variables, "messages": messages}):
+                parts.append(part)
+                run.written += len(part)
+                run.budget.allow(run.written)
+        except ToksmithError:
+            raise
+        except Exception as error:  # a template can raise anything that Python can
+            raise self._failure(error) from None
+        finally:
+            RUN.reset(outer)
+        if self._code.hides_generation:
+            run.generation.clear()
+        return self.markers.join(parts), run
+
+    def _failure(self, error: Exception) -> TemplateError:
+        frames = walk_tb(error.__traceback__)
+        lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
+        where = f" at its line {lines[-1]}" if lines else ""
+        cause = self.markers.unseal(str(error).replace('"Own"', '"str"')[:300]).text.rstrip(".")
+        if isinstance(error, RecursionError):
+            fix = "It calls itself without end, so it was stopped."
+        elif "_token' is undefined" in cause:
+            fix = "Load the model's folder, which names that token, or give it as a variable."
+        else:
+            fix = "Check that the messages and tools have the fields and types that it reads."
+        return TemplateError(f"the chat template failed{where}: {cause}. {fix}")
+
+
+@lru_cache(32)
+def _compile(source: str) -> _Code:
+    sandbox, rewriter = Sandbox(), Rewriter()
+    try:
+        tree = sandbox.parse(source)
+        rewriter.visit(tree)
+        code = sandbox.compile(tree.set_environment(sandbox), raw=False)  # type: ignore[call-overload]
+    except TemplateError:
+        raise
+    except jinja2.TemplateSyntaxError as error:
+        raise TemplateError(
+            f"the chat template is not valid Jinja at its line {error.lineno}: {error.message}"
+        ) from None
+    except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
+        raise TemplateError(f"the chat template can't be compiled: {error}.") from None
+    return _Code(code, rewriter.strings, rewriter.hides_generation)
