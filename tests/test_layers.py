@@ -31,6 +31,7 @@ LAYERS = [
         "_sampling",
         "_stream",
         "_load",
+        "_saving",
         "_batches",
         "_probing",
     },

@@ -375,15 +375,22 @@ class Tokenizer:
         return {token.text.encode(): token.id for token in reversed(self.spec.added_tokens)}
 
     def save(
-        self, path: str | os.PathLike[str], format: str | None = None, *, lossy: bool = False
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        lossy: bool = False,
+        force: bool = False,
     ) -> Path:
         """Write the tokenizer in the format that `path`'s name or `format` says.
 
         If the format's own library would not give the same ids, that is an error without `lossy`.
+        If `path` holds anything but a tokenizer, or is a folder that would lose something such as
+        its chat template, that is an error without `force`.
         """
-        from toksmith.formats._write import write
+        from toksmith._saving import save
 
-        return write(self.spec, path, format, lossy=lossy)
+        return save(self.spec, path, format, lossy=lossy, force=force)
 
     # Identity
 
@@ -391,6 +398,11 @@ class Tokenizer:
     def name(self) -> str | None:
         """What it was loaded as, for display."""
         return self._name
+
+    @property
+    def _files(self) -> list[Path]:
+        """The files that it was loaded from."""
+        return [self._source.path, *(self._source.sidecars or {}).values()] if self._source else []
 
     @property
     def spec(self) -> Spec:

@@ -11,8 +11,8 @@ from samples import GPT2, R50K
 import toksmith
 from toksmith import Tokenizer, audit, spec
 from toksmith._alphabet import ALPHABET, spell
+from toksmith._saving import Target
 from toksmith.audit._diff import _probes
-from toksmith.formats._write import save
 
 
 def changed(tok, **fields):
@@ -98,7 +98,7 @@ def unshown(a, b):
 
 def converted(tok, folder, *names):
     for name in names:
-        path, _, report = save(tok.spec, folder / name, None, lossy=False)
+        path, _, report = Target(folder / name).save(tok.spec)
         tok = toksmith.load(path, **report.arguments)
     return tok
 

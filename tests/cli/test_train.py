@@ -67,7 +67,8 @@ def test_a_terminal_shows_the_stages(cli, corpus):
 
 
 def test_a_result_that_cannot_be_saved_is_kept(cli, corpus, tmp_path):
-    message = cli.error("train", "-n", "300", "-o", "a.txt/x.json", corpus, env={"TMPDIR": "."})
+    arguments = "train", "-n", "300", "-a", "unigram", "--preset", "gpt2", "-o", "x.tiktoken"
+    message = cli.error(*arguments, corpus, env={"TMPDIR": "."})
     assert toksmith.load(re.search(r"is in (\S+),", message)[1]).vocab_size == 300
 
 

@@ -6,7 +6,7 @@ import sentencepiece
 import tiktoken
 import tokenizers
 
-from toksmith.formats import _write
+from toksmith._saving import Target
 
 
 def in_tokenizers(path):
@@ -37,7 +37,7 @@ def in_tiktoken(saved):
 
 
 def save(spec, path, *, lossy=False):
-    return _write.save(spec, path, None, lossy=lossy)
+    return Target(path).save(spec, lossy=lossy)
 
 
 def assert_same_ids(tok, saved, texts):

@@ -13,10 +13,11 @@ import msgspec
 from toksmith._arguments import PathName, as_path
 from toksmith._load import Loadable, as_tokenizer, load
 from toksmith._sources import resolve
+from toksmith._storing import check_apart, check_output
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _lock_file
 from toksmith.audit._lock_file import DEFAULT_PATH, Lock, Probe, Source
-from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, NotFoundError
 
 _PROBES = (
     "",
@@ -60,12 +61,16 @@ def lock(
     revision: str | None = None,
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
+    force: bool = False,
 ) -> Lock:
     """Write a lock file. It holds the ids of the `probes`, after those of a few built-in texts.
 
     A tokenizer's name or path is recorded, with the arguments for `load`, for `verify` to use.
+    A lock file at `path` is replaced, and its probes are kept. With `force`, any file is replaced,
+    and nothing of it is kept.
     """
     target = as_path("path", path)
+    check_output(target, _lock_file.LOCK, force=force)
     texts = list(probes) if isinstance(probes, Iterable) and not isinstance(probes, str) else [None]
     if not all(isinstance(text, str) for text in texts):
         raise ArgumentTypeError("probes must be a list of str.")
@@ -78,9 +83,18 @@ def lock(
         specials = None if special_tokens is None else dict(special_tokens)
         name, place = _whereabouts(tokenizer, revision, target)
         source = Source(name, place, revision, pattern, specials)
-    pinned = _pin(tok, dict.fromkeys(map(str, [*_PROBES, *texts])), source)
-    _lock_file.write(pinned, target)
+    check_apart([target], tok._files)
+    kept = [] if force else _probes_in(target)
+    pinned = _pin(tok, dict.fromkeys(map(str, [*_PROBES, *kept, *texts])), source)
+    _lock_file.write(pinned, target, force=force)
     return pinned
+
+
+def _probes_in(path: Path) -> list[str]:
+    try:
+        return [probe.text for probe in _lock_file.read(path).probes]
+    except (NotFoundError, FormatError):  # a damaged lock is mended by writing it again
+        return []
 
 
 def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> Verification:

@@ -4,13 +4,13 @@ Users keep these files, so every version that was ever written is read for ever.
 """
 
 import json
-import os
+import re
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from toksmith._storing import store
+from toksmith._storing import Kind, start_of, store
 from toksmith.errors import (
     FileError,
     FormatError,
@@ -61,13 +61,20 @@ class Lock(_Part, frozen=True):
     probes: tuple[Probe, ...]
 
 
-def write(lock: Lock, path: Path) -> None:
-    old = _content(path).strip() if os.path.isfile(path) else b""  # noqa: PTH113 (Path's can raise)
-    if old and _VERSION_KEY.encode() not in old.replace(b"\0", b""):  # UTF-16 has the zeros
-        raise FileError(f"{path} is not a lock file, so it is kept. Choose another path.")
+def _is_lock(path: Path) -> bool:
+    """A lock that a merge has damaged still counts, so that it can be written again."""
+    text = start_of(path, _LARGEST).replace(b"\0", b"")  # UTF-16 has the zeros
+    is_object = re.match(rb"[\x80-\xff]{0,3}\s*\{", text)
+    return bool(is_object and re.search(rb'[\n{,]\s*"%b"\s*:' % _VERSION_KEY.encode(), text))
+
+
+LOCK = Kind("a lock file", _is_lock)
+
+
+def write(lock: Lock, path: Path, *, force: bool) -> None:
     fields = {_VERSION_KEY: VERSION, **msgspec.to_builtins(lock)}
     lines = [f"  {json.dumps(name)}: {_spread(value)}" for name, value in fields.items()]
-    store(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode())
+    store(path, ("{\n" + ",\n".join(lines) + "\n}\n").encode(), LOCK, force=force)
 
 
 def read(path: Path) -> Lock:

@@ -11,12 +11,12 @@ import click
 
 from toksmith import audit
 from toksmith._documents import STDIN, find_files
-from toksmith._storing import store
+from toksmith._storing import check_output, store
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._output import is_watched, note
 from toksmith.cli._paths import refuse_overwriting
-from toksmith.cli._plot_format import plot_format
+from toksmith.cli._plots import check_plot, store_plot
 from toksmith.cli._progress import progress_bar
 
 _PATIENCE = 2
@@ -64,6 +64,7 @@ _PATIENCE = 2
 @click.option(
     "--html", type=values.OUTPUT, metavar="FILE", help="Write a report that needs no other file."
 )
+@options.force
 @options.as_csv
 @options.as_json
 def compare(
@@ -73,6 +74,7 @@ def compare(
     measure: str | None,
     plot: str | None,
     html: str | None,
+    force: bool,
     as_csv: bool,
     as_json: bool,
     **settings: Any,
@@ -88,6 +90,7 @@ def compare(
       toksmith compare -t gpt2 -t gpt-4o --limit 512 --html report.html posts/
     """
     from toksmith.audit._compare import measures
+    from toksmith.audit._compare.report import REPORT, report
     from toksmith.cli import _comparisons
 
     if not sources:
@@ -101,8 +104,11 @@ def compare(
     if not paths and languages is None and _is_text_piped_in():
         paths = [STDIN]
     files = find_files(paths)
-    refuse_overwriting(files, [plot, html])
-    chart_format = plot and plot_format(plot)
+    refuse_overwriting([plot, html], files, sources)
+    if plot:
+        check_plot(plot, force=force)
+    if html:
+        check_output(Path(html), REPORT, force=force)
 
     with progress_bar(files, wanted=bool(files)) as progress:
         chosen = None if languages is None else languages.strip(", ").split(",")
@@ -122,13 +128,11 @@ def compare(
             _comparisons.as_tables(comparison, measure)
     finally:  # `| head` must not cost the files, nor a bad path the figures
         if html:
-            from toksmith.audit._compare.report import report
-
-            store(Path(html), report(comparison, measure))
-        if plot and chart_format:
+            store(Path(html), report(comparison, measure), REPORT, force=force)
+        if plot:
             from toksmith.audit._compare.plot import plot as draw
 
-            store(Path(plot), draw(comparison, measure, chart_format))
+            store_plot(plot, draw(comparison, measure), force=force)
 
 
 def _is_text_piped_in() -> bool:

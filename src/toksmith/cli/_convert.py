@@ -6,6 +6,7 @@ import click
 
 import toksmith
 from toksmith._display import visible
+from toksmith._storing import check_apart
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._output import print_json, print_line, warn
@@ -20,11 +21,13 @@ from toksmith.cli._output import print_json, print_line, warn
     help="The format, if OUTPUT's name doesn't tell it.",
 )
 @options.lossy
+@options.force
 @options.as_json
 def convert(
     paths: tuple[str, ...],
     format: str | None,
     lossy: bool,
+    force: bool,
     as_json: bool,
     source: str | None,
     **loading: Unpack[options.LoadOptions],
@@ -39,13 +42,15 @@ def convert(
       toksmith convert -t o200k_base tokenizer.json
       toksmith convert model.gguf my-tokenizer/
     """
-    from toksmith.formats import _write
+    from toksmith._saving import Target
 
     names = paths if source is None else (source, *paths)
     if len(names) != 2:
         raise click.UsageError("Name one tokenizer, as an argument or with -t, and one output.")
-    spec = toksmith.load(names[0], **loading).spec
-    path, format, report = _write.save(spec, names[1], format, lossy=lossy)
+    target = Target(names[1], format, force=force)
+    tok = toksmith.load(names[0], **loading)
+    check_apart(target.files, tok._files)
+    path, format, report = target.save(tok.spec, lossy=lossy)
 
     for loss in report.losses:
         warn(f"{loss}.")

@@ -18,7 +18,7 @@ from toksmith.cli._paths import input_files, refuse_overwriting
 from toksmith.cli._token_lists import read_tokens
 
 if TYPE_CHECKING:
-    from toksmith.formats._write import Saved
+    from toksmith._saving import Saved
 
 
 @click.command()
@@ -63,6 +63,7 @@ if TYPE_CHECKING:
 @training.max_memory
 @training.trace
 @options.lossy
+@options.force
 @options.field
 @options.encoding
 @options.threads
@@ -81,6 +82,7 @@ def extend(
     max_memory: str | None,
     trace: bool,
     lossy: bool,
+    force: bool,
     field: str | None,
     encoding: str,
     threads: int | None,
@@ -97,8 +99,7 @@ def extend(
       toksmith extend -t HuggingFaceTB/SmolLM2-135M -n 2000 -o extended/ japanese.jsonl
       toksmith extend -t gpt2 --token-list terms.txt --special '<|tool|>' -o tokenizer.json
     """
-    from toksmith.formats import _write
-    from toksmith.formats._write._target import choose
+    from toksmith._saving import Target
     from toksmith.training._corpus import whole_texts
 
     has_list = bool(tokens or lists)
@@ -109,11 +110,13 @@ def extend(
             "Give either -n and the text to learn from, or tokens to add: "
             "--token, --token-list or --special."
         )
-    choose(output, None)  # a bad name fails before the work is done
+    target = Target(output, force=force)
     files = input_files(paths) if size else []
-    refuse_overwriting([*files, *find_files([*held_out, *lists])], [output])
+    base = toksmith.load(**tokenizer)
+    refuse_overwriting(target.files, [*files, *find_files([*held_out, *lists])], base._files)
+    target.check(base.spec)
     extension = toksmith.extend(
-        toksmith.load(**tokenizer),
+        base,
         files=paths or [file.path for file in files] or None,
         new_tokens=size or [*tokens, *read_tokens(lists, encoding)],
         special_tokens=special,
@@ -127,7 +130,7 @@ def extend(
         encoding=encoding,
         **training.watched(trace, as_json),
     )
-    saved = _write.save(extension.tokenizer.spec, output, None, lossy=lossy)
+    saved = training.save(extension.tokenizer, target, lossy=lossy)
     for loss in saved.report.losses:
         warn(f"{loss}.")
     (_print_json if as_json else _print_summary)(extension, saved)

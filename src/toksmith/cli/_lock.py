@@ -28,11 +28,13 @@ from toksmith.cli._output import print_json, print_line
     metavar="TEXT",
     help="A text of your own to pin the ids of. Repeat it for each.",
 )
+@options.force
 @options.as_json
 def lock(
     source: str,
     output: str,
     probes: tuple[str, ...],
+    force: bool,
     as_json: bool,
     **loading: Unpack[options.LoadOptions],
 ) -> None:
@@ -46,7 +48,7 @@ def lock(
     """
     import msgspec
 
-    pinned = audit.lock(source, output, probes=probes, **loading)
+    pinned = audit.lock(source, output, probes=probes, force=force, **loading)
     if as_json:
         print_json({"path": output, **msgspec.to_builtins(pinned)})
     else:

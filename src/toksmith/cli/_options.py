@@ -144,6 +144,10 @@ threads = click.option(
 
 lossy = click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")
 
+force = click.option(
+    "--force", is_flag=True, help="Replace what is at the output's path, even if it would be lost."
+)
+
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

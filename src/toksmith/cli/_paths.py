@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 from toksmith._documents import STDIN, File, find_files
+from toksmith._storing import check_apart
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError, NotFoundError
 
@@ -54,8 +55,14 @@ def refuse_output_among(files: Iterable[File]) -> None:
             raise ArgumentError(f"{file.name}: is both input and output. Send the output elsewhere")
 
 
-def refuse_overwriting(files: Sequence[File], outputs: Sequence[str | None]) -> None:
-    inputs = {os.path.realpath(file.path) for file in files if file.path != STDIN}
-    for output in filter(None, outputs):
-        if os.path.realpath(output) in inputs:
-            raise ArgumentError(f"{output}: is both input and output. Name another output.")
+def refuse_overwriting(
+    outputs: Iterable[str | Path | None], files: Iterable[File], others: Iterable[str | Path] = ()
+) -> None:
+    """Raise if an output is one of the documents' `files`, or another file that is read."""
+    inputs = [
+        sys.stdin.fileno()
+        if file.path == STDIN and sys.stdin
+        else file.path.removeprefix("file://")
+        for file in files
+    ]
+    check_apart(map(Path, filter(None, outputs)), [*inputs, *others])

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from toksmith import Tokenizer
+from toksmith import load
 from toksmith._display import counted, visible
 from toksmith._documents import find_files
-from toksmith._storing import store
+from toksmith._storing import check_output
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
 from toksmith.cli._output import encodable, print_json, print_line
 from toksmith.cli._paths import input_files, refuse_overwriting
-from toksmith.cli._plot_format import plot_format
-from toksmith.errors import FileError, LossyError
+from toksmith.cli._plots import check_plot, store_plot
 
 if TYPE_CHECKING:
-    from toksmith.formats._write import Saved
     from toksmith.training._sweep import Row
 
 _BAR = 24  # columns
@@ -117,6 +114,7 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
     "--plot", type=values.OUTPUT, metavar="FILE", help="Draw a sweep in a .png, .svg or .pdf file."
 )
 @training.trace
+@options.force
 @options.field
 @options.encoding
 @options.threads
@@ -125,6 +123,7 @@ def train(
     paths: Sequence[str],
     output: str | None,
     vocab_size: int | None,
+    like: str | None,
     weights: dict[Any, float],
     save_counts: str | None,
     sweep: list[int],
@@ -132,6 +131,7 @@ def train(
     dimension: int,
     plot: str | None,
     trace: bool,
+    force: bool,
     field: str | None,
     encoding: str,
     as_json: bool,
@@ -148,13 +148,14 @@ def train(
       toksmith train --like bert-base-uncased -o my-bert/ a.txt b.txt --weight b.txt=3
       toksmith train --sweep 8000,16000,32000 --plot sizes.png corpus/
     """
-    from toksmith.formats._write import _target
+    from toksmith._saving import Target
     from toksmith.training import _sweep
     from toksmith.training._corpus import sources, whole_texts
     from toksmith.training._held_out import HeldOut
     from toksmith.training._learning import learn
     from toksmith.training._setup import Setup
     from toksmith.training._watching import watching
+    from toksmith.training._word_counts import COUNTS
 
     if sweep and vocab_size is not None:
         raise click.UsageError("Give either --vocab-size or --sweep.")
@@ -168,15 +169,29 @@ def train(
         raise click.UsageError("Say where the tokenizer goes, as with -o tokenizer.json.")
     if not paths and not settings["counts"]:
         paths = [file.path for file in input_files(paths)]
-    refuse_overwriting(find_files([*paths, *held_out]), [output, save_counts, plot])
-    chart_format = plot and plot_format(plot)
-    if output is not None:
-        _target.choose(output, None)
-
-    setup = Setup(**settings)
+    base = None if like is None else load(like)
+    setup = Setup(like=base, **settings)
     sizes = [*map(setup.checked_size, sweep or [32_000 if vocab_size is None else vocab_size])]
     if output is None and not (sweep or trace):
         sizes = []
+
+    targets = {
+        size: Target(Path(output, f"tokenizer-{size}.json") if sweep else output, force=force)
+        for size in sizes
+        if output is not None
+    }
+    refuse_overwriting(
+        [*(file for target in targets.values() for file in target.files), save_counts, plot],
+        find_files([*paths, *held_out, *settings["counts"]]),
+        base._files if base else (),
+    )
+    for target in targets.values():
+        target.check(setup.plan.recipe)
+    if save_counts:
+        check_output(Path(save_counts), COUNTS, force=force)
+    if plot:
+        check_plot(plot, force=force)
+
     unseen = HeldOut()
     unseen.texts += whole_texts(held_out, field, encoding)
     with watching(**training.watched(trace, as_json)) as watcher:
@@ -187,7 +202,7 @@ def train(
             found = unseen.rest_of(found)
         counts = setup.count(found)
         if save_counts:
-            counts.save(save_counts)
+            counts.save(save_counts, force=force)
         trained = {size: learn(counts, setup.plan, size, setup.threads, watcher) for size in sizes}
 
     result: dict[str, Any] = {
@@ -203,7 +218,7 @@ def train(
         if not sweep:
             result |= {"vocab_size": tok.vocab_size, "fingerprint": tok.fingerprint}
         if output is not None:
-            saved = _save(tok, Path(output, f"tokenizer-{size}.json") if sweep else output)
+            saved = training.save(tok, targets[size])
             result["path"] = output
             result |= {"format": saved.format, **saved.report.arguments}
             lines.append(f"Wrote {saved.path} ({saved.format}): {counted(tok.vocab_size, 'id')}.")
@@ -211,24 +226,13 @@ def train(
         rows = _sweep.measure(trained.values(), unseen.texts, dimension, setup.threads)
         result["sweep"] = [row._asdict() for row in rows]
         lines += ["", *_table(rows, dimension)]
-        if plot and chart_format:
-            store(Path(plot), _sweep.plot(rows, dimension, chart_format))
+        if plot:
+            store_plot(plot, _sweep.plot(rows, dimension), force=force)
     if as_json:
         print_json(result)
     else:
         for line in lines:
             print_line(visible(line))
-
-
-def _save(tok: Tokenizer, path: str | Path) -> Saved:
-    """A training can take hours, so its result is kept even if it can't go where it should."""
-    from toksmith.formats import _write
-
-    try:
-        return _write.save(tok.spec, path, None, lossy=False)
-    except (FileError, LossyError) as error:
-        spare = tok.save(Path(tempfile.mkdtemp(prefix="toksmith-"), "trained.toksmith"))
-        raise type(error)(f"{error} The tokenizer is in {spare}, for `toksmith convert`.") from None
 
 
 def _table(rows: Sequence[Row], dimension: int) -> list[str]:

@@ -1,15 +1,24 @@
 """The options that `train` and `extend` share."""
 
+from __future__ import annotations
+
 import sys
+import tempfile
 from collections.abc import Sequence
 from itertools import count
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from toksmith._display import visible
 from toksmith.cli import _values as values
 from toksmith.cli._output import encodable, is_watched
+from toksmith.errors import ToksmithError
+
+if TYPE_CHECKING:
+    from toksmith import Tokenizer
+    from toksmith._saving import Saved, Target
 
 
 def _parse_weights(
@@ -55,3 +64,12 @@ def watched(traced: bool, as_json: bool) -> dict[str, Any]:
     if traced:
         return {"progress": False, "trace": show}
     return {"progress": is_watched()}
+
+
+def save(tok: Tokenizer, target: Target, *, lossy: bool = False) -> Saved:
+    """Save a result. It can take hours, so it is kept even if it can't go where it should."""
+    try:
+        return target.save(tok.spec, lossy=lossy)
+    except ToksmithError as error:
+        spare = tok.save(Path(tempfile.mkdtemp(prefix="toksmith-"), "trained.toksmith"))
+        raise type(error)(f"{error} The tokenizer is in {spare}, for `toksmith convert`.") from None

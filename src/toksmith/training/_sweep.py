@@ -1,11 +1,13 @@
 """What each size of vocabulary gains on unseen text, and what it costs a model."""
 
-import io
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Row(NamedTuple):
@@ -41,7 +43,7 @@ def measure(
     return rows
 
 
-def plot(rows: Sequence[Row], dimension: int, format: str) -> bytes:
+def plot(rows: Sequence[Row], dimension: int) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4), layout="constrained")
@@ -58,6 +60,4 @@ def plot(rows: Sequence[Row], dimension: int, format: str) -> bytes:
         for row, point in zip(rows, zip(parameters, values, strict=True), strict=True):
             label = f"V = {row.vocab_size:,}"
             axes.annotate(label, point, (0, 8), textcoords="offset points", ha="center")
-    data = io.BytesIO()
-    figure.savefig(data, format=format, dpi=150)
-    return data.getvalue()
+    return figure

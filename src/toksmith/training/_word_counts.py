@@ -16,7 +16,7 @@ import msgspec
 
 from toksmith import _kernel
 from toksmith._arguments import as_path
-from toksmith._storing import store
+from toksmith._storing import Kind, start_of, store
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -35,6 +35,9 @@ _HEADER = struct.Struct(f"<{len(_MAGIC)}sI32s")
 """The magic and the version, which every version keeps, and the SHA-256 of the body."""
 _MOST_WORDS = 2**56
 """Leaves room in 64 bits for the counts of characters and pairs."""
+
+
+COUNTS = Kind("a file of word counts", lambda path: start_of(path, len(_MAGIC)) == _MAGIC)
 
 
 class _Body(msgspec.Struct):
@@ -96,9 +99,12 @@ class WordCounts:
     def __reduce__(self) -> tuple[object, ...]:
         return _from_bytes, (self._to_bytes(),)
 
-    def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a file that `load` and `toksmith train --counts` read."""
-        store(target := as_path("path", path), self._to_bytes())
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write a file that `load` and `toksmith train --counts` read.
+
+        It replaces only another file of word counts, unless `force` is given.
+        """
+        store(target := as_path("path", path), self._to_bytes(), COUNTS, force=force)
         return target
 
     @staticmethod

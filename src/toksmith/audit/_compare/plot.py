@@ -1,6 +1,5 @@
 """A comparison as a chart: a line for each group, with a mark for each tokenizer."""
 
-import io
 from itertools import cycle
 from statistics import fmean
 
@@ -17,7 +16,7 @@ _LONGEST_LABEL = 40
 
 
 @rc_context({"text.parse_math": False})  # a file's name may hold dollar signs
-def plot(comparison: Comparison, measure: str, format: str) -> bytes:
+def plot(comparison: Comparison, measure: str) -> Figure:
     """What loses text gets no place on the scale. It is marked in a panel at the side."""
     every = sorted(measures.by_group(comparison), key=lambda rows: _mean(rows, measure))
     groups = every[-_MOST_GROUPS:]
@@ -50,9 +49,7 @@ def plot(comparison: Comparison, measure: str, format: str) -> bytes:
     _scale(axes, measure, [row for rows in groups for row in rows])
     labels = list(map(_label, names))
     figure.legend(marks, labels, loc="outside upper center", ncols=3, frameon=False)
-    data = io.BytesIO()
-    figure.savefig(data, format=format, dpi=150)
-    return data.getvalue()
+    return figure
 
 
 def _mean(rows: list[Measurement], measure: str) -> float:

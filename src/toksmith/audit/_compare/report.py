@@ -5,8 +5,14 @@ from pathlib import Path
 import jinja2
 
 from toksmith._display import visible
+from toksmith._storing import Kind, start_of
 from toksmith.audit._compare import measures
 from toksmith.audit._compare.results import Comparison
+
+REPORT = Kind(
+    "a report that toksmith wrote",
+    lambda path: b'<meta name="generator" content="toksmith">' in start_of(path, 300),
+)
 
 
 def report(comparison: Comparison, first: str) -> bytes:

@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from toksmith._alphabet import ALPHABET, spell, unspell
 from toksmith._sources import OPENAI_FILES, _openai
-from toksmith._storing import write_atomically
+from toksmith._storing import store, write_atomically
 from toksmith.compat.tiktoken._errors import MismatchError
 from toksmith.errors import FileError, FormatError, MissingExtraError, NotFoundError
 
@@ -52,8 +52,13 @@ def dump_tiktoken_bpe(bpe_ranks: dict[bytes, int], tiktoken_bpe_file: _Place) ->
         for token in sorted(bpe_ranks, key=bpe_ranks.__getitem__)
     )
     place = os.fspath(tiktoken_bpe_file)
+    if "://" not in place:
+        from toksmith._saving import TOKENIZER
+
+        store(Path(place), data, TOKENIZER, force=False)
+        return
     try:
-        with _blobfile().BlobFile(place, "wb") if "://" in place else Path(place).open("wb") as out:
+        with _blobfile().BlobFile(place, "wb") as out:
             out.write(data)
     except OSError as error:
         raise FileError(f"Can't write {place}: {error.strerror or error}.") from error

@@ -1,63 +1,70 @@
 """A Spec, written for another library or as toksmith's own file.
 
 A writer always makes the nearest file that its format allows, and reports each way in which that
-is not exact. Whether it is then stored is decided here.
+is not exact. Its caller decides whether to store it.
 """
 
-import os
-import warnings
+import codecs
+import re
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import NamedTuple
 
-from toksmith.errors import LossyError
+import msgspec
+
+from toksmith.errors import ToksmithError
 from toksmith.formats import _native
-from toksmith.formats._write import _rank_file, _sentencepiece, _target, _tokenizer_json
+from toksmith.formats._write import _rank_file, _sentencepiece, _tokenizer_json
 from toksmith.formats._write._report import Report
-from toksmith.formats._write._target import FORMATS
+from toksmith.formats._write._tokenizer_json._config import foreign_settings
 from toksmith.spec import Spec
 
-__all__ = ["FORMATS", "Saved", "save", "write"]
+__all__ = ["FOLDER", "FORMATS", "Report", "foreign_settings", "is_tokenizer"]
 
-_WRITERS: Mapping[str, Callable[[Spec, Report], bytes | Mapping[str, bytes]]] = {
-    "tokenizer.json": _tokenizer_json.write,
-    "transformers": _tokenizer_json.write_folder,
-    "sentencepiece": _sentencepiece.write,
-    "tiktoken": _rank_file.write,
-    "toksmith": lambda spec, report: _native.write(spec),
+
+class Writer(NamedTuple):
+    file_names: tuple[str, ...]
+    """The usual names of the files that it writes."""
+    write: Callable[[Spec, Report], tuple[bytes, ...]]
+    """Gives the content of each."""
+
+
+def _one_file(name: str, write: Callable[[Spec, Report], bytes]) -> Writer:
+    return Writer((name,), lambda spec, report: (write(spec, report),))
+
+
+FOLDER = "transformers"
+FORMATS: Mapping[str, Writer] = {
+    "tokenizer.json": _one_file("tokenizer.json", _tokenizer_json.write),
+    "sentencepiece": _one_file("tokenizer.model", _sentencepiece.write),
+    "tiktoken": _one_file("tokenizer.tiktoken", _rank_file.write),
+    "toksmith": _one_file("tokenizer.toksmith", lambda spec, report: _native.write(spec)),
+    FOLDER: Writer(("tokenizer.json", "tokenizer_config.json"), _tokenizer_json.write_folder),
 }
 
-
-class Saved(NamedTuple):
-    path: Path
-    format: str
-    report: Report
+_RANK_LINES = rb"(?:\s*+(?:[\w+/]{2}[\w+/=]{2})++[ \t]++[0-9]++)++\s*+"
 
 
-def write(spec: Spec, path: str | os.PathLike[str], format: str | None, *, lossy: bool) -> Path:
-    """What `Tokenizer.save` does. It returns the file or the folder that it wrote."""
-    saved = save(spec, path, format, lossy=lossy)
-    if saved.report.losses:
-        warnings.warn(f"{saved.path} is not exact: {_listed(saved.report)}.", stacklevel=3)
-    return saved.path
+class _Model(msgspec.Struct):
+    vocab: msgspec.Raw
 
 
-def save(spec: Spec, path: str | os.PathLike[str], format: str | None, *, lossy: bool) -> Saved:
-    """As `write`, for a caller that shows the report itself."""
-    target, format = _target.choose(path, format)
-    report = Report()
-    content = _WRITERS[format](spec, report)
-    if report.losses and not lossy:
-        raise LossyError(
-            f"the format {format} can't hold this tokenizer exactly: {_listed(report)}. "
-            "To accept that, pass lossy=True (--lossy on the command line). "
-            "A .toksmith file loses nothing."
-        )
-    _target.put(target, content)
-    return Saved(target, format, report)
+class _TokenizerJson(msgspec.Struct):
+    model: _Model
 
 
-def _listed(report: Report) -> str:
-    if len(report.losses) == 1:
-        return report.losses[0]
-    return "; ".join(f"({number}) {loss}" for number, loss in enumerate(report.losses, 1))
+def is_tokenizer(data: bytes) -> bool:
+    """Tell whether a file is a tokenizer in one of the formats that are written, and no more."""
+    from toksmith.formats._sentencepiece import read as read_sentencepiece
+
+    data = data.removeprefix(codecs.BOM_UTF8)
+    # A list of words with their counts can pass for ranks, but has no padded base64.
+    if _native.is_native(data) or (b"=" in data and re.fullmatch(_RANK_LINES, data)):
+        return True
+    try:
+        if data.startswith(b"\n") and not data.lstrip().startswith(b"{"):
+            read_sentencepiece(data)
+        else:
+            msgspec.json.decode(data, type=_TokenizerJson)
+    except (ToksmithError, ValueError, RecursionError):
+        return False
+    return True

@@ -22,12 +22,11 @@ def write(spec: Spec, report: Report) -> bytes:
     return json.encode(_file.document(rewrite(spec, report)))
 
 
-def write_folder(spec: Spec, report: Report) -> dict[str, bytes]:
+def write_folder(spec: Spec, report: Report) -> tuple[bytes, bytes]:
+    """Give the contents of tokenizer.json and of tokenizer_config.json."""
     spec = rewrite(spec, report)
-    return {
-        "tokenizer.json": json.encode(_file.document(spec)),
-        "tokenizer_config.json": json.format(json.encode(_config.document(spec, report))),
-    }
+    config = json.format(json.encode(_config.document(spec, report)))
+    return json.encode(_file.document(spec)), config
 
 
 def rewrite(spec: Spec, report: Report) -> Spec:

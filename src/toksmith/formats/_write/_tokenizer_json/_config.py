@@ -8,6 +8,32 @@ from toksmith.formats._write._tokenizer_json._json import Json
 from toksmith.spec import Spec
 from toksmith.spec._facts import names
 
+_OWN_SETTINGS = frozenset(
+    {
+        # What a Spec holds, apart from the keys that end in "_token".
+        *("chat_template", "model_max_length", "max_len", "padding_side", "truncation_side"),
+        *("added_tokens_decoder", "additional_special_tokens", "extra_special_tokens"),
+        *("model_specific_special_tokens", "model_input_names", "vocab_size", "extra_ids"),
+        *("max_length", "stride", "truncation_strategy", "pad_to_multiple_of", "pad_token_type_id"),
+        # How a class builds its steps, which tokenizer.json spells out.
+        *("tokenizer_class", "backend", "legacy", "add_prefix_space", "trim_offsets", "errors"),
+        *("do_lower_case", "do_basic_tokenize", "tokenize_chinese_chars", "strip_accents"),
+        "clean_up_tokenization_spaces",
+        # Where the files once were.
+        *("name_or_path", "is_local", "local_files_only", "special_tokens_map_file"),
+        *("tokenizer_file", "vocab_file", "merges_file"),
+    }
+)
+
+
+def foreign_settings(fields: Json) -> list[str]:
+    """List the keys in use in a tokenizer_config.json that no Spec stands for."""
+    return [
+        key
+        for key, value in fields.items()
+        if value and key not in _OWN_SETTINGS and not key.endswith("_token")
+    ]
+
 
 def document(spec: Spec, report: Report) -> Json:
     config = spec.config
