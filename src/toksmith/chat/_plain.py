@@ -1,0 +1,98 @@
+"""Callers' objects as plain data, with the types of JSON."""
+
+import dataclasses
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from toksmith.chat._dialogue import Json
+from toksmith.chat._markers import without_seals
+from toksmith.errors import ArgumentError, ArgumentTypeError
+
+_DEEPEST = 100
+
+
+class Copier:
+    """Copies values as JSON's types, since others have methods that a sandbox can't judge."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        """About how many characters have been copied."""
+
+    def value(self, value: Any, depth: int = 0) -> Any:
+        if isinstance(value, str):
+            self.size += 16 + len(value)
+            return value if type(value) is str and value.isascii() else without_seals(value)
+        self.size += 16
+        if value is None or isinstance(value, bool):
+            return value
+        if depth > _DEEPEST:
+            raise ArgumentError(f"a chat's data is nested over {_DEEPEST} deep, or holds itself.")
+        depth += 1
+        if type(value) is dict or isinstance(value, Mapping):
+            return {self.value(key, depth): self.value(item, depth) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            items = [self.value(item, depth) for item in value]
+            return items if isinstance(value, list) else tuple(items)
+        if isinstance(value, int | float):
+            return int(value) if isinstance(value, int) else float(value)
+        return self.value(simpler(value), depth)
+
+    def objects(self, name: str, values: object) -> list[Json]:
+        objects = []
+        for i, value in enumerate(listed(name, values)):
+            objects.append(self.value(value))
+            if not isinstance(objects[-1], dict):
+                fix = "; give its JSON schema" if callable(value) else ""
+                kind = type(value).__name__
+                raise ArgumentTypeError(f"{name}[{i}] must be a dict, not {kind}{fix}.")
+        return objects
+
+    def parsed(self, value: Any) -> Any:
+        """What a string of JSON holds. Any other value comes back as it is."""
+        if not isinstance(value, str):
+            return value
+        try:
+            return self.value(json.loads(value, object_pairs_hook=_without_repeats, strict=False))
+        except (ValueError, RecursionError):
+            return value
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    if len(found := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated, so one of its values would be lost")
+    return found
+
+
+def listed(name: str, values: object) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise ArgumentTypeError(f"{name} must be a list of dicts, not {type(values).__name__}.")
+    return list(values)
+
+
+def simpler(value: Any) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, np.ndarray) and (value.dtype.kind in "OU" or value.ndim == 1):
+        return value.tolist()  # a list, as pandas holds one
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if callable(getattr(value, "model_dump", None)):  # pydantic's, as in the official clients
+        return value.model_dump()
+    return f"<{type(value).__name__}>"  # an image, say, of which a template needs only the key
+
+
+def without_blanks(fields: Mapping[str, Any]) -> Json:
+    """A null or an empty list means the same as no field."""
+    return {
+        key: value
+        for key, value in fields.items()
+        if value is not None and not (isinstance(value, list | tuple) and not value)
+    }
+
+
+def as_json(value: object) -> str:
+    """JSON as templates write it."""
+    return json.dumps(value, ensure_ascii=False)
