@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from toksmith._engine.templates.markers import without_seals
 from toksmith.chat._dialogue import Json
-from toksmith.chat._markers import without_seals
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _DEEPEST = 100
