@@ -1,5 +1,7 @@
 """The names that stand for a tokenizer. OpenAI's follow the tables of tiktoken 0.14."""
 
+import re
+
 HUB_REPOSITORIES = {
     "albert-base-v2": "albert/albert-base-v2",
     "bert": "google-bert/bert-base-uncased",
@@ -78,8 +80,16 @@ _ENCODINGS = {
 }
 
 
+def tuned_from(name: str) -> str | None:
+    """The base model in a fine-tuned one's name: "ft:BASE:…", "BASE.ft-…" or "BASE:ft-…"."""
+    found = re.match(r"ft:([^:]+)|(.+?)[.:]ft-", name)
+    return found and (found[1] or found[2])
+
+
 def openai_encoding(name: str) -> str | None:
     """The encoding that `name` stands for, if it is one of OpenAI's names."""
+    if (base := tuned_from(name)) and (encoding := openai_encoding(base)):
+        return encoding
     if name in _ENCODINGS:
         return _ENCODINGS[name]
     families = [key for key in _ENCODINGS if key.endswith("*") and name.startswith(key[:-1])]

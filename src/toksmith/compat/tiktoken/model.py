@@ -1,6 +1,6 @@
 """Stands in for `tiktoken.model`. Callers may add to its two tables."""
 
-from toksmith._sources._names import OPENAI_MODELS
+from toksmith._sources._names import OPENAI_MODELS, tuned_from
 from toksmith.compat.tiktoken._errors import UnknownKeyError
 from toksmith.compat.tiktoken.core import Encoding
 from toksmith.compat.tiktoken.registry import get_encoding
@@ -17,13 +17,13 @@ MODEL_PREFIX_TO_ENCODING = {
 
 def encoding_name_for_model(model_name: str) -> str:
     """The name of an OpenAI model's encoding. An unknown model is a KeyError."""
-    families = (
-        encoding
-        for prefix, encoding in MODEL_PREFIX_TO_ENCODING.items()
-        if model_name.startswith(prefix)
-    )
-    if name := MODEL_TO_ENCODING.get(model_name) or next(families, None):
-        return name
+    if model_name in MODEL_TO_ENCODING:
+        return MODEL_TO_ENCODING[model_name]
+    # The base model comes first, since the prefix "ft:gpt-4" also matches "ft:gpt-4.1".
+    for name in filter(None, [tuned_from(model_name), model_name]):
+        families = (e for prefix, e in MODEL_PREFIX_TO_ENCODING.items() if name.startswith(prefix))
+        if encoding := MODEL_TO_ENCODING.get(name) or next(families, None):
+            return encoding
     # Callers recognize this error by its first words.
     raise UnknownKeyError(
         f"Could not automatically map {model_name} to an encoding. "
