@@ -48,6 +48,19 @@ def test_a_log_is_totalled_and_its_outliers_have_their_lines(cli):
     assert "Outlier: log, line 5: 960 in, 0 out, $0.9600, 96 times the median for a\\x1b." in shown
 
 
+def test_a_log_may_be_server_sent_events_and_says_what_it_lacks(cli):
+    start = {"type": "message_start", "message": {"model": "a", "usage": {"input_tokens": 10}}}
+    delta = {"type": "message_delta", "usage": {"output_tokens": 5}}
+    events = [f"event: {e['type']}\r\ndata: {json.dumps(e)}\r\n\r\n" for e in (start, delta, start)]
+    Path("log").write_text("\ufeff: hello\n" + "".join(events) + "data: [DONE]\n")
+    result = json.loads(cli.run("cost", "--usage", "log", "--json", *PRICES).stdout)
+    assert (result["totals"][0]["requests"], result["total_cost"]) == (2, 0.03)
+    assert "cut off" in result["caveats"][0]
+    shown = cli.run("cost", "--usage", "log", *PRICES)
+    assert b"total, with gaps" in shown.stdout
+    assert b"Warning: streams that are cut off" in shown.stderr
+
+
 def test_bad_input_is_refused(cli):
     assert "Name a model" in cli.error("cost", input=b"Hi")
     assert "no record has" in cli.error("cost", "--usage", input=b'{"a": 1}')

@@ -28,6 +28,29 @@ def test_costs_are_those_of_the_table_with_its_tiers(name, tokens):
     assert found.window == bill.model.context_window
 
 
+@pytest.mark.parametrize(
+    "name", ["openai/gpt-4o", "openai:gpt-4o", "azure/gpt-4o", "GPT-4o-2024-11-20"]
+)
+def test_a_prefixed_or_dated_name_is_its_models(name):
+    found = quote(name, 1000)
+    assert (found.total_cost, found.is_estimate) == (quote("gpt-4o", 1000).total_cost, False)
+
+
+@pytest.mark.parametrize(
+    "name", ["ft:gpt-4.1-mini:acme::9x", "ft:gpt-4-0613:acme::9x", "gpt-4.1-nano-2025-04-14.ft-0ab"]
+)
+def test_a_fine_tuned_model_never_has_its_bases_price(name):
+    with pytest.raises(toksmith.ArgumentError, match=r"fine-tuned .* --input-price"):
+        Model(name)
+    assert not quote(Model(name, input_price=1), 1000).is_estimate
+
+
+def test_a_fine_tuned_model_has_its_own_listed_price():
+    tuned = quote("ft:gpt-4o-mini-2024-07-18:acme:claude:9x", 1000)
+    assert tuned.total_cost > quote("gpt-4o-mini", 1000).total_cost
+    assert not tuned.is_estimate
+
+
 def test_a_given_price_replaces_only_its_own_kind():
     listed = quote("gpt-4o", 1000, output_tokens=10)
     given = quote(Model("gpt-4o", output_price=100), 1000, output_tokens=10)

@@ -1,10 +1,11 @@
 from datetime import UTC, date, datetime
+from functools import partial
 
 import pytest
-from genai_prices import extract_usage
+from genai_prices import Usage, calc_price, extract_usage
 
 import toksmith
-from toksmith.cost import total_usage
+from toksmith.cost import Model, total_usage
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
 CHAT = {
@@ -95,6 +96,130 @@ def test_a_realtime_response_has_its_audio_and_cache_priced():
     assert (total.cached_tokens, total.cost) == (500, pytest.approx(float(bill.total_price)))
 
 
+def reply(model, usage, key="usage"):
+    return {"model": model, key: usage}
+
+
+def medium(modality, count):
+    return {"modality": modality, "tokenCount": count}
+
+
+GROK = {
+    "prompt_tokens": 100,
+    "completion_tokens": 100,
+    "completion_tokens_details": {"reasoning_tokens": 900},
+    "total_tokens": 1100,
+}
+GEMINI = {
+    "promptTokenCount": 1000,
+    "promptTokensDetails": [medium("TEXT", 400), medium("AUDIO", 600)],
+    "candidatesTokenCount": 50,
+    "thoughtsTokenCount": 700,
+    "totalTokenCount": 1750,
+}
+BEDROCK = {"inputTokens": 90, "outputTokens": 7, "cacheReadInputTokens": 3000}
+IMAGE = {
+    "input_tokens": 1000,
+    "input_tokens_details": {"text_tokens": 100, "image_tokens": 900},
+    "output_tokens": 50,
+}
+AUDIO = {
+    "prompt_tokens": 900,
+    "prompt_tokens_details": {"audio_tokens": 800},
+    "completion_tokens": 90,
+    "completion_tokens_details": {"audio_tokens": 70},
+}
+SONAR = {"prompt_tokens": 9, "completion_tokens": 90, "citation_tokens": 8, "num_search_queries": 3}
+COHERE = {"billed_units": {"input_tokens": 5, "output_tokens": 9}, "tokens": {"input_tokens": 99}}
+
+
+@pytest.mark.parametrize(
+    ("response", "provider", "flavor"),
+    [
+        (reply("grok-4", GROK), "x-ai", "chat"),
+        (reply("gpt-image-1", IMAGE), "openai", "images"),
+        (reply("gpt-audio", AUDIO), "openai", "chat"),
+        (reply("whisper-1", {"type": "duration", "seconds": 7.5}), "openai", "live"),
+        ({"modelVersion": "gemini-2.5-flash", "usageMetadata": GEMINI}, "google", "default"),
+        (reply("us.amazon.nova-pro-v1:0", BEDROCK), "aws", "default"),
+        (reply("us.anthropic.claude-sonnet-4-5-20250929-v1:0", BEDROCK), "aws", "default"),
+        (reply("command-r-plus", COHERE), "cohere", "default"),
+        (reply("mistral-ocr-latest", {"pages_processed": 9}, "usage_info"), "mistral", "ocr"),
+    ],
+)
+def test_each_provider_is_read_as_genai_prices_reads_it(response, provider, flavor):
+    bill = extract_usage(response, provider_id=provider, api_flavor=flavor).calc_price()
+    report = total_usage([response])
+    assert report.total_cost == pytest.approx(float(bill.total_price))
+    assert report.total_cost > 0
+    assert (report.skipped, report.caveats) == (0, [])
+
+
+def test_a_named_seller_reads_its_own_fields():
+    response = reply("sonar-deep-research", SONAR)
+    bill = extract_usage(response, provider_id="perplexity").calc_price()
+    report = total_usage([response], find_model=partial(Model, provider="perplexity"))
+    assert report.total_cost == pytest.approx(float(bill.total_price))
+
+
+def test_fast_speed_has_its_own_rate():
+    usage = {"input_tokens": 1000, "output_tokens": 100}
+    fast, standard = (
+        total_usage([reply("claude-opus-4-8", usage | {"speed": speed})])
+        for speed in ("fast", "standard")
+    )
+    assert fast.total_cost == pytest.approx(2 * standard.total_cost)
+    assert fast.caveats == standard.caveats == []
+
+
+def test_a_gateways_sums_are_not_added_again():
+    summed = GROK | {"completion_tokens": 1000}
+    assert total_usage([reply("x-ai/grok-4", summed)]).totals[0].output_tokens == 1000
+    assert total_usage([reply("x-ai/grok-4", GROK)]).totals[0].output_tokens == 1000
+    mixed = MESSAGE["usage"] | {"prompt_tokens": 2000, "completion_tokens": 100}
+    assert total_usage([MESSAGE | {"usage": mixed}]) == total_usage([MESSAGE])
+
+
+def test_geminis_python_client_spells_the_same_record():
+    usage = {
+        "prompt_token_count": 1000,
+        "prompt_tokens_details": [{"modality": "AUDIO", "token_count": 600}],
+        "cached_content_token_count": 300,
+        "cache_tokens_details": [{"modality": "TEXT", "token_count": 300}],
+        "thoughts_token_count": None,
+    }
+    [total] = total_usage([{"model_version": "gemini-2.5-flash", "usage_metadata": usage}]).totals
+    counts = {"cache_read_tokens": 300, "input_audio_tokens": 600, "cache_audio_read_tokens": 0}
+    bill = calc_price(Usage(input_tokens=1000, **counts), "gemini-2.5-flash")
+    assert total.cost == pytest.approx(float(bill.total_price))
+
+
+@pytest.mark.parametrize(
+    ("usage", "caveat"),
+    [
+        ({"total_tokens": 9000}, "in a reported total"),
+        ({"prompt_cache_hit_tokens": 5}, "doesn't read prompt_cache_hit_tokens"),
+        ({"service_tier": "scale"}, "no rate for gpt-4 with service_tier=scale"),
+        ({"server_tool_use": {"web_search_requests": 2}}, "no price for web_searches"),
+        ({"iterations": [{"type": "compaction", "input_tokens": 5}]}, "usage.iterations"),
+    ],
+)
+def test_a_total_says_what_it_leaves_out(usage, caveat):
+    [found] = total_usage([reply("gpt-4", {"input_tokens": 9} | usage)] * 2).caveats
+    assert caveat in found
+    assert found.endswith("(2 requests)")
+
+
+def test_a_built_in_tools_fee_is_said_to_be_missing():
+    [caveat] = total_usage([RESPONSE | {"output": [{"type": "web_search_call"}]}]).caveats
+    assert "built-in tools" in caveat
+
+
+def test_what_a_model_wrote_is_not_taken_for_usage():
+    call = {"type": "tool_use", "input": {"usage": {"input_tokens": 5}}}
+    assert total_usage([{"type": "content_block_stop", "content_block": call}]).skipped == 1
+
+
 def test_a_date_without_its_dashes_is_not_taken_for_seconds():
     assert total_usage([CHAT | {"created": 20260301}]).totals[0].day == NOON.date()
 
@@ -111,8 +236,8 @@ def test_output_without_input_is_not_skipped():
 
 def test_wrapped_and_bare_records_count_alike():
     bare = MESSAGE["usage"] | {"timestamp": MESSAGE["timestamp"]}
-    for record in {"message": MESSAGE}, {"response": {"body": MESSAGE}}, bare:
-        assert total_usage([record], default_model=MESSAGE["model"]) == total_usage([MESSAGE])
+    for logged in {"message": MESSAGE}, {"response": {"body": MESSAGE}}, {"a": [MESSAGE]}, bare:
+        assert total_usage([logged], default_model=MESSAGE["model"]) == total_usage([MESSAGE])
 
 
 def test_a_batchs_result_has_the_batch_price():
@@ -140,6 +265,10 @@ def test_only_a_request_far_above_its_models_usual_is_an_outlier():
     ("record", "message"),
     [
         (7, "must be an object"),
+        ("Traceback", "neither JSON nor"),
+        ({"model": "llama3", "prompt_eval_count": 9, "eval_count": 5}, "can't read usage"),
+        (CHAT | {"usage": {"tokens_in": 9}}, "can't read usage with the keys tokens_in"),
+        (MESSAGE | {"usage": {"input_tokens": 9, "cache_read_input_tokens": "5"}}, "not a count"),
         ({"usage": {"input_tokens": 1}}, "names no model"),
         (CHAT | {"usage": {"prompt_tokens": -1}}, "prompt_tokens is -1"),
         (CHAT | {"usage": CHAT["usage"] | {"prompt_tokens": 1}}, "more tokens are cached"),

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
 from toksmith._display import counted, visible
-from toksmith._documents import File, read_text
+from toksmith._documents import File, read_text, split_lines
 from toksmith.cli._json_files import json_values
 from toksmith.cli._output import dollars, print_json, print_line, print_table, warn
 from toksmith.cost import Model, UsageReport, total_usage
+from toksmith.cost._records import without_framing
 from toksmith.errors import ArgumentError, DocumentError
 
 _MOST_OUTLIERS = 10
@@ -25,7 +26,8 @@ def print_usage(
 
     def records() -> Iterator[object]:
         for file in files:
-            for line, value in json_values(file, read_text(file, encoding=encoding)):
+            lines = split_lines(read_text(file, encoding=encoding))
+            for line, value in json_values(file, (without_framing(x) + "\n" for x in lines)):
                 for record in value if isinstance(value, list) else [value]:
                     places.append((file.name, line))
                     yield record
@@ -33,17 +35,17 @@ def print_usage(
     try:
         report = total_usage(records(), default_model=default_model, find_model=find_model)
     except ArgumentError as error:
-        if not places:
+        if not (found := re.fullmatch(r"record (\d+): (.*)", str(error), re.DOTALL)):
             raise
-        cause = re.sub(r"^record \d+: ", "", str(error))
-        raise DocumentError("{}, line {}: {}".format(*places[-1], cause)) from None
+        name, line = places[int(found[1]) - 1]
+        raise DocumentError(f"{name}, line {line}: {found[2]}") from None
     if not report.totals:
-        raise DocumentError(
-            f'{files[0].name}: no record has a "usage" with prompt_tokens or input_tokens; '
-            "log each whole response as a line of JSON"
-        )
+        fix = "; ".join(report.caveats) or "log each whole response as a line of JSON"
+        raise DocumentError(f'{files[0].name}: no record has a "usage"; {fix}')
     if report.unpriced:
         warn(f"the total leaves out what has no price: {', '.join(report.unpriced)}.")
+    for caveat in report.caveats:
+        warn(f"{caveat}.")
     if as_json:
         print_json(_summary(report, places))
     else:
@@ -65,7 +67,8 @@ def _print_report(report: UsageReport, places: list[tuple[str, int]]) -> None:
         counts = t.requests, t.input_tokens, t.cached_tokens, t.cache_write_tokens, t.output_tokens
         figures = [f"{count:,}" for count in counts]
         rows.append([t.model, str(t.day or "no date"), *figures, dollars(t.cost)])
-    print_table([*rows, ["total", *[""] * 6, dollars(report.total_cost)]])
+    label = "total, with gaps" if report.unpriced or report.caveats else "total"
+    print_table([*rows, [label, *[""] * 6, dollars(report.total_cost)]])
     if report.skipped:
         print_line(f"Skipped {counted(report.skipped, 'record')} with no usage.")
     for outlier in report.outliers[:_MOST_OUTLIERS]:

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
+from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
 from toksmith._arguments import at_least
 from toksmith._forks import cached_property
 from toksmith._load import load
-from toksmith._sources._names import openai_encoding
+from toksmith._sources._names import openai_encoding, tuned_from
 from toksmith._tokenizer import Tokenizer
 from toksmith.cost import _table
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, MissingExtraError
@@ -55,9 +56,10 @@ class Model:
             _rate("cached_price", cached_price),
             _rate("output_price", output_price),
         )
-        self.provider, self._entry = provider, None
+        self.provider, self._seller, self._entry = provider, None, None
         try:
-            self.provider, self._entry = _table.find(name, provider)
+            self._seller, self._entry = _table.find(name, provider)
+            self.provider = self._seller.id
         except (ArgumentError, MissingExtraError):
             if input_price is None:
                 raise
@@ -65,9 +67,15 @@ class Model:
         self.window: int | None = listed if window is None else at_least(1, "window", window)
 
     @cached_property
+    def _base(self) -> str:
+        """The model's name without its seller, or that of the one that it was fine-tuned from."""
+        name = _table.without_seller(self.name)
+        return tuned_from(name) or name
+
+    @cached_property
     def _encoding(self) -> str | None:
         """The name of the model's tokenizer, if it is OpenAI's."""
-        return openai_encoding(self.name.lower().rpartition("/")[2])
+        return openai_encoding(self._base)
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -85,24 +93,26 @@ class Model:
         name = self._tokenizer.name or "the given tokenizer"
         if self._encoding:
             return None if _is_encoding(self._tokenizer, self._encoding) else name
-        is_unpublished = any(family in self.name.lower() for family in _UNPUBLISHED)
+        is_unpublished = any(family in self._base for family in _UNPUBLISHED)
         is_openais = any(_is_encoding(self._tokenizer, e) for e in ("o200k", "cl100k"))
         return name if is_unpublished or (self._entry and is_openais) else None
 
     def _charge(
         self,
-        usage: Mapping[str, int],
+        usage: Mapping[str, float],
         when: datetime | None = None,
         terms: Mapping[str, str] | None = None,
     ) -> Charge:
         """`usage` has genai-prices' keys, by which the input includes what was cached."""
-        total, cached = usage["input_tokens"], usage.get("cache_read_tokens", 0)
+        total, cached = usage.get("input_tokens", 0), usage.get("cache_read_tokens", 0)
         counts = total - cached, cached, usage.get("output_tokens", 0)
-        if self._entry:
-            prices = self._entry.get_prices(when or datetime.now(UTC), terms)
-            bill = prices.calc_price(usage)
-            reads, output = _table.cached_rate(prices, total) * cached / 1e6, bill["output_price"]
-            listed = Charge(float(bill["total_price"] - output) - reads, reads, float(output))
+        if self._seller and self._entry:
+            bill = self._entry.calc_price(
+                usage, self._seller, genai_request_timestamp=when, price_context=terms
+            )
+            reads = _table.cached_rate(bill.model_price, total) * cached / 1e6
+            output = float(bill.output_price)
+            listed = Charge(float(bill.total_price) - output - reads, reads, output)
         elif counts[2] and self._rates[2] is None:
             raise ArgumentError(f"the price table has no model {self.name!r}; {_table.FLAGS}.")
         else:
@@ -111,6 +121,17 @@ class Model:
             round(cost if rate is None else count * rate / 1e6, 12) + 0.0
             for cost, rate, count in zip(listed, self._rates, counts, strict=True)
         )
+
+    def _unlisted(self, terms: Mapping[str, str], when: datetime | None = None) -> list[str]:
+        """A caveat for each term, such as a service tier, that the table has no rate for."""
+        if not terms or not self._entry or None not in (self._rates[0], self._rates[2]):
+            return []
+        price = partial(self._charge, {"input_tokens": 1000, "output_tokens": 1000}, when)
+        return [
+            f"the table has no rate for {self.name} with {key}={value}, so the standard one is used"
+            for key, value in terms.items()
+            if price({key: value}) == price({})
+        ]
 
     def __repr__(self) -> str:
         return f"<Model {self.name!r}>"

@@ -1,114 +1,229 @@
-"""Reading the usage in a response of OpenAI's or Anthropic's API."""
+"""Finding the reports of usage in a log, with the model, the time and the terms of each."""
 
+import json
 import re
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from toksmith.errors import ArgumentError
 
-# The fields that each count is the sum of. Anthropic's three kinds of input are disjoint, and
-# OpenAI's details are parts of its totals.
-_FIELDS = {
-    "input_tokens": """
-        prompt_tokens input_tokens cache_read_input_tokens cache_creation_input_tokens""",
-    "cache_read_tokens": """
-        prompt_tokens_details.cached_tokens input_tokens_details.cached_tokens
-        input_token_details.cached_tokens cache_read_input_tokens""",
-    "cache_write_tokens": """
-        prompt_tokens_details.cache_write_tokens input_tokens_details.cache_write_tokens
-        cache_creation_input_tokens""",
-    "cache_write_1h_tokens": "cache_creation.ephemeral_1h_input_tokens",
-    "input_audio_tokens": "prompt_tokens_details.audio_tokens input_token_details.audio_tokens",
-    "cache_audio_read_tokens": "input_token_details.cached_tokens_details.audio_tokens",
-    "output_tokens": "completion_tokens output_tokens",
-    "output_audio_tokens": """
-        completion_tokens_details.audio_tokens output_token_details.audio_tokens""",
-    "output_reasoning_tokens": """
-        completion_tokens_details.reasoning_tokens output_tokens_details.reasoning_tokens
-        output_tokens_details.thinking_tokens""",
-    "web_searches": "server_tool_use.web_search_requests",
+Fields = Mapping[str, Any]
+Kind = Literal["whole", "chunk", "last_chunk", "message_start", "message_delta", "message_stop"]
+
+_METRICS = "amazon-bedrock-invocationMetrics"
+_USAGES = ("usage", "usageMetadata", "usage_metadata", "usage_info", "tokenUsage", _METRICS)
+_INPUTS = ("prompt_tokens", "input_tokens", "inputTokens", "promptTokenCount", "billed_units")
+_MODELS = ("modelId", "model", "modelVersion", "model_version", "model_id", "model_name")
+_IDS = ("id", "responseId", "response_id")
+_TIMES = ("created", "created_at", "createTime", "create_time", "timestamp", "time", "date")
+_ANTHROPICS_EVENTS = ("message_start", "message_delta", "message_stop")
+_BATCH_RESULTS = {"custom_id", "processed_time", "modelOutput"}  # the last two: Vertex, Bedrock
+_STANDARD = {"standard", "default", "auto", "on_demand", "unspecified", "global", "not_available"}
+_PAID_TOOLS = re.compile(r"(web_search|file_search|code_interpreter|image_generation)_call")
+_COUNT = re.compile(
+    r"(input|output|prompt|completion|total)\w*tokens?(_?count)?|eval_count", re.IGNORECASE
+)
+_CLUE = re.compile(r"(\bid|_id|Id|ID|\bstream|\brequest|\binput_tokens)$")
+_CONTENT = {  # what users and models wrote, which may spell anything
+    *("content", "content_block", "input", "item", "logprobs", "messages", "parsed", "request"),
+    *("snapshot", "toolUse"),
 }
-_WRAPPERS = ("response", "body", "result", "message")  # of batches' results, events and logs
-_TIMES = ("created", "created_at", "timestamp", "time", "date")
+_DEEPEST = 8
 
 
 class Record(NamedTuple):
+    """What a response, or one event of a stream, says about its request."""
+
+    kind: Kind
+    usage: Fields | None
+    """As the API wrote it. An event with none still shows that a stream was there, or ended."""
     model: str | None
+    id: str | None
     when: datetime | None
-    usage: dict[str, int]
-    """By the keys of genai-prices."""
+    created: datetime | None
+    """The time in the response itself, which is the same wherever it is logged."""
     terms: dict[str, str]
-    """What else decides the price."""
-    event: object = None
-    """Its type, if it is part of a stream."""
+    """What else decides the price, as genai-prices' `price_context`."""
+    clues: frozenset[tuple[str, object]]
+    """What an event of Anthropic's may share with the others of its stream."""
+    has_stop_reason: bool
+    used_paid_tools: bool
 
 
-def read_record(response: Any, last: Record | None) -> Record | None:
-    """None if the response has no usage, as for an error. `last` is the latest that had one."""
-    if callable(getattr(response, "model_dump", None)):
-        response = response.model_dump()
-    if not isinstance(response, Mapping):
-        raise ArgumentError(f"a record must be an object, not {type(response).__name__}")
-    if response.get("type") == "message_delta" and isinstance(response.get("usage"), Mapping):
-        return _updated(last, response["usage"])
-    layers = list(_layers(response, depth=3))
-    inputs = ("prompt_tokens", "input_tokens")
-    reported = next((x for x in layers for key in inputs if x.get(key) is not None), None)
-
-    def first(*keys: str) -> Any:
-        return next((x[key] for key in keys for x in layers if x.get(key) is not None), None)
-
-    if reported is None:
-        if first("completion_tokens", "output_tokens"):
-            raise ArgumentError("it counts the output, but has no prompt_tokens or input_tokens")
-        return None
-    model, tier = first("model"), first("service_tier")
-    terms = {"service_tier": str(tier)} if tier not in (None, "standard", "auto", "batch") else {}
-    if tier == "batch" or "custom_id" in response:
-        terms = {"processing": "batch"}
-    name = None if model is None else str(model)
-    return Record(name, _time(first(*_TIMES)), _counts(reported), terms, response.get("type"))
+def without_framing(line: str) -> str:
+    """The JSON in a line of server-sent events, which may be none. Other lines stay as they are."""
+    return re.sub(r"^\ufeff?(data: *\[DONE\].*|data:|(event|id|retry)?:.*)", "", line)
 
 
-def _updated(start: Record | None, reported: Mapping[str, Any]) -> Record:
-    """Anthropic's streams give the model and the input as they start, and totals so far later."""
-    if start is None or start.event not in ("message_start", "message_delta"):
-        raise ArgumentError("it is a message_delta with no message_start; log each stream whole")
-    usage = Counter(start.usage) | Counter(_counts(reported))  # the larger of each
-    return start._replace(usage={"input_tokens": 0, **usage}, event="message_delta")
+def records_in(entry: object) -> list[Record]:
+    """What one entry of a log reports. It is empty for an error, or a piece of a reply's text."""
+    if isinstance(entry, bytes | str):
+        text = entry.decode() if isinstance(entry, bytes) else entry
+        lines = "\n".join(map(without_framing, text.split("\n")))
+        return [record for value in _json_values(lines) for record in records_in(value)]
+    if not isinstance(entry := _plain(entry), Mapping | list):
+        raise ArgumentError(f"a record must be an object, not {type(entry).__name__}")
+    # The plainest report wins, since logs and gateways repeat its counts in forms of their own.
+    for is_report in _has_usage, _has_bare_counts, _marks_a_stream, _has_other_counts:
+        if paths := _paths(entry, is_report, ()):
+            return [_record(path) for path in paths]
+    return []
 
 
-def _counts(reported: Mapping[str, Any]) -> dict[str, int]:
-    usage = {key: _sum(reported, fields.split()) for key, fields in _FIELDS.items()}
-    if usage["cache_read_tokens"] + usage["cache_write_tokens"] > usage["input_tokens"]:
-        raise ArgumentError("more tokens are cached than the input has")
-    return {key: count for key, count in usage.items() if count or key == "input_tokens"}
+def _json_values(text: str) -> Iterator[object]:
+    while text := text.lstrip():
+        try:
+            value, end = json.JSONDecoder().raw_decode(text)
+        except (ValueError, RecursionError):
+            raise ArgumentError(f"{text[:20]!r} is neither JSON nor a server-sent event") from None
+        yield value
+        text = text[end:]
 
 
-def _layers(record: Mapping[str, Any], depth: int) -> Iterator[Mapping[str, Any]]:
-    """The objects that may hold the usage, the model or the time, the innermost first."""
-    for key in ("usage", *_WRAPPERS) if depth else ():
-        if isinstance(inner := record.get(key), Mapping):
-            yield from _layers(inner, depth - 1)
-    yield record
+def _plain(value: Any) -> Any:
+    return value.model_dump() if callable(getattr(value, "model_dump", None)) else value
 
 
-def _sum(usage: Mapping[str, Any], fields: list[str]) -> int:
-    total = 0
-    for field in fields:
-        value: Any = usage
-        for key in field.split("."):
-            value = value.get(key) if isinstance(value, Mapping) else None
-        if value is None:
+def _paths(
+    value: object, is_report: Callable[[Fields], bool], around: tuple[Fields, ...]
+) -> list[tuple[Fields, ...]]:
+    """Each report in `value`, followed by the objects that wrap it. Only a list holds several."""
+    if isinstance(value, list):
+        items = (_plain(item) for item in value)
+        return [p for x in items if isinstance(x, Mapping) for p in _paths(x, is_report, around)]
+    if not isinstance(value, Mapping) or len(around) > _DEEPEST:
+        return []
+    if is_report(value):
+        return [(value, *around)]
+    for key, inner in value.items():
+        if key in ("bytes", "body", "data", "response") and isinstance(inner, str | bytes):
+            with suppress(ValueError, RecursionError):
+                inner = json.loads(inner)
+        if key not in _CONTENT and (paths := _paths(_plain(inner), is_report, (value, *around))):
+            return paths
+    return []
+
+
+def _usage(fields: Fields) -> Fields | None:
+    for key in _USAGES:
+        if not isinstance(usage := _plain(fields.get(key)), Mapping):
             continue
-        if type(value) not in (int, float) or not 0 <= value < 2**53 or value % 1:
-            raise ArgumentError(f"{field} is {value!r}, which is not a count of tokens")
-        total += int(value)
-        if field.startswith(("prompt_", "completion_")):
-            break  # a gateway repeats these under the provider's own names
-    return total
+        if key == "usage_metadata":  # as Google's Python client spells it
+            usage = _in_camel_case(usage) if "prompt_token_count" in usage else {}
+        elif key == _METRICS and fields.get("type") == "message_stop":
+            continue  # Claude's own events have said more
+        elif key == _METRICS or "inputTokens" in usage:  # Bedrock has two spellings
+            usage = {name.replace("TokenCount", "Tokens"): n for name, n in usage.items()}
+        usage = {name: n for name, n in usage.items() if n is not None}
+        if re.search("token|seconds|pages|units", " ".join(usage), re.IGNORECASE):
+            return usage
+    return None
+
+
+def _in_camel_case(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_in_camel_case(item) for item in value]
+    if not isinstance(value, Mapping):
+        return value
+    return {re.sub("_(.)", lambda m: m[1].upper(), k): _in_camel_case(v) for k, v in value.items()}
+
+
+def _has_usage(fields: Fields) -> bool:
+    return _usage(fields) is not None
+
+
+def _has_bare_counts(fields: Fields) -> bool:
+    return any(fields.get(key) is not None for key in _INPUTS)
+
+
+def _marks_a_stream(fields: Fields) -> bool:
+    if "generation" in fields:  # Llama on Bedrock, whose last event has the totals
+        return not fields.get("stop_reason")
+    is_chunk = fields.get("object") == "chat.completion.chunk"
+    return is_chunk or fields.get("type") in ("response.created", "message_stop")
+
+
+def _has_other_counts(fields: Fields) -> bool:
+    return any(type(n) is int and n > 0 and _COUNT.fullmatch(str(k)) for k, n in fields.items())
+
+
+def _record(path: tuple[Fields, ...]) -> Record:
+    report = path[0]
+    usage = _usage(report)
+    if usage is None and (_has_bare_counts(report) or not _marks_a_stream(report)):
+        usage = report
+    if report.get("type") == "response.created" and isinstance(report.get("response"), Mapping):
+        path = (report["response"], *path)
+    response = next((x for x in path if _first([x], _MODELS)), path[0])
+    # An id further out than a response's own is the log's, and may be a user's or a session's.
+    id = _first([response if "choices" in response else path[0]], _IDS)
+    event = next((x for x in path if x.get("type") in _ANTHROPICS_EVENTS), None)
+    layers = (usage or {}, *path)
+    model = _first(layers, _MODELS)
+    return Record(
+        kind=event["type"] if event else _kind(response),
+        usage=usage,
+        model=None if model is None else str(model),
+        id=str(id) if id else None,
+        when=_time(_first(layers, _TIMES)),
+        created=_time(_first([response], _TIMES[:4])),
+        terms=_terms(layers),
+        clues=_clues(path, usage or {}) if event else frozenset(),
+        has_stop_reason=bool(_first(_objects([report.get("delta")]), ["stop_reason"])),
+        used_paid_tools=any(
+            _PAID_TOOLS.fullmatch(str(item.get("type"))) or _first([item], ["groundingMetadata"])
+            for item in _objects(response.get("output") or response.get("candidates"))
+        ),
+    )
+
+
+def _first(layers: Sequence[Fields], keys: Sequence[str]) -> Any:
+    return next((x[key] for key in keys for x in layers if x.get(key) is not None), None)
+
+
+def _objects(value: object) -> list[Fields]:
+    return [x for x in value if isinstance(x, Mapping)] if isinstance(value, list) else []
+
+
+def _kind(response: Fields) -> Kind:
+    """Gemini's chunks, and snapshots of Claude's message, are whole but for a reason to stop."""
+    if response.get("id") and response.get("stop_reason", "") is None:
+        return "chunk"
+    choices = _objects(response.get("choices") or response.get("candidates"))
+    is_geminis = response.keys() & {"usageMetadata", "usage_metadata"}
+    if not is_geminis and response.get("object") != "chat.completion.chunk":
+        return "whole"
+    is_unfinished = choices and not _first(choices, ["finish_reason", "finishReason"])
+    return "chunk" if is_unfinished else "last_chunk"
+
+
+def _clues(path: Sequence[Fields], usage: Fields) -> frozenset[tuple[str, object]]:
+    """The input's size, and the ids that the log wrote beside the event."""
+    return frozenset(
+        (key, value)
+        for fields in (usage, *path)
+        for key, value in fields.items()
+        if isinstance(value, str | int) and _CLUE.search(str(key))
+    )
+
+
+def _terms(layers: Sequence[Fields]) -> dict[str, str]:
+    tier = _first(layers, ["service_tier", "serviceTier", "trafficType"])
+    stated = {
+        "service_tier": tier.get("type") if isinstance(tier, Mapping) else tier,
+        "speed": layers[0].get("speed"),
+        "inference_geo": layers[0].get("inference_geo"),
+    }
+    names = {
+        k: v.lower().removeprefix("on_demand_") for k, v in stated.items() if isinstance(v, str)
+    }
+    terms = {key: name for key, name in names.items() if name and name not in _STANDARD}
+    if terms.get("service_tier") == "batch" or _BATCH_RESULTS & layers[-1].keys():
+        terms.pop("service_tier", None)
+        terms["processing"] = "batch"
+    return terms
 
 
 def _time(value: object) -> datetime | None:
