@@ -30,6 +30,7 @@ def load(
     source: str | os.PathLike[str],
     *,
     revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
     fingerprint: str | None = None,
@@ -39,6 +40,7 @@ def load(
     `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
     OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
     toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`.
+    `subfolder` names a folder or a file inside a folder or a hub repository.
 
     tokenizer_config.json and the other sidecars apply to a folder, a hub id, vocab.txt and
     vocab.json. Any other file stands alone.
@@ -46,7 +48,7 @@ def load(
     With `fingerprint`, a tokenizer that has any other is a FingerprintError.
     """
     expected = None if fingerprint is None else _as_fingerprint(fingerprint)
-    tok = _load(source, revision, pattern, special_tokens, refresh=False)[0]
+    tok = _load(source, revision, subfolder, pattern, special_tokens, refresh=False)[0]
     if expected not in (None, tok.fingerprint):
         raise FingerprintError(
             f"{tok.name} has the fingerprint {tok.fingerprint}, not {expected}, so its ids may "
@@ -59,11 +61,12 @@ def pull(
     source: str | os.PathLike[str],
     *,
     revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
 ) -> tuple[Tokenizer, Path | None]:
     """As `load`, but ask the hub for its newest file. Also returns where that file is."""
-    return _load(source, revision, pattern, special_tokens, refresh=True)
+    return _load(source, revision, subfolder, pattern, special_tokens, refresh=True)
 
 
 def _as_fingerprint(value: object) -> str:
@@ -81,6 +84,7 @@ def _as_fingerprint(value: object) -> str:
 def _load(
     source: str | os.PathLike[str],
     revision: str | None,
+    subfolder: str | os.PathLike[str] | None,
     pattern: str | None,
     special_tokens: Mapping[str, int] | None,
     refresh: bool,
@@ -88,14 +92,20 @@ def _load(
     if isinstance(source, str) and source == "bytes":
         from toksmith.formats import bytes_spec
 
-        if (revision, pattern, special_tokens) != (None, None, None):
+        if subfolder or (revision, pattern, special_tokens) != (None, None, None):
             raise ArgumentError(
-                '"bytes" takes no revision= (--revision), pattern= (--pattern) or '
-                "special_tokens= (--special-token). Leave them out."
+                '"bytes" takes no revision= (--revision), subfolder= (--subfolder), '
+                "pattern= (--pattern) or special_tokens= (--special-token). Leave them out."
             )
         return Tokenizer(bytes_spec(), name="bytes"), None
 
-    found = resolve(source, revision=revision, refresh=refresh)
+    found = resolve(source, revision=revision, subfolder=subfolder, refresh=refresh)
+    return load_found(found, pattern, special_tokens), found.path
+
+
+def load_found(
+    found: Source, pattern: str | None = None, special_tokens: Mapping[str, int] | None = None
+) -> Tokenizer:
     try:
         compiled = _compiled(found, pattern, special_tokens)
     except FileError:
@@ -104,7 +114,7 @@ def _load(
         raise FileError(f"can't read {error.filename or found.path}: {error.strerror}.") from None
     tok = Tokenizer._from_compiled(compiled, found.name)
     tok._source = found
-    return tok, found.path
+    return tok
 
 
 def _compiled(

@@ -1,25 +1,33 @@
 """Each test here has empty caches, and a loopback server in place of the hub and of OpenAI."""
 
 import hashlib
+import json
+import re
 import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote
 
 import pytest
 from huggingface_hub import constants
+
+from toksmith._sources import _hub_client
+
+ABSENT = (404, "EntryNotFound")
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.downloads.append(self.path)
-        self.wfile.write(self.do_HEAD())
+        body = self.do_HEAD()
+        self.wfile.write(body[: self.server.cut_after])
 
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        answer = self.server.answers.get(self.path, (404, "EntryNotFound"))
+        forced = self.server.on_request(self)
+        commit, answer = self.look_up()
+        answer = forced or answer
         status, error, body = (200, "", answer) if isinstance(answer, bytes) else (*answer, b"")
-        revision = self.path.rpartition("/")[0]
-        commit = hashlib.sha1(repr((revision, self.server.answers)).encode()).hexdigest()
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
@@ -28,15 +36,53 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         return body
 
+    def look_up(self):
+        """Each state of a branch's answers is a commit, which is served from then on."""
+        server = self.server
+        route = r"(/api/models)?(/[^/]+/[^/]+)/(resolve|tree|revision)/([^/?]+)/?([^?]*)(.*)"
+        if not (match := re.fullmatch(route, self.path)):
+            return "", server.answers.get(self.path, ABSENT)
+        _, repository, kind, revision, name, query = match.groups()
+        name, commit = unquote(name), revision
+        if revision not in server.commits:
+            branch = f"{repository}/resolve/{revision}/"
+            files = {p[len(branch) :]: a for p, a in server.answers.items() if p.startswith(branch)}
+            commit = hashlib.sha1(repr((branch, files)).encode()).hexdigest()
+            server.commits[commit] = files
+        files = server.commits[commit]
+        if kind == "resolve":
+            return commit, files.get(name, ABSENT)
+        if kind == "revision":
+            siblings = [{"rfilename": path} for path in files]
+            info = {"id": repository[1:], "sha": commit, "siblings": siblings}
+            return commit, json.dumps(info).encode()
+        return commit, listing(files, name and f"{name}/", "recursive=true" in query.lower())
+
     def log_message(self, *_):
         pass
 
 
+def listing(files, folder, is_recursive):
+    entries = {}
+    for path, data in files.items():
+        if path.startswith(folder) and isinstance(data, bytes):
+            shown = path if is_recursive else folder + path[len(folder) :].partition("/")[0]
+            kind = "file" if shown == path else "directory"
+            oid = hashlib.sha1(data).hexdigest()
+            entries[shown] = {"type": kind, "path": shown, "size": len(data), "oid": oid}
+    return json.dumps(list(entries.values())).encode() if entries else ABSENT
+
+
 @pytest.fixture(autouse=True)
 def server(tmp_path, monkeypatch):
-    """`answers` maps a path to content or to (status, the hub's error code); see `requests`."""
+    """`answers` maps a path to content or to (status, the hub's error code); see `requests`.
+
+    `on_request` is called before each answer, and may return another in its place.
+    """
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.answers, server.requests, server.downloads = {}, [], []
+    server.answers, server.commits, server.requests, server.downloads = {}, {}, [], []
+    server.on_request, server.cut_after = lambda _: None, None
+    monkeypatch.setattr(_hub_client, "PAUSES", (0, 0, 0))
     url = f"http://127.0.0.1:{server.server_port}"
     for folder in ("work", "temp"):
         (tmp_path / folder).mkdir()

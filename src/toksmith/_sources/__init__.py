@@ -4,7 +4,7 @@ Every load passes through here, so finding a file that is already on the disk im
 heavy: the modules that download do their imports when they are called.
 """
 
-from toksmith._sources._cache import cache_folder, stamp
+from toksmith._sources._cache import HubAccess, cache_folder, stamp
 from toksmith._sources._hub import cached_repositories
 from toksmith._sources._names import names
 from toksmith._sources._openai import OPENAI_FILES
@@ -12,6 +12,7 @@ from toksmith._sources._resolve import Source, resolve
 
 __all__ = [
     "OPENAI_FILES",
+    "HubAccess",
     "Source",
     "cache_folder",
     "cached_repositories",

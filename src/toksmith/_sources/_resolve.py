@@ -4,14 +4,15 @@ import os
 import re
 import stat
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from toksmith._sources import _hub, _layout, _openai
+from toksmith._sources import _choosing, _hub, _layout, _openai
+from toksmith._sources._cache import HubAccess
 from toksmith._sources._names import HUB_REPOSITORIES, nearest_names, openai_encoding
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
 
-_FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".toksmith")
+_USUAL_ACCESS = HubAccess()
 
 
 class Source(NamedTuple):
@@ -25,15 +26,20 @@ class Source(NamedTuple):
 
 
 def resolve(
-    source: str | os.PathLike[str], *, revision: str | None = None, refresh: bool = False
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
+    refresh: bool = False,
+    access: HubAccess = _USUAL_ACCESS,
 ) -> Source:
     """Find a tokenizer's file, and download it if no cache has it or `refresh` is set.
 
     A file, or a folder that holds a tokenizer, comes before a name that is spelled the same,
     unless `revision` asks for the hub. A path object is never taken for a name.
     """
-    text = _as_text(source)
-    may_be_name = isinstance(source, str) and not text.endswith(_FILE_SUFFIXES)
+    text, inside = _as_text(source), _as_inside(subfolder)
+    may_be_name = isinstance(source, str) and not _choosing.is_file_name(text)
     repository = _repository(text) if may_be_name else None
     if revision is not None:
         _check_revision(revision)
@@ -42,13 +48,21 @@ def resolve(
                 f"revision= (--revision) is for hub repositories, and {text!r} is not one. "
                 "Leave it out."
             )
-        return _from_hub(repository, revision, refresh, f"{text}@{revision}")
+        return _from_hub(repository, revision, inside, access, refresh, f"{text}@{revision}")
 
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
-    if local := _from_disk(path):
+    if local := _from_disk(path / inside):
         return local
-    if repository:
-        return _from_hub(repository, "main", refresh, text)
+    # A mistaken subfolder must not turn a local tokenizer into a stranger's of the same name.
+    if repository and not (inside and os.path.isdir(path)):  # noqa: PTH112 (Path's can raise)
+        return _from_hub(repository, "main", inside, access, refresh, text)
+    if inside and not os.path.isdir(path):  # noqa: PTH112
+        raise ArgumentError(
+            f"subfolder= (--subfolder) is for folders and hub repositories, and {text!r} is "
+            "neither. Check the name, or leave the subfolder out."
+        )
+    if inside:
+        raise _not_found(str(path / inside), path / inside, may_be_name=False)
     if may_be_name and "/" not in text and (encoding := openai_encoding(text)):
         return Source(_openai.fetch(encoding, refresh=refresh), encoding, encoding)
     raise _not_found(text, path, may_be_name)
@@ -64,6 +78,19 @@ def _as_text(source: object) -> str:
     if not text:
         raise ArgumentError("The tokenizer's name is empty. Give a name such as 'gpt2', or a path.")
     return text
+
+
+def _as_inside(subfolder: object) -> str:
+    """A path inside a folder or a repository, with slashes, or "" for its top level."""
+    if not isinstance(subfolder, str | os.PathLike | None):
+        raise ArgumentTypeError(f"subfolder= takes a str, not {type(subfolder).__name__}.")
+    path = PurePath(subfolder or "")
+    if path.anchor or ".." in path.parts or not str(path).isprintable():
+        raise ArgumentError(
+            f"subfolder= (--subfolder) is {str(path)!r}, which is not inside the source. "
+            "Give a relative path, such as 'tokenizer'."
+        )
+    return "/".join(path.parts)
 
 
 def _check_revision(revision: object) -> None:
@@ -85,9 +112,12 @@ def _repository(name: str) -> str | None:
     return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) else None
 
 
-def _from_hub(repository: str, revision: str, refresh: bool, name: str) -> Source:
-    (_, main), *sidecars = _hub.fetch(repository, revision, refresh=refresh).items()
-    return Source(main, name, sidecars=dict(sidecars))
+def _from_hub(
+    repository: str, revision: str, inside: str, access: HubAccess, refresh: bool, name: str
+) -> Source:
+    (_, main), *rest = _hub.fetch(repository, revision, inside, access, refresh=refresh).items()
+    sidecars = None if _choosing.stands_alone(inside) else dict(rest)
+    return Source(main, f"{name}/{inside}" if inside else name, sidecars=sidecars)
 
 
 def _from_disk(path: Path) -> Source | None:
@@ -102,13 +132,16 @@ def _from_disk(path: Path) -> Source | None:
             vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
             sidecars = _sidecars(path, vocab[1]) if vocab else None
             return Source(path, _display_name(path), sidecars=sidecars)
-        if main := _layout.main_file(
-            [entry.name for entry in path.iterdir()], f"The folder {path}"
-        ):
+        if main := _choosing.main_file(lambda below: _entries(path / below), f"The folder {path}"):
             return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
     except OSError as error:
         raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
     return None
+
+
+def _entries(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries]
 
 
 def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:

@@ -38,6 +38,7 @@ class Source(_Part, frozen=True):
     revision: str | None = None
     pattern: str | None = None
     special_tokens: dict[str, int] | None = None
+    subfolder: str | None = None
 
 
 class Probe(_Part, frozen=True):

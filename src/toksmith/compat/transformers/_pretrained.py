@@ -5,16 +5,14 @@ import os
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
 from msgspec.structs import asdict
 from transformers.models.auto import tokenization_auto
 
 from toksmith._inputs.matrices import uses_type_ids
-from toksmith._load import load
-from toksmith._sources import _layout
-from toksmith._sources._names import HUB_REPOSITORIES
+from toksmith._load import load, load_found
+from toksmith._sources import HubAccess, resolve
 from toksmith._tokenizer import Tokenizer
-from toksmith.errors import FileError, UnsupportedError
+from toksmith.errors import UnsupportedError
 from toksmith.formats._transformers._settings import Settings
 
 _HUB_OPTIONS = {
@@ -60,16 +58,13 @@ def find(
     }
     if given.get("token") is False:  # unlike None, it keeps a stored token from being sent
         hub["token"] = False
-    if not inside and not hub:
-        return load(name, revision=revision)
-    names = (*_layout.MAIN_FILES, *_layout.sidecar_names("vocab.json"), f"{_layout.TEMPLATES}/*")
-    wanted = [inside, *(Path(inside, file).as_posix() for file in names)]
-    repository = HUB_REPOSITORIES.get(str(name), str(name))
-    try:
-        folder = snapshot_download(repository, revision=revision, allow_patterns=wanted, **hub)
-    except (OSError, ValueError) as error:
-        raise FileError(f"{name} is no folder, and can't be had from the hub: {error}") from error
-    return load(Path(folder, inside))
+    if not hub:
+        return load(name, revision=revision, subfolder=inside)
+    refresh = bool(hub.pop("force_download", False))
+    found = resolve(
+        name, revision=revision, subfolder=inside, refresh=refresh, access=HubAccess(**hub)
+    )
+    return load_found(found)
 
 
 def settings_for(tok: Tokenizer, given: dict[str, Any]) -> dict[str, Any]:
