@@ -5,9 +5,11 @@ import sys
 from contextlib import suppress
 
 import pytest
+from families import family
 from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError
 
+from toksmith import audit
 from toksmith._sources import (
     OPENAI_FILES,
     HubAccess,
@@ -424,3 +426,11 @@ def test_a_callers_own_cache_and_token_are_used_throughout(server, tmp_path):
     )
     assert tokens == {"Bearer hf_mine"}
     assert not (tmp_path / "hub").exists()
+
+
+def test_a_lock_remembers_the_subfolder(server, tmp_path):
+    data = family("byte merges").save(tmp_path / "local/inner/tokenizer.json").read_bytes()
+    serve(server, {"inner/tokenizer.json": data})
+    for source in ("org/name", tmp_path / "local"):
+        audit.lock(source, tmp_path / "a.lock", subfolder="inner")
+        assert audit.verify(tmp_path / "a.lock")

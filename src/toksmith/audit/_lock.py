@@ -59,6 +59,7 @@ def lock(
     *,
     probes: Iterable[str] = (),
     revision: str | None = None,
+    subfolder: str | None = None,
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
     force: bool = False,
@@ -75,14 +76,24 @@ def lock(
     if not all(isinstance(text, str) for text in texts):
         raise ArgumentTypeError("probes must be a list of str.")
     if isinstance(tokenizer, Tokenizer):
-        if (revision, pattern, special_tokens) != (None, None, None):
-            raise ArgumentError("revision, pattern and special_tokens are for a name or a path.")
+        if (revision, subfolder, pattern, special_tokens) != (None, None, None, None):
+            raise ArgumentError(
+                "revision, subfolder, pattern and special_tokens are for a name or a path."
+            )
         tok, source = tokenizer, None
     else:
-        tok = load(tokenizer, revision=revision, pattern=pattern, special_tokens=special_tokens)
+        tok = load(
+            tokenizer,
+            revision=revision,
+            subfolder=subfolder,
+            pattern=pattern,
+            special_tokens=special_tokens,
+        )
         specials = None if special_tokens is None else dict(special_tokens)
-        name, place = _whereabouts(tokenizer, revision, target)
-        source = Source(name, place, revision, pattern, specials)
+        name, place = _whereabouts(tokenizer, revision, subfolder, target)
+        source = Source(
+            name, place, revision, pattern, specials, subfolder and os.fspath(subfolder)
+        )
     check_apart([target], tok._files)
     kept = [] if force else _probes_in(target)
     pinned = _pin(tok, dict.fromkeys(map(str, [*_PROBES, *kept, *texts])), source)
@@ -114,11 +125,13 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
     return Verification(not mismatches, tok.fingerprint, mismatches)
 
 
-def _whereabouts(source: PathName, revision: str | None, target: Path) -> tuple[str | None, ...]:
+def _whereabouts(
+    source: PathName, revision: str | None, subfolder: str | None, target: Path
+) -> tuple[str | None, ...]:
     """A name, or else a path that still holds when the project is checked out elsewhere."""
     path, folder = as_path("tokenizer", source), target.absolute().parent
-    file = None if source == "bytes" else resolve(source, revision=revision).path.absolute()
-    if file is None or not file.is_relative_to(path.absolute()):
+    found = None if source == "bytes" else resolve(source, revision=revision, subfolder=subfolder)
+    if found is None or not found.path.absolute().is_relative_to(path.absolute()):
         return os.fspath(source), None
     if path.is_absolute() and not path.is_relative_to(folder):
         return None, path.as_posix()
@@ -132,6 +145,7 @@ def _recorded(source: Source, target: Path) -> Tokenizer:
     return load(
         where,
         revision=source.revision,
+        subfolder=source.subfolder,
         pattern=source.pattern,
         special_tokens=source.special_tokens,
     )
