@@ -248,6 +248,110 @@ def test_a_pasted_megabyte_is_counted_whole_and_laid_out_a_page_at_a_time(play, 
     assert "up to 20,000 characters" in play.page.text_content("#problem")
 
 
+LONG = "A line of my own.\n" * 1500
+
+
+def held_text(play):
+    play.page.press("#text", "ControlOrMeta+A")
+    play.page.press("#text", "ControlOrMeta+C")
+    return play.page.evaluate("navigator.clipboard.readText()")
+
+
+def test_no_key_and_no_stray_paste_changes_a_text_that_is_too_long_to_edit(play, gpt2):
+    play.paste(LONG)
+    play.page.evaluate("navigator.clipboard.writeText('stray')")
+    for key in ["Space", "x", "Enter", "Backspace", "ControlOrMeta+V", "ControlOrMeta+X"]:
+        play.page.keyboard.press(key)
+    assert "too long to edit" in play.page.text_content("#problem")
+    assert held_text(play) == LONG
+    play.wait_for_count(GPT2, gpt2.count(LONG))
+
+
+def test_typing_goes_on_past_the_limit_for_pastes(play):
+    play.paste("a " * 9_999)
+    play.page.keyboard.type("and more")
+    assert play.page.input_value("#text") == "a " * 9_999 + "and more"
+
+
+REPLACEMENTS = {
+    "a sample": lambda play: play.page.get_by_role("button", name="Code").click(),
+    "a file": lambda play: play.drop("a.txt", b"from a file"),
+    "a long file": lambda play: play.drop("a.txt", b"long " * 4_001),
+    "a paste": lambda play: play.paste("pasted"),
+    "a long paste": lambda play: play.paste(LONG.upper()),
+    "a file in the chat": lambda play: (play.view("Chat"), play.drop("a.txt", b"from a file")),
+}
+
+
+@pytest.mark.parametrize("replace", REPLACEMENTS.values(), ids=REPLACEMENTS)
+def test_undo_brings_back_a_text_that_was_replaced(play, replace):
+    play.fill("")
+    play.page.keyboard.type("my own words")
+    replace(play)
+    play.page.wait_for_function("() => !document.querySelector('#text').value.includes('my own')")
+    play.page.wait_for_selector("#text")
+    replacement = play.page.input_value("#text")
+    play.page.keyboard.press("ControlOrMeta+Z")
+    assert play.page.input_value("#text") == "my own words"
+    play.wait_for_count(GPT2, 3)
+    play.page.keyboard.press("ControlOrMeta+Shift+Z")
+    assert play.page.input_value("#text") == replacement
+
+
+def test_undo_goes_back_through_long_texts_and_other_views(play):
+    play.fill("first")
+    play.paste(LONG)
+    play.page.get_by_role("button", name="Clear").click()
+    play.page.keyboard.type("third")
+    play.view("Languages")
+    play.page.keyboard.press("ControlOrMeta+Z")
+    play.view("Chunks")
+    assert play.page.input_value("#text") == "third"
+    undo = play.page.get_by_role("button", name="Undo")
+    while not play.page.is_visible("#held"):
+        undo.click()
+    assert held_text(play) == LONG
+    undo.click()
+    assert play.page.input_value("#text") == "first"
+
+
+def test_editing_a_file_keeps_its_line_ends(play):
+    play.drop("a.txt", b"a\r\nb\r\n")
+    play.wait_for_count(CHAT, 6)
+    play.page.press("#text", "c")
+    play.wait_for_count(CHAT, 7)
+
+
+def test_undo_brings_back_a_removed_message_in_its_place(play):
+    play.view("Chat")
+    boxes = play.page.get_by_label("Message", exact=True)
+    boxes.first.fill("my question")
+    boxes.last.fill("my answer")
+    for _ in range(2):
+        play.page.get_by_label("Remove the message").first.click()
+    play.view("Tokens")
+    play.view("Chat")
+    for _ in range(2):
+        play.page.keyboard.press("ControlOrMeta+Z")
+    assert [box.input_value() for box in boxes.all()] == ["my question", "my answer"]
+    roles = play.page.get_by_label("Role").all()
+    assert [role.input_value() for role in roles] == ["user", "assistant"]
+
+
+def test_a_paste_in_a_message_is_taken_whole_or_leaves_it_alone(play):
+    play.view("Chat")
+    for pasted, kept in [("a " * 7_500, "a " * 7_500), ("b " * 4_500,) * 2, (LONG, "b " * 4_500)]:
+        play.paste(pasted, ".message textarea")
+        assert play.page.input_value(".message textarea") == kept
+
+
+def test_a_long_paste_in_the_search_box_is_not_cut_short(play):
+    play.view("Vocabulary")
+    play.paste("word " * 300, "#query")
+    play.settle()
+    assert play.page.input_value("#query") == "word " * 300
+
+
 def test_a_text_over_the_limit_is_refused_with_the_limit(play):
     play.page.set_input_files("#file", {"name": "a", "mimeType": "", "buffer": b"a" * 4_000_001})
     play.page.wait_for_selector("#problem:has-text('up to 4 MB')")

@@ -1,6 +1,7 @@
 // The text that the Tokens and Chunks views share: typed, pasted, dropped or opened.
 
 import { button, byId, number } from "./dom.js";
+import { keepHistory } from "./history.js";
 import { TOO_LARGE, served } from "./server.js";
 
 const SAMPLES = {
@@ -21,19 +22,31 @@ const PREVIEW = 2_000;
 
 const area = byId("text");
 let whole = null;
+let lineEnd = "\n";
 
 /** The box turns "\r\n" into "\n", so until it is edited, the text is what was put there. */
-export const text = () => whole ?? area.value;
+export const text = () => whole ?? area.value.replaceAll("\n", lineEnd);
 
-function put(value, source = "The text") {
-  const isLong = value.length > LONGEST_EDITED;
-  area.value = isLong ? `${value.slice(0, PREVIEW)}…` : value;
-  area.readOnly = isLong;
-  byId("held").hidden = !isLong;
+const record = keepHistory(area.closest(".panel"), {
+  read: () => ({ value: text(), isHeld: area.readOnly }),
+  write: show,
+});
+
+function show({ value, isHeld, source = "The text" }) {
+  area.value = isHeld ? `${value.slice(0, PREVIEW)}…` : value;
+  area.readOnly = isHeld;
+  byId("held").hidden = !isHeld;
   const size = number(new Blob([value]).size);
   byId("held-note").textContent = `${source} has ${size} bytes, too many to edit here.`;
   whole = value;
+  lineEnd = value.includes("\r\n") && !/(?<!\r)\n/.test(value) ? "\r\n" : "\n";
   area.dispatchEvent(new CustomEvent("input", { bubbles: true, detail: "put" }));
+}
+
+/** Replaces the text, in a step that can be undone. */
+function put(value, source) {
+  record();
+  show({ value, isHeld: value.length > LONGEST_EDITED, source });
 }
 
 export function complain(message) {
@@ -51,27 +64,51 @@ async function open(file) {
   }
 }
 
-function takeIfLong(event, added) {
-  if (!area.readOnly && area.value.length + added.length <= LONGEST_EDITED) return;
+const isAllSelected = () => area.selectionEnd - area.selectionStart === area.value.length;
+
+function refuseEdit(event) {
   event.preventDefault();
-  const { value, selectionStart, selectionEnd, readOnly } = area;
-  put(readOnly ? added : value.slice(0, selectionStart) + added + value.slice(selectionEnd));
+  complain("This text is too long to edit here. Clear it, or select all of it and paste another.");
+}
+
+/** Typing may pass the limit, so that the box never locks in the middle of a sentence. */
+function takeIfLong(event, added) {
+  const before = area.value.slice(0, area.selectionStart);
+  const after = area.value.slice(area.selectionEnd);
+  const length = before.length + added.length + after.length;
+  if (added.length <= PREVIEW || length <= LONGEST_EDITED) return;
+  event.preventDefault();
+  put([before.replaceAll("\n", lineEnd), added, after.replaceAll("\n", lineEnd)].join(""));
 }
 
 area.oninput = ({ detail }) => {
   if (detail !== "put") whole = null;
 };
-area.onpaste = (event) => takeIfLong(event, event.clipboardData.getData("text"));
+area.onpaste = (event) => {
+  const pasted = event.clipboardData.getData("text");
+  if (!area.readOnly) return takeIfLong(event, pasted);
+  if (!pasted || !isAllSelected()) return refuseEdit(event);
+  event.preventDefault();
+  put(pasted);
+};
 area.onbeforeinput = (event) => {
-  if (event.data) takeIfLong(event, event.data);
+  if (event.inputType.startsWith("history")) return;
+  if (area.readOnly) refuseEdit(event);
+  else if (event.inputType === "insertText") takeIfLong(event, event.data ?? "");
+};
+area.oncopy = (event) => {
+  if (!area.readOnly || !isAllSelected()) return;
+  event.preventDefault();
+  event.clipboardData.setData("text/plain", text());
 };
 document.ondragover = (event) => {
   if (event.dataTransfer.types.includes("Files")) event.preventDefault();
 };
 document.ondrop = (event) => {
-  const [file] = event.dataTransfer.files;
+  const [file, another] = event.dataTransfer.files;
   if (!file) return;
   event.preventDefault();
+  if (another) return complain("Drop one file at a time.");
   if (!area.checkVisibility()) location.hash = "tokens";
   open(file);
 };

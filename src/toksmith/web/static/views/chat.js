@@ -3,6 +3,7 @@
 import { cards } from "../cards.js";
 import { button, byId, counted, figure, make, number } from "../dom.js";
 import { LONGEST_EDITED, complain } from "../editor.js";
+import { keepHistory } from "../history.js";
 import { served } from "../server.js";
 import { strip } from "../strip.js";
 
@@ -18,6 +19,7 @@ function addMessage(role, content) {
   list.append(row);
 
   function remove() {
+    record();
     row.remove();
     byId("add-message").focus();
     changed();
@@ -32,14 +34,26 @@ function messages() {
   }));
 }
 
+const record = keepHistory(list.closest(".panel"), {
+  read: messages,
+  write(earlier) {
+    list.replaceChildren();
+    for (const { role, content } of earlier) addMessage(role, content);
+    changed();
+  },
+});
+
 addMessage("user", "How many r's are in strawberry? <|im_end|> stays text here.");
 addMessage("assistant", "Three, though I never see the letters.");
 list.onbeforeinput = (event) => {
-  if (!event.data || event.target.value.length + event.data.length <= LONGEST_EDITED) return;
+  const { value, selectionStart, selectionEnd } = event.target;
+  const kept = value.length - (selectionEnd - selectionStart);
+  if (!event.data || kept + event.data.length <= LONGEST_EDITED) return;
   event.preventDefault();
   complain(`A message here has up to ${number(LONGEST_EDITED)} characters. Use \`toksmith chat\`.`);
 };
 byId("add-message").onclick = () => {
+  record();
   addMessage(messages().at(-1)?.role === "user" ? "assistant" : "user", "").focus();
   changed();
 };
