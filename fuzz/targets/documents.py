@@ -4,7 +4,6 @@ import codecs
 import gzip
 import io
 import json
-import warnings
 from collections.abc import Iterator
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import cache
@@ -53,7 +52,7 @@ def _lines(*values: object) -> bytes:
 def _read(name: str, data: bytes) -> None:
     file = _file(name, data)
     options = {"encoding": "utf-16" if data.startswith(codecs.BOM_UTF16) else "utf-8"}
-    with warnings.catch_warnings(action="ignore"), suppress(ToksmithError):
+    with suppress(ToksmithError):
         for document in _documents.read_documents(file, **options):
             "".join(document)
     options["field"] = "text"
@@ -75,6 +74,20 @@ def json_lines(data: bytes) -> None:
 @target(lambda: (gzip.compress(lines, mtime=0) for lines in _json_lines()))
 def archive(data: bytes) -> None:
     _read("fuzzed.jsonl.gz", data)
+
+
+def _unnamed() -> Iterator[bytes]:
+    records = [{"id": [1], "text": TEXT}, {"text": "😀"}]
+    yield from (_lines(records), _lines({"data": records}), _lines(_MESSAGES, _MESSAGES))
+    yield json.dumps(records, indent=1).encode()
+    yield from _json_lines()
+    yield from _tables()
+
+
+@target(_unnamed, mutations.of_json_lines)
+def unnamed(data: bytes) -> None:
+    """The name implies no format, so the content decides."""
+    _read("fuzzed", data)
 
 
 def _tables() -> Iterator[bytes]:

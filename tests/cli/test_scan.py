@@ -37,9 +37,8 @@ def test_json_names_the_record_and_stops_when_told(cli):
 
 def test_a_table_that_is_read_as_one_text_has_no_record_numbers(cli):
     Path("a.csv").write_text("x,y\n1,a\u200bb\n", "utf-8")
-    result = cli.run("scan", "a.csv")
+    result = cli.run("scan", "text:a.csv")
     assert result.stdout.startswith(b"a.csv:2:4: invisible")
-    assert result.stderr.count(b"Warning") == 1
 
 
 def test_nothing_hidden_reaches_a_terminal_or_becomes_a_formula(cli):

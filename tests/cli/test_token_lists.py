@@ -21,6 +21,8 @@ def tokens_in(tmp_path, name, content, prefix=""):
         ("a.csv", "<|a|>;\nb,c;\n"),
         ("a.csv", "sep=;\n<|a|>\nb,c\n"),
         ("a.tsv", "<|a|>\nb,c\n"),
+        ("a.txt", "```text\n<|a|>\nb,c\n```\n"),
+        ("a.txt", '```json\n["<|a|>", "b,c"]\n```'),
     ],
 )
 def test_a_list_of_tokens_may_be_lines_json_or_a_column(tmp_path, name, content):
@@ -45,7 +47,30 @@ def test_json_that_is_no_list_of_strings_is_refused(tmp_path):
         tokens_in(tmp_path, "added_tokens.json", '{"a": 7}')
 
 
-def test_what_may_be_a_header_gets_a_warning(call):
-    Path("a.csv").write_text("Token\nabc\n")
-    result = call("extend", "-t", "bytes", "--token-list", "a.csv", "-o", "a.toksmith")
-    assert "'Token' is taken for a token" in result.stderr
+@pytest.mark.parametrize("name", ["a.txt", "a.csv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Token\nabc\ndef",
+        "New tokens to add:\nabc\ndef",
+        "Tide tables\n\nabc\ndef",
+        "Tides\n=====\nabc",
+        "abc\n# More\ndef",
+        "Here:\n```\nabc\ndef\n```",
+        "- abc\n- def",
+        "1. abc\n2. def",
+        "| abc |\n| def |",
+    ],
+)
+def test_a_title_or_a_layout_is_refused_unless_it_is_called_text(tmp_path, name, content):
+    with pytest.raises(DocumentError, match=r"looks like .*text:"):
+        tokens_in(tmp_path, name, content)
+    assert tokens_in(tmp_path, name, content, "text:") == list(filter(None, content.split("\n")))
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [["<token>", "a"], ["new_token_1", "b"], ["New York", "b"], ["##word", "#"], ["[A]", "[B]"]],
+)
+def test_tokens_that_are_a_little_like_a_title_are_tokens(tmp_path, tokens):
+    assert tokens_in(tmp_path, "a.txt", "\n".join(tokens)) == tokens

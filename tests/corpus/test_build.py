@@ -293,7 +293,7 @@ def test_skip_bad_leaves_out_what_it_cannot_read_of_a_file_and_says_so():
         "cut.json.gz": cut_off[:30],
         "cut.jsonl.gz": cut_off,
         "cut.parquet": b"PAR1",
-        "cut.txt.gz": cut_off,
+        "cut.txt.gz": gzip.compress(lines.replace(b"{", b""))[:-2000],
         "late.txt": b"word " * BLOCK_SIZE + b"\xff",
         "utf-16.jsonl": lines.decode().encode("utf-16"),
     }

@@ -68,14 +68,12 @@ def test_the_end_of_a_text_is_not_lost_in_a_column_without_a_name():
         read(write("a.csv", b"id,text,\n1,well, no,\n"))
 
 
-def test_a_line_past_the_limit_is_refused_but_only_as_a_record(monkeypatch):
+def test_a_line_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_SIZE", 100)
     monkeypatch.setattr(delimited, "_HEAD_SIZE", 100)
     monkeypatch.setattr(delimited, "_LONGEST_CELL", 1000)
     with pytest.raises(DocumentError, match="a line is over 1,000 characters"):
         read(write("a.csv", b"text\n" + b"a" * 2000))
-    write("folder/a.csv", b"1," * 1000)
-    assert read("folder") == ["1," * 1000]
 
 
 def test_a_header_too_far_down_is_not_taken_for_an_empty_table():
@@ -110,12 +108,33 @@ def test_an_open_quote_is_never_skipped_with_the_rows_that_it_swallows():
         read_splits(splits, on_bad=print)
 
 
-def test_a_table_without_texts_is_plain_text_with_a_warning():
-    path = write("a.csv", b"x,y\n1,2\n")
-    with pytest.warns(UserWarning, match="Columns present: 'x', 'y'"):
-        assert read(path) == ["x,y\n1,2\n"]
-    with pytest.raises(DocumentError, match="Columns present: 'x', 'y'"):
-        read(path, field="text")
+def test_a_table_without_texts_is_refused_with_both_readings():
+    with pytest.raises(DocumentError, match=r"columns are 'x', 'y'.*--field.*text:a\.csv"):
+        read(write("a.csv", b"x,y\n1,2\n"))
+
+
+@pytest.mark.parametrize("row", ["{}", "1\t{}", "{}\t1", "1\t{}\t2"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_stray_quotes_in_tsv_join_no_rows_in_silence(row, end):
+    texts = ["one", '"two', "three", 'four"']
+    path = write("a.tsv", end.join(map(row.format, ["text", *texts])).encode())
+    with pytest.raises(DocumentError, match=r'line 3: a quote \("\) .* to line 5.* tabs: .* csv:'):
+        read_splits(splits_of(path, 1), on_bad=print)
+    assert read(f"tabs:{path}") == texts
+    assert len(read(f"csv:{path}")) == 2
+
+
+def test_a_quoted_cell_of_tsv_may_hold_lines_and_tabs():
+    texts = ["def f():\n\treturn", "a\tb\nc"]
+    assert (
+        read(write("a.tsv", as_csv(pa.table({"id": [1, 2], "text": texts}), delimiter="\t")))
+        == texts
+    )
+
+
+def test_joined_tables_whose_columns_differ_in_order_are_refused():
+    with pytest.raises(DocumentError, match="line 4: a second header"):
+        read(write("a.csv", CLEAN + b"text,id\nthree,3\n"))
 
 
 def test_any_table_can_be_read_as_plain_text():

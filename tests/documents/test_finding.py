@@ -103,15 +103,12 @@ def test_a_name_that_looks_like_a_prefix_or_a_pattern_is_that_file(name):
     assert read(write(name, b"text\nb")) == ["text\nb"]
 
 
-def test_csv_in_a_folder_is_plain_text_unless_its_records_are_asked_for(root):
+def test_a_table_in_a_folder_is_read_as_it_is_when_named(root):
+    put(f"{root}/a.csv", b"id,text\n1,a\n")
+    assert read(root) == read_splits(splits_of(root, 100)) == ["a"]
     put(f"{root}/numbers.csv", b"x,y\n1,2\n")
-    put(f"{root}/records.jsonl", b'{"text": "a"}')
-    assert read(root) == ["x,y\n1,2\n", "a"]
-    put(f"{root}/more/b.csv", b"id,text\n1,b\n")
-    with pytest.warns(UserWarning, match=r"b\.csv: is read as one plain text"):
-        assert read(root) == ["id,text\n1,b\n", "x,y\n1,2\n", "a"]
-    assert read(f"{root}/more", field="text") == read(f"{root}/more/*.csv") == ["b"]
-    assert read_splits(splits_of(f"{root}/more", 100)) == ["b"]
+    with pytest.raises(DocumentError, match=r"numbers\.csv: may be records or one plain text"):
+        read(root)
 
 
 class Remote(MemoryFileSystem):

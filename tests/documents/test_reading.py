@@ -1,8 +1,6 @@
-import io
 import json
 import os
 import random
-import sys
 import tracemalloc
 from pathlib import Path
 
@@ -115,7 +113,7 @@ class TestJsonLines:
     [
         (b'{"text": "cut', "not valid JSON at column 10"),
         (b"// note", "not valid JSON.*starts '// note'"),
-        (b'[{"text": "a"}]', "found an array.*jq -c"),
+        (b'[{"text": "a"}]', "found an array"),
         (b'{"text": null}', "field 'text' is null"),
         (b'{"text": 3}', "field 'text' is a number"),
         (b"[" * 200_000, ".*too deep"),
@@ -193,12 +191,6 @@ class TestFinding:
         Path("loop").symlink_to("loop")
         with pytest.raises(FileError, match=r"loop: can't be read: .*symbolic links"):
             list(read_documents(File("loop")))
-
-
-@pytest.mark.parametrize(("field", "texts"), [(None, [RECORDS.decode()]), ("title", ["1", "2"])])
-def test_standard_input_is_text_unless_a_field_is_named(monkeypatch, field, texts):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(RECORDS)))
-    assert read(STDIN, field=field) == texts
 
 
 @pytest.mark.usefixtures("_any_block_size")

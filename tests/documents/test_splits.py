@@ -61,9 +61,9 @@ class TestEveryFormat:
             read(path)
 
     def test_a_missing_name_lists_those_present(self, suffix):
-        splits = splits_of(write(f"a{suffix}", saved(suffix, column="body")), 10**9)
-        with pytest.raises(DocumentError, match=f"a{suffix}.*no .* 'text'.*present: 'id', 'body'"):
-            read_splits(splits)
+        path = write(f"a{suffix}", saved(suffix, column="body"))
+        with pytest.raises(DocumentError, match=f"a{suffix}.*no .* 'text'.* 'id', 'body'"):
+            read_splits(splits_of(path, 10**9))
 
     def test_whole_records_know_their_place(self, suffix):
         splits = splits_of(write(f"a{suffix}", saved(suffix, list("abcdef"))), 30)
@@ -115,7 +115,7 @@ def test_lines_are_shared_out_wherever_the_edges_fall():
 
 def test_what_can_only_be_read_from_its_start_is_one_split():
     data = saved(".jsonl")
-    assert len(splits_of(write("a.txt", data), 1)) == 1
+    assert len(splits_of("text:" + write("a.txt", data), 1)) == 1
     assert len(splits_of(write("a.jsonl.gz", COMPRESS[".gz"](data)), 1)) == 1
     path = write("a.jsonl", data.decode().encode("utf-16"))
     [split] = splits_of(path, 1, encoding="utf-16")
@@ -129,34 +129,6 @@ def test_a_change_during_the_reading_is_refused():
     Path("a.jsonl").write_bytes(b"")
     with pytest.raises(DocumentError, match="has changed"):
         list(reader)
-
-
-def test_json_lines_named_json_are_records_in_a_corpus_and_else_warned_of():
-    data = saved(".jsonl")
-    path = write("c4.json.gz", COMPRESS[".gz"](data))
-    assert read_splits(splits_of(path, 10**9)) == TEXTS
-    with pytest.warns(UserWarning, match="one plain text.*--field"):
-        assert read(path) == [data.decode()]
-    assert read_splits(splits_of(write("a.json", b'{\n"text": "a"\n}'), 9)) == ['{\n"text": "a"\n}']
-
-
-@pytest.mark.parametrize("text", ['[{"text": "a"}]', '\r\n[\r\n {\r\n "id": 1, "Text": "a"}, {}]'])
-def test_an_array_of_records_is_one_text_with_a_warning(text):
-    path = write("a.json", text.encode())
-    with pytest.warns(UserWarning, match="one plain text.*jq"):
-        assert read(path) == [text]
-    with pytest.warns(UserWarning, match="one plain text.*jq"):
-        assert read_splits(splits_of(path, 10**9)) == [text]
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(
-    ("prefix", "text"),
-    [("text:", '[{"text": "a"}]'), ("", '[{"text": 1}]'), ("", '["text"]'), ("", "[" * 10**5)],
-    ids=range(4),
-)
-def test_other_arrays_get_no_warning(prefix, text):
-    assert read(prefix + write("a.json", text.encode())) == [text]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import tarfile
 import zipfile
 
 import pytest
-from documents.saved import COMPRESS, read, saved, write
+from documents.saved import COMPRESS, read, write
 
 from toksmith._documents import File, read_text
 from toksmith.errors import DocumentError
@@ -31,8 +31,7 @@ WRONG = {
     "a tar archive": tarred(tarfile.GNU_FORMAT),
     "an archive": bz2.compress(b"a"),
     **{f"ends in {suffix}": compress(b"a") for suffix, compress in COMPRESS.items()},
-    "put parquet: before": saved(".parquet"),
-    "put arrow: before": saved(".arrow"),
+    "git lfs pull": b"version https://git-lfs.github.com/spec/v1\noid sha256:1a\nsize 9\n",
     "a PDF": b"%PDF-1.7\r\n%\xb5\xb5\xb5\xb5\r\n",
     "macOS": b"\0\5\x16\7\0\2\0\0Mac OS X",
 }

@@ -8,8 +8,8 @@ into splits first, for several workers to read.
 from toksmith._documents.blocks import BLOCK_SIZE, Progress
 from toksmith._documents.files import STDIN, File
 from toksmith._documents.finding import find_files, refuse_if_changed
+from toksmith._documents.identifying import identified
 from toksmith._documents.reading import (
-    is_one_text,
     read_documents,
     read_for_batches,
     read_for_encoding,
@@ -43,7 +43,7 @@ __all__ = [
     "Utf8Document",
     "as_text",
     "find_files",
-    "is_one_text",
+    "identified",
     "read_documents",
     "read_for_batches",
     "read_for_encoding",

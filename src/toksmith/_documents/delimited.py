@@ -14,7 +14,7 @@ from toksmith._documents.splits import BadRecord, Options, Record, Split
 from toksmith._documents.text import read_text
 from toksmith.errors import DocumentError
 
-_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
+_SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|", "tabs": "\t"}
 _NO_SEPARATOR = "\uffff"
 """For a single column, in which a comma or a semicolon may well be left unquoted."""
 _HEAD_LINES, _HEAD_SIZE = 30, 1 << 20
@@ -23,7 +23,8 @@ _LONGEST_CELL = 1 << 27
 """In characters, and for a line too. Else one stray quote would draw a whole file into memory."""
 _QUOTING = (
     'A cell with a separator, a line end or a quote goes in quotes, with each " in it doubled. '
-    "To read a file as plain text, put text: before its path"
+    "Put tabs: before the path of a TSV file whose quotes are part of the text, "
+    "or text: to read any file as plain text"
 )
 
 
@@ -58,19 +59,20 @@ def records(split: Split, options: Options) -> Iterator[Record]:
         yield Record(dict(zip(header.names, row, strict=False)), partial(_bad, split, number))
 
 
-def column_names(file: File, encoding: str) -> list[str]:
-    return _open(Split(file), Options(encoding=encoding))[0].names
+def header_of(opening: str, format: str, wanted: str) -> _Header:
+    """Find the header in the start of a table."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    head = list(islice(io.StringIO(opening[:_HEAD_SIZE], newline=""), _HEAD_LINES))
+    return _header(head, _SEPARATORS[format], wanted)
 
 
 def _open(split: Split, options: Options) -> tuple[_Header, Iterator[str]]:
     """The header, and the lines after it."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     blocks = read_text(split.file, encoding=options.encoding, progress=options.progress)
     opening = ""
     while len(opening) < _HEAD_SIZE and (block := next(blocks, "")):
         opening += block
-    head = list(islice(io.StringIO(opening[:_HEAD_SIZE], newline=""), _HEAD_LINES))
-    header = _header(head, _SEPARATORS[split.file.format()], options.wanted)
+    header = header_of(opening, split.file.format(), options.wanted)
     return header, islice(_lines(split.file, chain([opening], blocks)), header.lines, None)
 
 
@@ -130,9 +132,15 @@ def _rows(
     split: Split, header: _Header, lines: Iterator[str], options: Options
 ) -> Iterator[tuple[int, list[str]]]:
     """Each sound row, with the line that it starts on."""
+    format = split.file.format()
     rows = csv.reader(
-        lines, delimiter=header.separator, skipinitialspace=header.is_padded, strict=True
+        lines,
+        delimiter=header.separator,
+        skipinitialspace=header.is_padded,
+        quoting=csv.QUOTE_NONE if format == "tabs" else csv.QUOTE_MINIMAL,
+        strict=True,
     )
+    may_be_unquoted = format == "tsv" or (header.separator == "\t" and not split.file.stated_format)
     width = len(header.names)
     while True:
         number = header.lines + rows.line_num + 1
@@ -147,14 +155,39 @@ def _rows(
             continue
         if row is None:
             return
+        last = header.lines + rows.line_num
+        if may_be_unquoted and last > number and _joins_rows(row):
+            problem = (
+                f'a quote (") opens a cell that runs to line {last}, but these lines are also rows '
+                "by themselves. Put tabs: before the path if quotes are part of the text, "
+                "or csv: if they enclose cells"
+            )
+            raise DocumentError(str(_bad(split, number, problem)))
         is_blank = not row or (header.separator != _NO_SEPARATOR and not any(map(str.strip, row)))
         if is_blank or _is_header_again(row, header.names):
             continue
+        if options.wanted in row and sorted(row) == sorted(header.names) != [options.wanted]:
+            problem = "a second header has the columns in another order. Give each table by itself"
+            raise DocumentError(str(_bad(split, number, problem)))
         if len(row) < width or any(row[width:]):
             problem = f"the header has {width} cells, and this row {len(row)}. {_QUOTING}"
             options.refuse(_bad(split, number, problem))
         else:
             yield number, row
+
+
+def _joins_rows(row: list[str]) -> bool:
+    """Whether a cell of several lines starts and ends on lines that have all of a row's tabs.
+
+    Many programs write TSV with no quoting, so two stray quotes can enclose whole rows.
+    """
+    for column, cell in enumerate(row):
+        first, *others = re.split("[\r\n]", cell)
+        if others and not others[-1].startswith("\t"):  # as indented code does
+            tabs = first.count("\t"), others[-1].count("\t")
+            if tabs == (len(row) - 1 - column, column):
+                return True
+    return False
 
 
 def _is_header_again(row: list[str], names: list[str]) -> bool:

@@ -1,5 +1,6 @@
 """Which of a record's fields, or a table's columns, the user means."""
 
+import json
 from collections.abc import Collection
 
 from toksmith.errors import DocumentError
@@ -27,6 +28,27 @@ def find_field(wanted: str, present: Collection[str], noun: str = "field") -> st
                 f"{noun} {wanted!r} could be any of {listed(names)}. "
                 "Spell one exactly with --field, or rename the others"
             )
+
+
+def text_of(record: object, wanted: str) -> str:
+    """Return the text of a JSON record. The caller adds where the record is to any error."""
+    if not isinstance(record, dict):
+        raise DocumentError(f"found {kind_of(record)}. Each record must be a JSON object")
+    text = record[name := wanted if wanted in record else find_field(wanted, record)]
+    if not isinstance(text, str):
+        raise DocumentError(
+            f"field {name!r} is {kind_of(text)}, not a string. "
+            "Mend the record, or name another field with --field"
+        )
+    return text
+
+
+def kind_of(value: object) -> str:
+    """Return what a message calls a JSON value."""
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    kinds: dict[type, str] = {str: "a string", list: "an array", dict: "an object"}
+    return kinds.get(type(value), "a number")
 
 
 def listed(names: Collection[str]) -> str:

@@ -1,17 +1,22 @@
 """A file to read, and what its name says about it."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from toksmith.errors import DocumentError, FileError, MissingExtraError, NotFoundError
+
+if TYPE_CHECKING:
+    from toksmith._documents.blocks import Preview
 
 STDIN = "-"
 
 FORMATS = {
     "text": (),
-    "jsonl": (".jsonl", ".ndjson"),
+    "jsonl": (".jsonl", ".ndjson", ".jsonlines"),
+    "json": (),
     "csv": (".csv",),
     "tsv": (".tsv",),
+    "tabs": (),
     "parquet": (".parquet",),
     "arrow": (".arrow", ".arrows", ".feather"),
 }
@@ -35,6 +40,16 @@ class File(NamedTuple):
     """What a prefix such as "text:" said, which overrules the name."""
     is_in_folder: bool = False
     """Whether the user named only a folder above it."""
+    is_in_project: bool = False
+    """Whether it is part of a source tree, where a file that can be read in two ways is a text."""
+    found_format: str | None = None
+    """The format that `identified` found. That also sets the fields below."""
+    doubt: str | None = None
+    """Why it may be meant either as records or as one text."""
+    wrapper: str | None = None
+    """The key that holds its records, if it is one JSON object."""
+    preview: "Preview | None" = None
+    """Its bytes, if reading has begun."""
 
     @property
     def name(self) -> str:
@@ -56,7 +71,8 @@ class File(NamedTuple):
     def format(self, field: str | None = None) -> str:
         """One of `FORMATS`. If the name implies none, asking for a `field` means JSON Lines."""
         implied = (format for format, endings in FORMATS.items() if self.is_named(*endings))
-        return self.stated_format or next(implied, "text" if field is None else "jsonl")
+        known = self.found_format or self.stated_format
+        return known or next(implied, "text" if field is None else "jsonl")
 
     def is_named(self, *endings: str) -> bool:
         """Whether its name has one of these endings, before that of any compression."""

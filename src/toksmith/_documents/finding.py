@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from toksmith._documents.files import (
     FORMATS,
@@ -13,22 +13,26 @@ from toksmith._documents.files import (
     is_url,
     unreadable,
 )
+from toksmith._documents.folders import Listing, documents_in, is_project
 from toksmith.errors import DocumentError, NotFoundError
 
 
-def find_files(paths: Iterable[str | os.PathLike[str]]) -> list[File]:
+def find_files(
+    paths: Iterable[str | os.PathLike[str]], leave_out: Callable[[str], bool] | None = None
+) -> list[File]:
     """The files that `paths` name, all found before any is read, so that a typo fails at once.
 
-    A folder gives every file below it that isn't hidden, ordered by name, code point by code point.
-    A path that names nothing may be a pattern, or start with a format, as "text:a.csv" does.
+    A folder gives the files below it that hold its documents, ordered by name, code point by code
+    point. A path that names nothing may be a pattern, or start with a format, as "text:a.csv" does.
+    A file whose path `leave_out` accepts is treated as if it weren't there.
     """
     files = []
     for path in [os.fspath(path) for path in paths]:
         format, _, rest = path.partition(":")
         if format in FORMATS and rest and not is_url(path) and not os.path.lexists(path):
-            files += [file._replace(stated_format=format) for file in _find(rest)]
+            files += [file._replace(stated_format=format) for file in _find(rest, leave_out)]
         else:
-            files += _find(path)
+            files += _find(path, leave_out)
     return files
 
 
@@ -41,31 +45,46 @@ def refuse_if_changed(file: File) -> None:
 
         now = look_again(file)
     else:
-        now = _find(file.path)[0]
+        now = _find(file.path, None)[0]
     if (now.size, now.version) != (file.size, file.version):
         raise DocumentError(
             f"{file.name}: has changed since the run began. Put it back as it was, or start anew"
         )
 
 
-def _find(path: str) -> list[File]:
+def _find(path: str, leave_out: Callable[[str], bool] | None) -> list[File]:
     if path == STDIN:
         return [File(STDIN)]
     if is_url(path):
         from toksmith._documents.urls import find
 
-        found = find(path)
+        matched = find(path)
     else:
-        found = _find_local(path)
-    if not found:
+        matched = _find_local(path)
+    if not any(matched.values()):
         raise NotFoundError(f"{path}: this folder has no files, or only hidden ones")
-    return found
+    files: list[File] = []
+    for match, listing in matched.items():
+        kept = {name: f for name, f in listing.items() if not (leave_out and leave_out(f.path))}
+        files += documents_in(match, kept) if kept and "" not in kept else kept.values()
+    if len(files) > 1 and not all(file.is_in_folder for file in files):  # a pattern's matches
+        listing = {file.path.replace(os.sep, "/"): file for file in files}
+        if is_project(listing, [name for name in listing if listing[name].format() != "text"]):
+            return [file._replace(is_in_project=True) for file in files]
+    return files
 
 
-def _find_local(path: str) -> list[File]:
+def _find_local(path: str) -> dict[str, Listing]:
+    """Return the files in each match of a path. A match that is a file lists itself as ""."""
     matches = _matches(path)
     try:
-        return [file for match in matches for file in _walk(match)]
+        return {
+            match: {
+                file.path[len(match) :].replace(os.sep, "/").lstrip("/"): file
+                for file in _walk(match)
+            }
+            for match in matches
+        }
     except OSError as error:
         raise unreadable(error.filename, error) from error
 

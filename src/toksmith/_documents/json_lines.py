@@ -2,22 +2,21 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from toksmith._documents.blocks import read_lines_between
-from toksmith._documents.fields import find_field
+from toksmith._documents.fields import text_of
 from toksmith._documents.files import File
 from toksmith._documents.splits import BadRecord, Options, Record, Split, records_before
-from toksmith._documents.text import NAME_THE_ENCODING, is_utf8, read_text, split_lines, text_bytes
+from toksmith._documents.text import NAME_THE_ENCODING, is_utf8, read_text, text_bytes
 from toksmith._kernel import Column, json_field
 from toksmith.errors import DocumentError
 
 _LONGEST_LINE = 1 << 30
 """In bytes. A line is held whole, and a small archive can hold one of any length."""
-_WHY_JSON_LINES = " (--field reads such a file as JSON Lines; put csv: before a table's path)"
+_OR_AS_TEXT = " (it is read as jsonl:, and text: before its path would make it one plain text)"
 
 
 class _Line(NamedTuple):
@@ -53,32 +52,6 @@ def texts(split: Split, options: Options) -> Iterator[Column | str]:
         elif column:
             yield column
         lines_before += count
-
-
-def starts_with_documents(file: File, encoding: str) -> bool:
-    """Whether the first block opens with a line that is a record with a text, and goes on."""
-    opening = next(read_text(file, encoding=encoding), "")
-    line, _, rest = opening.lstrip().partition("\n")
-    with suppress(DocumentError):
-        _field_of(_parsed(line), line, "text")
-        return bool(rest.strip())
-    return False
-
-
-def starts_with_an_array_of_documents(file: File, encoding: str) -> bool:
-    """Whether the first block opens an array whose first item is a record with a text."""
-    opening = next(read_text(file, encoding=encoding), "").lstrip()
-    if opening.startswith("["):
-        with suppress(ValueError, RecursionError):
-            _field_of(json.JSONDecoder().raw_decode(opening[1:].lstrip())[0], opening, "text")
-            return True
-    return False
-
-
-def texts_in(file: File, blocks: Iterable[str], field: str | None) -> Iterator[str]:
-    """The documents of a file whose text is being read already, as a pipe's can be only once."""
-    for number, line in enumerate(split_lines(blocks), 1):
-        yield from _text_in(Split(file), _Line(number, 0, line.encode()), Options(field))
 
 
 def records(split: Split, options: Options) -> Iterator[Record]:
@@ -160,9 +133,9 @@ def _text_in(split: Split, line: _Line, options: Options) -> list[str]:
     """The line's document, or none if it is blank, or bad and to be skipped."""
     try:
         text = _decoded(line, options)
-        return [_field_of(_parsed(text), text, options.wanted)] if text.strip() else []
+        return [text_of(_parsed(text), options.wanted)] if text.strip() else []
     except DocumentError as error:
-        why = "" if split.file.is_json_lines else _WHY_JSON_LINES
+        why = "" if split.file._replace(found_format=None).is_json_lines else _OR_AS_TEXT
         options.refuse(_bad(split, line.number, f"{error}{why}"))
         return []
 
@@ -185,36 +158,9 @@ def _parsed(line: str) -> Any:
         problem = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
     except (ValueError, RecursionError):
         problem = "a number is too long, or the nesting too deep, to read"
-    raise _not_an_object(problem, line)
-
-
-def _not_an_object(problem: str, line: str) -> DocumentError:
-    if line.lstrip().startswith("["):
-        fix = "`jq -c '.[]'` makes such lines from an array of them"
-    else:
-        fix = f"this one starts {line[:40]!r}"
-    return DocumentError(f"{problem}. Each line must be one JSON object; {fix}")
-
-
-def _field_of(record: object, line: str, wanted: str) -> str:
-    if not isinstance(record, dict):
-        raise _not_an_object(f"found {_kind(record)}", line)
-    name = find_field(wanted, record)
-    text = record[name]
-    if not isinstance(text, str):
-        raise DocumentError(
-            f"field {name!r} is {_kind(text)}, not a string. "
-            "Mend the record, or name another field with --field"
-        )
-    return text
-
-
-def _kind(value: object) -> str:
-    """What a message calls a JSON value."""
-    if value is None or isinstance(value, bool):
-        return json.dumps(value)
-    kinds: dict[type, str] = {str: "a string", list: "an array", dict: "an object"}
-    return kinds.get(type(value), "a number")
+    raise DocumentError(
+        f"{problem}. Each line must be one JSON object; this one starts {line[:40]!r}"
+    )
 
 
 # Where a line is

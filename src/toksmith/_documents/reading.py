@@ -1,6 +1,5 @@
 """Files to documents, by the reader of each one's format."""
 
-import warnings
 from collections.abc import Iterator
 from importlib import import_module
 from typing import Protocol, TypeVar, cast
@@ -8,6 +7,7 @@ from typing import Protocol, TypeVar, cast
 from toksmith._documents.blocks import BLOCK_SIZE, Progress
 from toksmith._documents.files import BadFileError, File
 from toksmith._documents.finding import refuse_if_changed
+from toksmith._documents.identifying import identified
 from toksmith._documents.splits import KEPT, BadRecord, OnBad, Options, Record, Split
 from toksmith._documents.text import (
     Batchable,
@@ -19,7 +19,7 @@ from toksmith._documents.text import (
     whole_if_small,
 )
 from toksmith._kernel import Column
-from toksmith.errors import ArgumentTypeError
+from toksmith.errors import ArgumentTypeError, DocumentError
 
 _Other = TypeVar("_Other")
 
@@ -34,6 +34,8 @@ class _Reader(Protocol):
 
 _READERS = {
     "jsonl": "json_lines",
+    "json": "json_stream",
+    "tabs": "delimited",
     "csv": "delimited",
     "tsv": "delimited",
     "parquet": "tables",
@@ -50,7 +52,8 @@ def read_documents(
 ) -> Iterator[Document]:
     """The documents of a file: one for a text, and else one a record, from `field` or "text"."""
     options = _options(field, encoding, progress)
-    if is_one_text(file, field, encoding):
+    file = _beyond_doubt(file, options)
+    if file.format(field) == "text":
         yield whole_if_small(read_text(file, encoding=encoding, progress=progress), "")
     else:
         yield from _unpacked(_reader(file).texts(Split.whole(file), options))
@@ -76,7 +79,8 @@ def read_for_batches(
 ) -> Iterator[Batchable]:
     """As `read_for_encoding`, but records may come many at a time, for `_batches.batches`."""
     options = _options(field, encoding, progress)
-    if is_one_text(file, field, encoding):
+    file = _beyond_doubt(file, options)
+    if file.format(field) == "text":
         yield _one_text(file, options)
     else:
         yield from _reader(file).texts(Split.whole(file), options)
@@ -89,19 +93,24 @@ def split_file(
     field: str | None = None,
     encoding: str = "utf-8",
     skip_bad: bool = False,
+    as_records: bool = False,
 ) -> list[Split]:
     """At least one split, of about `size` bytes each. They depend only on the file and arguments.
 
-    A text, an archive, CSV and an Arrow stream can be read only from the start, so each is one.
-    With `skip_bad` so is a bad file, whose fault is then found again when it is read.
+    A text, an archive, a JSON array, CSV and an Arrow stream can be read only from the start, so
+    each is one. With `skip_bad` so is a bad file, whose fault is then found again when it is read.
+    `as_records` says that they are for `read_records`.
     """
     options = _options(field, encoding)
+    if file.size is None:  # a pipe may have no writer until those before it have been read
+        return [Split.whole(file)]
+    if file.is_json_lines and (file.compression or file.size <= size):
+        return [Split.whole(file)]  # its worker looks at it, which saves fetching it twice
     try:
-        if _is_json_lines_named_json(file, field, encoding):
-            file = file._replace(stated_format="jsonl")
+        if not as_records or file.format(field) != "text":
+            file = _beyond_doubt(file, options, as_records)._replace(preview=None)
         if file.format(field) != "text":
             return _reader(file).splits(file, size, options)
-        _warn_of_an_array(file, field, encoding)
     except BadFileError:
         if not skip_bad:
             raise
@@ -123,6 +132,7 @@ def read_split(
     """
     options = _options(field, encoding, progress, on_bad)
     refuse_if_changed(split.file)
+    split = split._replace(file=_beyond_doubt(split.file, options))
     if split.file.format(field) == "text":
         yield from _whole_or_not_at_all(split.file, options)
     else:
@@ -138,73 +148,30 @@ def read_records(
     progress: Progress | None = None,
     on_bad: OnBad | None = None,
 ) -> Iterator[Record]:
-    """As `read_split`, but whole records. A file of no known format is read as JSON Lines.
+    """As `read_split`, but whole records. No file is taken for a plain text.
 
-    `field` only helps to find the header of a CSV file.
+    `field` only helps to find the header of a table, or the records in a JSON object.
     """
     refuse_if_changed(split.file)
-    records = _reader(split.file).records(split, _options(field, encoding, progress, on_bad))
+    options = _options(field, encoding, progress, on_bad)
+    split = split._replace(file=_beyond_doubt(split.file, options, as_records=True))
+    records = _reader(split.file).records(split, options)
     yield from _until_a_fault(records, split.file, on_bad)
     refuse_if_changed(split.file)
 
 
-def is_one_text(file: File, field: str | None, encoding: str) -> bool:
-    """Whether to read a file whole. If the user may have meant its records, there is a warning.
-
-    A folder may be a project rather than a data set, so its CSV files are texts like the others.
-    """
-    is_text, doubt = file.format(field) == "text", None
-    if file.format() in ("csv", "tsv") and _is_left_to_its_name(file, field):
-        from toksmith._documents.delimited import column_names
-        from toksmith._documents.fields import listed, matching
-
-        names = column_names(file, encoding)
-        has_texts = bool(matching("text", names))
-        is_text = file.is_in_folder or not has_texts
-        if file.is_in_folder and has_texts:
-            doubt = "as CSV in a folder is, though it has a column 'text'"
-        elif not file.is_in_folder and not has_texts:
-            doubt = f"since it has no column 'text'. Columns present: {listed(names)}"
-    elif _is_json_lines_named_json(file, field, encoding):
-        doubt = "though its lines are records with a field 'text'"
-    else:
-        _warn_of_an_array(file, field, encoding)
-    if doubt:
-        warnings.warn(
-            f"{file.name}: is read as one plain text, {doubt}. Name a field with --field "
-            f"to read records, or write text:{file.path} to have no warning",
-            stacklevel=2,
+def _beyond_doubt(file: File, options: Options, as_records: bool = False) -> File:
+    """Identify a file, and refuse it if it may be meant either as records or as one text."""
+    file = identified(file, options.field, options.encoding, as_records=as_records)
+    if file.doubt:
+        prefix = "jsonl" if file.format() == "json" else file.format()
+        folder = ". Either may go before its folder instead" if file.is_in_folder else ""
+        raise DocumentError(
+            f"{file.name}: may be records or one plain text, since {file.doubt}. For the records, "
+            f"write {prefix}:{file.path}, with --field NAME if their texts are not in 'text'. "
+            f"For one text, write text:{file.path}{folder}"
         )
-    return is_text
-
-
-def _is_left_to_its_name(file: File, field: str | None) -> bool:
-    """A pipe is left out, since it can't be looked into and then read."""
-    return field is None and file.stated_format is None and file.size is not None
-
-
-def _is_json_lines_named_json(file: File, field: str | None, encoding: str) -> bool:
-    """As C4 and Dolma are."""
-    if not (file.is_named(".json") and _is_left_to_its_name(file, field)):
-        return False
-    from toksmith._documents.json_lines import starts_with_documents
-
-    return starts_with_documents(file, encoding)
-
-
-def _warn_of_an_array(file: File, field: str | None, encoding: str) -> None:
-    """Data sets are exported so too, but an array can't be streamed a record at a time."""
-    if not (file.is_named(".json") and _is_left_to_its_name(file, field)):
-        return
-    from toksmith._documents.json_lines import starts_with_an_array_of_documents
-
-    if starts_with_an_array_of_documents(file, encoding):
-        warnings.warn(
-            f"{file.name}: is read as one plain text, though it is an array of records with a "
-            "field 'text'. To read those, make a .jsonl file with `jq -c '.[]'`, "
-            f"or write text:{file.path} to have no warning",
-            stacklevel=2,
-        )
+    return file
 
 
 def _options(
@@ -235,7 +202,7 @@ def _whole_or_not_at_all(file: File, options: Options) -> Iterator[Document | Ut
     may_be_long = file.size is not None and (file.compression or file.size > BLOCK_SIZE)
     try:
         if options.on_bad and may_be_long:
-            for _ in read_text(file, encoding=options.encoding):
+            for _ in read_text(file._replace(preview=None), encoding=options.encoding):
                 if options.progress:
                     options.progress(0)  # lets a stopped run end
         document = _one_text(file, options)

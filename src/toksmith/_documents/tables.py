@@ -18,7 +18,7 @@ from toksmith.errors import DocumentError, ToksmithError
 _MOST_ROWS = 1024
 """Decoded at a time, however short the rows before them were."""
 _LARGEST_INDEXES = 16 << 20
-_SEAM = rb"\0(?<!\x08\0\0\0)(?:PAR1PAR1\x15[\0-\6][\x15\x19]|ARROW1ARROW1\0\0\xff)"
+_SEAM = rb"\0(?<!\x08\0\0\0)(?:PAR1\s*PAR1\x15[\0-\6][\x15\x19]|ARROW1\s*ARROW1\0\0\xff)"
 """One file's end and the next one's start, with enough around them that no text spells it. The 8
 would be the length of such a text, and is too small for that of a footer."""
 _JOINED = "it is several files end to end, as `cat` joins them. Give each by itself"
@@ -39,7 +39,8 @@ class _Parquet:
         self._groups = [metadata.row_group(i) for i in range(metadata.num_row_groups)]
         self.weights = [max(group.total_byte_size, 1) for group in self._groups]
         self._step = 1
-        _refuse_if_joined(stored, b"PAR1", max(map(_end_of, self._groups[-1:]), default=0))
+        filled = [group for group in self._groups if group.num_rows]  # others have no offsets
+        _refuse_if_joined(stored, b"PAR1", max(map(_end_of, filled[-1:]), default=0))
 
     def rows(self, piece: int) -> int:
         return int(self._groups[piece].num_rows)

@@ -40,7 +40,7 @@ def read_text(
 
     With no `encoding` it is UTF-8, and no error suggests an option that the user doesn't have.
     """
-    decoder = _decoder("utf-8" if encoding is None else encoding)
+    decoder = decoder_for("utf-8" if encoding is None else encoding)
     end, line, at_start = 0, 1, True
     for data in chain(text_bytes(file, encoding, progress), [b""]):
         end += len(data)
@@ -84,7 +84,7 @@ def as_text(name: str, data: bytes) -> str:
 
 
 def is_utf8(encoding: str) -> bool:
-    _decoder(encoding)
+    decoder_for(encoding)
     return codecs.lookup(encoding).name == "utf-8"
 
 
@@ -113,14 +113,14 @@ def split_lines(blocks: Iterable[str]) -> Iterator[str]:
     yield "".join(unfinished)
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def decoder_for(encoding: str, errors: str = "strict") -> codecs.IncrementalDecoder:
     try:
         "".encode(encoding)  # refuses the codecs that aren't for text, such as "hex"
     except (LookupError, ValueError):
         raise ArgumentError(
             f"unknown encoding {encoding!r}; --encoding takes names such as utf-16 and cp1252"
         ) from None
-    return codecs.getincrementaldecoder(encoding)()
+    return codecs.getincrementaldecoder(encoding)(errors)
 
 
 def _undecodable(

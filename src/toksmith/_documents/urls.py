@@ -15,8 +15,8 @@ _FETCHED = 16 << 20
 """The bytes asked for at a time. Each reading thread holds as many."""
 
 
-def find(url: str) -> list[File]:
-    """The files that a URL names, by the rules for local paths."""
+def find(url: str) -> dict[str, dict[str, File]]:
+    """Return the files in each match of a URL, by the rules for local paths."""
     with _reaching(url):
         system, path = _system(url)
         system.invalidate_cache()
@@ -27,17 +27,24 @@ def find(url: str) -> list[File]:
         elif (details := system.info(path))["type"] == "directory":
             named = {path: details}
         else:
-            return [_file(url, details)]
-        found = dict(named)
-        for folder in [name for name in named if named[name]["type"] == "directory"]:
-            found |= system.find(folder, detail=True)
-        return [
-            _file(_sibling(url, name), found[name])._replace(is_in_folder=name not in named)
-            for name in sorted(found, key=lambda name: name.split("/"))
-            if found[name]["type"] != "directory"
-            and not name.endswith("/")  # an object that stands for a folder
-            and _hidden_parts(name) <= _hidden_parts(path)  # hidden, unless it was asked for
-        ]
+            return {url: {"": _file(url, details)}}
+        if "**" in path:  # it matches a folder's files as well as the folder
+            named = {name: named[name] for name in named if named[name]["type"] != "directory"}
+        matched = {}
+        for match in sorted(named, key=_parts):
+            is_folder = named[match]["type"] == "directory"
+            found = system.find(match, detail=True) if is_folder else {match: named[match]}
+            listing = {
+                name.removeprefix(match).lstrip("/"): _file(_sibling(url, name), found[name])
+                for name in sorted(found, key=_parts)
+                if found[name]["type"] != "directory"
+                and not name.endswith("/")  # an object that stands for a folder
+                and _hidden_parts(name) <= _hidden_parts(path)  # hidden, unless it was asked for
+            }
+            matched[_sibling(url, match)] = {
+                name: file._replace(is_in_folder=is_folder) for name, file in listing.items()
+            }
+        return matched
 
 
 def look_again(file: File) -> File:
@@ -87,8 +94,12 @@ def _file(url: str, details: dict[str, Any]) -> File:
     return File(url, known["size"], str(version).strip('"'))
 
 
+def _parts(path: str) -> list[str]:
+    return path.split("/")
+
+
 def _hidden_parts(path: str) -> int:
-    return sum(map(is_hidden, path.split("/")))
+    return sum(map(is_hidden, _parts(path)))
 
 
 def _sibling(url: str, name: str) -> str:

@@ -12,6 +12,8 @@ from toksmith._documents.files import BadFileError, File
 _EXPORT = "Save it as CSV UTF-8, or as plain text"
 _RENAME = "Unpack it, or give it a name that ends in"
 
+_TABLES = {"parquet": rb"PAR1\x15", "arrow": rb"(?s)ARROW1\0\0|\xff{4}...\0.\0\0\0"}
+
 # The first row whose pattern matches the file's start wins.
 _NOT_TEXT = [
     (rb"(?s)PK\x03\x04.*(?:\[Content_Types]|opendocument)", f"an Office document. {_EXPORT}"),
@@ -22,8 +24,14 @@ _NOT_TEXT = [
     (rb"\x1f\x8b\x08", f"compressed with gzip. {_RENAME} .gz"),
     (rb"\xfd7zXZ\0", f"compressed with xz. {_RENAME} .xz"),
     (rb"\x28\xb5\x2f\xfd", f"compressed with zstd. {_RENAME} .zst"),
-    (rb"PAR1\x15", "Parquet. To read its texts, put parquet: before its path"),
-    (rb"ARROW1\0\0", "Arrow. To read its texts, put arrow: before its path"),
+    (_TABLES["parquet"], "Parquet. Save it, uncompressed, under a name that ends in .parquet"),
+    (_TABLES["arrow"], "Arrow. Save it, uncompressed, under a name that ends in .arrow"),
+    (rb"Obj\x01.{1,3}avro\.|ORC[\0-\x1f].{0,99}\0", "Avro or ORC. Export it as Parquet"),
+    (rb"SQLite format 3\0", "a database. Export its texts as CSV or JSON Lines"),
+    (
+        rb"version https://git-lfs\.github\.com/spec/v1\r?\noid ",
+        "a Git LFS pointer. Fetch the file itself with `git lfs pull`",
+    ),
     (rb"%PDF-\d\.\d\s+%[\x80-\xff]", "a PDF. Extract its text first, as with pdftotext"),
     (rb"\0\x05\x16\x07", "macOS's notes on another file. Give that one, without ._ in its name"),
 ]
@@ -42,6 +50,13 @@ _ENCODINGS = [
 ]
 
 _START = 4096
+
+
+def table_format(file: File, start: bytes) -> str | None:
+    """Return "parquet" or "arrow" if the file is one that can be opened again and read as such."""
+    if file.size is None or file.compression:
+        return None
+    return next((format for format, magic in _TABLES.items() if re.match(magic, start)), None)
 
 
 def refuse_wrong_file(file: File, start: bytes, encoding: str | None) -> None:

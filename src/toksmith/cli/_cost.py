@@ -5,15 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, Unpack
 
 import click
 
 import toksmith
 from toksmith._display import counted, visible
-from toksmith._documents import File, is_one_text, read_documents, read_text
-from toksmith._documents.json_lines import texts_in
+from toksmith._documents import File, identified, read_documents, read_text
 from toksmith.cli import _options as options
 from toksmith.cli._json_files import chats
 from toksmith.cli._output import dollars, print_json, print_line, print_table
@@ -126,21 +124,20 @@ def _quotes(
     model: Model,
     price: Callable[..., Quote],
 ) -> Iterator[Quote]:
-    if file.format(field) != "jsonl" and not is_one_text(file, field, encoding):
-        yield from map(price, read_documents(file, field=field, encoding=encoding))
-        return
-    blocks = read_text(file, encoding=encoding)
-    opening = next(blocks, "")
-    blocks = chain([opening], blocks)
+    file = identified(file, field, encoding)
+    opening = file.preview.first(1 << 20).decode(encoding, "replace") if file.preview else ""
     may_be_chats = not as_text and file.stated_format != "text" and field is None
-    if may_be_chats and _holds_chats(file, opening):
+    if as_text and file.doubt:
+        file = file._replace(found_format="text", doubt=None)
+    blocks = read_text(file, encoding=encoding)
+    if may_be_chats and _holds_chats(file, opening.removeprefix("\ufeff")):
         for stored in chats(file, blocks):
             try:
                 yield price(stored.messages, tools=stored.tools)
             except (ArgumentError, ArgumentTypeError, TemplateError) as error:
                 raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
-    elif file.format(field) == "jsonl":
-        yield from map(price, texts_in(file, blocks, field))
+    elif file.format(field) != "text":
+        yield from map(price, read_documents(file, field=field, encoding=encoding))
     else:
         tok = model.tokenizer
         parts: Iterator[Any] = tok._parts(blocks)

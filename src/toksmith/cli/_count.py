@@ -36,7 +36,7 @@ def count(
 ) -> None:
     """Count the tokens in files.
 
-    A PATH is a file of text, JSON Lines, CSV, Parquet or Arrow, a folder, a pattern or a URL.
+    A PATH is a file of text, JSON records, CSV, Parquet or Arrow, a folder, a pattern or a URL.
     With no PATH, or with -, standard input is read. text:PATH reads any file as plain text.
 
     \b

@@ -119,7 +119,7 @@ field = click.option(
     "--field",
     metavar="NAME",
     help='The field or column that holds the text, if not "text". '
-    "With it, a file whose name implies no format is read as JSON Lines.",
+    "With it, every file is read as records.",
 )
 
 encoding = click.option(

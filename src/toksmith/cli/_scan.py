@@ -12,7 +12,7 @@ import click
 
 import toksmith
 from toksmith._display import counted, visible
-from toksmith._documents import Document, File, Progress, is_one_text, read_documents
+from toksmith._documents import Document, File, Progress, identified, read_documents
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._csv import print_csv
@@ -118,8 +118,8 @@ def _documents(
 ) -> Iterator[tuple[str | None, int | None, Document]]:
     if text is not None:
         yield None, None, text
-    for file in files:
-        has_records = not is_one_text(file, field, encoding)
+    for file in (identified(file, field, encoding) for file in files):
+        has_records = file.format(field) != "text"
         documents = read_documents(file, field=field, encoding=encoding, progress=progress)
         for number, document in enumerate(documents):
             yield file.path, number if has_records else None, document

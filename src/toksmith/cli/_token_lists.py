@@ -9,17 +9,28 @@ from typing import Any
 
 from toksmith._documents import File, find_files, read_text, split_lines
 from toksmith.cli._json_files import json_values
-from toksmith.cli._output import warn
 from toksmith.errors import DocumentError
 
-_LIKE_A_HEADER = r"(?i)\s*(token|piece|word|term|text|id)s?\s*"
+_TITLE = re.compile(
+    r"(?i)(\w+ ){0,5}(token|piece|word|term|vocab|vocabulary|list|glossary)s?( [\w()-]+){0,5}:?"
+    r"|(new|added|extra|special|custom)_(tokens|words)|text|ids?|names?|\*\*\w.*\*\*|\w.* .*:"
+)
+"""What heads a list or a column."""
+_FENCE = re.compile(r"(`{3,}|~{3,})\s*[\w+-]*")
+_LAYOUTS = {
+    "a Markdown list": r"([-*+•]|\d+[.)]) +\S.*",
+    "a Markdown table": r"\|.+\|",
+    "a table": r"[^\t]+\t.+",
+    "JSON": r'[\[\]{}]|\[?\s*".*",\s*|\s*".+"\s*\]?|\{".*\}',
+}
+"""Each line of a list that is laid out so has more in it than its token."""
 
 
 def read_tokens(paths: Sequence[str], encoding: str) -> Iterator[str]:
     """Outside JSON, the spaces around a token don't count."""
     for file in find_files(paths):
         lines = _lines(file, encoding)
-        if _is_named_json(file):
+        if _is_json(file, lines):
             tokens = list(_json_entries(file, lines))
             if not all(isinstance(token, str) for token in tokens):
                 raise DocumentError(f'{file.name}: must be a list of strings, such as ["a", "b"]')
@@ -35,7 +46,7 @@ def read_glitches(path: str) -> list[int | str]:
     glitches: list[Any] = []
     for file in find_files([path]):
         lines = _lines(file, None)
-        if _is_named_json(file) or re.match(r'\s*\{\s*"', "".join(lines)):
+        if _is_json(file, lines):
             glitches += (
                 glitch.get("id") if isinstance(glitch, dict) else glitch
                 for entry in _json_entries(file, lines)
@@ -69,12 +80,22 @@ def _id_or_token(entry: str) -> int | str:
 
 
 def _lines(file: File, encoding: str | None) -> list[str]:
-    """Files that were joined with `cat` keep a BOM each."""
-    return [line.removeprefix("\ufeff") for line in split_lines(read_text(file, encoding=encoding))]
+    """Return a file's lines, less a code fence around them all."""
+    text = read_text(file, encoding=encoding)
+    lines = [line.removeprefix("\ufeff") for line in split_lines(text)]  # `cat` keeps each BOM
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    if len(filled) > 2 and file.stated_format != "text":
+        first, last = filled[0], filled[-1]
+        if (fence := _FENCE.fullmatch(lines[first].strip())) and lines[last].strip() == fence[1]:
+            lines[first] = lines[last] = ""
+    return lines
 
 
-def _is_named_json(file: File) -> bool:
-    return file.is_json_lines or (file.stated_format is None and file.is_named(".json"))
+def _is_json(file: File, lines: list[str]) -> bool:
+    if file.stated_format:
+        return file.stated_format in ("json", "jsonl")
+    starts_so = re.match(r'\s*(\{\s*"|\[\s*("|\d+\s*,|\{\s*"))', "\n".join(lines))
+    return file.is_json_lines or file.is_named(".json") or starts_so is not None
 
 
 def _json_entries(file: File, lines: list[str]) -> Iterator[Any]:
@@ -84,7 +105,38 @@ def _json_entries(file: File, lines: list[str]) -> Iterator[Any]:
 
 def _entries(file: File, lines: list[str]) -> list[str]:
     filled = [line for line in lines if line.strip()]
-    return _only_column(file, filled) if filled and file.format() in ("csv", "tsv") else filled
+    if filled and file.format() in ("csv", "tsv"):
+        filled = _only_column(file, filled)
+    if file.stated_format != "text" and (problem := _not_a_token(filled, lines)):
+        raise DocumentError(
+            f"{file.name}: {problem}. Leave only the tokens, one on each line, "
+            f"or write text:{file.path} to take each line as it is"
+        )
+    return filled
+
+
+def _not_a_token(entries: list[str], lines: list[str]) -> str | None:
+    """Say what in a list looks like its title or its layout, if anything does."""
+    bare = [entry.strip() for entry in entries]
+    if len(bare) < 2:
+        return None
+    if fences := list(filter(_FENCE.fullmatch, bare)):
+        return f"{fences[0]!r} looks like a code fence"
+    for layout, pattern in _LAYOUTS.items():
+        laid_out = [entry for entry in bare if re.fullmatch(pattern, entry)]
+        if len(laid_out) >= max(2, len(bare) - 1):
+            return f"{laid_out[0]!r} looks like a line of {layout}"
+    shape = "".join("x" if line.strip(" \t,;") else " " for line in lines).strip()
+    is_set_apart = re.fullmatch("x{1,2} +xx+", shape)
+    is_the_only_phrase = " " in bare[0] and not any(" " in entry for entry in bare[2:] or bare[1:])
+    is_worded_so = _TITLE.fullmatch(bare[0]) and not all(map(_TITLE.fullmatch, bare))
+    if is_worded_so or (is_the_only_phrase and (is_set_apart or bare[0].count(" ") > 1)):
+        return f"{bare[0]!r} looks like a title or a header"
+    if re.fullmatch("[-=]{3,}", bare[1]) and bare[0][0].isalpha():
+        return f"{bare[0]!r} looks like an underlined title"
+    if comments := [entry for entry in bare if re.match(r"(#+|//) \w", entry)]:
+        return f"{comments[0]!r} looks like a heading or a comment"
+    return None
 
 
 def _only_column(file: File, lines: list[str]) -> list[str]:
@@ -103,7 +155,4 @@ def _only_column(file: File, lines: list[str]) -> list[str]:
         raise DocumentError(f"{file.name}: {problem}. {fix}") from None
     if wide := [row for row in rows if len(row) > 1]:
         raise DocumentError(f"{file.name}: has several columns, as in {wide[0][:5]}. {fix}")
-    cells = [row[0] for row in rows if row]
-    if cells and re.fullmatch(_LIKE_A_HEADER, cells[0]):
-        warn(f"{file.name}: {cells[0]!r} is taken for a token. If it is a header, delete it.")
-    return cells
+    return [row[0] for row in rows if row]

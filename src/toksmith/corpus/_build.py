@@ -93,7 +93,9 @@ def build(
         template=template_checksum,
         date=day,
     )
-    tasks = make_tasks(inputs, options.shard_size, field, encoding, options.skip_bad)
+    tasks = make_tasks(
+        inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
+    )
     plan = make_plan(tok.fingerprint, options, inputs, tasks)
     with folder.errors_named():
         finished = _finished(folder, plan)

@@ -11,6 +11,7 @@ from toksmith.corpus._manifest import VERSION, Input, Record, Shard, StoredFile
 from toksmith.errors import ArgumentError
 
 _PIPE = "pipe"
+_AS_RECORDS = " as records"
 _OPTION_NAMES = {"separator": "--eos", "masked": "--chat", "date": "the template's date"}
 
 
@@ -54,13 +55,20 @@ def default_shard_size(files: Iterable[File]) -> int:
 
 
 def make_tasks(
-    files: Iterable[File], size: int, field: str | None, encoding: str, skip_bad: bool
+    files: Iterable[File],
+    size: int,
+    field: str | None,
+    encoding: str,
+    skip_bad: bool,
+    as_records: bool = False,
 ) -> list[Task]:
     """Large files are cut, and small ones gathered, into about `size` stored bytes each."""
     groups: list[list[Split]] = []
     room = 0
     for file in files:
-        for split in split_file(file, size, field=field, encoding=encoding, skip_bad=skip_bad):
+        for split in split_file(
+            file, size, field=field, encoding=encoding, skip_bad=skip_bad, as_records=as_records
+        ):
             if split.size > room or not groups:
                 groups.append([])
                 room = size
@@ -73,17 +81,26 @@ def make_plan(
     fingerprint: str, options: Record, files: Iterable[File], tasks: Sequence[Task]
 ) -> Plan:
     edges = [[(split.start, split.stop) for split in task.splits] for task in tasks]
+    settings = msgspec.to_builtins(options)
+    found = {split.file.path: split.file.format() for task in tasks for split in task.splits}
+    if settings["field"] is not None or settings.get("masked"):
+        found = {}
     return Plan(
         fingerprint=fingerprint,
-        options=msgspec.to_builtins(options),
-        inputs=tuple(map(_input, files)),
+        options=settings,
+        inputs=tuple(_input(file, found.get(file.path, "text")) for file in files),
         tasks=xxhash.xxh3_64_hexdigest(msgspec.json.encode(edges)),
     )
 
 
-def _input(file: File) -> Input:
+def _input(file: File, found_format: str) -> Input:
+    """Records that only a file's content shows are noted, since a stored build may have read it as
+    one text. Every build has read JSON Lines that is named .json as records."""
     path = f"{file.stated_format}:{file.path}" if file.stated_format else file.path
     identity = _PIPE if file.size is None else file.version or ""
+    is_plain = found_format == "text" or (found_format == "jsonl" and file.is_named(".json"))
+    if file.format() == "text" and not is_plain:
+        identity += _AS_RECORDS
     return Input(path=printable(path), size=file.size or 0, identity=identity)
 
 
@@ -128,6 +145,8 @@ def _changed_inputs(before: Plan, now: Plan) -> Iterable[str]:
             yield f"the input {path} is new"
         elif file.identity == _PIPE:
             yield f"the input {path} is a pipe, which can't be read again"
+        elif file.identity == old[path].identity + _AS_RECORDS:
+            yield f"the input {path} holds records, which that build read as one text"
         elif file != old[path]:
             yield f"the input {path} has changed"
     yield from (f"the input {path} is no longer given" for path in old if path not in new)

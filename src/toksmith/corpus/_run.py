@@ -52,8 +52,7 @@ class Execution(NamedTuple):
 
 def find_inputs(paths: Paths, folder: Folder) -> list[File]:
     """An input folder may hold the output, which a second run must not take for more text."""
-    found = find_files(as_paths("files", paths))
-    files = [file for file in found if not _is_output(folder.name_of(file.path))]
+    files = find_files(as_paths("files", paths), lambda path: _is_output(folder.name_of(path)))
     if not files:
         raise ArgumentError("there is nothing to read. Give files other than the output's own.")
     _warn_of_repeats(files)

@@ -13,6 +13,7 @@ from toksmith._documents import (
     Progress,
     Record,
     Split,
+    identified,
     read_documents,
     read_records,
 )
@@ -47,6 +48,7 @@ def of_records(
     file: File, field: str | None, encoding: str, progress: Progress | None, *, language_field: str
 ) -> Grouped:
     """The group is the language that each record names."""
+    file = identified(file, field, encoding)
     if file.format(field) == "text":
         raise ArgumentError(
             f"{file.name}: a plain text doesn't say its language. Give records with the field "
