@@ -10,7 +10,7 @@ import toksmith
 from toksmith import formats
 from toksmith._alphabet import ALPHABET
 from toksmith._engine.scan_rule import recognize
-from toksmith.errors import FormatError, ToksmithError, UnsupportedError
+from toksmith.errors import ArgumentError, FormatError, ToksmithError, UnsupportedError
 from toksmith.formats._gguf import read_metadata
 from toksmith.formats._gguf._pre import RULES
 from toksmith.spec import Roles, Slot
@@ -153,6 +153,33 @@ def test_every_rule_runs_and_loses_no_text(load, name):
 )
 def test_the_common_patterns_run_on_the_scanner(name):
     assert recognize(RULES[name].splitters)
+
+
+@pytest.mark.parametrize("pre", [None, "default"])
+def test_the_default_split_is_checked_against_the_pieces(write, pre):
+    path = write(gpt2({"Ġ(": NORMAL}, pre=pre, merges=["Ġ ("]))
+    with pytest.raises(ArgumentError, match=r"would cut 1 of its pieces, such as ' \('.*pattern="):
+        toksmith.load(path)
+    assert pieces(toksmith.load(path, pattern=r" ?\S+"), "a (") == ["a", "Ġ("]
+
+
+def test_a_file_that_names_its_split_takes_no_pattern(write):
+    with pytest.raises(ArgumentError, match="Leave the argument out"):
+        toksmith.load(write(gpt2()), pattern=".")
+
+
+def test_a_cased_word_piece_vocabulary_is_not_lower_cased_by_default(load):
+    tokens = dict.fromkeys(["[UNK]", "[CLS]", "[SEP]"], CONTROL) | {"▁The": NORMAL, "▁A": NORMAL}
+    ids = {"unknown_token_id": 0, "bos_token_id": 1, "seperator_token_id": 2}
+    with pytest.raises(UnsupportedError, match="lower-cases a text"):
+        load(tokenizer("bert", tokens, **ids))
+
+
+def test_a_file_that_lacks_much_of_its_merges_is_refused(load):
+    pairs = [a + b for a in ALPHABET[160:200] for b in ALPHABET[160:200]]
+    tokens = dict.fromkeys([*ALPHABET, "ab", *pairs], NORMAL)
+    with pytest.raises(FormatError, match="merges is cut off"):
+        load(tokenizer("gpt2", tokens, pre="gpt-2", merges=["a b"]))
 
 
 def test_only_user_defined_tokens_are_matched_by_default(load):

@@ -1,7 +1,6 @@
 """Sidecars, vocab.txt and vocab.json, against transformers."""
 
 import codecs
-import io
 import json
 import shutil
 from contextlib import suppress
@@ -9,26 +8,19 @@ from contextlib import suppress
 import pytest
 import sentencepiece
 import tokenizers
+from model_folders import WORDS, save, sentencepiece_model
 from transformers import AutoTokenizer
+from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
 import toksmith
 from toksmith._alphabet import ALPHABET
 from toksmith.errors import FormatError, ToksmithError, UnsupportedError
+from toksmith.formats._transformers._families import family_named
 from toksmith.spec import Config, MergeBPE, Roles, Spec
 
 ROLES = ("bos", "eos", "pad", "unk", "sep", "cls", "mask")
-WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "The", "cafe", "café", "中", "##s"]
+OWN_CODE = {"auto_map": {"AutoTokenizer": ["tokenization.Mine", None]}}
 TEXTS = ["", "The cafés  the中中 ab 12", " ab<s>a [MASK] <x> <X><y>b <|endoftext|> the[SEP]"]
-
-
-def save(folder, **files):
-    """Keywords are file names: `vocab_txt`, or `config` for config.json."""
-    for key, content in files.items():
-        stem, _, suffix = key.rpartition("_")
-        name = f"{stem}.{suffix}" if suffix in ("txt", "jinja", "model") else f"{key}.json"
-        text = content if isinstance(content, str | bytes) else json.dumps(content)
-        (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return folder
 
 
 def bpe_files(*more):
@@ -45,18 +37,6 @@ def tokenizer_json():
     saved.pre_tokenizer = tokenizers.pre_tokenizers.ByteLevel(add_prefix_space=False)
     saved.add_special_tokens(["<s>"])
     return saved.to_str()
-
-
-def sentencepiece_model():
-    model = io.BytesIO()
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(["the cat sat on the mat"] * 5),
-        model_writer=model,
-        vocab_size=20,
-        hard_vocab_limit=False,
-        minloglevel=2,
-    )
-    return model.getvalue()
 
 
 def assert_as_transformers(source, texts=TEXTS):
@@ -213,6 +193,12 @@ def test_a_vocab_json_gets_its_class_steps(tmp_path, config, more):
             UnsupportedError,
             "'BertJapaneseTokenizer' puts around a vocab.txt",
         ),
+        (bpe_files() | {"tokenizer_config": OWN_CODE}, UnsupportedError, "own code"),
+        (
+            {"vocab_txt": "[UNK]", "config": OWN_CODE | {"model_type": "bert"}},
+            UnsupportedError,
+            "own code",
+        ),
         ({"vocab_txt": b"[UNK]\n\xff"}, FormatError, "not UTF-8 at byte 6"),
         ({"vocab_txt": "[UNK]", "added_tokens": "{"}, FormatError, "added_tokens.json beside it"),
         (
@@ -256,6 +242,7 @@ def test_a_wrong_setting_raises_only_toksmith_errors():
         ({"tokenizer_class": "LlamaTokenizer"}, [1], []),
         ({"tokenizer_class": "LlamaTokenizer", "add_bos_token": False}, [], []),
         ({"tokenizer_class": "T5Tokenizer"}, [], [2]),
+        ({"tokenizer_class": "T5Tokenizer", "add_eos_token": False}, [], [2]),
     ],
 )
 def test_a_sentencepiece_model_in_a_folder_gets_bos_and_eos(tmp_path, config, before, after):
@@ -263,6 +250,103 @@ def test_a_sentencepiece_model_in_a_folder_gets_bos_and_eos(tmp_path, config, be
     ids = sentencepiece.SentencePieceProcessor(model_proto=model).encode("the cat")
     save(tmp_path, tokenizer_model=model, tokenizer_config=config)
     assert toksmith.load(tmp_path).encode("the cat") == [*before, *ids, *after]
+
+
+LLAMAS_OPTIONS = {
+    "model_type": "bpe",
+    "vocab_size": 290,
+    "byte_fallback": True,
+    "normalization_rule_name": "identity",
+    "remove_extra_whitespaces": False,
+}
+
+
+def assert_same_ids(folder, texts):
+    tok, reference = toksmith.load(folder), AutoTokenizer.from_pretrained(folder)
+    for text in texts:
+        assert tok.encode(text, parse_special=True) == reference.encode(text), text
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"add_prefix_space": False},
+        {"add_prefix_space": False, "legacy": True},
+        {"legacy": False},
+        {"legacy": False, "tokenizer_class": "PreTrainedTokenizerFast"},
+        {"add_prefix_space": False, "tokenizer_class": "CodeLlamaTokenizer"},
+    ],
+)
+def test_a_sentencepiece_models_prefix_is_as_its_config_states(tmp_path, config):
+    config = {"tokenizer_class": "LlamaTokenizer", "add_bos_token": True, **config}
+    save(tmp_path, tokenizer_model=sentencepiece_model(**LLAMAS_OPTIONS), tokenizer_config=config)
+    assert_same_ids(tmp_path, ["the cat", " the cat", "the</s>cat", "<s> the", "", "  "])
+    tok = toksmith.load(tmp_path)
+    assert tok.decode(tok.encode("the cat", add_special=False)) == "the cat"
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("file", ["tokenizer.model", "tokenizer.json"])
+def test_llama_2_has_no_prefix_if_its_config_says_so(shared, tmp_path, file):
+    shutil.copyfile(shared / "vocab/llama2" / file, tmp_path / file)
+    config = {"tokenizer_class": "LlamaTokenizer", "add_prefix_space": False}
+    tok = toksmith.load(save(tmp_path, tokenizer_config=config))
+    assert tok.encode("Hello there", add_special=False) == [10994, 727]
+    assert tok.decode(tok.encode(" Hello", add_special=False)) == " Hello"
+
+
+@pytest.mark.parametrize(
+    ("name", "stated"),
+    [
+        ("google-bert/bert-base-cased", {"do_lower_case": True}),
+        ("google-bert/bert-base-uncased", {"strip_accents": False}),
+        ("google-bert/bert-base-uncased", {"tokenize_chinese_chars": False}),
+        ("FacebookAI/roberta-base", {"add_prefix_space": True}),
+    ],
+)
+def test_a_stated_setting_counts_for_more_than_a_tokenizer_json(tmp_path, name, stated):
+    AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path)
+    config = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
+    assert_same_ids(save(tmp_path, tokenizer_config=config | stated), TEXTS)
+    assert toksmith.load(tmp_path).encode(TEXTS[1]) != toksmith.load(name).encode(TEXTS[1])
+
+
+def files_for(class_name):
+    pipeline = family_named(class_name).pipeline
+    if pipeline in ("bert", "mpnet"):
+        return {"vocab_txt": "\n".join(WORDS)}
+    if pipeline in ("gpt2", "qwen2", "roberta", "clip"):
+        return bpe_files(*(c + "</w>" for c in ALPHABET if pipeline == "clip"))
+    if pipeline == "t5" or class_name == "BertGenerationTokenizer":
+        return {"spiece_model": sentencepiece_model(pad_id=0, eos_id=1, unk_id=2, bos_id=-1)}
+    if class_name == "ReformerTokenizer":
+        return {"spiece_model": sentencepiece_model(model_type="bpe")}
+    has_prefix = class_name != "GemmaTokenizer"
+    return {"tokenizer_model": sentencepiece_model(**LLAMAS_OPTIONS, add_dummy_prefix=has_prefix)}
+
+
+TRUSTED = {name for name in TOKENIZER_MAPPING_NAMES.values() if family_named(name or "").pipeline}
+
+
+@pytest.mark.parametrize("class_name", sorted(TRUSTED - {"GPTNeoXTokenizer"}))
+def test_each_trusted_class_gives_the_ids_that_it_gives_in_transformers(tmp_path, class_name):
+    config = {"tokenizer_class": class_name, "add_bos_token": False}
+    save(tmp_path, tokenizer_config=config, **files_for(class_name))
+    assert_same_ids(tmp_path, ["The cats  sat", "café ab 12 中"])
+
+
+def test_each_trusted_model_type_has_the_steps_of_its_class():
+    for model_type, class_name in TOKENIZER_MAPPING_NAMES.items():
+        pipeline = family_named(model_type).pipeline
+        if pipeline and class_name != "TokenizersBackend":
+            assert pipeline == family_named(class_name).pipeline, model_type
+
+
+def test_a_spiece_model_with_a_cls_token_and_no_class_is_refused(tmp_path):
+    save(tmp_path, spiece_model=sentencepiece_model(control_symbols=["[CLS]"]))
+    with pytest.raises(UnsupportedError, match="as ALBERT and XLNet do"):
+        toksmith.load(tmp_path)
+    assert toksmith.load(tmp_path / "spiece.model").token_to_id("[CLS]") == 3
 
 
 def test_t5s_sentinels_count_down_after_the_pieces(tmp_path):
@@ -277,10 +361,14 @@ def test_t5s_sentinels_count_down_after_the_pieces(tmp_path):
     [
         {"config": {"model_type": "xlm-roberta"}},
         {"tokenizer_config": {"tokenizer_class": "MBart50TokenizerFast"}},
+        {"tokenizer_config": {"tokenizer_class": "SpeechT5Tokenizer"}},
+        {"tokenizer_config": {"tokenizer_class": "ANewTokenizer"}},
+        {"config": {"model_type": "speecht5"}},
+        {"tokenizer_config": OWN_CODE | {"tokenizer_class": "LlamaTokenizer"}},
         {"tokenizer_config": {"added_tokens_decoder": {"0": {"content": "<s>"}}}},
     ],
 )
-def test_a_sentencepiece_model_whose_ids_are_shifted_is_refused(tmp_path, files):
+def test_a_sentencepiece_model_is_refused_unless_its_ids_are_known_to_be_kept(tmp_path, files):
     save(tmp_path, tokenizer_model=sentencepiece_model(), **files)
     with pytest.raises(UnsupportedError, match="ids are not the model's"):
         toksmith.load(tmp_path)

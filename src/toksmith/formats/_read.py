@@ -82,9 +82,12 @@ def read(
         found = next((candidate for candidate in _FORMATS if candidate.fits(data)), None)
         if found is None:
             raise explain_file(data)
-        _refuse_arguments(found, pattern, special_tokens, encoding)
+        # A GGUF file with merges may lack its split. Its reader knows whether it does.
+        may_lack_split = is_gguf(data) and b"tokenizer.ggml.merges" in data
+        split = {"pattern": pattern} if may_lack_split else {}
+        _refuse_arguments(found, None if split else pattern, special_tokens, encoding)
         reader = import_module(f"toksmith.formats.{found.module}")
-        spec: Spec = reader.read(data)
+        spec: Spec = reader.read(data, **split)
         if hasattr(reader, "check_name"):
             reader.check_name(spec, file_name)
         return spec
@@ -104,7 +107,8 @@ def _refuse_arguments(found: _Format, *values: object) -> None:
     names = ("pattern= (--pattern)", "special_tokens= (--special-token)", "encoding=")
     for argument, value in zip(names, values, strict=True):
         if value is not None:
+            others = " and others that hold no split" if argument == names[0] else ""
             raise ArgumentError(
-                f"{argument} is only for tiktoken rank files; {found.title} describes the "
-                "whole tokenizer itself. Leave the argument out."
+                f"{argument} is only for tiktoken rank files{others}; {found.title} describes "
+                "the whole tokenizer itself. Leave the argument out."
             )

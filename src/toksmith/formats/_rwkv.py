@@ -8,6 +8,7 @@ import re
 from toksmith._alphabet import ALPHABET, spell
 from toksmith._limits import check_id
 from toksmith.errors import FormatError
+from toksmith.formats._evidence import full_size
 from toksmith.spec import AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec
 
 _LINE = re.compile(
@@ -50,10 +51,11 @@ def read(data: bytes) -> Spec:
 
 
 def check_name(spec: Spec, file_name: str) -> None:
-    """A file cut at a line end is still valid, with other ids. Only its name can give that away."""
-    count = len(spec.model.pieces) - 1
-    if file_name == "rwkv_vocab_v20230424.txt" and count < 65_529:
-        raise _damaged(f"it has {count:,} of the 65,529 pieces that go with its name")
+    """A file cut at a line end is still valid. Only its name or its start can give that away."""
+    pieces = spec.model.pieces
+    full = 65_530 if file_name == "rwkv_vocab_v20230424.txt" else full_size(pieces)
+    if len(pieces) < full:
+        raise _damaged(f"it has {len(pieces) - 1:,} of the {full - 1:,} pieces that were published")
 
 
 def _parse(line: str) -> tuple[int, bytes]:

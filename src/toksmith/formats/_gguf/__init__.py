@@ -10,18 +10,20 @@ import io
 
 from msgspec.structs import replace
 
-from toksmith.errors import FormatError
+from toksmith.errors import ArgumentError, FormatError
+from toksmith.formats import _evidence
 from toksmith.formats._gguf._metadata import Metadata, read_metadata, unsupported
 from toksmith.formats._gguf._models import MODELS
 from toksmith.formats._gguf._vocabulary import Vocabulary
-from toksmith.spec import Config, Spec
+from toksmith.spec import ByteLevel, Config, MergeBPE, Spec, Split
 
 __all__ = ["read", "read_metadata"]
 
 _CHAT_TEMPLATE = "tokenizer.chat_template"
 
 
-def read(data: bytes) -> Spec:
+def read(data: bytes, pattern: str | None = None) -> Spec:
+    """The file's Spec. `pattern` is the split of a byte-level BPE whose file names none."""
     file = Metadata(io.BytesIO(data))
     model = file.text("tokenizer.ggml.model")
     if model in ("", "none", "no_vocab"):
@@ -32,6 +34,15 @@ def read(data: bytes) -> Spec:
     if model not in MODELS:
         raise unsupported(f"the tokenizer model {model[:60]!r}")
     spec = MODELS[model](file, Vocabulary(file))
+    if isinstance(spec.model, MergeBPE):
+        _evidence.check_merges(spec.model, {token.text for token in spec.added_tokens})
+    if model == "gpt2" and file.text("tokenizer.ggml.pre") in ("", "default"):
+        spec = _with_split(spec, pattern)
+    elif pattern is not None:
+        raise ArgumentError(
+            "pattern= (--pattern) is only for tiktoken rank files and others that hold no split; "
+            "this GGUF file describes the whole tokenizer itself. Leave the argument out."
+        )
     context_length = file.get(file.text("general.architecture") + ".context_length", int) or 0
     config = Config(
         spec.config.roles,
@@ -39,6 +50,19 @@ def read(data: bytes) -> Spec:
         chat_templates=_chat_templates(file),
     )
     return replace(spec, config=config)
+
+
+def _with_split(spec: Spec, pattern: str | None) -> Spec:
+    """Give a file that names no split the caller's, or check llama.cpp's guess at it."""
+    if pattern is not None:
+        return replace(spec, splitters=(_evidence.given_split(pattern), ByteLevel()))
+    guess = [step.pattern.source for step in spec.splitters if isinstance(step, Split)]
+    if isinstance(spec.model, MergeBPE) and (
+        cut := _evidence.cut_by(guess, _evidence.merged(spec.model))
+    ):
+        other_way = "load the tokenizer of the model that it was converted from"
+        raise _evidence.wrong_split("llama.cpp's default", cut, other_way)
+    return spec
 
 
 def _chat_templates(file: Metadata) -> tuple[tuple[str, str], ...]:

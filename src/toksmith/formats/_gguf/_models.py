@@ -1,12 +1,14 @@
 """A reader for each name that "tokenizer.ggml.model" can have."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
 from msgspec.structs import replace
 
 from toksmith._alphabet import BYTE_PIECES, MARKER, NEVER_IN_UTF8, spell
+from toksmith.errors import UnsupportedError
+from toksmith.formats._evidence import capitalized, some, words_among
 from toksmith.formats._gguf._metadata import Metadata, damaged, unsupported
 from toksmith.formats._gguf._pre import RULES, Rule
 from toksmith.formats._gguf._vocabulary import (
@@ -115,7 +117,7 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
     single = (Slot(cls), Slot("A"), Slot(roles.sep))
     return Spec(
         added_tokens=added,
-        normalizers=_bert_normalizers(file),
+        normalizers=_bert_normalizers(file, pieces),
         splitters=(BertSplit(),),
         model=WordPiece(pieces, roles.unk, max_characters=_NO_LIMIT),
         template=Template(single, (*single, Slot("B", 1), Slot(roles.sep, 1))),
@@ -124,12 +126,18 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
     )
 
 
-def _bert_normalizers(file: Metadata) -> tuple[Normalizer, ...]:
+def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Normalizer, ...]:
     """BERT's, but llama.cpp keeps only what comes first in a character's decomposition.
 
     So it drops marks of every kind, and all of a Hangul syllable but its first consonant.
     """
-    lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", True)
+    key = "tokenizer.ggml.normalizer.lowercase"
+    if key not in file.values and (cased := capitalized(words_among(pieces))):
+        raise UnsupportedError(
+            f"it has no {key}, so llama.cpp lower-cases a text, which would change {some(cased)}. "
+            "Load the tokenizer of the model that it was converted from."
+        )
+    lowercase = file.flag(key, True)
     strip_accents = file.flag("tokenizer.ggml.normalizer.strip_accents", lowercase)
     steps = (
         Replace(Pattern(r"[\v\f\u0085]", "oniguruma"), " "),  # BERT would delete these

@@ -25,7 +25,7 @@ def read(
     known = identify(lines, file_name, encoding)
     pieces = read_pieces(lines)
     if pattern is not None:
-        _check_text(pattern, "pattern= (--pattern)")
+        check_text(pattern, "pattern= (--pattern)")
     elif known:
         pattern = known.pattern
     else:
@@ -46,13 +46,14 @@ def read(
     return replace(spec, normalizers=known.normalizers) if known else spec
 
 
-def _check_text(text: object, what: str) -> None:
+def check_text(text: object, what: str) -> str:
     if not isinstance(text, str):
         raise ArgumentTypeError(f"{what} must be a str, not {type(text).__name__}.")
     if not text:
         raise ArgumentError(f"{what} can't be empty.")
     if any("\ud800" <= character <= "\udfff" for character in text):
         raise ArgumentError(f"{what} can't hold a surrogate, as {text!a} does.")
+    return text
 
 
 def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) -> None:
@@ -62,7 +63,7 @@ def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) 
             f"not {type(special_tokens).__name__}."
         )
     for text, token_id in special_tokens.items():
-        _check_text(text, "a key of special_tokens=")
+        check_text(text, "a key of special_tokens=")
         what = f"the id of the special token {text!r}"
         if type(token_id) is not int:
             raise ArgumentTypeError(f"{what} must be an int, not {type(token_id).__name__}.")

@@ -5,6 +5,7 @@ add its reader to the table; a type that is in no table is refused by name.
 """
 
 from toksmith.errors import UnsupportedError
+from toksmith.formats._evidence import check_merges
 from toksmith.formats._tokenizer_json._added_tokens import read_added_tokens
 from toksmith.formats._tokenizer_json._config import read_config
 from toksmith.formats._tokenizer_json._models import read_model
@@ -12,7 +13,7 @@ from toksmith.formats._tokenizer_json._node import Node
 from toksmith.formats._tokenizer_json._processors import read_post_processor
 from toksmith.formats._tokenizer_json._steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
-from toksmith.spec import Spec
+from toksmith.spec import MergeBPE, Spec
 
 
 def read(data: bytes) -> Spec:
@@ -27,6 +28,8 @@ def read(data: bytes) -> Spec:
     model_node = file.child("model")
     model = read_model(model_node, splitters)
     added_tokens = read_added_tokens(file, model)
+    if isinstance(model, MergeBPE):
+        check_merges(model, {token.text for token in added_tokens})
     template, trim_offsets = read_post_processor(file)
     return Spec(
         added_tokens=added_tokens,

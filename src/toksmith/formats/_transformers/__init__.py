@@ -7,7 +7,7 @@ from functools import partial
 
 from toksmith.errors import ArgumentError
 from toksmith.formats._read import naming, read
-from toksmith.spec import Spec
+from toksmith.spec import RankBPE, Spec
 
 _TOKENIZER_JSON = re.compile(rb'\s*\{\s*"version"\s*:\s*"')
 """How tokenizers starts its file. Alone, that needs none of this package's other modules."""
@@ -21,11 +21,12 @@ def read_with_sidecars(
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
     encoding: str | None = None,
+    corrections: list[str] | None = None,
 ) -> Spec:
     """As `read`, but also for vocab.txt and vocab.json, which are not whole tokenizers.
 
     `sidecars` maps names such as "tokenizer_config.json" to contents. With None, the file stands
-    alone.
+    alone. `corrections` gets the reasons why these files gave other ids in the first release.
     """
     whole = partial(
         read, data, name=name, pattern=pattern, special_tokens=special_tokens, encoding=encoding
@@ -36,16 +37,22 @@ def read_with_sidecars(
     from toksmith.formats._transformers import _vocab_files
     from toksmith.formats._transformers._apply import apply_settings
     from toksmith.formats._transformers._settings import Settings
+    from toksmith.formats._transformers._size import check_size
 
     with naming(name):
         settings = Settings(sidecars or {}, name)
-        if spec := _vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings):
-            if (pattern, special_tokens) != (None, None):
-                raise ArgumentError(
-                    "pattern= (--pattern) and special_tokens= (--special-token) are only for "
-                    "tiktoken rank files. Leave them out."
-                )
-            return spec
-    spec = whole()
-    with naming(name):
-        return spec if sidecars is None else apply_settings(spec, settings)
+        spec = _vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings, pattern)
+        if spec and special_tokens is not None:
+            raise ArgumentError(
+                "special_tokens= (--special-token) is only for tiktoken rank files. Leave it out."
+            )
+    if spec is None:
+        spec = whole()
+        if sidecars is not None:
+            with naming(name):
+                if pattern is not None and isinstance(spec.model, RankBPE):
+                    check_size(spec, settings, free_ids=1024)
+                spec = apply_settings(spec, settings)
+    if corrections is not None:
+        corrections += settings.corrections
+    return spec

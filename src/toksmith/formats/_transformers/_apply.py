@@ -1,4 +1,4 @@
-"""Lay the sidecars over the Spec of a file that is a whole tokenizer. Its steps never change."""
+"""Lay the sidecars over the Spec of a file that is a whole tokenizer."""
 
 from msgspec.structs import replace
 
@@ -7,6 +7,7 @@ from toksmith.errors import UnsupportedError
 from toksmith.formats._transformers import _families
 from toksmith.formats._transformers._families import Family
 from toksmith.formats._transformers._settings import Settings, Token
+from toksmith.formats._transformers._stated import with_stated_steps
 from toksmith.formats._transformers._tokens import Tokens, named_roles
 from toksmith.spec import Config, RankBPE, Roles, SentencePieceDecoder, Slot, Spec, Template
 
@@ -16,6 +17,7 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     family = _family(spec, settings)
     is_sentencepiece = any(isinstance(step, SentencePieceDecoder) for step in spec.decoders)
     if is_sentencepiece:
+        family = _sentencepiece_family(tokens, settings, family)
         _add_to_sentencepiece(tokens, settings, family)
     else:
         for token_id, token in settings.numbered_tokens().items():
@@ -31,6 +33,8 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     roles = tokens.roles(named_roles(settings, family._replace(roles=usual), tokens), own)
     if is_sentencepiece:
         spec = replace(spec, template=with_bos_and_eos(spec.template, settings, family, roles))
+    if not settings.has_own_class():
+        spec = with_stated_steps(spec, settings, family)
     return replace(tokens.into(spec), config=configured(spec.config, settings, roles))
 
 
@@ -44,12 +48,23 @@ def _family(spec: Spec, settings: Settings) -> Family:
     return Family(_families.family_with(specials).roles)
 
 
-def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) -> None:
-    class_name = settings.class_name()
-    is_fairseq = not class_name and settings.main_name == "sentencepiece.bpe.model"
-    if is_fairseq or _families.changes_sentencepiece(class_name):
-        raise _other_ids(f"{class_name or 'a fairseq model'} has its own numbering or steps")
+def _sentencepiece_family(tokens: Tokens, settings: Settings, family: Family) -> Family:
+    """The family, if it is one that is known to keep a SentencePiece model's ids."""
+    if settings.has_own_class():
+        raise _other_ids("its class is the repository's own code, which toksmith never runs")
+    if class_name := settings.class_name():
+        if family.pipeline not in _families.SENTENCEPIECE_PIPELINES:
+            raise _other_ids(f"{class_name!r} can have its own numbering or steps")
+        return family
+    if settings.main_name == "sentencepiece.bpe.model":
+        raise _other_ids("a fairseq model has its own numbering")
+    has_cls = any(map(tokens.is_added, ("[CLS]", "<cls>")))
+    if settings.main_name == "spiece.model" and has_cls:
+        raise _other_ids("it has a CLS token, as ALBERT and XLNet do, which have their own steps")
+    return family._replace(pipeline="llama")
 
+
+def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) -> None:
     numbered = settings.numbered_tokens()
     for token_id, token in numbered.items():
         known = tokens.id_of(token.content)
@@ -64,8 +79,9 @@ def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) ->
 
 def _other_ids(reason: str) -> UnsupportedError:
     return UnsupportedError(
-        f"{reason}, so this SentencePiece file's ids are not the model's. Save a tokenizer.json "
-        "with transformers and load that, or name the file itself for SentencePiece's own ids."
+        f"{reason}, so this SentencePiece file's ids are not the model's, as far as toksmith can "
+        "tell. Save a tokenizer.json with transformers and load that, or name the file itself for "
+        "SentencePiece's own ids."
     )
 
 
@@ -74,6 +90,11 @@ def with_bos_and_eos(
 ) -> Template:
     add_bos = settings.get("add_bos_token", bool, family.add_bos)
     add_eos = settings.get("add_eos_token", bool, family.add_eos)
+    if family.pipeline == "t5" and (add_bos or not add_eos):
+        settings.corrected(
+            "T5's class adds EOS alone, whatever add_bos_token and add_eos_token say"
+        )
+        add_bos, add_eos = False, True
     if add_bos is None and add_eos is None:
         return template
     before = [roles.bos] if add_bos and roles.bos is not None else []

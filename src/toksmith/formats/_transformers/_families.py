@@ -9,7 +9,7 @@ class Family(NamedTuple):
     roles: Mapping[str, str]
     """The token that has each role, unless a sidecar names another."""
     pipeline: str = ""
-    """Which steps go around a vocab.txt or a vocab.json."""
+    """Which steps the class puts around a vocabulary. None are known for the empty name."""
     mask_strips: bool = False
     """The mask token swallows the space before it."""
     add_bos: bool | None = None
@@ -30,10 +30,15 @@ ROBERTA = Family(_FAIRSEQ, "roberta", mask_strips=True)
 CLIP = Family({"bos": "<|startoftext|>", "eos": _END, "unk": _END, "pad": _END}, "clip")
 GPT2 = Family({"bos": _END, "eos": _END, "unk": _END}, "gpt2")
 QWEN2 = Family({"eos": _END, "unk": _END, "pad": _END}, "qwen2")
-T5 = Family({"eos": "</s>", "unk": "<unk>", "pad": "<pad>"}, add_eos=True, sentinels=100)
-LLAMA = Family({"bos": "<s>", "eos": "</s>", "unk": "<unk>"}, add_bos=True)
-GEMMA = Family({"bos": "<bos>", "eos": "<eos>", "unk": "<unk>", "pad": "<pad>"}, add_bos=True)
+T5 = Family({"eos": "</s>", "unk": "<unk>", "pad": "<pad>"}, "t5", add_eos=True, sentinels=100)
+LLAMA = Family({"bos": "<s>", "eos": "</s>", "unk": "<unk>"}, "llama", add_bos=True)
+GEMMA = Family(
+    {"bos": "<bos>", "eos": "<eos>", "unk": "<unk>", "pad": "<pad>"}, "plain", add_bos=True
+)
 UNKNOWN = Family({})
+
+SENTENCEPIECE_PIPELINES = ("generic", "llama", "plain", "t5")
+"""Those that keep a SentencePiece model's ids, and add no step that toksmith lacks."""
 
 # Each family's classes and model types, spelled as `_key` spells them.
 _MEMBERS = [
@@ -48,21 +53,24 @@ _MEMBERS = [
     (Family(_FAIRSEQ), "xlmroberta camembert xmod"),
     (CLIP, "clip clipseg cliptextmodel groupvit owlvit owlv2 xclip"),
     (GPT2, "gpt2 gptneo gptj opt codegen phi starcoder2 gptbigcode blip2"),
-    (Family(GPT2.roles), "gptneox"),
+    (Family(GPT2.roles, "neox"), "gptneox"),
     (QWEN2, "qwen2 qwen2moe qwen2vl qwen25vl qwen3 qwen3moe"),
     (T5, "t5 longt5 switchtransformers"),
     (T5._replace(sentinels=0), "mt5"),
     (LLAMA, "llama codellama mistral mixtral"),
     (GEMMA, "gemma gemma2 gemma3 gemma3text"),
+    (Family({}, "llama"), "idefics idefics2"),
+    (
+        Family({}, "plain"),
+        "bertgeneration gemma3n gemma3ntext recurrentgemma reformer shieldgemma2 t5gemma",
+    ),
+    (
+        Family({}, "generic"),
+        """pretrained tokenizersbackend arctic jamba llava llavanext ministral phi3 phi3v phimoe
+        vipllava""",
+    ),
 ]
 _FAMILIES = {name: family for family, names in _MEMBERS for name in names.split()}
-
-_OWN_IDS = """
-    albert barthez bartpho bertjapanese bigbird bigbirdpegasus camembert chatglm cpm debertav2 fnet
-    gptsw3 layoutxlm m2m100 marian mbart mbart50 mluke nllb nllbmoe pegasus plbart rembert
-    seamlessm4t siglip speech2text speechtotext udop xglm xlmprophetnet xlmroberta xlmrobertaxl
-    xlnet xmod
-"""
 
 
 def family_named(class_name: str) -> Family:
@@ -73,11 +81,6 @@ def family_with(special_tokens: set[str]) -> Family:
     """The first family whose roles these tokens can all fill, for files that name no class."""
     usual = (BERT, MPNET, ROBERTA, CLIP, GPT2, GEMMA, LLAMA, T5)
     return next((f for f in usual if special_tokens.issuperset(f.roles.values())), UNKNOWN)
-
-
-def changes_sentencepiece(class_name: str) -> bool:
-    """Whether the class shifts its SentencePiece model's ids, or adds steps of its own."""
-    return _key(class_name) in _OWN_IDS.split()
 
 
 def _key(class_name: str) -> str:

@@ -43,6 +43,8 @@ class Settings:
     def __init__(self, files: Mapping[str, bytes], main_path: str) -> None:
         self.files = files
         self.main_name = PurePath(main_path).name
+        self.corrections: list[str] = []
+        """Why these files give other ids than they did in toksmith's first release."""
         self._values = self._object(_CONFIG)
         self._origins: dict[str, str] = {}
         # The two older files count only where the list that took their place is missing.
@@ -66,6 +68,24 @@ class Settings:
         model = self._object("config.json")
         found = model.get("tokenizer_class") or model.get("model_type")
         return found if isinstance(found, str) else ""
+
+    def has_own_class(self) -> bool:
+        """Whether the class is the repository's own code, whatever its name."""
+        maps = self._values.get("auto_map"), self._object("config.json").get("auto_map")
+        return any(
+            isinstance(m, list) or (isinstance(m, dict) and "AutoTokenizer" in m) for m in maps
+        )
+
+    def model_size(self) -> int:
+        """How many ids the model has embeddings for, or 0 if config.json doesn't say."""
+        model = self._object("config.json")
+        parts = (model.get("text_config"), model)
+        sizes = (part.get("vocab_size") for part in parts if isinstance(part, dict))
+        return next((size for size in sizes if type(size) is int), 0)
+
+    def corrected(self, reason: str) -> None:
+        """Note a change of ids since the first release, for the error of a pin that it breaks."""
+        self.corrections.append(reason)
 
     def roles(self) -> dict[str, Token | None]:
         """The roles that are mentioned. None says that no token has the role."""

@@ -1,7 +1,7 @@
 """vocab.txt, and vocab.json with merges.txt. They hold only a model; its family has the steps."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
 import msgspec
@@ -9,15 +9,17 @@ from msgspec.structs import replace
 
 from toksmith import spec as steps
 from toksmith._limits import LONGEST_TOKEN, check, check_id
-from toksmith.errors import FormatError, UnsupportedError
+from toksmith.errors import ArgumentError, FormatError
+from toksmith.formats import _evidence
 from toksmith.formats._patterns import QWEN2
 from toksmith.formats._tokenizer_json._models import has_every_byte, pieces_by_id, split_merges
 from toksmith.formats._tokenizer_json._node import Id
 from toksmith.formats._tokenizer_json._steps import GPT2_SPLIT
-from toksmith.formats._transformers import _families
+from toksmith.formats._transformers import _families, _guesses
 from toksmith.formats._transformers._apply import configured, with_bos_and_eos
 from toksmith.formats._transformers._families import Family
 from toksmith.formats._transformers._settings import Settings
+from toksmith.formats._transformers._size import check_size
 from toksmith.formats._transformers._tokens import Tokens, named_roles
 from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets
 
@@ -32,15 +34,27 @@ _TRAILING_SPACE = "\t\r\v\f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".j
 _CLIP_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
-def read(data: bytes, settings: Settings) -> Spec | None:
-    """The tokenizer, or None if the file is of neither kind."""
+def read(data: bytes, settings: Settings, pattern: str | None) -> Spec | None:
+    """The tokenizer, or None if the file is of neither kind. `pattern` replaces a BPE's split."""
     if (vocab := _json_vocab(data)) is not None:
-        family = _family(settings, "vocab.json", _BPE_PIPELINES) or _guess_bpe_family(vocab)
-        spec = _BPE_PIPELINES[family.pipeline](vocab, settings)
+        family = _family(settings, "vocab.json", ("clip", "gpt2", "qwen2", "roberta"))
+        if family is None:
+            _guesses.check_byte_level(vocab)
+        model = _bpe(vocab, settings)
+        made = _evidence.merged(model)
+        _check_merges(model, made, settings)
+        family = family or _guesses.bpe_family(vocab, made)
+        if family.pipeline == "clip":
+            _refuse_pattern(pattern, "CLIP's vocab.json")
+            spec = _clip(vocab, model, settings)
+        else:
+            spec = _byte_level(model, _split(made, family, settings, pattern), family, settings)
     elif (vocab := _text_vocab(data, settings)) is not None:
-        guess = _families.MPNET if "[CLS]" not in vocab and "<s>" in vocab else _families.BERT
-        family = _family(settings, "vocab.txt", {"bert": (), "mpnet": ()}) or guess
+        _refuse_pattern(pattern, "a vocab.txt")
+        family = _family(settings, "vocab.txt", ("bert", "mpnet"))
         spec = _word_piece(vocab, settings)
+        check_size(spec, settings)
+        family = family or _guesses.word_piece_family(vocab, settings)
     else:
         return None
 
@@ -89,42 +103,31 @@ def _unknown_token(settings: Settings, default: str) -> str:
     return token.content if token and token.content.strip() else default
 
 
-def _family(settings: Settings, file: str, pipelines: Mapping[str, object]) -> Family | None:
+def _family(settings: Settings, file: str, pipelines: Collection[str]) -> Family | None:
+    """The family of the class that the sidecars name, if its steps are known."""
+    if settings.has_own_class():
+        raise _guesses.unknown_steps(
+            "its class is the repository's own code, which toksmith never runs"
+        )
     if not (class_name := settings.class_name()):
         return None
     family = _families.family_named(class_name)
     if family.pipeline not in pipelines:
-        raise _unknown_steps(
+        raise _guesses.unknown_steps(
             f"the steps that {class_name!r} puts around a {file} are not supported"
         )
     return family
 
 
-def _guess_bpe_family(vocab: _Vocab) -> Family:
-    if "a</w>" in vocab and "<|startoftext|>" in vocab:
-        return _families.CLIP
-    if "Ġ" not in vocab or "a</w>" in vocab:
-        raise _unknown_steps("this vocab.json is not byte-level, and nothing tells its steps")
-    is_roberta = {"<s>", "</s>", "<pad>", "<mask>"} <= vocab.keys()
-    return _families.ROBERTA if is_roberta else _families.GPT2
-
-
-def _unknown_steps(reason: str) -> UnsupportedError:
-    return UnsupportedError(
-        f"{reason}. If transformers can save it as a tokenizer.json, load that."
-    )
+def _refuse_pattern(pattern: str | None, file: str) -> None:
+    if pattern is not None:
+        raise ArgumentError(f"pattern= (--pattern) is not for {file}. Leave it out.")
 
 
 def _word_piece(vocab: _Vocab, settings: Settings) -> Spec:
-    lowercase = settings.get("do_lower_case", bool, True)
-    normalizer = steps.BertNormalizer(
-        space_chinese=settings.get("tokenize_chinese_chars", bool, True),
-        strip_accents=settings.get("strip_accents", bool, lowercase),
-        lowercase=lowercase,
-    )
     unknown = vocab[_unknown_token(settings, "[UNK]").rstrip(_TRAILING_SPACE)]
     return Spec(
-        normalizers=(normalizer,),
+        normalizers=(_guesses.bert_normalizer(vocab, settings),),
         splitters=(steps.BertSplit(),),
         model=steps.WordPiece(pieces_by_id(vocab), unknown),
         decoders=(steps.WordPieceDecoder(),),
@@ -148,29 +151,48 @@ def _bpe(vocab: _Vocab, settings: Settings) -> steps.MergeBPE:
     return steps.MergeBPE(pieces_by_id(vocab), merges)
 
 
+def _check_merges(model: steps.MergeBPE, made: Sequence[str], settings: Settings) -> None:
+    added = [*settings.numbered_tokens().values(), *settings.other_special_tokens()]
+    added += filter(None, settings.roles().values())
+    if lost := _evidence.lost_merges(model.pieces, made, {token.content for token in added}):
+        raise FormatError(
+            f"the merges.txt beside it is cut off: no merge makes {_evidence.some(lost)}. Get a "
+            "new copy. If they are added tokens, list them with their ids in added_tokens.json."
+        )
+
+
 def _prefix_space(settings: Settings) -> tuple[steps.Splitter, ...]:
     return (steps.PrefixSpace(),) if settings.get("add_prefix_space", bool, False) else ()
 
 
-def _gpt2(vocab: _Vocab, settings: Settings) -> Spec:
+def _split(
+    made: Sequence[str], family: Family, settings: Settings, pattern: str | None
+) -> tuple[steps.Splitter, ...]:
+    if pattern is not None:
+        return (_evidence.given_split(pattern),)
+    usual = steps.Split(Pattern(QWEN2, "oniguruma")) if family.pipeline == "qwen2" else GPT2_SPLIT
+    return _guesses.checked_split(usual, made, settings)
+
+
+def _byte_level(
+    model: steps.MergeBPE, split: tuple[steps.Splitter, ...], family: Family, settings: Settings
+) -> Spec:
+    if "a</w>" in model.pieces:
+        raise _guesses.unknown_steps(
+            'its pieces end words with "</w>", and its class has no such mark'
+        )
+    is_qwen = family.pipeline == "qwen2"
+    prefix = _prefix_space(settings)
+    splitters = (*split, *prefix) if is_qwen else (*prefix, *split)
     return Spec(
-        splitters=(*_prefix_space(settings), GPT2_SPLIT, steps.ByteLevel()),
-        model=_bpe(vocab, settings),
+        normalizers=(steps.NFC(),) if is_qwen else (),
+        splitters=(*splitters, steps.ByteLevel()),
+        model=model,
         decoders=(steps.ByteLevel(),),
     )
 
 
-def _qwen2(vocab: _Vocab, settings: Settings) -> Spec:
-    split = steps.Split(Pattern(QWEN2, "oniguruma"))
-    return Spec(
-        normalizers=(steps.NFC(),),
-        splitters=(split, *_prefix_space(settings), steps.ByteLevel()),
-        model=_bpe(vocab, settings),
-        decoders=(steps.ByteLevel(),),
-    )
-
-
-def _clip(vocab: _Vocab, settings: Settings) -> Spec:
+def _clip(vocab: _Vocab, model: steps.MergeBPE, settings: Settings) -> Spec:
     can_miss = not has_every_byte(vocab, "", "</w>")
     unknown = vocab.get(_unknown_token(settings, "<|endoftext|>")) if can_miss else None
     one_space = steps.Replace(Pattern(r"\s+", "oniguruma"), " ")
@@ -179,17 +201,9 @@ def _clip(vocab: _Vocab, settings: Settings) -> Spec:
     return Spec(
         normalizers=(steps.NFC(), one_space, steps.Lowercase()),
         splitters=(words, GPT2_SPLIT, steps.ByteLevel()),
-        model=replace(_bpe(vocab, settings), unknown=unknown, end_suffix="</w>"),
+        model=replace(model, unknown=unknown, end_suffix="</w>"),
         decoders=(steps.ByteLevel(), word_ends, steps.StripPieces(" ", stop=1)),
     )
-
-
-_BPE_PIPELINES: Mapping[str, Callable[[_Vocab, Settings], Spec]] = {
-    "clip": _clip,
-    "gpt2": _gpt2,
-    "qwen2": _qwen2,
-    "roberta": _gpt2,
-}
 
 
 def _template(family: Family, settings: Settings, roles: Roles) -> Template:
