@@ -103,6 +103,15 @@ def test_a_files_own_roles_count_for_more_than_its_familys(tmp_path):
     assert toksmith.load(tmp_path).spec.config.roles == Roles(bos=0, eos=1, unk=0)
 
 
+def test_no_class_has_a_say_in_the_steps_of_toksmiths_own_file(tmp_path):
+    model = save(tmp_path, other_model=sentencepiece_model()) / "other.model"
+    tok = toksmith.load(model)
+    model.unlink()
+    tok.save(tmp_path / "mine.toksmith")
+    save(tmp_path, config={"model_type": "new"}, tokenizer_config={"add_prefix_space": False})
+    assert toksmith.load(tmp_path).fingerprint == tok.fingerprint
+
+
 def test_a_class_name_never_replaces_the_files_pipeline():
     assert toksmith.load("smollm2").count("a   1") == 3
 

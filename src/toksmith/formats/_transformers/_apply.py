@@ -16,8 +16,10 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     tokens = Tokens(spec)
     family = _family(spec, settings)
     is_sentencepiece = any(isinstance(step, SentencePieceDecoder) for step in spec.decoders)
+    # No class reads toksmith's own file, so none can change its steps.
+    has_class = not settings.main_name.endswith(".toksmith")
     if is_sentencepiece:
-        family = _sentencepiece_family(tokens, settings, family)
+        family = _sentencepiece_family(tokens, settings, family) if has_class else family
         _add_to_sentencepiece(tokens, settings, family)
     else:
         for token_id, token in settings.numbered_tokens().items():
@@ -33,7 +35,7 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     roles = tokens.roles(named_roles(settings, family._replace(roles=usual), tokens), own)
     if is_sentencepiece:
         spec = replace(spec, template=with_bos_and_eos(spec.template, settings, family, roles))
-    if not settings.has_own_class():
+    if has_class and not settings.has_own_class():
         spec = with_stated_steps(spec, settings, family)
     return replace(tokens.into(spec), config=configured(spec.config, settings, roles))
 

@@ -140,5 +140,6 @@ def _as_class(family: str) -> str:
 def _unsettled(reason: str, setting: str) -> UnsupportedError:
     return UnsupportedError(
         f"its files don't settle how a text is prepared: {reason}. Load the model's "
-        f"tokenizer.json, or put {setting} in a tokenizer_config.json beside it."
+        f"tokenizer.json, or put {setting} in a tokenizer_config.json beside it. For that, the "
+        "file's name must be vocab.txt or vocab.json."
     )

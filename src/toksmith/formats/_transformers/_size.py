@@ -3,7 +3,7 @@
 from toksmith.errors import FormatError
 from toksmith.formats._evidence import full_size
 from toksmith.formats._transformers._settings import Settings
-from toksmith.spec import Spec
+from toksmith.spec import Spec, WordPiece
 
 _BERTS_SIZE = 30_522
 _UNLISTED_TOKENS = 32
@@ -22,6 +22,8 @@ def check_size(spec: Spec, settings: Settings, free_ids: int = 0) -> None:
 
     stated, full = settings.model_size(), full_size(pieces)
     fix = f'put "vocab_size": {size} in config.json'
+    if isinstance(spec.model, WordPiece) and settings.main_name != "vocab.txt":
+        fix = f"name it vocab.txt and {fix}"
     if size < full and not 0 < stated < full:
         raise _cut(size, f"the published file that starts so has {full:,}", fix)
     if stated - max(size, max(numbered, default=0) + 1) > max(_spare_rows(stated), free_ids):
