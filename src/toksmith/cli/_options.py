@@ -60,7 +60,7 @@ def _source(*, required: bool) -> Callable[[_Function], _Function]:
 
 loading = _together(
     click.option("--revision", metavar="REF", help="The branch, tag or commit of a hub id."),
-    click.option("--pattern", metavar="REGEX", help="The split pattern of a tiktoken rank file."),
+    click.option("--pattern", metavar="REGEX", help="The split pattern, for a file that has none."),
     click.option(
         "--special-token",
         "special_tokens",
