@@ -6,7 +6,7 @@ heavy: the modules that download do their imports when they are called.
 
 from toksmith._sources._cache import HubAccess, cache_folder, stamp
 from toksmith._sources._hub import cached_repositories
-from toksmith._sources._names import names
+from toksmith._sources._names import names, openai_encoding, tuned_from
 from toksmith._sources._openai import OPENAI_FILES
 from toksmith._sources._resolve import Source, resolve
 
@@ -17,6 +17,8 @@ __all__ = [
     "cache_folder",
     "cached_repositories",
     "names",
+    "openai_encoding",
     "resolve",
     "stamp",
+    "tuned_from",
 ]

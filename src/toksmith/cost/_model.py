@@ -10,7 +10,7 @@ from typing import NamedTuple
 from toksmith._arguments import at_least
 from toksmith._forks import cached_property
 from toksmith._load import load
-from toksmith._sources._names import openai_encoding, tuned_from
+from toksmith._sources import openai_encoding, tuned_from
 from toksmith._tokenizer import Tokenizer
 from toksmith.cost import _table
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, MissingExtraError
