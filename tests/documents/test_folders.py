@@ -76,6 +76,11 @@ def test_records_that_only_their_content_shows_make_a_data_set(folder):
     assert read(folder("README.md", given={"a.json": [{"text": "a"}, {"text": "b"}]})) == ["a", "b"]
 
 
+def test_a_table_about_the_data_is_left_out_unless_it_has_texts(folder):
+    path = folder("a.jsonl", "metadata.csv", given={"SOURCES.tsv": "file\tlicence\na\tMIT\n"})
+    assert read(path) == ["a.jsonl", "metadata.csv"]
+
+
 def test_a_card_is_no_document_beside_texts(folder):
     assert read(folder("a.txt", "LICENSE", given={"README.md": CARD})) == ["a.txt"]
 

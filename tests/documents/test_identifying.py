@@ -144,6 +144,7 @@ def test_a_text_that_only_starts_as_records_do_is_a_text(given, text):
     ("text", "chats"),
     [
         (lines([CHAT]), [CHAT]),
+        (lines([{"prompt": "a", "documents": ROWS}]), [{"prompt": "a", "documents": ROWS}]),
         (lines([CHAT, CHAT]), [CHAT, CHAT]),
         (json.dumps([CHAT, CHAT], indent=1), [CHAT, CHAT]),
         (json.dumps([{"messages": CHAT}]), [{"messages": CHAT}]),

@@ -33,6 +33,8 @@ _CARD = re.compile(
     r"|requirements\.txt|(md5|sha\d*|check)sums?(\.txt)?|.*\.(md5|sha\d+|ya?ml|png|jpe?g|gif|svg)"
 )
 """What describes a data set, and so is a document only in a folder that holds none."""
+_INDEX = re.compile(r"(?i)(sources|licen[cs]es|manifest|metadata|index|files|stats)\.[ct]sv")
+"""A table about the data, if it has no texts and there are other records."""
 _CODE = re.compile(
     r".*\.(pyi?|ipynb|[cm]?[jt]sx?|[ch](pp)?|cc|cs|go|rs|java|kt|scala|swift|rb|php|lua|sh|R|vue)"
 )
@@ -99,7 +101,7 @@ def is_project(listing: Listing, records: Collection[str], *, is_described: bool
 
 def _describes(name: str, has_records: bool) -> bool:
     is_script = _CODE.fullmatch(name) and (has_records or "/" not in name)
-    return bool(is_script or _CARD.fullmatch(basename(name)))
+    return bool(is_script or _CARD.fullmatch(basename(name)) or _INDEX.fullmatch(basename(name)))
 
 
 def _size(listing: Listing, names: Iterable[str]) -> int:
@@ -123,6 +125,9 @@ def _record_files(listing: Listing) -> dict[str, None]:
         with suppress(ToksmithError):  # it comes again when the file is read
             if identified(largest).format() != "text":
                 found.update(by_ending[ending])
+    indexes = {name for name in found if _INDEX.fullmatch(basename(name))}
+    if found > indexes:
+        found -= {name for name in indexes if identified(listing[name]).doubt}
     return dict.fromkeys(name for name in listing if name in found)
 
 

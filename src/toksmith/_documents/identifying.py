@@ -23,6 +23,7 @@ _MOST_PREVIEWED = 32 << 20
 _OBJECT_LINE = re.compile(r"""^\ufeff?\{ ?["'].*\},?[ \t]*$""", re.MULTILINE)
 _PROSE = re.compile(r"\w\S{0,40}(?: \S{1,40}){4}|[\u0e00-\u0eff\u3040-\u9fff]{12}")
 _CHATS = ("messages", "conversations", "conversation")
+_PROMPTS = ("prompt", "input", "instruction")
 _LISTS_OF_RECORDS = ("data", "rows", "records", "examples", "instances", "documents", "train")
 _COLUMN_NAME = re.compile(r"(?:[^\W\d][\w.:-]{0,40}(?: \w{1,20}){0,2})?")
 _USUAL_COLUMNS = {"id", "label", "title", "content", "body", "sentence", "prompt", "question"}
@@ -164,7 +165,7 @@ def _object(cursor: Cursor, head: str, wanted: str) -> _Finding | None:
 
 def _wrapper(members: dict[str, Any], wanted: str) -> _Finding | None:
     """Find the records in an object such as {"data": [...]}, which is no record itself."""
-    if any(matching(name, members) for name in (wanted, *_CHATS)):
+    if any(matching(name, members) for name in (wanted, *_CHATS, *_PROMPTS)):
         return None
     for key, items in members.items():
         if not (isinstance(items, list) and items and isinstance(first := items[0], dict)):
