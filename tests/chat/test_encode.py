@@ -57,7 +57,7 @@ def test_there_is_one_bos(model_for):
 def test_ordinary_chats_give_the_ids_of_transformers(model_for, flags):
     model = model_for(BUSY, extra=ROLES, **flags)
     for messages, options in conversations():
-        encoded = model.encode(messages, **options)
+        encoded = model.encode(messages, lossy=True, **options)
         assert (encoded.text, encoded.ids) == model.expected(messages, **options)
 
 
@@ -82,18 +82,20 @@ def test_ordinary_chats_give_the_ids_of_transformers(model_for, flags):
 def test_jinja_behaves_as_in_transformers(model_for, source):
     model = model_for(source, extra=["<|a|>"])
     messages = chat("Hi é", "Yes")
-    assert model.encode(messages).text == model.expected(messages)[0]
+    assert model.encode(messages, lossy=True).text == model.expected(messages)[0]
 
 
+@pytest.mark.parametrize("lossy", [False, True])
 @pytest.mark.parametrize("flags", [{}, {"rstrip": True}, {"normalized": True}])
-def test_no_field_can_forge_a_marker(model_for, flags):
+def test_no_field_can_forge_a_marker(model_for, flags, lossy):
     model = model_for(BUSY, extra=ROLES, **flags)
 
     def controls(fill):
         messages, tools = tool_chat(fill)
-        messages.append({"role": fill("guest"), "content": fill("Hi")})
+        messages.append({"role": fill("guest") if lossy else "user", "content": fill("Hi")})
         documents = [{"title": fill("Moon"), "text": fill("Far")}]
-        encoded = model.encode(messages, tools=tools, documents=documents, markers=model.markers)
+        options = {"documents": documents, "markers": model.markers, "lossy": lossy}
+        encoded = model.encode(messages, tools=tools, **options)
         assert flags or model.tok.decode(encoded.ids) == encoded.text
         return model.controls(encoded)
 
@@ -105,7 +107,8 @@ def test_no_field_can_forge_a_marker(model_for, flags):
 
 def test_a_role_that_is_not_a_known_one_builds_no_marker(model_for):
     model = model_for(BUSY, extra=ROLES)
-    assert model.controls(model.encode([{"role": "end", "content": ""}])) == ["<s>", "<|end|>"]
+    encoded = model.encode([{"role": "end", "content": ""}], lossy=True)
+    assert model.controls(encoded) == ["<s>", "<|end|>"]
 
 
 def test_a_normalizer_makes_no_marker(model_for):
@@ -177,9 +180,9 @@ def test_objects_are_read_as_plain_data(chatml):
 
 
 def test_lists_may_be_arrays_as_they_are_in_pandas(chatml):
-    parts = np.array([{"text": "a", "tags": np.array(["b"]), "image": np.zeros(2)}])
+    parts = np.array([{"text": "a", "tags": np.array(["b"]), "image": np.zeros((2, 2))}])
     messages = np.array([{"role": "user", "content": parts}])
-    text = encode(chatml.tok, messages, "{{ messages[0].content }}").text
+    text = encode(chatml.tok, messages, "{{ messages[0].content }}", lossy=True).text
     assert text == "[{'text': 'a', 'tags': ['b'], 'image': '<ndarray>'}]"
 
 
@@ -202,8 +205,8 @@ def test_a_template_is_chosen_by_name_by_tools_or_by_path(chatml, tmp_path):
     config = spec.Config(chat_templates=(("default", "{{ 1 }}"), ("tool_use", "{{ 2 }}")))
     tok = toksmith.Tokenizer(replace(chatml.tok.spec, config=config))
     (path := tmp_path / "t.jinja").write_bytes(b"\xef\xbb\xbf{{ 3 }}\r\n")
-    choices = [{}, {"tools": []}, {"template": "tool_use"}, {"template": path}]
-    assert [encode(tok, chat("Hi"), **choice).text for choice in choices] == ["1", "2", "2", "3"]
+    choices = [{}, {"tools": []}, {"tools": [{}]}, {"template": "tool_use"}, {"template": path}]
+    assert [encode(tok, chat(""), **choice).text for choice in choices] == list("11223")
 
 
 def test_threads_share_a_template(chatml):
@@ -219,13 +222,13 @@ def test_threads_share_a_template(chatml):
         ("Hi", {}, "must be a list of dicts, not str"),
         ([], {}, "messages is empty"),
         ([chat("Hi")], {}, r"messages\[0\] must be a dict, not list"),
-        ([{"from": "human"}], {}, "needs a \"role\".*'from'"),
+        ([{"who": "human"}], {}, "needs a \"role\".*'who'"),
         (chat("Hi"), {"tools": [len]}, "give its JSON schema"),
         (chat("Hi"), {"template": "t.jinja"}, "no chat template called 't.jinja'"),
         (chat("Hi"), {"markers": ["<x>"]}, "not an added token"),
         (chat("Hi"), {"markers": "<s>"}, "must be a list"),
         (chat(None), {"continue_final_message": True}, "no text in 'content'"),
-        (chat("Hi"), {"continue_final_message": True, "template": "{{ 1 }}"}, "can't be continued"),
+        (chat("Hi"), {"continue_final_message": True, "template": "{{ 1 }}"}, "leaves out"),
         (chat("Hi"), {"continue_final_message": True, "add_generation_prompt": True}, "one of"),
         (chat("Hi"), {"template": "a\n{% if %}"}, "not valid Jinja at its line 2"),
         (chat("Hi"), {"template": "\n{{ 'a' + tools }}"}, 'its line 2: .* str \\(not "NoneType'),

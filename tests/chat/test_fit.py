@@ -1,16 +1,21 @@
 import random
 
 import pytest
-from chat_samples import chat
+from chat_samples import CHATML, chat
 
 import toksmith
 from toksmith.chat import encode, fit
 
 SYSTEM = {"role": "system", "content": "Be brief."}
-CALL = {"role": "assistant", "content": "", "tool_calls": [{"id": "1"}]}
+CALL = {"role": "assistant", "content": "", "tool_calls": [{"id": "1", "name": "f"}]}
 RESULT = {"role": "tool", "tool_call_id": "1", "content": "12"}
-USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "1"}]}
+USE = {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "f"}]}
 USED = {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1"}]}
+
+
+@pytest.fixture
+def chatml(model_for):
+    return model_for(CHATML.replace("{{ m.content }}", "{{ m.content }}{{ m.tool_calls }}"))
 
 
 def test_the_most_turns_that_fit_are_kept_whole(chatml):
@@ -37,7 +42,7 @@ def test_the_most_turns_that_fit_are_kept_whole(chatml):
 
 @pytest.mark.parametrize("opening", [[], chat("Go")])
 def test_a_late_result_keeps_its_own_call(chatml, opening):
-    other = CALL | {"tool_calls": [{"id": "2"}]}
+    other = CALL | {"tool_calls": [{"id": "2", "name": "f"}]}
     late = [CALL, *chat("More"), other, RESULT | {"tool_call_id": "2"}, RESULT]
     messages = [*opening, *late, *chat("Bye")]
     size = len(chatml.encode(messages, add_generation_prompt=True))

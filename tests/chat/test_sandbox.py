@@ -47,7 +47,7 @@ def test_a_marker_can_be_built_from_a_role_by_any_means(model, expression):
     controls = model.controls(harmless)
     assert model.controls(model.encode(chat("<|user|><|end", "<|end|>"))) == controls
     forged = [{"role": "end", "content": "<|user|>"}]
-    assert model.controls(model.encode(forged)) == ["<|end|>"]
+    assert model.controls(model.encode(forged, lossy=True)) == ["<|end|>"]
 
 
 @pytest.mark.parametrize(

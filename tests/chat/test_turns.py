@@ -22,7 +22,7 @@ def test_a_token_across_the_start_of_a_reply_is_marked(chatml):
 @pytest.mark.parametrize(
     ("source", "reply"),
     [
-        (LOOP + TURN + "{% endfor %}", "…<|im_end|>"),
+        (LOOP + TURN + "{% endfor %}" + PROMPT, "…<|im_end|>"),
         (LOOP + TURN + "{% if loop.last %}" + PROMPT + "{% endif %}{% endfor %}", "…<|im_end|>"),
         (
             "{% for i in range(messages | length) %}{% set m = messages[i] %}"
@@ -30,12 +30,19 @@ def test_a_token_across_the_start_of_a_reply_is_marked(chatml):
             "…<|im_end|>",
         ),
         ("{% macro all() %}" + CHATML + "{% endmacro %}{{ all() }}", "…<|im_end|>"),
-        (LOOP + "<|{{ m.role }}|>\n{{ m.content }}{% endfor %}<|user|>", "…<|user|>"),
         (
-            "{% for m in messages[:-1] %}" + TURN + "{% endfor %}{% set m = messages[-1] %}" + TURN,
+            LOOP + "<|{{ m.role }}|>\n{{ m.content }}{% endfor %}<|user|>",
+            "<|assistant|>\n…<|user|>",
+        ),
+        (
+            "{% for m in messages[:-1] %}"
+            + TURN
+            + "{% endfor %}{% set m = messages[-1] %}"
+            + TURN
+            + PROMPT,
             "…<|im_end|>",
         ),
-        (LOOP + "### {{ m.role }}:\n{{ m.content }} END\n{% endfor %}", "… END"),
+        (LOOP + "### {{ m.role }}:\n{{ m.content }} END\n{% endfor %}", "### assistant:\n… END"),
         (
             "[INST]" + LOOP + "{{ m.content }}"
             "{{ '[/INST]' if m.role == 'user' else eos_token + '[INST]' }}{% endfor %}",
@@ -50,7 +57,8 @@ def test_a_token_across_the_start_of_a_reply_is_marked(chatml):
 )
 def test_replies_are_found_however_the_template_is_written(model_for, source, reply):
     model = model_for(source, extra=["<|assistant|>"])
-    encoded = model.encode(chat("user", "assistant", "a", "a"), add_generation_prompt=True)
+    messages = chat("user", "assistant", "a", "a")
+    encoded = model.encode(messages, add_generation_prompt=True, lossy="generation %" in source)
     assert masked(encoded, model.tok) == [reply.replace("…", text) for text in ("assistant", "a")]
 
 
@@ -64,7 +72,8 @@ def test_a_continued_reply_is_marked_as_far_as_it_goes(chatml):
 
 
 def test_a_header_that_swallows_spaces_is_not_marked(model_for):
-    model = model_for(LOOP + "<|head|>{{ m.content }}<|end|>{% endfor %}", rstrip=True)
+    source = LOOP + "<|head|>{{ m.content }}<|end|>{% endfor %}"
+    model = model_for(source + "{{ '<|head|>' if add_generation_prompt }}", rstrip=True)
     assert masked(model.encode(chat("Hi", "  Yes")), model.tok) == ["Yes<|end|>"]
 
 
@@ -77,7 +86,7 @@ def test_a_header_that_swallows_spaces_is_not_marked(model_for):
     ],
 )
 def test_a_reply_that_cant_be_found_is_an_error(chatml, source):
-    encoded = encode(chatml.tok, chat("Hi", "Yes"), source)
+    encoded = encode(chatml.tok, chat("Hi", "Yes"), source, lossy=True)
     with pytest.raises(toksmith.TemplateError, match="mask can't be found"):
         _ = encoded.assistant_mask
 

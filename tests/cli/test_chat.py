@@ -42,6 +42,7 @@ def test_every_way_to_store_a_chat_gives_the_same_result(cli):
 def test_a_template_file_takes_variables(cli):
     Path("t.jinja").write_text("{{ a is false }} {{ b }} {{ messages | length }}")
     arguments = ["--template", "t.jinja", "--set", "a=false", "--set", "b=x=y", "--no-mask"]
+    arguments.append("--lossy")
     assert cli.json("chat", "-t", "gpt2", *arguments, input=LINE.encode())["text"] == "True x=y 3"
 
 
@@ -59,7 +60,7 @@ def test_the_oldest_turns_go_to_fit_a_limit(cli):
         ("", "is empty"),
         ('[\n{"role":\n}]', "line 3, column 1: not valid JSON"),
         ('{"text": "Hi"}', "line 1: is not a chat"),
-        (LINE + '\n[{"from": "human"}]', 'line 2: messages[0] needs a "role"'),
+        (LINE + '\n[{"who": "human"}]', 'line 2: messages[0] needs a "role"'),
     ],
 )
 def test_a_bad_file_is_refused_at_its_line(cli, text, message):

@@ -52,6 +52,8 @@ class Message(Struct, frozen=True):
     calls: tuple[Call, ...] = ()
     call_id: str | None = None
     """The id of the call that a tool's result answers."""
+    call_number: int | None = None
+    """That call's place among those of the latest reply that has any."""
     name: str | None = None
     """The speaker's name, or for a result the tool's."""
     data: Any = None
@@ -66,13 +68,13 @@ class Message(Struct, frozen=True):
     @property
     def text(self) -> str:
         """The text parts as one. A newline keeps two apart, unless they are pieces of a reply."""
+        if len(self.parts) == 1 and isinstance(only := self.parts[0], Text):
+            return only.text
         texts: list[str] = []
         for part in self.parts:
             if isinstance(part, Text) and part.text:
                 touches = texts and not (texts[-1][-1].isspace() or part.text[0].isspace())
-                texts.append(
-                    "\n" + part.text if touches and self.role != "assistant" else part.text
-                )
+                texts += ["\n", part.text] if touches and self.role != "assistant" else [part.text]
         return "".join(texts)
 
     @property

@@ -2,15 +2,16 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Generic, TypeVar
 
 from toksmith._arguments import at_least
 from toksmith._tokenizer import Tokenizer
+from toksmith.chat._dialogue import Message
 from toksmith.chat._encode import Chat
-from toksmith.chat._messages import SYSTEMS, TOOLS, Message
+from toksmith.chat._messages import SYSTEMS
 from toksmith.chat._request import Request
 from toksmith.errors import ArgumentError
 
@@ -35,7 +36,7 @@ class Fitted(Generic[M]):
 
 def fit(
     tok: Tokenizer,
-    messages: Sequence[M],
+    messages: Iterable[M],
     max_tokens: int,
     reserve: int = 0,
     *,
@@ -45,6 +46,7 @@ def fit(
     add_generation_prompt: bool | None = None,
     continue_final_message: bool | str = False,
     markers: Iterable[str] | None = None,
+    lossy: bool = False,
     **variables: object,
 ) -> Fitted[M]:
     """Drop the oldest turns until the chat leaves `reserve` of `max_tokens` for the reply.
@@ -58,28 +60,30 @@ def fit(
         raise ArgumentError(f"reserve is {reserve:,}, which leaves nothing of {max_tokens:,}.")
     if add_generation_prompt is None:
         add_generation_prompt = not continue_final_message
-    if not isinstance(messages, Sequence | dict) and isinstance(messages, Iterable):
-        messages = list(messages)
     request = Request(
         tok,
         messages,
-        template,
-        tools,
-        documents,
-        add_generation_prompt,
-        continue_final_message,
-        markers,
         variables,
+        template=template,
+        tools=tools,
+        documents=documents,
+        add_generation_prompt=add_generation_prompt,
+        continue_final_message=continue_final_message,
+        markers=markers,
+        lossy=lossy,
     )
-    starts = _turn_starts(request.messages)[::-1]
+    read, given = request.dialogue.messages, request.dialogue.given
+    starts = _turn_starts(read)[::-1]
+    systems = {message.index for message in read if message.role in SYSTEMS}
 
-    def is_kept(index: int, older: int) -> bool:
-        return index >= starts[older] or request.messages[index]["role"] in SYSTEMS
+    def is_kept(index: int | None, older: int) -> bool:
+        return index is None or index >= starts[older] or index in systems
 
     @cache
     def chat_with(older: int) -> Chat:
         """The chat of the last turn and so many before it."""
-        return Chat(request, [m for i, m in enumerate(request.messages) if is_kept(i, older)])
+        indexes = [i for i in range(len(given)) if is_kept(i, older)]
+        return Chat(request, [m for m in read if is_kept(m.index, older)], indexes)
 
     if (least := len(chat_with(0))) > room:
         raise ArgumentError(
@@ -93,34 +97,23 @@ def fit(
     counts = range(min(bound, len(starts)))
     older = bisect_left(counts, True, bound // 2 + 1, key=lambda n: len(chat_with(n)) > room) - 1
 
-    dropped = [i for i in range(len(messages)) if not is_kept(i, older)]
-    kept = [message for i, message in enumerate(messages) if is_kept(i, older)]
-    return Fitted(kept, [messages[i] for i in dropped], dropped, chat_with(older))
+    dropped = [i for i in range(len(given)) if not is_kept(i, older)]
+    kept = [message for i, message in enumerate(given) if is_kept(i, older)]
+    return Fitted(kept, [given[i] for i in dropped], dropped, chat_with(older))
 
 
 def _turn_starts(messages: list[Message]) -> list[int]:
     """Where the chat may begin: as it is, or at a user's message with no call waiting across it."""
-    starts = [0]
+    starts, last_result = [0], None
     calls: dict[str | None, int] = {}  # the index of the message that made each, and the latest
-    for i, message in enumerate(messages):
-        results = [part.get("tool_use_id") for part in _parts(message, "tool_result")]
-        results += [message.get("tool_call_id")] * (message["role"] in TOOLS)
-        for call_id in results:
-            while starts[-1] > calls.get(str(call_id), calls.get(None, i)):
+    for message in messages:
+        i = message.index or 0
+        if message.role == "tool":
+            last_result = i
+            while starts[-1] > calls.get(message.call_id, calls.get(None, i)):
                 starts.pop()
-        if message["role"] == "user" and i > 0 and not results:
+        if message.role == "user" and i not in (0, last_result):
             starts.append(i)
-        made = _dicts(message.get("tool_calls")) + _parts(message, "tool_use")
-        calls |= {str(call["id"]): i for call in made if "id" in call}
-        if made or message.get("function_call"):
-            calls[None] = i
+        if message.calls:
+            calls |= dict.fromkeys([None, *(call.id for call in message.calls)], i)
     return starts
-
-
-def _parts(message: Message, kind: str) -> list[Message]:
-    """Anthropic's messages hold calls and results as parts of their content."""
-    return [part for part in _dicts(message.get("content")) if part.get("type") == kind]
-
-
-def _dicts(items: object) -> list[Message]:
-    return [i for i in items if isinstance(i, dict)] if isinstance(items, list | tuple) else []

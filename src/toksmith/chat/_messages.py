@@ -14,7 +14,7 @@ Message = dict[str, Any]
 
 ASSISTANTS = ("assistant", "model")
 SYSTEMS = ("system", "developer")
-TOOLS = ("tool", "function", "ipython", "observation", "tool_results")
+TOOLS = ("tool", "ipython", "observation", "function", "tool_results")
 USUAL_ROLES = frozenset(["user", *ASSISTANTS, *SYSTEMS, *TOOLS])
 REASONING = ("reasoning_content", "thinking", "reasoning")
 
@@ -87,7 +87,7 @@ def _simpler(value: Any) -> object:
     return f"<{type(value).__name__}>"  # an image, say, of which a template needs only the key
 
 
-class _Result(dict[str, Any]):
+class Result(dict[str, Any]):
     """A message with a tool's result, which some templates write inside the assistant's turn."""
 
     def __getitem__(self, key: str) -> Any:
@@ -101,16 +101,22 @@ class _Result(dict[str, Any]):
         return self[key] if key in self else default  # noqa: SIM401 - this is `get`
 
 
+def own_role(role: str) -> str:
+    return _ROLES.get(role, role)
+
+
 def for_template(message: Message, markers: Markers) -> Message:
+    """A message as transformers hands it to a template, without the keys that hold None."""
     role = message["role"]
-    message = message | {"role": _ROLES.get(role, role)}
+    message = {key: value for key, value in message.items() if value is not None}
+    message["role"] = own_role(role)
     if role in ASSISTANTS:
         for key in message.keys() & {"content", *REASONING}:
             message[key] = _reply(message[key], markers)
     if names := [key for key in REASONING if key in message]:
         reasoning = message[names[0]]
         message = {"thinking": reasoning, **message, "reasoning_content": reasoning}
-    return _Result(message) if role in TOOLS or "tool_responses" in message else message
+    return Result(message) if role in TOOLS or "tool_responses" in message else message
 
 
 def _reply(content: Any, markers: Markers) -> Any:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from toksmith.chat._dialogue import Dialogue, Json
 from toksmith.chat._plain import Copier, listed, without_blanks
@@ -17,43 +18,58 @@ _NOT_VARIABLES = ("messages", "tools", "documents", "add_generation_prompt")
 
 
 def read_chat(
-    chat: object,
-    tools: Iterable[object] | None = None,
-    documents: Iterable[object] | None = None,
-    system: object = None,
+    chat: object, tools: Iterable[object] | None = None, documents: Iterable[object] | None = None
 ) -> Dialogue:
     """Read a list of messages, a request or a record, in any of the forms in the manual.
 
-    The other arguments are for what the chat doesn't hold itself. Nothing given is changed.
+    `tools` and `documents` are for a chat that doesn't hold its own. Nothing given is changed.
     """
-    copier = Copier()
-    fields: Json = {}
-    if isinstance(chat, Mapping):
-        fields = _fields(chat)
-        if (given := _items(fields, copier)) is None:
+    if isinstance(chat, Dialogue):
+        dialogue = chat
+    elif isinstance(chat, Mapping):
+        if (given := _items(fields := _fields(chat), Copier())) is None:
             raise _not_a_chat(chat)
+        dialogue = _with_settings(_read_items(given), fields)
     else:
-        given = listed("messages", chat)
+        dialogue = _read_items(listed("messages", chat))
+    if tools is None and documents is None:
+        return dialogue
+    return _with_settings(dialogue, {"tools": tools, "documents": documents})
+
+
+def with_fields(dialogue: Dialogue, fields: Json) -> Dialogue:
+    """Add the fields of an API's request that were given beside its messages."""
+    copier = Copier()
+    reader = MessageReader(copier)
+    for key in _SYSTEMS:
+        if fields.get(key):
+            reader.add(_message("system", copier.value(fields[key])), None)
+    messages, size = reader.messages + dialogue.messages, dialogue.size + copier.size
+    return _with_settings(replace(dialogue, messages=messages, size=size), fields)
+
+
+def _read_items(given: list[Any]) -> Dialogue:
     if not given:
         raise ArgumentError("messages is empty; a chat needs at least one.")
-
+    copier = Copier()
     reader = MessageReader(copier)
-    if system:
-        reader.add({"role": "system", "content": copier.value(system)}, None)
     for index, item in enumerate(copier.objects("messages", given)):
         reader.add(item, index)
+    return Dialogue(reader.messages, given, size=copier.size)
 
-    given_tools = _objects("tools", tools, fields, copier)
-    if functions := _objects("functions", None, fields, copier):
-        given_tools = (given_tools or []) + functions
-    return Dialogue(
-        reader.messages,
-        given,
-        [read_tool(tool, copier) for tool in given_tools or []],
-        given_tools,
-        _objects("documents", documents, fields, copier) or [],
-        _variables(fields, copier),
-        copier.size,
+
+def _with_settings(dialogue: Dialogue, fields: Json) -> Dialogue:
+    copier = Copier()
+    tools = _objects("tools", fields, dialogue.given_tools, copier)
+    if functions := _objects("functions", fields, None, copier):
+        tools = (tools or []) + functions
+    return replace(
+        dialogue,
+        tools=[read_tool(tool, copier) for tool in tools] if tools else dialogue.tools,
+        given_tools=tools,
+        documents=_objects("documents", fields, dialogue.documents, copier) or [],
+        variables=_variables(fields, copier) | dialogue.variables,
+        size=dialogue.size + copier.size,
     )
 
 
@@ -154,18 +170,17 @@ def _history(fields: Json, copier: Copier) -> list[Any]:
     return [m for pair in history for m in map(_message, ["user", "assistant"], pair)]
 
 
-def _objects(name: str, argument: object, fields: Json, copier: Copier) -> list[Json] | None:
-    """A list from an argument or from the record. A table keeps one as a string of JSON."""
-    if argument is None and name not in fields:
-        return None
-    found = []
-    for given in argument, fields.get(name):
-        value = copier.parsed(given or None) if isinstance(given, str) else given
-        if value is not None:
-            found.append(copier.objects(name, map(copier.parsed, listed(name, value))))
-    if len(found) == 2 and all(found) and found[0] != found[1]:
+def _objects(
+    name: str, fields: Json, known: list[Json] | None, copier: Copier
+) -> list[Json] | None:
+    """A field's list, or else the one already known. A table keeps a list as a string of JSON."""
+    value = fields.get(name)
+    if (value := copier.parsed(value or None) if isinstance(value, str) else value) is None:
+        return known
+    found = copier.objects(name, map(copier.parsed, listed(name, value)))
+    if found and known and found != known:
         raise ArgumentError(f"the chat has {name} of its own, so don't give others beside it.")
-    return max(found, key=len, default=None)
+    return known or found
 
 
 def _variables(fields: Json, copier: Copier) -> Json:

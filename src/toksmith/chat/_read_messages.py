@@ -2,23 +2,22 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
 
 from toksmith.chat._dialogue import ROLES, Call, Json, Media, Message, Text
+from toksmith.chat._messages import REASONING, TOOLS
 from toksmith.chat._plain import Copier, as_json, without_blanks
 from toksmith.errors import ArgumentError
-
-REASONING = ("reasoning_content", "thinking", "reasoning")
-RESULT_ROLES = ("tool", "ipython", "observation", "function", "tool_results")
 
 _ROLES = {
     **{role: role for role in ROLES},
     "human": "user",
     **dict.fromkeys(["gpt", "chatgpt", "model", "ai", "bot", "chatbot"], "assistant"),
     **dict.fromkeys(["function_call", "tool_call"], "assistant"),
-    **dict.fromkeys([*RESULT_ROLES, "function_response", "tool_response"], "tool"),
+    **dict.fromkeys([*TOOLS, "function_response", "tool_response"], "tool"),
 }
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
@@ -45,7 +44,9 @@ class MessageReader:
         self._index: int | None = None
         self._awaits_reply = False
         """Whether the last item was reasoning, which belongs to the reply that follows it."""
-        self._unanswered: list[Call] = []
+        self._unanswered: dict[int, Call] = {}
+        self._names: dict[str, str] = {}
+        """The tool of each call so far, by the call's id."""
 
     def add(self, item: Json, index: int | None) -> None:
         role, content = item.get("role"), item.get("content")
@@ -124,6 +125,7 @@ class MessageReader:
     def _add_reply(self, reply: Message, joins: bool = False) -> None:
         """Some forms give a reply's reasoning, its text and each call as items of their own."""
         last = self.messages[-1] if self.messages else None
+        joins = joins or bool(last and last.calls and reply.calls and not reply.text)
         if last and last.role == "assistant" and (joins or self._awaits_reply):
             self.messages[-1] = replace(
                 last,
@@ -137,19 +139,22 @@ class MessageReader:
         else:
             self.messages.append(reply)
         if reply.calls:
-            self._unanswered = list(self.messages[-1].calls)
+            self._unanswered = dict(enumerate(self.messages[-1].calls))
+            self._names |= {call.id: call.name for call in reply.calls if call.id}
 
     def _add_result(self, content: Any, given_id: Any, name: str | None, **fields: Any) -> None:
         """A form may leave out the id or the name of the call, which then supplies them."""
         call_id = _string(given_id)
-        calls = [call for call in self._unanswered if call_id and call.id == call_id] or [
-            call
-            for call in self._unanswered
-            if name in (None, call.name) and not (call_id and call.id)
-        ]
-        if calls:
-            self._unanswered.remove(calls[0])
-            call_id, name = call_id or calls[0].id, name or calls[0].name
+        waiting = self._unanswered.items()
+        matches = chain(
+            (number for number, call in waiting if call_id and call.id == call_id),
+            (n for n, call in waiting if name in (None, call.name) and not (call_id and call.id)),
+        )
+        if (number := next(matches, None)) is not None:
+            call = self._unanswered.pop(number)
+            call_id, name = call_id or call.id, name or call.name
+        fields |= {"call_id": call_id, "call_number": number}
+        fields["name"] = name or self._names.get(call_id or "")
         blocks = _blocks(content)
         if isinstance(content, str) or all(map(_is_part, blocks)):
             parts, data = tuple(map(_part, blocks)), None
@@ -157,9 +162,7 @@ class MessageReader:
             parts, data = tuple(_part(b) if _is_part(b) else Text(as_json(b)) for b in blocks), None
         else:
             parts, data = (Text(as_json(content)),), content
-        self.messages.append(
-            Message("tool", parts, self._index, call_id=call_id, name=name, data=data, **fields)
-        )
+        self.messages.append(Message("tool", parts, self._index, data=data, **fields))
 
     def _calls(self, value: Any) -> list[Call]:
         calls = self._copier.parsed(value)
@@ -186,7 +189,7 @@ class MessageReader:
         weight = item.get("weight", 1)
         if weight not in (0, 1):
             raise self._error(f"has the weight {weight!r}. Give 1 to learn a reply, or else 0")
-        return int(weight == 1 and all(item.get(key) not in (0,) for key in _WEIGHTS))
+        return int(weight == 1 and all(item.get(key) != 0 for key in _WEIGHTS))
 
     def _error(self, problem: str) -> ArgumentError:
         return ArgumentError(f"{Message('', index=self._index).place} {problem}.")
@@ -211,9 +214,8 @@ def _is_part(block: Any) -> bool:
     if not isinstance(block, dict) or not isinstance(kind := block.get("type"), str):
         return False
     if kind in _TEXT_PARTS:
-        return isinstance(block.get("text"), str) and _extra(without_blanks(block)).keys() == {
-            "text"
-        }
+        fields = _extra(without_blanks(block))
+        return list(fields) == ["text"] and isinstance(fields["text"], str)
     payloads = {kind, "source", "data", "image_url", "file_id", "file_data", "file_url"}
     return bool(_MEDIA_PART.fullmatch(kind)) and not payloads.isdisjoint(block)
 
@@ -222,7 +224,8 @@ def _part(block: Any) -> Text | Media:
     if not isinstance(block, dict):
         return Text(block if isinstance(block, str) else as_json(block))
     fields = without_blanks(block)
-    kind = fields.get("type", next((key for key in fields if key != "text"), "text"))
+    kinds = [*filter(_MEDIA_PART.fullmatch, map(str, fields)), *fields.keys() & {"text"}, *fields]
+    kind = fields.get("type", kinds[0] if kinds else "text")
     key = "refusal" if "refusal" in fields else "text"
     if kind in _TEXT_PARTS and isinstance(fields.get(key), str):
         return Text(fields.pop(key), _extra(fields))

@@ -1,85 +1,202 @@
-"""A template with all that it is to see but the messages, so that it can render several chats."""
+"""A conversation with the settings of one call, rendered so that nothing in it is left out."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from toksmith._engine.templates.markers import Unsealed
-from toksmith._engine.templates.sandbox import Run
+from msgspec.structs import replace
+
+from toksmith._engine.templates.limits import StoppedError
+from toksmith._engine.templates.tracing import Source
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
-from toksmith.chat._messages import REASONING, Message, Reader, for_template
+from toksmith.chat import _losses, _reasoning, _splice
+from toksmith.chat._dialogue import ROLES, Json, Media, Message, unknown_role
+from toksmith.chat._form import Form, arranged, with_one_system
+from toksmith.chat._messages import for_template
+from toksmith.chat._plain import Copier
+from toksmith.chat._probes import prober_for
+from toksmith.chat._read import read_chat, with_fields
+from toksmith.chat._rendering import Renderer, Rendering
 from toksmith.chat._template import find_source, prepare
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 
-_GOES_ON = "CONTINUE_FINAL_MESSAGE_TAG "
-"""Shows where a continued message ends. Some templates know transformers' spelling of it."""
-
-
-class Rendering(NamedTuple):
-    messages: list[Message]
-    sealed: str
-    run: Run
+_REQUEST_FIELDS = ("system", "instructions", "functions", "chat_template_kwargs")
+"""Keywords that mean what they do in an API's request, unless the template has such a variable."""
 
 
 class Request:
+    """It can render any part of its conversation, as `fit` needs."""
+
     def __init__(
         self,
         tok: Tokenizer,
-        messages: Iterable[object],
-        template: str | os.PathLike[str] | None,
-        tools: Iterable[object] | None,
-        documents: Iterable[object] | None,
-        add_generation_prompt: bool,
-        continue_final_message: bool | str,
-        markers: Iterable[str] | None,
+        chat: object,
         variables: Mapping[str, object],
+        *,
+        template: str | os.PathLike[str] | None = None,
+        tools: Iterable[object] | None = None,
+        documents: Iterable[object] | None = None,
+        add_generation_prompt: bool = False,
+        continue_final_message: bool | str = False,
+        markers: Iterable[str] | None = None,
+        lossy: bool = False,
         now: datetime | None = None,
+        reports_rewrites: bool = False,
     ) -> None:
+        """`reports_rewrites` says that the caller reads `Chat.rewritten`, and acts on it."""
         check_tokenizer(tok)
         if add_generation_prompt and continue_final_message:
             raise ArgumentError(
                 "add_generation_prompt starts a new message, and continue_final_message goes on "
                 "with the last one. Ask for one of them."
             )
-        source = find_source(tok, template, tools is not None)
-        self.template, self.encoder = prepare(tok, tok.spec.config, source, _set_of(markers))
-        self.prompts = bool(add_generation_prompt)
+        self._prompts, self._is_lossy = bool(add_generation_prompt), lossy
         self._continued = "content" if continue_final_message is True else continue_final_message
-        self._now = now or datetime.now()
+        self._now, self._reports_rewrites = now or datetime.now(), reports_rewrites
 
-        reader, seals = Reader(), self.template.markers
-        self.messages = [for_template(message, seals) for message in reader.messages(messages)]
-        self._variables = {
-            name: seals.seal(value) if name.endswith("_token") and type(value) is str else value
-            for name, value in reader.value(variables).items()
-        }
-        for name, values in ("tools", tools), ("documents", documents):
-            self._variables[name] = None if values is None else reader.objects(name, values)
-        self._size = reader.size
+        self.dialogue = read_chat(chat, tools, documents)
+        has_tools = bool(self.dialogue.tools or variables.get("functions"))
+        has_tools |= lossy and self.dialogue.given_tools is not None
+        source = find_source(tok, template, has_tools)
+        self._template, self.encoder = prepare(tok, tok.spec.config, source, _set_of(markers))
 
-    def render(self, messages: list[Message], prompts: bool = False) -> Rendering:
-        variables = self._variables | {"add_generation_prompt": prompts}
-        return Rendering(
-            messages, *self.template.render(messages, variables, self._size, self._now)
+        copier, seal = Copier(), self._template.markers.seal
+        given = copier.value(variables)
+        names = [name for name in _REQUEST_FIELDS if name not in self._template.variables]
+        if fields := {name: given.pop(name) for name in names if name in given}:
+            self.dialogue = with_fields(self.dialogue, fields)
+        self._variables: Json = {
+            name: seal(value) if name.endswith("_token") and type(value) is str else value
+            for name, value in given.items()
+        } | self.dialogue.variables
+        self._size = self.dialogue.size + copier.size
+        self.prober = prober_for(self._template, self._variables)
+
+    def render(self, messages: list[Message], indexes: Sequence[int]) -> Rendering:
+        """Render these of the conversation's messages, which come from these of the caller's."""
+        if self._is_lossy and (rendering := self._as_given(messages, indexes)):
+            return rendering
+        form = self._form_for(messages)
+        try:
+            return self._in_form(messages, form)
+        except StoppedError:
+            raise
+        except TemplateError:
+            for other in _second_tries(messages, form):
+                with suppress(TemplateError):
+                    return self._in_form(*other)
+            raise
+
+    def _as_given(self, messages: list[Message], indexes: Sequence[int]) -> Rendering | None:
+        """As transformers renders the caller's own messages, or None if it could not."""
+        dialogue, origins = self.dialogue, {message.index: message for message in messages}
+        given = Copier().objects("messages", [dialogue.given[i] for i in indexes])
+        if None in origins or not all(isinstance(message.get("role"), str) for message in given):
+            return None
+        written = [for_template(message, self._template.markers) for message in given]
+        if self._continued:
+            written[-1] = _splice.tagged(written[-1], self._continued)
+        renderer = self._renderer(
+            {"tools": dialogue.given_tools, "documents": dialogue.documents or None}
         )
+        try:
+            rendering = renderer.render(written, self._prompts)
+        except StoppedError:
+            raise
+        except TemplateError:
+            return None
+        origin = messages[0]  # several of the caller's messages may have been read as one
+        rendering.origins = [origin := origins.get(i, origin) for i in indexes]
+        if self._continued:
+            rendering.end = _splice.tagged_end(rendering.sealed, self._continued)
+        return rendering
 
-    def finish(self, messages: list[Message]) -> tuple[Rendering, Unsealed]:
-        """Render as the caller asked. The text of a continued chat ends before its rendering."""
-        if not self._continued:
-            rendering = self.render(messages, self.prompts)
-            return rendering, self.template.markers.unseal(rendering.sealed)
+    def _form_for(self, messages: list[Message]) -> Form:
+        """Refuse what no form can hold. A chat of plain texts is spared most of the probes."""
+        is_plain = not self.dialogue.tools and self._continued in (False, "content")
+        for message in messages:
+            if message.role not in ROLES and not self.prober.knows_role(message.role):
+                raise unknown_role(message)
+            if message.calls or message.reasoning or message.role == "tool":
+                is_plain = False
+            for part in message.parts:
+                if type(part) is Media and not self._is_lossy:
+                    raise TemplateError(
+                        f"{message.place} has a part of the type {part.kind[:80]!r}, which a "
+                        "tokenizer can't count. Take it out, or use the model's own processor."
+                    )
+            is_plain &= len(message.parts) < 2
+        is_plain = is_plain and not _reasoning.has_reasoning(messages[-1].text)
+        return self.prober.plain_form if is_plain else self.prober.form
 
-        rendering = self.render([*messages[:-1], _tagged(messages[-1], self._continued)])
-        before, tag, after = rendering.sealed.rpartition(_GOES_ON.strip())
-        if not tag:
-            raise TemplateError(
-                f"the chat template leaves out the last message's {self._continued!r}, "
-                "so it can't be continued."
-            )
-        is_trimmed = not after.startswith(" ")
-        return rendering, self.template.markers.unseal(before.rstrip() if is_trimmed else before)
+    def _in_form(self, messages: list[Message], form: Form) -> Rendering:
+        last, prompts, splice = messages[-1], self._prompts, None
+        has_field = bool(form.reasoning) or "reasoning_content" in self._template.words
+        if self._continued:
+            splice = _splice.for_prefill(last, self._continued, form, has_field)
+            is_empty = self._continued == "content" and not (splice.text or last.reasoning)
+            if is_empty and last.role == "assistant" and len(messages) > 1:
+                messages, prompts, splice = messages[:-1], True, None
+        elif not prompts:
+            splice = _splice.for_reply(last, form, has_field)
+        if splice:
+            messages = [*messages[:-1], splice.stand_in]
+
+        tools, writer = self.dialogue.tools, self.prober.writer(form)
+        origins = arranged(messages, form, prompts or bool(self._continued), bool(tools))
+        variables = writer.variables(tools, self.dialogue.documents)
+        rendering = self._renderer(variables).render(writer.messages(origins, tools), prompts)
+        rendering.origins, rendering.thoughts = origins, writer.thoughts
+
+        sources = writer.sources + ([] if prompts else self._kept_thoughts(rendering, form))
+        lost = [] if self._is_lossy else _losses.lost(rendering, sources)
+        if splice and not lost:
+            lost = _splice.put_in(rendering, splice, sources)
+        if lost and not self._is_lossy:
+            raise _losses.refusal(lost[0], self._why(lost[0], writer.thoughts))
+        return rendering
+
+    def _kept_thoughts(self, rendering: Rendering, form: Form) -> list[Source]:
+        """The reasoning that has to come out: that of the reply which is learned or continued."""
+        messages = rendering.origins
+        if not rendering.thoughts and not any(m.has_secret_reasoning for m in messages):
+            return []
+        start = len(messages) - 1
+        if not self._continued and not self._reports_rewrites:  # all that answers the last question
+            start = max((i for i, m in enumerate(messages) if m.role == "user"), default=0)
+        has_no_place = not (form.reasoning or form.reasoning_beside_calls or form.think_tags)
+        if has_no_place and not self._continued and messages[-1].role == "assistant":
+            start = 0  # this template doesn't leave out earlier reasoning on purpose
+        kept = {m.index: m for m in messages[start:] if m.is_learned or self._continued}
+        for message in kept.values():
+            if message.has_secret_reasoning and not self._is_lossy:
+                raise TemplateError(
+                    f"the reasoning of {message.place} is encrypted, so it can't be learned or "
+                    'continued. Take it out, or give the reply "weight": 0.'
+                )
+        return [thought for thought in rendering.thoughts if thought.owner.index in kept]
+
+    def _why(self, source: Source, thoughts: list[Source]) -> str:
+        if source in thoughts and not self._continued:
+            return ', a reply that is to be learned ("weight": 0 makes it context)'
+        is_of_tools = "tool" in source.what or "call" in source.what
+        knows_tools = not self._template.words.isdisjoint(["tools", "tool_calls"])
+        return ": this template has no tools" if is_of_tools and not knows_tools else ""
+
+    def _renderer(self, variables: Json) -> Renderer:
+        return Renderer(self._template, self._variables | variables, self._size, self._now)
+
+
+def _second_tries(messages: list[Message], form: Form) -> Iterator[tuple[list[Message], Form]]:
+    """Other ways to say the same, for a template that holds a text only in some places."""
+    merged = with_one_system(messages)
+    if merged is not messages:
+        yield merged, form
+    if form.text_beside_calls and any(message.calls and message.text for message in messages):
+        yield merged, replace(form, text_beside_calls=False)
 
 
 def _set_of(markers: Any) -> frozenset[str] | None:
@@ -90,16 +207,3 @@ def _set_of(markers: Any) -> frozenset[str] | None:
         if all(isinstance(text, str) for text in texts):
             return frozenset(texts)
     raise ArgumentTypeError(f"markers must be a list of added tokens, not {markers!r}.")
-
-
-def _tagged(message: Message, field: str) -> Message:
-    value = message.get(field)
-    if isinstance(value, str):
-        names = REASONING if field in REASONING else [field]
-        return message | {name: value + _GOES_ON for name in names if message.get(name) == value}
-    parts = list(value) if isinstance(value, list | tuple) else []
-    for i, part in reversed(list(enumerate(parts))):
-        if isinstance(part, dict) and isinstance(part.get("text"), str):
-            parts[i] = part | {"text": part["text"] + _GOES_ON}
-            return message | {field: parts}
-    raise ArgumentError(f"the last message has no text in {field!r} to continue.")

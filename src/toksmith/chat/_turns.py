@@ -1,9 +1,10 @@
 """Where each message lies in a rendered chat, and which part of it the assistant wrote.
 
 A message's *turn* is what the template writes while its loop is at that message. A *reply* is an
-assistant's turn less its header, which is learnt from the generation prompt.
+assistant's turn less its header, which is what the generation prompt has already written.
 """
 
+import re
 from bisect import bisect_right
 from contextlib import suppress
 from functools import cache
@@ -11,15 +12,19 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from toksmith._engine.templates.markers import SEAL
+from toksmith.chat._dialogue import Json, Message, Text
 from toksmith.chat._ids import Span
-from toksmith.chat._messages import ASSISTANTS, REASONING, Message, for_template, text_of
-from toksmith.chat._request import Rendering, Request
+from toksmith.chat._messages import REASONING, text_of
+from toksmith.chat._probes import Prober
+from toksmith.chat._rendering import Rendering
 from toksmith.errors import TemplateError
 
 _PROBE = "ZqProbeReplyqZ"
+_LONGEST_HEADER = 256
+_OPEN_MARKER = re.compile(r"[\ud800-\udfff<\[][^\s<>\[\]\ud800-\udfff]*\Z")
 
 
-def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
+def turns(rendering: Rendering, prober: Prober) -> dict[int, Span]:
     """The turn of each message that has one, by its index."""
     messages, text = rendering.messages, rendering.sealed
     indexes = {id(message): i for i, message in enumerate(messages)}
@@ -32,14 +37,17 @@ def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
                 found[i], ranks[i] = (start, end), rank
 
     # A template may loop by index, or in a macro, or keep the last reply for after its loop.
-    lost = {i for i, m in enumerate(messages) if not found or m["role"] in ASSISTANTS} - set(found)
-    ending = _ending(request, messages) if lost else ""
+    lost = {i for i, m in enumerate(messages) if not found or _is_reply(m)} - set(found)
+    ending = _ending(rendering, prober) if lost else ""
 
     @cache
     def end_of(count: int) -> int | None:
         """Where the text of the first messages alone ends, if the whole begins with it."""
+        if count == len(messages) and rendering.spliced_at is not None:
+            return len(text.removesuffix(ending))
         with suppress(TemplateError):
-            alone = request.render(messages[:count]).sealed.removesuffix(ending) if count else ""
+            render = rendering.renderer.render
+            alone = render(messages[:count]).sealed.removesuffix(ending) if count else ""
             return len(alone) if text.startswith(alone) else None
         return None
 
@@ -49,35 +57,38 @@ def turns(request: Request, rendering: Rendering) -> dict[int, Span]:
     return found
 
 
-def _ending(request: Request, messages: list[Message]) -> str:
+def _is_reply(message: Json) -> bool:
+    return message["role"] in ("assistant", "model")
+
+
+def _ending(rendering: Rendering, prober: Prober) -> str:
     """What a template writes after the last message, whichever that is, such as an EOS."""
-    at = next((i for i, m in enumerate(messages) if m["role"] in ASSISTANTS), len(messages))
-    question, reply = _plain_turn(request)
+    messages, renderer = rendering.messages, rendering.renderer
+    at = next((i for i, message in enumerate(messages) if _is_reply(message)), len(messages))
+    question, reply = _plain_turn(prober)
     chats = [[*messages[:at], *more] for more in ([], [reply], [reply, question])]
     try:
-        asked, answered, followed = (request.render(chat).sealed for chat in chats)
+        asked, answered, followed = (renderer.render(chat).sealed for chat in chats)
     except TemplateError:
         return ""
     start = _shared(answered, followed)
-    markers = request.template.markers.unseal(answered).markers.items()
+    markers = renderer.template.markers.unseal(answered).markers.items()
     ending = answered[min([start, *(i for i, marker in markers if i + len(marker) > start)]) :]
     is_bracket = not any(map(str.isalnum, ending))  # it closes what holds the messages as data
     return ending if asked.endswith(ending) and not is_bracket else ""
 
 
-def _plain_turn(request: Request) -> list[Message]:
-    return [
-        for_template({"role": role, "content": content}, request.template.markers)
-        for role, content in [("user", "."), ("assistant", _PROBE)]
-    ]
+def _plain_turn(prober: Prober) -> list[Json]:
+    turn = [Message("user", (Text("."),)), Message("assistant", (Text(_PROBE),))]
+    return prober.writer(prober.plain_form).messages(turn, [])
 
 
-def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
+def places(rendering: Rendering, prober: Prober) -> list[tuple[int, Span]]:
     """Messages' indexes with their spans. Where spans overlap, the later one holds.
 
     A message without a turn, as a system message often is, has the span of its content.
     """
-    found, text = turns(request, rendering), rendering.sealed
+    found, text = turns(rendering, prober), rendering.sealed
     spans, before = list(found.items()), 0
     for i, message in enumerate(rendering.messages):
         if i in found:
@@ -88,93 +99,144 @@ def places(request: Request, rendering: Rendering) -> list[tuple[int, Span]]:
     return spans
 
 
-def replies(request: Request, rendering: Rendering) -> list[Span]:
-    """What the assistant wrote, with the tokens that end its turns."""
+def replies(rendering: Rendering, prober: Prober) -> list[Span]:
+    """What the assistant wrote in the replies to be learned, with the tokens that end them."""
+    messages, origins = rendering.messages, rendering.origins
+    indexes = [i for i, origin in enumerate(origins) if origin.is_learned]
     edges = rendering.run.generation
     if marked := [(start, end) for start, end in list(pairwise(edges))[::2] if start < end]:
-        return marked
-    indexes = [i for i, message in enumerate(rendering.messages) if message["role"] in ASSISTANTS]
+        return _within_tags(rendering, prober, marked)
     if not indexes:
         return []
-    found = turns(request, rendering)
+    found = turns(rendering, prober)
     if lost := [i for i in indexes if i not in found]:
-        raise _not_found(f"messages[{lost[0]}] has no place of its own in the text")
-    frame = _frame(request, rendering.messages[: indexes[0]])
+        raise _not_found(f"{origins[lost[0]].place} has no place of its own in the text")
+    frame, prompts = _frame(rendering, prober), _Prompts(rendering, prober)
 
-    has_turn = {id(m) for i, m in enumerate(rendering.messages) if i in found and i not in indexes}
+    has_turn = {id(messages[i]) for i in found if not _is_reply(messages[i])}
     results = [place for place, item in rendering.run.results if id(item) not in has_turn]
     spans = []
     for i in indexes:
         start, end = found[i]
-        if request.prompts and i == len(rendering.messages) - 1:  # the loop may write the prompt
-            end = start + len(rendering.sealed[start:end].removesuffix(frame.prompt))
+        prompt = prompts.before(i, start)
+        if rendering.prompts and i == len(messages) - 1:  # the loop may write the prompt
+            end = start + len(rendering.sealed[start:end].removesuffix(prompt))
         after = bisect_right(results, start)
         own_end = min([end, *results[after : after + 1]])
-        own = _reply(request, rendering, rendering.messages[i], frame, start, own_end, end)
-        if text_of(rendering.messages[i].get("content")).strip() and all(a >= b for a, b in own):
-            raise _not_found(f"the turn of messages[{i}] doesn't hold its reply")
+        own = _reply(rendering, messages[i], frame, prompt, (start, own_end, end))
+        if text_of(messages[i].get("content")).strip() and all(a >= b for a, b in own):
+            raise _not_found(f"the turn of {origins[i].place} doesn't hold its reply")
         spans += own
     return spans
+
+
+def _within_tags(rendering: Rendering, prober: Prober, marked: list[Span]) -> list[Span]:
+    """The template's own marks, less the generation prompt, and what follows the end of a turn."""
+    text, origins, prompts = rendering.sealed, rendering.origins, _Prompts(rendering, prober)
+    found = sorted((span, i) for i, span in turns(rendering, prober).items())
+    spans = []
+    for start, end in marked:
+        at = bisect_right(found, start, key=lambda turn: turn[0][0]) - 1
+        (turn_start, turn_end), i = found[at] if at >= 0 else ((0, 0), 0)
+        if start >= turn_end:
+            if any(origin.role == "assistant" and not origin.weight for origin in origins):
+                raise _not_found("the template's marks can't be matched to the replies' weights")
+            spans.append((start, end))
+        elif origins[i].weight:
+            header = _header(text[turn_start:turn_end], prompts.before(i, turn_start))
+            last = start + len(text[start:end].rstrip())
+            ends_in_marker = re.search(r"[\ud800-\udfff]\S*\Z", text[max(start, last - 64) : last])
+            spans.append((max(start, turn_start + header), last if ends_in_marker else end))
+    return spans
+
+
+class _Prompts:
+    """The generation prompts of a chat's replies, which depend on the role that spoke last."""
+
+    def __init__(self, rendering: Rendering, prober: Prober) -> None:
+        self._rendering, self._prober = rendering, prober
+        self._after: dict[str, str] = {}
+
+    def before(self, index: int, start: int) -> str:
+        """What the model would have been given of the turn that begins at `start`."""
+        role = self._rendering.origins[index - 1].role if index else ""
+        if role not in self._after:
+            self._after[role] = self._find(self._rendering.messages[:index], start)
+        return self._after[role]
+
+    def _find(self, earlier: list[Json], start: int) -> str:
+        text, render = self._rendering.sealed, self._rendering.renderer.render
+        question = _plain_turn(self._prober)[0]
+        for chat in filter(None, [earlier, [*earlier, question], [question]]):
+            with suppress(TemplateError):
+                prompted = render(chat, prompts=True).sealed
+                if chat is earlier and prompted.startswith(text[:start]):
+                    return prompted[start:]
+                # The template writes the earlier messages in another way when they are the last.
+                added = prompted[_header(prompted, render(chat).sealed) :]
+                turn = text[start : start + _LONGEST_HEADER]
+                size = max(n for n in range(len(turn) + 1) if prompted.endswith(turn[:n]))
+                return turn[:size] if size > _header(turn, added) else added
+        raise _not_found("the template can't write a generation prompt")
+
+
+def _header(turn: str, prompt: str) -> int:
+    """How much of a turn the prompt has written. Two different markers have nothing in common."""
+    size = _shared(turn, prompt)
+    if size < len(prompt) and (marker := _OPEN_MARKER.search(turn, max(0, size - 64), size)):
+        return marker.start()
+    return size
 
 
 class _Frame(NamedTuple):
     """What a template puts around a plain reply."""
 
-    prompt: str
     header: str
     footer: str
     has_end: bool
     """If not, the model is stopped by the marker that opens the next turn."""
 
 
-def _frame(request: Request, opening: list[Message]) -> _Frame:
-    question, reply = _plain_turn(request)
+def _frame(rendering: Rendering, prober: Prober) -> _Frame:
+    question, reply = _plain_turn(prober)
+    first = next(i for i, origin in enumerate(rendering.origins) if origin.role == "assistant")
+    opening = rendering.messages[:first]
     if not opening or opening[-1]["role"] != "user":
         opening = [*opening, question]
     try:
-        prompted = request.render(opening, prompts=True).sealed
-        answered = request.render([*opening, reply])
-        followed = request.render([*opening, reply, dict(question)])
+        answered = rendering.renderer.render([*opening, reply])
+        followed = rendering.renderer.render([*opening, reply, dict(question)])
     except TemplateError as error:
         raise _not_found(f"a plain reply can't be rendered ({error})") from None
-    start, end = turns(request, answered).get(len(opening), (0, 0))
+    start, end = turns(answered, prober).get(len(opening), (0, 0))
     header, probe, footer = answered.sealed[start:end].partition(_PROBE)
     if not probe:
         raise _not_found("the template doesn't write a reply as it is given")
-
-    prompt = prompted[start:] if prompted[:start] == answered.sealed[:start] else ""
-    prompted_size = max(n for n in range(len(header) + 1) if prompted.endswith(header[:n]))
-    if (in_prompt := header[: max(prompted_size, _shared(header, prompt))]).strip():
-        header = in_prompt  # the rest, such as an empty <think>, is for the model to write
-    start, end = turns(request, followed).get(len(opening), (0, 0))
-    has_end = not followed.sealed[start:end].rstrip().endswith(_PROBE)
-    return _Frame(prompt, header, footer, has_end)
+    start, end = turns(followed, prober).get(len(opening), (0, 0))
+    return _Frame(header, footer, not followed.sealed[start:end].rstrip().endswith(_PROBE))
 
 
 def _reply(
-    request: Request,
-    rendering: Rendering,
-    message: Message,
-    frame: _Frame,
-    start: int,
-    own_end: int,
-    end: int,
+    rendering: Rendering, message: Json, frame: _Frame, prompt: str, edges: tuple[int, int, int]
 ) -> list[Span]:
     """From `own_end` on, the turn holds tools' results, and perhaps the content after them."""
+    start, own_end, end = edges
     text, content = rendering.sealed, text_of(message.get("content")).strip()
     turn = text[start:end]
     at = turn.removesuffix(frame.footer).rfind(content) if content else -1
+    first = start + _header(turn, prompt)
     is_plain = not any(message.get(key) for key in ("tool_calls", *REASONING))
-    if at >= 0 and is_plain and not turn.startswith(frame.header):
+    is_usual = first - start >= _header(frame.header, prompt)
+    if at >= 0 and is_plain and not is_usual:  # the header changes, as one with a number does
         first = start + at
-    else:
-        first = start + _shared(turn, frame.header)
 
-    eos = request.template.tokens.get("eos_token")
+    eos = rendering.renderer.template.tokens.get("eos_token")
     after_eos = frame.footer.partition(eos)[2] if eos else ""
     last = start + len(turn.removesuffix(after_eos).rstrip())
     if not frame.has_end:
         last = _through_marker(text, last, len(text) - len(text[last:].lstrip()))
+    if message is rendering.messages[-1] and rendering.end is not None:
+        last = rendering.end
     if own_end == end:
         return [(first, last)]
     calls = (first, _through_marker(text, own_end, own_end))

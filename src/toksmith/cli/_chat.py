@@ -21,7 +21,7 @@ from toksmith.cli._paths import chat_template, input_files
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 if TYPE_CHECKING:
-    from toksmith.chat import Chat
+    from toksmith.chat import Chat, Dialogue
 
 
 def _parse_variables(
@@ -65,6 +65,7 @@ def _parse_variables(
     metavar="N",
     help="Drop the oldest turns until the chat fits.",
 )
+@click.option("--lossy", is_flag=True, help="Show what the template writes, even if it drops text.")
 @click.option("--no-mask", is_flag=True, help="Don't look for the assistant's tokens.")
 @options.encoding
 @options.as_json
@@ -75,6 +76,7 @@ def chat(
     continue_final_message: bool,
     variables: dict[str, Any],
     max_tokens: int | None,
+    lossy: bool,
     no_mask: bool,
     encoding: str,
     as_json: bool,
@@ -96,6 +98,7 @@ def chat(
         "template": chat_template(tok, template),
         "add_generation_prompt": add_generation_prompt,
         "continue_final_message": continue_final_message,
+        "lossy": lossy,
     }
     for file in files:
         stored = None
@@ -105,8 +108,7 @@ def chat(
                 mask = None if no_mask else _mask(encoded)
             except (ArgumentError, ArgumentTypeError, TemplateError) as error:
                 raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
-            kept = sorted(set(range(len(stored.messages))) - set(dropped))
-            roles = [(index, stored.messages[index]["role"]) for index in kept]
+            roles = _roles(toksmith.chat.read_chat(stored.messages), dropped)
             if as_json:
                 print_json(_summary(encoded, mask, roles, dropped))
             else:
@@ -123,6 +125,13 @@ def _encode(
         return toksmith.chat.encode(tok, stored.messages, **settings), []
     fitted = toksmith.chat.fit(tok, stored.messages, max_tokens, **settings)
     return fitted.chat, fitted.dropped_indexes
+
+
+def _roles(dialogue: Dialogue, dropped: list[int]) -> list[tuple[int, str]]:
+    """The index and the role of each message that is kept. Several items may make one reply."""
+    roles = {message.index: message.role for message in dialogue.messages}
+    kept = sorted(set(range(len(dialogue.given))) - set(dropped))
+    return [(index, roles.get(index, "assistant")) for index in kept]
 
 
 def _mask(encoded: Chat) -> list[int]:

@@ -10,13 +10,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from toksmith._documents import OnBad, Record, read_records
-from toksmith._documents.fields import find_field, listed, matching
+from toksmith._documents.fields import find_field, matching
 from toksmith._documents.splits import Options as Reading
 from toksmith._tokenizer import Tokenizer
-from toksmith.chat import Chat
-from toksmith.chat._messages import USUAL_ROLES
-from toksmith.chat._request import Request
-from toksmith.chat._stored import conversation_in, request_in
+from toksmith.chat import Chat, encode_dialogue, read_chat
+from toksmith.chat._stored import request_in
 from toksmith.chat._template import find_source, prepare
 from toksmith.corpus._checksum import checksum
 from toksmith.corpus._layouts.writer import Block
@@ -91,17 +89,7 @@ def _chats(tok: Tokenizer, task: Task, reading: Reading, now: datetime | None) -
 
 
 def _encoded(tok: Tokenizer, record: Record, field: str | None, now: datetime | None) -> Chat:
-    messages, tools, documents = conversation_in(_request(record.value, field))
-    request = Request(
-        tok, messages, None, tools or None, documents or None, False, False, None, {}, now
-    )
-    chat = Chat(request, request.messages)
-    if not any(chat.assistant_mask) and (roles := {m["role"] for m in messages} - USUAL_ROLES):
-        raise DocumentError(
-            "there is nothing to learn, since no message has the role 'assistant'. "
-            f"Rename whichever means that: {listed(sorted(roles))}"
-        )
-    return chat
+    return encode_dialogue(tok, read_chat(_request(record.value, field)), now=now)
 
 
 def _request(value: Any, field: str | None) -> Any:

@@ -7,6 +7,7 @@ Inputs are cleared of lone surrogates, so no message can hold a seal, however it
 
 import re
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple, SupportsIndex
 
@@ -54,10 +55,15 @@ class Markers:
         seals = {shape: seal for seal, shape in self._shapes.items()}
         self._sealed = {text: seals[text[0], len(text)] + text[1:] for text in spellings}
         self._any = _one_of(spellings)
+        self._seal_short = lru_cache(1024)(self._seal)
         self._opening = _one_of({first for first, _ in shapes})
         self._in_reply = _one_of(filter(_IN_REPLY.fullmatch, spellings))
 
     def seal(self, text: str) -> Own:
+        """The short texts are remembered, since a template makes the same ones at every turn."""
+        return self._seal_short(text) if len(text) <= _SHORT_TEXT else self._seal(text)
+
+    def _seal(self, text: str) -> Own:
         return Own(self._replace(self._seal_match, text))
 
     def seal_reply(self, text: str) -> str:

@@ -42,6 +42,9 @@ class Rewriter(NodeTransformer):
         """The template's strings, with the attribute of the environment that is to hold each."""
         self.hides_generation = False
         """Whether a `{% generation %}` is in a buffer."""
+        self.read: set[str] = set()
+        self.assigned: set[str] = set()
+        """The names that it reads, and those that it sets itself."""
         self._loops = 0
         self._buffers = 0
 
@@ -65,6 +68,10 @@ class Rewriter(NodeTransformer):
 
     def visit_Const(self, node: nodes.Const) -> nodes.Expr:
         return self._string(node.value, node.lineno) if isinstance(node.value, str) else node
+
+    def visit_Name(self, node: nodes.Name) -> nodes.Expr:
+        (self.read if node.ctx == "load" else self.assigned).add(node.name)
+        return node
 
     def visit_TemplateData(self, node: nodes.TemplateData) -> nodes.Expr:
         return self._string(node.data, node.lineno)

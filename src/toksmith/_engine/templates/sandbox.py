@@ -22,6 +22,16 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from toksmith._engine.templates.limits import Budget, SourceLimits
 from toksmith._engine.templates.markers import Markers, Own
 from toksmith._engine.templates.rewrite import Generation
+from toksmith._engine.templates.tracing import (
+    TRACED,
+    Traced,
+    Trail,
+    found_in,
+    holding,
+    traced_in,
+    trail_of,
+    trails_in,
+)
 from toksmith.errors import TemplateError
 
 
@@ -39,6 +49,8 @@ class Run:
     """Where a tool's result was read, and the message that holds it."""
     generation: list[int] = field(default_factory=list)
     """Where each `{% generation %}` began and ended."""
+    trails: list[Trail] = field(default_factory=list)
+    """The traced texts that were written."""
 
 
 RUN: ContextVar[Run] = ContextVar("run")
@@ -46,6 +58,10 @@ RUN: ContextVar[Run] = ContextVar("run")
 _ASSEMBLING = ("%", "format", "format_map", "join")
 _STRIPPING = ("trim", "strip", "lstrip", "rstrip")
 _ESCAPING = ("e", "escape", "forceescape", "pprint", "striptags", "urlencode", "urlize", "xmlattr")
+_KEEPING = ("tojson", "string", "safe", "join", "e", "escape", "indent", "upper", "lower")
+"""These write all that they are given, though perhaps in another spelling."""
+_STRINGS = frozenset([str, Own, Traced])
+_DICT_ATTRIBUTES = frozenset(dir(dict))
 
 
 def _made(value: Any) -> Any:
@@ -57,7 +73,7 @@ def _made(value: Any) -> Any:
 def _is_own(value: object) -> bool:
     if isinstance(value, list | tuple):
         return all(map(_is_own, value))
-    return isinstance(value, Own | int)
+    return isinstance(value, Own | int) and type(value) not in TRACED
 
 
 def _blanked(value: Any) -> Any:
@@ -73,6 +89,23 @@ def _blanked(value: Any) -> Any:
 
 def _apply(name: str, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Run an operator, a filter or a string's method. Its subject is the first argument."""
+    result = _sealed_result(name, function, arguments, keywords)
+    if type(result) is list and isinstance(arguments[0], str):
+        return found_in(result, traced_in(arguments[:1]))
+    if not isinstance(result, str) or type(result) in (Own, Traced):
+        return result
+    if name in _STRIPPING and len(arguments) == 1 and type(arguments[0]) is Traced:
+        return holding(result, [trail_of(arguments[0])])
+    if name in _KEEPING and not (name == "join" and (keywords or len(arguments) > 2)):
+        return holding(result, trails_in(arguments))
+    if name in _ASSEMBLING or isinstance(arguments[0], str):
+        return found_in(result, traced_in([arguments, keywords]))
+    return result
+
+
+def _sealed_result(
+    name: str, function: Callable[..., Any], arguments: tuple[Any, ...], keywords: dict[str, Any]
+) -> Any:
     markers = RUN.get().markers
     if name in _ESCAPING:
         arguments = _unsealed(arguments)
@@ -101,28 +134,38 @@ def _unsealed(value: Any) -> Any:
         return {_unsealed(key): _unsealed(item) for key, item in value.items()}
     if type(value) in (list, tuple):
         return type(value)(map(_unsealed, value))
-    return RUN.get().markers.unseal(value).text if type(value) in (str, Own) else value
+    return RUN.get().markers.unseal(value).text if type(value) in _STRINGS else value
 
 
 def _text(value: object) -> str:
-    if isinstance(value, str):
-        return value
-    return Own(value) if type(value) is int else _made(str(_unsealed(value)))
+    if type(value) in _STRINGS:
+        return value  # type: ignore[return-value]
+    if type(value) is int:
+        return Own(value)
+    return holding(_made(str(_unsealed(value))), trails_in([value]))
+
+
+def _string(value: object) -> str:
+    return value if isinstance(value, str) else _text(value)
 
 
 def join(parts: Iterable[str]) -> str:
     run, parts = RUN.get(), list(parts)
     run.budget.spend(sum(map(len, parts)))
-    return run.markers.join(parts)
+    trails = [part._trail for part in parts if type(part) in TRACED]  # type: ignore[attr-defined]
+    joined = run.markers.join(parts)
+    return holding(joined, trails) if trails else joined
 
 
 def _add(*terms: Any) -> Any:
-    if {str, Own}.issuperset(map(type, terms)):
+    if _STRINGS.issuperset(map(type, terms)):
         return join(terms)
+    given = terms
     if any(hasattr(term, "__html__") for term in terms):  # after `safe`, + escapes the others
         unseal = RUN.get().markers.unseal_tags
-        terms = tuple(unseal(term) if type(term) in (str, Own) else term for term in terms)
-    return reduce(operator.add, _made(terms))
+        terms = tuple(unseal(term) if type(term) in _STRINGS else term for term in terms)
+    total = reduce(operator.add, _made(terms))
+    return holding(total, trails_in(given)) if isinstance(total, str) else total
 
 
 def _step(value: object) -> object:
@@ -238,7 +281,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             optimized=False,
             finalize=_text,
         )
-        filters = self.filters | {"tojson": _to_json, "string": _text}
+        filters = self.filters | {"tojson": _to_json, "string": _string}
         self.filters = {name: _watched(name, f) for name, f in filters.items()} | _HOOKS
         del self.globals["lipsum"]
         self.globals.update(
@@ -252,6 +295,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         RUN.get().budget.foresee(operator, left, [right])
         return _apply(operator, self.binop_table[operator], left, right)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja reaches `message.role` only after it has raised and caught an AttributeError."""
+        if type(obj) is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         """What a namespace or the like holds is weighed as a filter takes it out."""

@@ -1,5 +1,6 @@
 """A chat template, compiled for the sandbox."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
@@ -13,13 +14,17 @@ from toksmith._engine.templates.limits import Budget
 from toksmith._engine.templates.markers import Markers, without_seals
 from toksmith._engine.templates.rewrite import Rewriter
 from toksmith._engine.templates.sandbox import RUN, Run, Sandbox
+from toksmith._engine.templates.tracing import trails_in
 from toksmith.errors import TemplateError, ToksmithError
+
+_OUR_STRINGS = re.compile(r"""(?<=['"])([\w.]+\.)?(Own|Traced)\b""")
 
 
 class _Code(NamedTuple):
     code: CodeType
     strings: dict[str, str]
     hides_generation: bool
+    variables: frozenset[str]
 
 
 class Template:
@@ -34,6 +39,10 @@ class Template:
             budget.step()
             setattr(sandbox, name, markers.seal(without_seals(text)))
         self.strings = self._code.strings.keys()
+        self.variables = self._code.variables
+        """The names that it reads and never sets."""
+        self.words = frozenset(re.findall(r"\w+", source))
+        """Every word of its source, among which are the fields that it reads."""
         self._jinja = jinja2.Template.from_code(sandbox, self._code.code, sandbox.globals)
 
     def render(
@@ -56,13 +65,14 @@ class Template:
             RUN.reset(outer)
         if self._code.hides_generation:
             run.generation.clear()
+        run.trails = trails_in(parts)
         return self.markers.join(parts), run
 
     def _failure(self, error: Exception) -> TemplateError:
         frames = walk_tb(error.__traceback__)
         lines = [line for frame, line in frames if frame.f_code.co_filename == "<template>"]
         where = f" at its line {lines[-1]}" if lines else ""
-        cause = self.markers.unseal(str(error).replace('"Own"', '"str"')[:300]).text.rstrip(".")
+        cause = self.markers.unseal(_OUR_STRINGS.sub("str", str(error)[:300])).text.rstrip(".")
         if isinstance(error, RecursionError):
             fix = "It calls itself without end, so it was stopped."
         elif "_token' is undefined" in cause:
@@ -87,4 +97,5 @@ def _compile(source: str) -> _Code:
         ) from None
     except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
         raise TemplateError(f"the chat template can't be compiled: {error}.") from None
-    return _Code(code, rewriter.strings, rewriter.hides_generation)
+    variables = frozenset(rewriter.read - rewriter.assigned)
+    return _Code(code, rewriter.strings, rewriter.hides_generation, variables)

@@ -1,0 +1,112 @@
+"""Which of a conversation's texts a template left out."""
+
+import re
+from collections import Counter
+from itertools import compress
+from typing import Any
+
+from msgspec.structs import replace
+
+from toksmith._engine.templates.limits import StoppedError
+from toksmith._engine.templates.tracing import TRACED, Source, sources_in, trail_of
+from toksmith.chat._messages import Result
+from toksmith.chat._rendering import Rendering
+from toksmith.errors import TemplateError
+
+_FIRST_SIGN, _FIRST_NUMBER = 0x20000, 7_391_000_000
+_CODE = re.compile(r"[\U00020000-\U0010ffff]|7391\d{6}")
+_SWITCH = re.compile(r"[^\w\s]\S{0,30}[^\W\d_]\S{0,30}")
+_MARKER = r"[\ud800-\udfff][^\s>\]]{0,40}"
+
+
+def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
+    """Those of the sources that are not in the text.
+
+    Tracing nearly always shows that all are there. A trail ends if the template takes a text apart,
+    though, so the rest are rendered again, each spelled with a character of its own.
+    """
+    written = sources_in(rendering.run.trails)
+    doubtful = [source for source in sources if source not in written]
+    if not doubtful:
+        return []
+    cipher, renderer = _Cipher(doubtful, rendering), rendering.renderer
+    again = replace(renderer, variables=cipher.apply(renderer.variables))
+    try:
+        text = again.render(cipher.apply(rendering.messages), rendering.prompts).sealed
+    except StoppedError:
+        raise
+    except TemplateError:
+        return doubtful
+    found = Counter(_CODE.findall(text)) - Counter(_CODE.findall(rendering.sealed))
+    return [source for source in doubtful if not cipher.is_among(source, found)]
+
+
+def left_out(rendering: Rendering, thoughts: list[Source]) -> list[Source]:
+    """`lost` for reasoning, which templates drop so often that most of it is spared a rendering."""
+    written = sources_in(rendering.run.trails)
+    doubtful = [thought for thought in thoughts if thought not in written]
+    is_absent = [thought.text not in rendering.sealed for thought in doubtful]
+    present = [thought for thought, absent in zip(doubtful, is_absent, strict=True) if not absent]
+    return [*compress(doubtful, is_absent), *lost(rendering, present)]
+
+
+class _Cipher:
+    """Respells texts. Their spaces and signs stay, so the template cuts them in the same places.
+
+    So do the words that the template looks for, such as "/no_think", which it may act on and drop.
+    """
+
+    def __init__(self, sources: list[Source], rendering: Rendering) -> None:
+        self._numbers = dict(zip(sources, range(0x110000 - _FIRST_SIGN), strict=False))
+        self._codes: dict[Source, tuple[str, int]] = {}
+        strings = map(str.strip, rendering.renderer.template.strings)
+        switches = sorted(filter(_SWITCH.fullmatch, strings), key=len, reverse=True)
+        self._kept = re.compile(f"({'|'.join([_MARKER, *map(re.escape, switches)])})")
+
+    def is_among(self, source: Source, found: Counter[str]) -> bool:
+        code, count = self._codes.get(source, ("", 1))
+        return found[code] >= count
+
+    def apply(self, value: Any) -> Any:
+        if type(value) in TRACED:
+            return self._respelled(value)
+        if isinstance(value, dict):
+            kind = Result if isinstance(value, Result) else dict
+            return kind({self.apply(key): self.apply(item) for key, item in value.items()})
+        return list(map(self.apply, value)) if isinstance(value, list) else value
+
+    def _respelled(self, value: Any) -> Any:
+        trail: Any = trail_of(value)
+        if not isinstance(value, str):
+            if trail not in self._numbers:
+                return value
+            self._codes[trail] = str(number := _FIRST_NUMBER + self._numbers[trail]), 1
+            return number
+        text, start, parts = str.__str__(value), 0, []
+        for source in [trail] if isinstance(trail, Source) else trail:
+            at = text.index(source.text, start)
+            parts += [text[start:at], self._text(source)]
+            start = at + len(source.text)
+        return "".join([*parts, text[start:]])
+
+    def _text(self, source: Source) -> str:
+        if source not in self._numbers:
+            return source.text
+        code = chr(_FIRST_SIGN + self._numbers[source])
+        parts = self._kept.split(source.text)
+        letter = r"[^\W_]" if any(re.search(r"[^\W_]", part) for part in parts[::2]) else r"\S"
+        respelled = [re.subn(letter, code, part) for part in parts[::2]]
+        self._codes[source] = code, sum(count for _, count in respelled)
+        parts[::2] = [part for part, _ in respelled]
+        return "".join(parts)
+
+
+def refusal(source: Source, why: str = "") -> TemplateError:
+    """The error for a text that a template can't hold."""
+    name = " ".join(filter(None, [source.what, source.owner and source.owner.place]))
+    if source.owner and not source.what:
+        name += f", which has the role {source.owner.role!r}"
+    return TemplateError(
+        f"the chat template leaves out {name}{why}. Take that out of the chat, or use another "
+        "template. chat.encode(lossy=True) and `toksmith chat --lossy` give what this one writes."
+    )
