@@ -103,6 +103,14 @@ def test_a_tokenizer_json_that_lacks_much_of_its_merges_is_refused(tmp_path):
     assert load(files["vocab"], 3900).vocab_size == 4256
 
 
+def test_a_tokenizer_json_of_whole_words_needs_no_merges(tmp_path):
+    pairs = list(map("".join, itertools.product(string.ascii_letters, repeat=2)))
+    pieces = [*string.ascii_letters, *pairs, *(f"word{i}" for i in range(1000))]
+    model = tokenizers.models.BPE({p: i for i, p in enumerate(pieces)}, [], ignore_merges=True)
+    save(tmp_path, tokenizer=tokenizers.Tokenizer(model).to_str())
+    assert toksmith.load(tmp_path).encode("word0") == [pieces.index("word0")]
+
+
 @pytest.mark.parametrize("others", [[], ["tokenizer_config.json"], ["config.json"]])
 @pytest.mark.parametrize("count", [15_000, 30_521])
 def test_berts_vocabulary_is_refused_when_cut(tmp_path, others, count):

@@ -58,14 +58,15 @@ def lost_merges(
         cuts = range(1, len(piece)) if len(piece) <= _LONGEST_MERGED else ()
         return any(piece[:cut] in known and piece[cut:] in known for cut in cuts)
 
-    lost = [p for p in known.difference(made) if p and is_plain(p) and is_pair(p)]
+    unmade = [p for p in known.difference(made) if p and len(p) > 1 and is_plain(p)]
+    lost = list(filter(is_pair, unmade))
     if not lost or not known.issuperset(made):  # the engine names a merge that makes no piece
         return []
     ids = {piece: i for i, piece in enumerate(pieces)}
     lost.sort(key=ids.__getitem__)
     order = [ids[piece] for piece in dict.fromkeys(made)]
-    if not order:
-        return lost
+    if not order:  # a list of whole words needs no merges, and many of those are not pairs
+        return lost if 10 * len(lost) >= 9 * len(unmade) else []
     last = max(order)
     among = sum(ids[piece] < last for piece in lost)
     # RoBERTa numbers its pieces by frequency. The last line may be a cut one, so it is left out.

@@ -89,8 +89,9 @@ def _parse(data: bytes) -> Any:
     # A file cut between two pieces still parses, but the settings come last.
     if not (file.HasField("trainer_spec") or file.HasField("normalizer_spec")):
         raise _damaged(f"it ends after {len(file.pieces):,} pieces, with none of its settings")
-    # SentencePiece's trainer records the size, and always writes the normalizer after that.
-    if file.trainer_spec.HasField("vocab_size") and not file.HasField("normalizer_spec"):
+    # SentencePiece's trainer records its arguments, and always writes the normalizer after them.
+    is_trained = any(map(file.trainer_spec.HasField, ("vocab_size", "model_prefix")))
+    if is_trained and not file.HasField("normalizer_spec"):
         raise _damaged("it ends before its normalizer's settings")
     check_id(len(file.pieces) - 1)
     return file

@@ -1,4 +1,4 @@
-"""The messages of a SentencePiece `.model` file, with only the fields that matter after training.
+"""The messages of a SentencePiece `.model` file, with only the fields that toksmith uses.
 
 Names, numbers and defaults are those of SentencePiece's own schema. The classes live in a private
 pool, so they can't clash with those of sentencepiece or transformers in the same process.
@@ -41,6 +41,7 @@ _MESSAGES: Mapping[str, Mapping[str, tuple[int, str, str | None]]] = {
         "type": (3, "PieceType", "NORMAL"),
     },
     "TrainerSpec": {
+        "model_prefix": (2, "string", None),
         "model_type": (3, "ModelType", "UNIGRAM"),
         "vocab_size": (4, "int32", "8000"),
         "treat_whitespace_as_suffix": (24, "bool", "false"),
