@@ -23,6 +23,23 @@ from toksmith.spec import _merges as merges
 from toksmith.spec._facts import affixes, kinds, names, reserved
 
 
+def kept_ids(spec: Spec, uses: Sequence[int], least: int, most: int | None = None) -> list[int]:
+    """The ids that shrinking keeps, given how often a corpus yields each.
+
+    Those are the essential ones and the commonest others, up to `most` in all, that are needed at
+    least `least` times.
+    """
+    needs, essential = list(uses), essential_ids(spec)
+    # Merging passes through a piece's parts, so they rank before it, and stay if it does.
+    sizes, parts_of = lengths(spec.model), parts(spec.model)
+    for product in sorted(parts_of, key=lambda i: -sizes[i]):
+        for part in parts_of[product]:
+            needs[part] += needs[product]
+    used = [i for i in range(len(sizes)) if needs[i] >= least and i not in essential]
+    used.sort(key=lambda i: (-needs[i], sizes[i]))
+    return sorted([*essential, *used[: None if most is None else most - len(essential)]])
+
+
 def essential_ids(spec: Spec) -> set[int]:
     """Those that stay whatever the corpus: the ids with a job, and what spells any other text."""
     model = spec.model

@@ -7,8 +7,9 @@ from toksmith._arguments import Paths, Texts, checked_texts, memory_limit, optio
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
+from toksmith.spec import Characters
 from toksmith.spec._facts import unknown_id
-from toksmith.training import _listed
+from toksmith.training import _listed, _shortfall
 from toksmith.training import _options as options
 from toksmith.training._continuing import Wish, learn_more, with_trainers_cuts
 from toksmith.training._corpus import Weights, count_sources, sources
@@ -85,9 +86,14 @@ def _learn(tok: Tokenizer, counts: WordCounts, wish: Wish) -> list[NewPiece]:
     check_counts(counts)
     pieces = learn_more(tok.spec, counts._words, wish)
     if len(pieces) < wish.size:
+        advice = _shortfall.advice(
+            counts, least=wish.min_count, longest=wish.max_length, is_extension=True
+        )
+        if isinstance(tok.spec.model, Characters):
+            advice = "Its pieces are single characters. List longer ones as new_tokens (--token)."
         warnings.warn(
             f"the corpus has only {len(pieces):,} of the {wish.size:,} new pieces asked for. "
-            f"Give more text{', or lower min_frequency' * (wish.min_count > 1)}.",
+            f"{advice}",
             stacklevel=3,
         )
     return pieces

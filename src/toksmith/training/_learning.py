@@ -13,7 +13,7 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import Model, Spec
 from toksmith.spec._facts import is_byte_level
-from toksmith.training import _merges, _whole
+from toksmith.training import _merges, _shortfall, _whole
 from toksmith.training._job import Job
 from toksmith.training._options import Plan
 from toksmith.training._presets import WORD_END, is_classic
@@ -64,10 +64,10 @@ def learn(
     )
     model = _LEARNERS[plan.algorithm](job)
     if len(model.pieces) < vocab_size and plan.algorithm != "char":
+        advice = _shortfall.advice(counts, least=plan.min_frequency, longest=plan.max_piece_length)
         warnings.warn(
             f"the corpus fills only {len(model.pieces):,} of the {vocab_size:,} pieces asked for, "
-            "so the vocabulary is that much smaller. Give more text"
-            + (", or lower min_frequency." if plan.min_frequency > 1 else "."),
+            f"so the vocabulary is that much smaller. {advice}",
             stacklevel=3,
         )
     return TrainedTokenizer(replace(plan.recipe, model=model), counts.pruned)

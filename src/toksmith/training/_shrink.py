@@ -64,15 +64,6 @@ def shrink(
     if not any(uses):
         raise ArgumentError("the corpus is empty, so it uses no piece. Give some texts or files.")
 
-    # Merging passes through a piece's parts, so they rank before it, and stay if it does.
-    lengths = _dropping.lengths(tok.spec.model)
-    parts = _dropping.parts(tok.spec.model)
-    for product in sorted(parts, key=lambda i: -lengths[i]):
-        for part in parts[product]:
-            uses[part] += uses[product]
-    used = [i for i in range(len(lengths)) if uses[i] >= least and i not in essential]
-    used.sort(key=lambda i: (-uses[i], lengths[i]))
-
-    kept = sorted([*essential, *used[: most - len(essential)]])
+    kept = _dropping.kept_ids(tok.spec, uses, least, most)
     id_map = {old: new for new, old in enumerate(kept)}
     return Shrunk(Tokenizer(_dropping.only(tok.spec, id_map)), id_map)

@@ -88,13 +88,15 @@ def size(tok: Tokenizer, shapes: list[Shape]) -> Iterator[Finding]:
     width = known or _USUAL_WIDTH
     product = f"{rows:,} × {width:,} = {rows * width:,} parameters"
     megabytes = f"{rows * width * 2 / 1e6:,.1f} MB at 16 bits"
+    has_config = any(shape.rows for shape in shapes)
+    lacking = "weights (--weights)" if has_config else "config.json (--config)"
     yield Finding(
         "info",
         "embedding-size",
         f"The embedding has {product if known else f'{rows:,} × D parameters, for a width D'}.",
         megabytes if known else f"{product}, or {megabytes}",
         "An output layer that is not tied to it takes as much again."
-        + " Give the model's config.json (--config) for its own width." * (not known),
+        + (f" For its own width, give the model's {lacking}." if not known else ""),
     )
 
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from toksmith._display import counted
-from toksmith._probing import try_encode
+from toksmith._probing import try_encode, words
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit._audit.finding import Finding, quoted
+from toksmith.spec import Characters, Spec
 from toksmith.spec._facts import unknown_id
 
 _NUMBERS = ("1234567", "9081726", "2024", "1999", "31415", "86420975", "1000000", "480", "739")
@@ -26,7 +27,7 @@ def digits(tok: Tokenizer) -> Iterator[Finding]:
     rule = next((rule for rule, expected in rules.items() if expected == splits), None)
     if rule is None:
         advice = "Like numbers get unlike tokens, which hurts arithmetic. For a new vocabulary, "
-        advice += "split off single digits, or groups of three from the right."
+        advice += "split off single digits (--split-digits)."
     elif rule.endswith("left"):
         advice = "A group's place value depends on the number's length. Writing 1,234,567 with "
         advice += "separators lines the groups up, which helps arithmetic."
@@ -50,13 +51,23 @@ def indentation(tok: Tokenizer) -> Iterator[Finding]:
         advice = "Don't use it for Python, YAML or other text whose layout has meaning."
     elif len(rows[2]) - len(rows[1]) >= 8:
         message = "Indentation takes a token for each space."
-        advice = "Code costs far more than it needs to. `toksmith extend` can learn runs of spaces."
+        advice = "Code costs far more than it needs to. "
+        if _can_learn_runs(tok.spec):
+            advice += "`toksmith extend` learns runs of spaces from indented text."
+        else:
+            advice += "No piece can join its spaces, so train a vocabulary with --preset o200k."
     else:
         message = "Runs of spaces are joined, so indentation is cheap."
         advice = "This suits code."
     yield Finding(
         "info", "indentation", message, f"tokens for a line's indent of {example}", advice
     )
+
+
+def _can_learn_runs(spec: Spec) -> bool:
+    """Whether the model joins characters, and gets a run of spaces in one word."""
+    indented = words(f"a\n{' ' * 16}b", spec.normalizers, spec.splitters)
+    return len(indented) < 16 and not isinstance(spec.model, Characters)
 
 
 def spaces(tok: Tokenizer) -> Iterator[Finding]:

@@ -21,7 +21,10 @@ def unreachable(tok: Tokenizer, found: Reach) -> Iterator[Finding]:
     for (reason, is_placeholder), ids in groups.items():
         severity: Severity = "info"
         if is_placeholder:
-            advice = "They keep ids free. To use one, make it an added token and train its row."
+            advice = (
+                "They keep ids free. To use one, list it under extra_special_tokens in "
+                "tokenizer_config.json, encode with parse_special=True, and train its row."
+            )
         elif reason in (NOT_UTF8, NO_FALLBACK):
             advice = "Any vocabulary with all 256 bytes has these. Their rows are never trained."
         else:
