@@ -1,4 +1,5 @@
 import itertools
+import json
 import shutil
 import subprocess
 import sys
@@ -434,3 +435,15 @@ def test_a_lock_remembers_the_subfolder(server, tmp_path):
     for source in ("org/name", tmp_path / "local"):
         audit.lock(source, tmp_path / "a.lock", subfolder="inner")
         assert audit.verify(tmp_path / "a.lock")
+
+
+def test_a_named_vocabulary_takes_the_sidecars_that_share_its_prefix(server):
+    serve(server, {"src-vocab.json": b"vocab", "src-merges.txt": b"own", "merges.txt": b"other"})
+    assert files(subfolder="src-vocab.json") == {"src-vocab.json": b"vocab", "merges.txt": b"own"}
+
+
+def test_commands_take_a_subfolder(server, tmp_path):
+    tok = family("byte merges")
+    serve(server, {"inner/tokenizer.json": tok.save(tmp_path / "a.json").read_bytes()})
+    command = [sys.executable, "-m", "toksmith", "pull", "org/name", "--subfolder=inner", "--json"]
+    assert json.loads(subprocess.check_output(command))["fingerprint"] == tok.fingerprint

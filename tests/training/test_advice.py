@@ -1,7 +1,10 @@
 """Each test does what a warning or an error says, and checks that it helps."""
 
+import json
 import random
 import re
+import subprocess
+import sys
 import warnings
 
 import pytest
@@ -45,7 +48,7 @@ def test_extending_blames_a_pattern_that_cuts_at_vowel_signs(name, texts):
     assert "vowel signs" in message
     assert "more text" not in message
 
-    listed = quietly(toksmith.extend, tok, new_tokens=sorted(set(" ".join(texts).split())))
+    listed = quietly(toksmith.extend, tok, new_tokens=re.findall(r" \S+", " ".join(texts)))
     trained = quietly(toksmith.train, texts, vocab_size=756, preset=preset_in(message))
     assert listed.tokenizer.count(texts[0]) < 0.6 * learned.tokenizer.count(texts[0])
     assert trained.count(texts[0]) < 0.6 * learned.tokenizer.count(texts[0])
@@ -119,3 +122,18 @@ def test_a_pipeline_that_an_algorithm_cant_use_has_two_ways_out(preset):
         toksmith.train(HOME, None, "unigram", 300, preset)
     assert toksmith.train(HOME, None, "bpe", 300, preset).vocab_size == 300
     assert toksmith.train(HOME, None, "unigram", 300, "sentencepiece").vocab_size == 300
+
+
+def test_on_the_command_line_a_json_list_keeps_whole_words_with_their_spaces(tmp_path):
+    def extend(*arguments):
+        command = [sys.executable, "-m", "toksmith", "extend", "-t", "old.json", "-o", "new.json"]
+        done = subprocess.run([*command, *arguments], cwd=tmp_path, capture_output=True, check=True)
+        return done.stderr.decode()
+
+    family("byte merges").save(tmp_path / "old.json")
+    (tmp_path / "hindi.txt").write_text(HINDI[0], "utf-8")
+    assert "--token-list, in a .json list" in extend("-n", "500", "hindi.txt")
+    words = re.findall(r" \S+", HINDI[0])
+    (tmp_path / "words.json").write_text(json.dumps(words))
+    extend("--token-list", "words.json")
+    assert toksmith.load(tmp_path / "new.json").count("".join(words)) == len(words)

@@ -86,13 +86,14 @@ def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, st
     """Their paths in the repository, by name."""
     if stands_alone(inside):
         return {}
-    folder = _folder(inside)
-    names = [name for name in _layout.sidecar_names(main) if place.has(folder + name)]
+    # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
+    start = inside.rpartition("vocab.")[0] if is_file_name(inside) else _folder(inside)
+    names = [name for name in _layout.sidecar_names(main) if place.has(start + name)]
     if "chat_template.jinja" in names:
         templates = f"{_layout.TEMPLATES}/"
-        listed = (templates + name for name in sorted(place.entries(folder + templates)))
+        listed = (templates + name for name in sorted(place.entries(start + templates)))
         names += filter(_layout.is_template, listed)
-    return {name: folder + name for name in names}
+    return {name: start + name for name in names}
 
 
 def _folder(inside: str) -> str:

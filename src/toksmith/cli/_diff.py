@@ -47,7 +47,8 @@ def diff(
     """Tell whether two tokenizers are interchangeable; exit 1 if not.
 
     It lists what differs, and the shortest texts that it finds on which they disagree. The
-    documents in any PATH are tried too. --revision, --pattern and --special-token are for B.
+    documents in any PATH are tried too. --revision, --subfolder, --pattern and --special-token
+    are for B.
 
     \b
     Examples:

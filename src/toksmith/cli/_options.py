@@ -13,6 +13,7 @@ _Function: TypeAlias = Callable[..., None]
 
 class LoadOptions(TypedDict):
     revision: str | None
+    subfolder: str | None
     pattern: str | None
     special_tokens: dict[str, int] | None
 
@@ -60,6 +61,7 @@ def _source(*, required: bool) -> Callable[[_Function], _Function]:
 
 loading = _together(
     click.option("--revision", metavar="REF", help="The branch, tag or commit of a hub id."),
+    click.option("--subfolder", metavar="PATH", help="A folder or file inside a hub id or folder."),
     click.option("--pattern", metavar="REGEX", help="The split pattern, for a file that has none."),
     click.option(
         "--special-token",

@@ -35,7 +35,7 @@ def verify(
       toksmith verify toksmith.lock -t build/my-model/
     """
     if source is None and any(loading.values()):
-        raise click.UsageError("--revision, --pattern and --special-token go with -t.")
+        raise click.UsageError("--revision, --subfolder, --pattern and --special-token go with -t.")
     if Path(path).is_dir() or (path in _sources.names() and not Path(path).exists()):
         raise click.UsageError(
             f"{path} is not a lock file. A tokenizer goes after -t, "

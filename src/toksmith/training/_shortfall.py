@@ -28,6 +28,10 @@ _CUTS = {
     "mark": _Cut("words at vowel signs and other marks", "किताब", 0.2, "o200k"),
     "digit": _Cut("numbers into digits or short groups", "1234567", 0.5, "gpt2"),
 }
+_LISTING = (
+    "list the commonest, each with its leading space, as new_tokens (--token-list, in a .json "
+    "list); or "
+)
 
 
 def advice(
@@ -47,7 +51,7 @@ def advice(
     for kind, cut in _CUTS.items():
         is_common = kinds[kind] >= cut.share * counts.total
         if is_common and len(words(cut.probe, steps.normalizers, steps.splitters)) > 2:
-            listing = "list them as new_tokens (--token-list), or " if is_extension else ""
+            listing = _LISTING if is_extension else ""
             sentences.append(
                 f"The split pattern cuts {cut.what}, and no piece spans a cut. To keep them whole, "
                 f'{listing}train a new vocabulary with preset="{cut.preset}" (--preset), and '
