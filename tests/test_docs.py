@@ -28,7 +28,7 @@ NOT_RUN = {
     r" -m gpt-4o ": "downloads from OpenAI",
     r" s3://": "needs a bucket",
     r"^ray ": "needs a cluster",
-    r"^from torch\b": "needs PyTorch",
+    r"^from (torch|datasets)\b": "needs PyTorch",
 }
 """Examples that are only checked, by what they hold. Each part of `a && b` is judged by itself."""
 

@@ -150,12 +150,12 @@ def test_the_width_follows_the_largest_id(format, largest, dtype):
     assert read_back("out") == expected(tok, TEXTS, eos=largest)
 
 
-@pytest.mark.parametrize("format", ["llmc", "nanogpt"])
-def test_ids_too_wide_for_a_stock_loader_are_written_with_a_warning(format):
+def test_ids_that_nanogpt_would_misread_have_to_be_asked_for():
     tok = small_tokenizer(eos=70_000)
-    with pytest.warns(UserWarning, match="need uint32"):
-        build(tok, "in.jsonl", "out", format=format)
-    assert read_back("out") == expected(tok, TEXTS, format, 70_000)
+    with pytest.raises(toksmith.ArgumentError, match="add --dtype uint32"):
+        build(tok, "in.jsonl", "out", format="nanogpt")
+    build(tok, "in.jsonl", "out", format="nanogpt", dtype="uint32")
+    assert read_back("out") == expected(tok, TEXTS, eos=70_000)
 
 
 @pytest.mark.parametrize(
@@ -344,14 +344,6 @@ def test_memory_does_not_grow_with_a_stream_of_documents():
         finally:
             tracemalloc.stop()
     assert peaks[1] < peaks[0] + 2 * BLOCK_SIZE
-
-
-def test_a_file_that_a_build_could_overwrite_is_refused():
-    Path("out").mkdir()
-    shutil.copy("in.jsonl", "out/train.bin")
-    with pytest.raises(toksmith.ArgumentError, match=r"has a train\.bin that is not from this"):
-        build(TOK, "in.jsonl", "out", format="nanogpt")
-    assert contents("out") == {"train.bin": Path("in.jsonl").read_bytes()}
 
 
 def test_counted_words_add_up_to_the_trainers_own():

@@ -69,6 +69,24 @@ def test_a_models_own_template_is_used_and_only_replies_are_learned(tmp_path):
         )
 
 
+@pytest.mark.parametrize("method", ["concatenate", "best-fit"])
+def test_no_chat_is_cut_across_rows(tmp_path, tok, expected, method):
+    build(tok, tmp_path, CHATS)
+    chats = [toksmith.chat.encode(tok, messages, TEMPLATE) for messages in CHATS]
+    longest = len(expected[-1][0])
+    for source in chats, corpus.open(tmp_path / "ids"):
+        with pytest.raises(ArgumentError, match=f"document 23 has {longest} ids"):
+            toksmith.pack(source, 50, method)
+    with pytest.raises(ArgumentError, match=f"document 23 has {longest} ids"):
+        corpus.pack(tmp_path / "ids", tmp_path / "rows", 50, method)
+    corpus.pack(tmp_path / "ids", tmp_path / "rows", longest, method)
+    for rows in corpus.open_packed(tmp_path / "rows"), toksmith.pack(chats, longest, method):
+        assert len(rows) < len(chats)
+        for number, (ids, _) in enumerate(expected):
+            own = rows.document_ids == number
+            assert (own.any(axis=1).sum(), rows.input_ids[own].tolist()) == (1, ids)
+
+
 def test_windows_have_masks(tmp_path, tok, expected):
     build(tok, tmp_path, CHATS, shard_size=1000)
     windows = corpus.open(tmp_path / "ids").windows(500)

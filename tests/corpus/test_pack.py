@@ -96,12 +96,11 @@ def test_a_damaged_corpus_is_not_packed(folder, tmp_path, name):
     assert list((tmp_path / "rows").iterdir()) == []
 
 
-def test_nothing_is_overwritten(folder, tmp_path):
+def test_rows_are_not_packed_over_others(folder, tmp_path):
     corpus.pack(folder, tmp_path, 64)
-    for output in folder, tmp_path:
-        with pytest.raises(ArgumentError, match="is not empty"):
-            corpus.pack(folder, output, 32)
-        assert corpus.verify(output)
+    with pytest.raises(FileError, match="so it is kept"):
+        corpus.pack(folder, tmp_path, 32)
+    assert corpus.verify(tmp_path)
 
 
 def test_a_wrong_kind_of_folder_or_pad_is_named(folder, tmp_path):

@@ -57,8 +57,13 @@ def killed_at(step, run):
 
 @pytest.mark.parametrize(
     "run",
-    [build, lambda output: build(output, format="nanogpt"), count_words],
-    ids=["numpy", "nanogpt", "words"],
+    [
+        build,
+        lambda output: build(output, format="nanogpt"),
+        lambda output: build(output, format="llmc", validation=0.2),
+        count_words,
+    ],
+    ids=["numpy", "nanogpt", "llmc", "words"],
 )
 def test_a_run_that_is_killed_at_any_step_resumes(run):
     Path("in.jsonl").write_text(Path("in.jsonl").read_text()[:7000])

@@ -75,7 +75,6 @@ def test_every_input_comes_back_from_every_output(tmp_path, tok, name, format):
     assert read_back(tmp_path / "ids") == [stored(tok.encode(text), EOS, format) for text in TEXTS]
 
 
-@pytest.mark.filterwarnings("ignore:this tokenizer's ids need uint32")
 @pytest.mark.parametrize("format", FORMATS)
 def test_ids_past_16_bits_come_back(tmp_path, format):
     spec = small_tokenizer().spec
@@ -83,7 +82,8 @@ def test_ids_past_16_bits_come_back(tmp_path, format):
     wide = toksmith.Tokenizer(replace(spec, added_tokens=(*spec.added_tokens, word)))
     expected = [stored(wide.encode(text), EOS, format) for text in TEXTS]
     assert max(map(max, expected)) == 70_000
-    assert read_back(built(tmp_path, TEXTS, wide, format=format)) == expected
+    dtype = "uint32" if format == "nanogpt" else None
+    assert read_back(built(tmp_path, TEXTS, wide, format=format, dtype=dtype)) == expected
 
 
 def test_a_real_vocabulary_comes_back_and_a_spelled_separator_stays_text(tmp_path, gpt2):

@@ -92,6 +92,32 @@ def test_chats_bring_their_assistant_masks():
     assert tok.decode(packed.input_ids[packed.loss_mask]) == "No.<|im_end|>" * 2
 
 
+def test_whole_documents_in_order_fill_rows_as_the_plain_rule_does():
+    for documents, _, length in random_cases():
+        rows = []
+        for ids in filter(lambda ids: 0 < len(ids) <= length, documents):
+            if not rows or len(rows[-1]) + len(ids) > length:
+                rows.append([])
+            rows[-1] += ids
+        packed = pack(documents, length, too_long="drop")
+        assert [row["input_ids"].tolist() for row in packed.examples()] == rows
+
+
+@pytest.mark.parametrize("method", ["concatenate", "best-fit"])
+def test_a_document_with_a_mask_is_cut_only_if_that_is_asked_for(method):
+    masks = [[1] * len(ids) for ids in DOCUMENTS]
+    packed = pack(DOCUMENTS, 5, method, masks=masks)
+    assert (packed.split_documents, packed.dropped_tokens) == (0, 0)
+    with pytest.raises(ArgumentError, match=r"document 1 has 4 ids.*too_long="):
+        pack(DOCUMENTS, 2, method, masks=masks)
+    assert pack(DOCUMENTS, 2, method, masks=masks, too_long="split").split_documents == 2
+
+
+def test_examples_have_no_padding_and_name_their_documents_lengths():
+    examples = [{k: v.tolist() for k, v in row.items()} for row in pack(DOCUMENTS, 5).examples()]
+    assert examples[1] == {"input_ids": [6, 7, 8], "labels": [-100, 7, -100], "seq_lengths": [2, 1]}
+
+
 def test_a_batch_arrays_and_a_generator_pack_alike(gpt2):
     batch = gpt2.encode_batch(["The capital is", "", "Paris, of course."])
     expected = pack(batch.tolist(), 4).input_ids
@@ -113,7 +139,6 @@ def test_best_fit_wastes_little_on_many_documents():
         ({"length": 0}, ArgumentError, "length must be from 1"),
         ({"length": 4.0}, ArgumentTypeError, "length must be an int"),
         ({"method": "first"}, ArgumentError, "one of concatenate, best-fit"),
-        ({"too_long": "drop"}, ArgumentError, "Use the method best-fit"),
         ({"method": "best-fit", "too_long": "error"}, ArgumentError, "document 1 has 4 ids"),
         ({"pad_id": -1}, ArgumentError, "pad_id"),
         ({"documents": "text"}, ArgumentTypeError, "not str"),

@@ -28,23 +28,25 @@ def pack(
     length: int,
     method: str = "concatenate",
     *,
-    too_long: str = "split",
+    too_long: str | None = None,
     masks: Iterable[object] | None = None,
     eos_id: int | None = None,
     pad_id: int | None = None,
 ) -> Packed:
     """Fill rows of `length` ids with documents: a `Batch`, lists or arrays of ids, or `Chat`s.
 
-    - `method`: "concatenate" keeps the order, and cuts wherever a row ends. "best-fit" reorders,
-      and cuts no document that fits in a row.
-    - `too_long`: what best fit does with the others: "split", "truncate", "drop" or "error".
+    - `method`: "concatenate" keeps the order. "best-fit" reorders, to need less padding, and cuts
+      no document that fits in a row.
+    - `too_long`: what becomes of a document longer than a row: "split", "truncate", "drop" or
+      "error". Only with "split" does concatenating cut wherever a row ends. That is the default
+      for texts. For chats, and other documents with masks, it is "error", so none is ever cut.
     - `masks`: for each document, 1 for each id to learn and 0 for the others. Chats, and a corpus
       of them, bring their assistant masks.
     - `eos_id`: an id to put after each document.
     - `pad_id`: by default `eos_id`, or else 0.
     """
-    rule = checked_rule(length, method, too_long)
     joined = _join(documents, masks)
+    rule = checked_rule(length, method, too_long, joined.mask is not None)
     if eos_id is not None:
         joined = _ended(joined, at_least(0, "eos_id", eos_id))
     pad_id = at_least(0, "pad_id", (eos_id or 0) if pad_id is None else pad_id)

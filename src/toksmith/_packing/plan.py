@@ -1,6 +1,6 @@
 """Where each document goes, from the lengths alone."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from heapq import heappop, heappush
@@ -37,12 +37,18 @@ class Rule:
     method: str
     too_long: str
 
+    @property
+    def cuts_anywhere(self) -> bool:
+        """Whether a document that would fit in a row may still be cut at the end of one."""
+        return (self.method, self.too_long) == ("concatenate", "split")
+
     def plan(self, lengths: Numbers, first: int = 0) -> Segments:
         """The segments of documents that have these lengths, and are numbered from `first`."""
-        if self.method == "concatenate":
+        if self.cuts_anywhere:
             segments = _concatenate(lengths, self.length)
         else:
-            segments = _best_fit(self._kept(lengths, first), self.length)
+            fit = _next_fit if self.method == "concatenate" else _best_fit
+            segments = fit(self._kept(lengths, first), self.length)
         segments["document"] += first
         return segments
 
@@ -52,8 +58,9 @@ class Rule:
             return lengths
         if self.too_long == "error":
             raise ArgumentError(
-                f"document {first + over.argmax()} has {lengths[over][0]:,} ids, and a row holds "
-                f"{self.length:,}. Use longer rows, or split, truncate or drop what is too long."
+                f"document {first + lengths.argmax()} has {lengths.max():,} ids, and a row holds "
+                f"{self.length:,}. Use longer rows, or say with --too-long (too_long=) whether to "
+                "drop, truncate or split such documents."
             )
         return np.where(over, self.length if self.too_long == "truncate" else 0, lengths)
 
@@ -65,17 +72,14 @@ class Rule:
         return Totals(rows, tokens, int(is_second.sum()), offered - tokens)
 
 
-def checked_rule(length: object, method: object, too_long: object) -> Rule:
+def checked_rule(length: object, method: object, too_long: object, has_masks: bool) -> Rule:
+    """By default a document with a mask stays whole, since a cut parts a reply from its prompt."""
     size = as_int("length", length)
     if not 1 <= size <= _LONGEST_ROW:
         raise ArgumentError(f"length must be from 1 to {_LONGEST_ROW:,}, not {size}.")
-    rule = Rule(size, one_of("method", method, METHODS), one_of("too_long", too_long, TOO_LONG))
-    if rule.method == "concatenate" and rule.too_long != "split":
-        raise ArgumentError(
-            f"concatenating splits any document at the end of a row, so it can't {too_long} "
-            "when one is too long. Use the method best-fit."
-        )
-    return rule
+    if too_long is None:
+        too_long = "error" if has_masks else "split"
+    return Rule(size, one_of("method", method, METHODS), one_of("too_long", too_long, TOO_LONG))
 
 
 def between(segments: Segments, start: int, stop: int) -> Segments:
@@ -95,6 +99,19 @@ def _concatenate(lengths: Numbers, length: int) -> Segments:
     places = np.maximum(row_starts, starts[documents])
     sizes = np.minimum(row_starts + length, ends[documents]) - places
     return _segments(places, sizes, documents, places - starts[documents])
+
+
+def _next_fit(lengths: Numbers, length: int) -> Segments:
+    """Keep the order, and start a new row for a document that doesn't fit. None exceeds a row."""
+    documents = np.flatnonzero(lengths)
+    sizes = lengths[documents]
+    bounds = np.append(0, sizes.cumsum())
+    edges, firsts = bounds.tolist(), [0]
+    while firsts[-1] < len(sizes):
+        firsts.append(bisect_right(edges, edges[firsts[-1]] + length, firsts[-1]) - 1)
+    rows, _ = _numbered(np.diff(firsts))
+    places = rows * length + bounds[:-1] - bounds[firsts][rows]
+    return _segments(places, sizes, documents, np.zeros_like(sizes))
 
 
 def _best_fit(lengths: Numbers, length: int) -> Segments:

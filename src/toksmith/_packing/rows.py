@@ -24,6 +24,29 @@ class Block(NamedTuple):
     segments: Segments
 
 
+class Row(dict[str, Any]):
+    """A row's arrays. The batch that PyTorch's DataLoader makes of rows is a `Row` of tensors.
+
+    Such a batch also holds what transformers needs to keep the documents apart, so that
+    `model(**batch)` is right. A model looks for their starts in `position_ids` only if it has no
+    cache, and FlashAttention has to be given them. These values belong to a whole batch, so a
+    single row can't bring them: the loader would stack them.
+    """
+
+    def update(self, *others: Any, **values: Any) -> None:
+        """The loader copies a batch's first row, and then updates that with the tensors."""
+        super().update(*others, **values)
+        positions = self.get("position_ids")
+        if positions is None or not hasattr(positions, "new_tensor") or "use_cache" in self:
+            return
+        starts = (positions.flatten() == 0).nonzero().flatten().tolist()
+        # All are tensors, since loops move every value of a batch to their device.
+        self["use_cache"] = positions.new_tensor(0).bool()
+        for side in "qk":
+            self[f"cu_seq_lens_{side}"] = positions.new_tensor([*starts, positions.numel()]).int()
+            self[f"max_length_{side}"] = positions.max() + 1
+
+
 class Packed:
     """Rows of one length. `packed[i]` and `packed[a:b]` give dicts of arrays, built when asked for.
 
@@ -68,10 +91,24 @@ class Packed:
             "labels": np.where(loss_mask, input_ids, _IGNORED),
         }
         shape = (-1, self.length) if isinstance(index, slice) else (self.length,)
-        return {name: array.reshape(shape) for name, array in arrays.items()}
+        return Row({name: array.reshape(shape) for name, array in arrays.items()})
 
     def __iter__(self) -> Iterator[dict[str, NDArray[Any]]]:
         return map(self.__getitem__, range(len(self)))
+
+    def examples(self) -> Iterator[dict[str, Numbers]]:
+        """Yield each row as TRL's trainers take it, for `datasets.Dataset.from_generator`.
+
+        That is its `input_ids` and `labels` with no padding, and its documents' `seq_lengths`.
+        """
+        for row in self:
+            size = np.count_nonzero(row["document_ids"] >= 0)
+            starts = np.flatnonzero(row["position_ids"][:size] == 0)
+            yield {
+                "input_ids": row["input_ids"][:size],
+                "labels": row["labels"][:size],
+                "seq_lengths": np.diff(starts, append=size),
+            }
 
     def boundaries(self, index: SupportsIndex | slice) -> NDArray[np.int32]:
         """Where each document or padding starts in these rows laid end to end, and then their end.

@@ -70,6 +70,7 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
 )
 @click.option("--split-digits", is_flag=True, help="With --count-words, count each digit alone.")
 @training.max_memory
+@options.force
 @options.as_json
 def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: Any) -> None:
     """Encode documents into shards for training.

@@ -89,7 +89,7 @@ def show(folder: str, number: int, split: str, as_json: bool) -> None:
     required=True,
     type=values.OUTPUT,
     metavar="DIR",
-    help="A new folder, or a URL.",
+    help="A folder, or a URL.",
 )
 @click.option(
     "-n", "--length", required=True, type=click.IntRange(min=1), metavar="N", help="Ids in a row."
@@ -98,17 +98,18 @@ def show(folder: str, number: int, split: str, as_json: bool) -> None:
     "--method",
     type=values.one_of(*values.PACKING_METHODS),
     default="concatenate",
-    help="Keep the order and cut where a row ends (the default), or keep documents whole.",
+    help="Keep the order (the default), or reorder so that documents fit whole.",
 )
 @click.option(
     "--too-long",
     type=values.one_of(*values.TOO_LONG),
-    default="split",
-    help="What best-fit does with a document longer than a row. By default it is split.",
+    help="What becomes of a document longer than a row. By default a text is split, and a chat "
+    "is an error.",
 )
 @click.option(
     "--pad-id", type=click.IntRange(min=0), metavar="ID", help="By default the separator."
 )
+@options.force
 @options.as_json
 def pack(folder: str, output: str, as_json: bool, **rule: Any) -> None:
     """Pack a corpus into rows of one length, and report the waste.

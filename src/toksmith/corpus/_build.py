@@ -5,31 +5,26 @@ import warnings
 from collections.abc import Sequence
 from datetime import date
 from functools import partial
-from itertools import groupby
+from math import inf
+from pathlib import Path
 
 import msgspec
 
-from toksmith._arguments import Paths, one_of
+from toksmith._arguments import Paths, as_paths, one_of
 from toksmith._load import Loadable, as_tokenizer
+from toksmith._storing import would_lose
 from toksmith._tokenizer import Tokenizer
 from toksmith.corpus import _lengths, _manifest, _options, _skipped
-from toksmith.corpus._contents import stored_files
 from toksmith.corpus._folder import UNFINISHED, Folder, folder_name, open_folder
-from toksmith.corpus._join import join
+from toksmith.corpus._join import Joiner, fewest_tokens
 from toksmith.corpus._layouts import LAYOUTS
-from toksmith.corpus._manifest import SPLITS, Manifest, Options, Shard, Skipped, TokenizerRecord
-from toksmith.corpus._plan import (
-    Done,
-    Plan,
-    default_shard_size,
-    make_plan,
-    make_tasks,
-    printable,
-    refuse_changes,
-)
-from toksmith.corpus._run import PLAN, Execution, claimed, find_inputs, read_record, run_tasks
+from toksmith.corpus._manifest import Manifest, Options, Shard, Skipped, TokenizerRecord
+from toksmith.corpus._mend import Gaps
+from toksmith.corpus._output import PLAN, Output, read_record, read_result
+from toksmith.corpus._plan import Plan, default_shard_size, make_plan, make_tasks, printable
+from toksmith.corpus._run import Execution, claimed, find_inputs, is_same_run, run_tasks
 from toksmith.corpus._separator import choose_separator
-from toksmith.corpus._task import is_joined, write_shards
+from toksmith.corpus._task import write_shards
 from toksmith.errors import ArgumentError
 from toksmith.formats import _native
 
@@ -54,19 +49,23 @@ def build(
     encoding: str = "utf-8",
     threads: int | None = None,
     ray: str | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Manifest:
     """Encode the documents in `files` into shards in the folder or URL `output`.
 
     A document is stored as `tok.encode(text)` and a separator: the tokenizer's EOS, the token or
     id `eos`, or none if that is False. The same call again resumes, and the result is the same
-    bytes with any `threads` and `ray`. docs/corpus.md describes the options.
+    bytes with any `threads` and `ray`. docs/corpus.md describes the options. A folder in which
+    something would be lost, another corpus included, is refused unless `force` is given.
 
     With `chat`, a document is a conversation, stored as `toksmith.chat.encode` gives it with that
     `template`, and with its assistant mask. It has no separator unless `eos` asks for one.
     """
     tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
+    files = as_paths("files", files)
+    sources: list[str | Path] = [*tok._files, *files]
     template_checksum = day = None
     if chat:
         from toksmith.corpus._chats import reads_the_date, with_template
@@ -97,29 +96,48 @@ def build(
         inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
     )
     plan = make_plan(tok.fingerprint, options, inputs, tasks)
+    sources += [file.path for file in inputs]
+    target = Output(folder, LAYOUTS[format].suffixes, sources, bool(force))
     with folder.errors_named():
-        finished = _finished(folder, plan)
-        if finished and _is_whole(folder, finished):
+        finished = _finished(target, plan)
+        gaps = finished and Gaps(folder, finished)
+        if finished and not gaps:
             folder.remove(UNFINISHED)  # a run that was killed at its very end leaves it
             return finished
-        with claimed(folder, plan, finished is not None):
-            work = partial(write_shards, tok, options, folder)
-            known = _results_in(folder, finished) if finished else []
-            results = run_tasks(folder, work, tasks, execution, known)
-            if finished and known:
-                _refuse_misfits(folder, finished, results)
-            skipped = finished.skipped if finished and known else _skipped.gather(folder, results)
-            manifest = _finish(folder, tok, options, plan, results, skipped)
-    if not manifest.documents:
-        warnings.warn("the inputs hold no documents, so there are no shards.", stacklevel=2)
+        with claimed(target, plan, finished is not None):
+            # While mending, whatever a task writes is a part, so no sound shard is touched.
+            work = partial(
+                write_shards, tok, options, folder, inf if gaps else fewest_tokens(options)
+            )
+            results = run_tasks(folder, work, gaps.tasks(tasks) if gaps else tasks, execution)
+            if gaps:
+                shards, skipped = gaps.fill(results)
+            else:
+                skipped = _skipped.gather(folder, results)
+                made = [shard for done in results for shard in done.shards]
+                shards = Joiner(folder, options).gather(made)
+            manifest = _finish(folder, tok, options, plan, shards, skipped)
+    _warn_of_empty_splits(manifest)
     return manifest
+
+
+def _warn_of_empty_splits(manifest: Manifest) -> None:
+    splits = {shard.split for shard in manifest.shards}
+    if not splits:
+        warnings.warn("the inputs hold no documents, so there are no shards.", stacklevel=3)
+    elif manifest.options.validation and len(splits) == 1:
+        warnings.warn(
+            f"every document fell to {splits.pop()}, so the other split has no shards. "
+            "Give more documents, or another --validation.",
+            stacklevel=3,
+        )
 
 
 def _day_begun(folder: Folder) -> str:
     """A template is told the same date by every worker, and on whichever day a run resumes."""
     with folder.errors_named():
         plan = read_record(folder, PLAN, Plan)
-        manifest = read_record(folder, _manifest.NAME, Manifest)
+        manifest = read_result(folder, _manifest.NAME, Manifest)
     recorded = (plan and plan.options.get("date")) or (manifest and manifest.options.date)
     return recorded or date.today().isoformat()
 
@@ -129,14 +147,10 @@ def _finish(
     tok: Tokenizer,
     options: Options,
     plan: Plan,
-    results: Sequence[Done],
+    shards: Sequence[Shard],
     skipped: Skipped,
 ) -> Manifest:
     """The manifest comes last: a folder that has one is complete."""
-    shards = [shard for done in results for shard in done.shards]
-    shards.sort(key=lambda shard: SPLITS.index(shard.split))
-    if is_joined(options):
-        shards = join(folder, options, shards)
     manifest = Manifest(
         tokenizer=TokenizerRecord(
             name=tok.name and printable(tok.name),
@@ -156,11 +170,12 @@ def _finish(
     return manifest
 
 
-# A folder that has a manifest already
-
-
-def _finished(folder: Folder, plan: Plan) -> Manifest | None:
-    if (manifest := read_record(folder, _manifest.NAME, Manifest)) is None:
+def _finished(output: Output, plan: Plan) -> Manifest | None:
+    """Read the folder's manifest, if it is that of this very build."""
+    if (manifest := read_result(output.folder, _manifest.NAME, Manifest)) is None:
+        if not output.force and _manifest.NAME in output.folder.sizes():
+            where = output.folder.where(_manifest.NAME)
+            raise would_lose(where, "is not a manifest that this toksmith can read")
         return None
     before = Plan(
         fingerprint=manifest.tokenizer.fingerprint,
@@ -168,34 +183,4 @@ def _finished(folder: Folder, plan: Plan) -> Manifest | None:
         inputs=manifest.inputs,
         tasks=plan.tasks,
     )
-    refuse_changes(before, plan, folder.name)
-    return manifest
-
-
-def _is_whole(folder: Folder, manifest: Manifest) -> bool:
-    sizes = folder.sizes()
-    return all(sizes.get(file.name) == file.size for file in stored_files(manifest))
-
-
-def _results_in(folder: Folder, manifest: Manifest) -> list[Done]:
-    """So that a shard that was deleted, as after a failed `verify`, costs only its own task."""
-    listed = manifest.skipped.file
-    if is_joined(manifest.options) or (listed and folder.sizes().get(listed.name) != listed.size):
-        return []
-    by_task = groupby(sorted(manifest.shards, key=_task_of), _task_of)
-    return [Done(task=task, shards=tuple(shards)) for task, shards in by_task]
-
-
-def _refuse_misfits(folder: Folder, manifest: Manifest, results: Sequence[Done]) -> None:
-    """A shard that is built again must fill its gap exactly, or documents are lost or doubled."""
-    before = {(shard.name, shard.documents, shard.tokens) for shard in manifest.shards}
-    now = {(shard.name, shard.documents, shard.tokens) for done in results for shard in done.shards}
-    if misfits := before ^ now:
-        raise ArgumentError(
-            f"{folder.name}: {min(misfits)[0]} came out with other documents than before, so an "
-            "input or toksmith itself has changed. Build the corpus anew in another folder."
-        )
-
-
-def _task_of(shard: Shard) -> int:
-    return int(shard.name.partition("-")[2].partition("_")[0])
+    return manifest if is_same_run(output, before, plan) else None

@@ -44,7 +44,7 @@ class Lengths(Record, frozen=True, kw_only=True):
     """Entry `n` counts the lengths of `n` bits: 0, then 1, then 2 to 3, then 4 to 7..."""
 
 
-class Shard(Record, frozen=True, kw_only=True):
+class Shard(Record, frozen=True, kw_only=True, omit_defaults=True):
     """Whole documents, at least one."""
 
     name: str
@@ -54,6 +54,8 @@ class Shard(Record, frozen=True, kw_only=True):
     tokens: Count
     lengths: Lengths
     files: tuple[StoredFile, ...]
+    parts: tuple[str, ...] = ()
+    """The tasks' shards that it was joined from, if it was."""
 
 
 class TokenizerRecord(Record, frozen=True, kw_only=True):

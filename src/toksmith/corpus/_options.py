@@ -1,6 +1,5 @@
 """Checks of a build's options, all made before any text is read."""
 
-import warnings
 from numbers import Real
 
 from toksmith._arguments import bytes_in, one_of
@@ -15,11 +14,11 @@ def choose_dtype(tok: Tokenizer, format: str, dtype: str | None) -> str:
     held = LAYOUTS[format].dtypes
     fitting = next(name for name, most in held.items() if tok.vocab_size <= most)
     if dtype is None:
-        if format in ("llmc", "nanogpt") and fitting != "uint16":
-            warnings.warn(
-                f"this tokenizer's ids need {fitting}, and the stock loader for {format} takes "
-                "only uint16. Make sure that yours reads the wider ids.",
-                stacklevel=3,
+        if format == "nanogpt" and fitting != "uint16":
+            raise ArgumentError(
+                f"this tokenizer's ids need {fitting}, but nanoGPT's train.py would read them as "
+                f"uint16, with no error. Change that in its get_batch, and add --dtype {fitting} "
+                f"(dtype='{fitting}')."
             )
         return fitting
     if isinstance(dtype, str) and tok.vocab_size - 1 > _LARGEST_ID.get(dtype.lower(), 2**32):

@@ -15,12 +15,14 @@ from toksmith._bars import StageProgress, stage_bars
 from toksmith._inputs.result import Numbers
 from toksmith._packing.plan import Rule, Segments, between, checked_rule
 from toksmith._packing.rows import Block, lay
+from toksmith._storing import would_lose
 from toksmith.corpus import _corpus
 from toksmith.corpus._checksum import checksum
-from toksmith.corpus._contents import find_manifest
+from toksmith.corpus._contents import find_manifest, stored_files
 from toksmith.corpus._corpus import Corpus
 from toksmith.corpus._folder import UNFINISHED, Folder, folder_name, open_folder
 from toksmith.corpus._manifest import SPLITS, Manifest, SplitName, StoredFile, to_bytes
+from toksmith.corpus._output import PLAN, RESERVED, Output
 from toksmith.corpus._packed_manifest import NAME, PackedManifest, PackedShard, PackOptions
 from toksmith.errors import ArgumentError, FileError, ToksmithError
 
@@ -30,7 +32,9 @@ _FEWEST_ROWS = 16
 """In a batch, whose last row best fit can't fill."""
 _MARK = f"{UNFINISHED}/packing"
 """Shows that the files beside it are those of a run that was killed."""
-_OWN_FILE = re.compile(r"(train|validation)-\d+\.(rows|mask|segments|bounds)\.npy")
+_OWN_FILE = re.compile(
+    r"(train|validation)-\d+\.(rows|mask|segments|bounds)\.npy|tokenizer\.toksmith"
+)
 
 
 def pack(
@@ -39,30 +43,37 @@ def pack(
     length: int,
     method: str = "concatenate",
     *,
-    too_long: str = "split",
+    too_long: str | None = None,
     pad_id: int | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> PackedManifest:
-    """Pack each split of a corpus into a new folder, which `open_packed` reads.
+    """Pack each split of a corpus into a folder, which `open_packed` reads.
 
     The arguments are those of `toksmith.pack`, but `pad_id` is by default the corpus's separator.
+    A folder in which something would be lost is refused, unless `force` is given.
     """
-    rule = checked_rule(length, method, too_long)
     whole = _corpus.open(folder, "all")
+    rule = checked_rule(length, method, too_long, whole.manifest.options.masked)
     options = _options(whole.manifest, rule, pad_id)
     target = open_folder(folder_name(output))
+    sources = [whole._source.folder.where(file.name) for file in stored_files(whole.manifest)]
+    rows = Output(target, (".npy",), sources, bool(force))
     try:
-        _refuse_if_used(target, whole.manifest)
+        if not force and target.read(PLAN) is not None:
+            raise would_lose(target.name, "holds an unfinished build")
+        rows.check(_abandoned(target))
         with target.locked():
-            _refuse_if_used(target, whole.manifest)
+            rows.make_room(_abandoned(target))
             try:
                 target.write(_MARK, b"")
-                _clear(target, whole.manifest)
                 with stage_bars(progress) as show:
                     return _write(target, whole, rule, options, show)
             except BaseException:
                 with suppress(*target.errors()):
-                    _clear(target, whole.manifest)
+                    for name in sorted(filter(RESERVED.fullmatch, target.sizes())):
+                        target.remove(name)
+                    target.put_back()
                 raise
             finally:
                 target.remove(UNFINISHED)
@@ -82,26 +93,12 @@ def _options(manifest: Manifest, rule: Rule, pad_id: int | None) -> PackOptions:
     return PackOptions(**vars(rule), pad_id=pad_id, dtype=built.dtype, masked=built.masked)
 
 
-def _is_own(name: str, manifest: Manifest) -> bool:
-    return name in (NAME, manifest.tokenizer.file.name) or bool(_OWN_FILE.fullmatch(name))
-
-
-def _refuse_if_used(target: Folder, manifest: Manifest) -> None:
-    names = set(target.sizes())
-    if NAME not in names and target.read(_MARK) is not None:
-        names = {name for name in names if not _is_own(name, manifest)}
-    else:
-        names |= {f"{UNFINISHED}/{name}" for name in target.sizes(UNFINISHED) if name != "lock"}
-    if names := {name for name in names if not name.startswith(".")}:
-        raise ArgumentError(
-            f"{target.name}: is not empty; it holds {min(names)}. Remove it, or name a new folder."
-        )
-
-
-def _clear(target: Folder, manifest: Manifest) -> None:
-    for name in sorted(target.sizes()):  # the manifest goes first
-        if _is_own(name, manifest):
-            target.remove(name)
+def _abandoned(target: Folder) -> list[str]:
+    """Name the files of a run that was killed."""
+    names = target.sizes()
+    if NAME in names or target.read(_MARK) is None:
+        return []
+    return list(filter(_OWN_FILE.fullmatch, names))
 
 
 def _write(
@@ -142,7 +139,7 @@ def _batch_tokens(length: int) -> int:
 def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Segments]]:
     """Some documents' bounds, the number of the first, and their segments.
 
-    Concatenating leaves a row that isn't full to the next batch, so batches change nothing.
+    Where any document may be cut, a row that isn't full is left to the next batch.
     """
     bounds, first, written = np.zeros(1, np.int64), 0, 0
     for batch in corpus._batches(_batch_tokens(rule.length), _BATCH_SEGMENTS):
@@ -152,7 +149,7 @@ def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Segments]
         segments = rule.plan(lengths, first)
         segments["offset"][segments["document"] == first] += written
         rest = segments[:0]
-        if rule.method == "concatenate" and first + len(lengths) < len(corpus):
+        if rule.cuts_anywhere and first + len(lengths) < len(corpus):
             full = lengths.sum() // rule.length * rule.length
             segments, rest = np.split(segments, [(segments["place"] < full).sum()])
         yield bounds, first, segments

@@ -119,8 +119,8 @@ def refuse_changes(before: Plan, now: Plan, folder: str) -> None:
         more = f"; and {len(changes) - 5:,} more" * (len(changes) > 5)
         raise ArgumentError(
             f"{folder} holds another build: {'; '.join(changes[:5])}{more}. "
-            "To resume it, run it as it was. To start anew, choose another folder, or delete "
-            "that build's files."
+            "To resume it, run it as it was. To start anew, choose another folder, or replace "
+            "that build with --force (force=True)."
         )
 
 

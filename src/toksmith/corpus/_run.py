@@ -1,38 +1,24 @@
 """Running a plan's tasks in a folder, so that a run that stops anywhere can be resumed."""
 
 import os
-import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 
 from toksmith._arguments import Paths, as_paths, optional_count
 from toksmith._bars import stage_bars
 from toksmith._documents import File, Progress, find_files, refuse_if_changed
-from toksmith.corpus import _manifest
 from toksmith.corpus._folder import UNFINISHED, Folder
-from toksmith.corpus._manifest import Record, to_bytes
+from toksmith.corpus._manifest import to_bytes
+from toksmith.corpus._output import OF_A_TASK, PLAN, Output, read_record, written_before
 from toksmith.corpus._plan import Done, Plan, Task, refuse_changes
 from toksmith.corpus._workers import Work, Worker, on_threads
 from toksmith.errors import ArgumentError, ArgumentTypeError
-
-PLAN = f"{UNFINISHED}/plan.json"
-
-_OF_A_TASK = re.compile(
-    r"(train|validation)-\d{5,}(_\d+)?\.(bin|idx|parquet|(ids|bounds|mask)\.npy)|words-\d+\.counts"
-)
-_OUTPUT = re.compile(
-    rf"{_OF_A_TASK.pattern}|(train|val)\.(bin|(bounds|mask)\.npy)|"
-    r"manifest\.json|tokenizer\.toksmith|skipped\.jsonl"
-)
-"""The names that a build may write."""
-
-_Record = TypeVar("_Record", bound=Record)
 
 
 class Execution(NamedTuple):
@@ -52,7 +38,14 @@ class Execution(NamedTuple):
 
 def find_inputs(paths: Paths, folder: Folder) -> list[File]:
     """An input folder may hold the output, which a second run must not take for more text."""
-    files = find_files(as_paths("files", paths), lambda path: _is_output(folder.name_of(path)))
+    with folder.errors_named():
+        own = written_before(folder)
+
+    def is_output(path: str) -> bool:
+        name = folder.name_of(path)
+        return name is not None and (name in own or name.startswith(f"{UNFINISHED}/"))
+
+    files = find_files(as_paths("files", paths), is_output)
     if not files:
         raise ArgumentError("there is nothing to read. Give files other than the output's own.")
     _warn_of_repeats(files)
@@ -70,25 +63,35 @@ def _warn_of_repeats(files: Iterable[File]) -> None:
         seen[real] = file.path
 
 
-def _is_output(name: str | None) -> bool:
-    return name is not None and bool(_OUTPUT.fullmatch(name) or name.startswith(f"{UNFINISHED}/"))
+def is_same_run(output: Output, before: Plan, now: Plan) -> bool:
+    """Tell whether the folder's run is this one. Another is refused, unless it may be replaced."""
+    try:
+        refuse_changes(before, now, output.folder.name)
+    except ArgumentError:
+        if not output.force:
+            raise
+        return False
+    return True
 
 
 @contextmanager
-def claimed(folder: Folder, plan: Plan, is_ours: bool) -> Iterator[None]:
+def claimed(output: Output, plan: Plan, is_ours: bool) -> Iterator[None]:
     """The folder, locked and bound to this plan. The body writes the result's last file.
 
     `is_ours` says that a finished run of the same plan wrote what is there.
     """
-    with folder.locked():
+    folder = output.folder
+
+    def is_new() -> bool:
         if before := read_record(folder, PLAN, Plan):
-            refuse_changes(_allowing_skips(before, plan), plan, folder.name)
-        elif not is_ours and (taken := list(filter(_OUTPUT.fullmatch, folder.sizes()))):
-            folder.remove(UNFINISHED)
-            raise ArgumentError(
-                f"{folder.name} has a {min(taken)} that is not from this build, and could be "
-                "overwritten. Move it, or choose another folder."
-            )
+            return not is_same_run(output, _allowing_skips(before, plan), plan) and not is_ours
+        return not is_ours
+
+    if is_new():
+        output.check()  # before the lock, so that a refusal leaves no trace
+    with folder.locked():
+        if is_new():
+            output.make_room()
         try:
             folder.write(PLAN, to_bytes(plan))
             yield
@@ -109,15 +112,10 @@ def _allowing_skips(before: Plan, now: Plan) -> Plan:
 def _forget_if_barren(folder: Folder, is_ours: bool) -> None:
     """After a wrong --field, say, there is nothing to resume, and the right one must be taken."""
     if not any(name.startswith("done-") for name in folder.sizes(UNFINISHED)):
-        written = [] if is_ours else filter(_OF_A_TASK.fullmatch, folder.sizes())
-        for name in [*written, UNFINISHED]:
+        for name in [] if is_ours else filter(OF_A_TASK.fullmatch, folder.sizes()):
             folder.remove(name)
-
-
-def read_record(folder: Folder, name: str, kind: type[_Record]) -> _Record | None:
-    if (data := folder.read(name)) is None:
-        return None
-    return _manifest.from_bytes(data, folder.where(name), kind, _manifest.VERSION)
+        folder.put_back()
+        folder.remove(UNFINISHED)
 
 
 def run_tasks(

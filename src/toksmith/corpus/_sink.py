@@ -1,6 +1,5 @@
 """Blocks of ids in, published shards out."""
 
-from collections.abc import Callable
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -9,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith.corpus import _lengths
+from toksmith.corpus._folder import UNFINISHED, Folder
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._layouts.writer import Block, Writer
-from toksmith.corpus._manifest import Options, Shard, SplitName, StoredFile
+from toksmith.corpus._manifest import Options, Shard, SplitName
 
 MOST_TOKENS = 1 << 30
 """Leaves room for a long last document, since llm.c counts a file's ids in an int32."""
@@ -23,7 +23,8 @@ class Sink:
     """Writes the shard `stem`, which only exists once it has a document.
 
     An archive can't be cut into tasks, and may be of any size. So when a shard has `most_tokens`,
-    it is closed at a document's end, and `stem_001`, `stem_002`... follow it.
+    it is closed at a document's end, and `stem_001`, `stem_002`... follow it. One with less than
+    `fewest_tokens` goes to `toksmith-unfinished/`, to be joined to others.
     """
 
     def __init__(
@@ -31,11 +32,12 @@ class Sink:
         stem: Path,
         split: SplitName,
         options: Options,
-        publish: Callable[[Path], StoredFile],
-        most_tokens: int | None,
+        folder: Folder,
+        fewest_tokens: float = 0,
+        most_tokens: int | None = None,
     ) -> None:
         self._stem, self._split, self._options = stem, split, options
-        self._publish, self._most_tokens = publish, most_tokens
+        self._folder, self._fewest_tokens, self._most_tokens = folder, fewest_tokens, most_tokens
         self._writer: Writer | None = None
         self._bounds: list[NDArray[np.int64]] = []
         self._tokens = self._documents = 0
@@ -90,13 +92,14 @@ class Sink:
         bounds = np.concatenate(self._bounds)
         self._writer.finish(bounds)
         self._writer.close()
+        place = UNFINISHED if self._tokens < self._fewest_tokens else ""
         shard = Shard(
             name=self._name,
             split=self._split,
             documents=self._documents,
             tokens=self._tokens,
             lengths=_lengths.measure(bounds),
-            files=tuple(map(self._publish, self._writer.paths)),
+            files=tuple(self._folder.publish(path, place) for path in self._writer.paths),
         )
         self.shards.append(shard)
         self._writer, self._tokens, self._documents = None, 0, 0

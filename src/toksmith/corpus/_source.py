@@ -27,9 +27,13 @@ _LONG_READ = 1 << 20
 
 
 class Source:
-    """Holds nothing but a name, so it survives forking and pickling."""
+    """Holds nothing but a name, so it survives forking and pickling.
 
-    def __init__(self, folder: object) -> None:
+    With `maps`, local files stay mapped after a read, which doesn't suit those soon to be removed.
+    """
+
+    def __init__(self, folder: object, maps: bool = True) -> None:
+        self._maps = maps and os.name != "nt"  # where nobody can remove a mapped file
         self.name = folder_name(folder, "folder")
         opened = open_folder(self.name)
         self._path = opened.path if isinstance(opened, LocalFolder) else None
@@ -108,7 +112,7 @@ class Source:
             path = self._path / file.name
             status = path.stat()
             self._check_size(file, status.st_size)
-            if size > _LONG_READ or os.name == "nt":  # where nobody can remove a mapped file
+            if size > _LONG_READ or not self._maps:
                 return np.frombuffer(self.folder.read_range(file.name, start, start + size), dtype)
             mapped = _mapped(path, status.st_ino, status.st_mtime_ns)
             return np.frombuffer(mapped, dtype, count, start)

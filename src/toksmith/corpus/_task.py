@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 from toksmith._tokenizer import Tokenizer
-from toksmith.corpus._folder import UNFINISHED, Folder
+from toksmith.corpus._folder import Folder
 from toksmith.corpus._layouts.writer import Block
 from toksmith.corpus._manifest import SPLITS, Options
 from toksmith.corpus._plan import Done, Task
@@ -18,16 +17,20 @@ from toksmith.corpus._workers import Worker
 
 
 def write_shards(
-    tok: Tokenizer, options: Options, folder: Folder, task: Task, worker: Worker
+    tok: Tokenizer,
+    options: Options,
+    folder: Folder,
+    fewest_tokens: float,
+    task: Task,
+    worker: Worker,
 ) -> Done:
     validation = Validation(options.validation) if options.validation else None
-    publish = partial(folder.publish, part=UNFINISHED if is_joined(options) else "")
     most_tokens = min(options.shard_size, MOST_TOKENS)
     with folder.staging() as staging, ExitStack() as stack:
         skipped = stack.enter_context(listing(folder, Path(staging), task))
         stems = {split: Path(staging, f"{split}-{task.number:05}") for split in SPLITS}
         sinks = [
-            stack.enter_context(Sink(stem, split, options, publish, most_tokens))
+            stack.enter_context(Sink(stem, split, options, folder, fewest_tokens, most_tokens))
             for split, stem in stems.items()
         ]
         on_bad = skipped.add if options.skip_bad else None
@@ -47,8 +50,3 @@ def _block_maker(options: Options) -> Callable[..., Iterator[Block]]:
     from toksmith.corpus._chats import chat_blocks
 
     return chat_blocks
-
-
-def is_joined(options: Options) -> bool:
-    """nanoGPT reads one file a split, so the tasks' shards are only parts of it."""
-    return options.format == "nanogpt"

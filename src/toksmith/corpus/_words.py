@@ -5,21 +5,14 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._arguments import Paths, memory_limit
-from toksmith._load import Loadable
+from toksmith._arguments import Paths, as_paths, memory_limit
+from toksmith._load import Loadable, as_tokenizer
 from toksmith.corpus import _options, _skipped
 from toksmith.corpus._folder import Folder, folder_name, open_folder
 from toksmith.corpus._manifest import Record, to_bytes
-from toksmith.corpus._plan import (
-    Done,
-    Plan,
-    Task,
-    default_shard_size,
-    make_plan,
-    make_tasks,
-    refuse_changes,
-)
-from toksmith.corpus._run import Execution, claimed, find_inputs, read_record, run_tasks
+from toksmith.corpus._output import WORDS, Output, read_result
+from toksmith.corpus._plan import Done, Plan, Task, default_shard_size, make_plan, make_tasks
+from toksmith.corpus._run import Execution, claimed, find_inputs, is_same_run, run_tasks
 from toksmith.corpus._texts import read_task
 from toksmith.corpus._workers import Worker
 from toksmith.spec import Spec, _canonical
@@ -27,8 +20,6 @@ from toksmith.training._counting import count_documents
 from toksmith.training._options import choose_pipeline
 from toksmith.training._word_counts import WordCounts
 
-# Training takes every file in a folder for counts, unless it is hidden.
-_RECORD = ".words.json"
 SKIPPED = f".{_skipped.NAME}"
 
 
@@ -69,6 +60,7 @@ def count_words(
     encoding: str = "utf-8",
     threads: int | None = None,
     ray: str | None = None,
+    force: bool = False,
     progress: bool = False,
 ) -> Counted:
     """Write a file of word counts for each task. They add up to `toksmith.count_words(files=)`.
@@ -76,8 +68,10 @@ def count_words(
     The first five options are that function's, with `max_memory` for each task, and the others
     are those of `build`.
     """
+    like = None if like is None else as_tokenizer(like)
     pipeline = choose_pipeline(preset, like, pattern, split_digits)
     folder = open_folder(folder_name(output))
+    files = as_paths("files", files)
     inputs = find_inputs(files, folder)
     execution = Execution(threads, ray, progress).checked(inputs)
     options = _Options(
@@ -90,16 +84,20 @@ def count_words(
     tasks = make_tasks(inputs, options.shard_size, field, encoding, options.skip_bad)
     fingerprint = _canonical.fingerprint(pipeline, _canonical.to_bytes(pipeline))
     plan = make_plan(fingerprint, options, inputs, tasks)
+    sources: list[str | Path] = [*files, *(file.path for file in inputs)]
+    sources += [] if like is None else like._files
+    target = Output(folder, (".counts",), sources, bool(force))
     with folder.errors_named():
-        if finished := read_record(folder, _RECORD, _Finished):
-            refuse_changes(finished.plan, plan, folder.name)
-        with claimed(folder, plan, finished is not None):
+        finished = read_result(folder, WORDS, _Finished)
+        if finished and not is_same_run(target, finished.plan, plan):
+            finished = None
+        with claimed(target, plan, finished is not None):
             work = partial(_count, pipeline, options, folder)
             results = run_tasks(
                 folder, work, tasks, execution, finished.results if finished else ()
             )
             skipped = _skipped.gather(folder, results, SKIPPED)
-            folder.write(_RECORD, to_bytes(_Finished(plan=plan, results=tuple(results))))
+            folder.write(WORDS, to_bytes(_Finished(plan=plan, results=tuple(results))))
     paths = [folder.where(_name(task)) for task in tasks]
     return Counted(paths, skipped.count)
 

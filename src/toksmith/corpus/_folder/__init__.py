@@ -7,12 +7,12 @@ is complete. `toksmith-unfinished/` holds all that only a running or stopped bui
 import os
 
 from toksmith._documents.files import is_url
-from toksmith.corpus._folder.base import UNFINISHED, Folder
-from toksmith.corpus._folder.local import LocalFolder
+from toksmith.corpus._folder.base import LOCK, UNFINISHED, Folder
+from toksmith.corpus._folder.local import LocalFolder, on_this_disk
 from toksmith.corpus._folder.remote import RemoteFolder
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
-__all__ = ["UNFINISHED", "Folder", "LocalFolder", "folder_name", "open_folder"]
+__all__ = ["LOCK", "UNFINISHED", "Folder", "LocalFolder", "folder_name", "open_folder"]
 
 
 def folder_name(value: object, argument: str = "output") -> str:
@@ -25,6 +25,5 @@ def folder_name(value: object, argument: str = "output") -> str:
 
 
 def open_folder(name: str) -> Folder:
-    if is_url(name) and not name.startswith("file://"):
-        return RemoteFolder(name)
-    return LocalFolder(name.removeprefix("file://"))
+    path = on_this_disk(name)
+    return RemoteFolder(path) if is_url(path) else LocalFolder(path)

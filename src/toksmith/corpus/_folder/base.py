@@ -21,8 +21,12 @@ class Folder(ABC):
         self.name = name
 
     def where(self, name: str) -> str:
-        """The path or the URL of a name in it."""
-        return f"{self.name.rstrip('/')}/{name}"
+        """The path or the URL of a name in it. In a chain of URLs, the first has the path."""
+        scheme, mark, rest = self.name.partition("://")
+        path, link, others = rest.partition("::")
+        if not mark:
+            return f"{self.name.rstrip('/')}/{name}"
+        return f"{scheme}://{path.rstrip('/')}/{name}{link}{others}"
 
     @abstractmethod
     def name_of(self, path: str) -> str | None:
@@ -38,6 +42,14 @@ class Folder(ABC):
     @abstractmethod
     def remove(self, name: str) -> None:
         """A file or a folder, if it exists."""
+
+    @abstractmethod
+    def set_aside(self, name: str) -> None:
+        """Take a file out of the way of a run that will replace it."""
+
+    @abstractmethod
+    def put_back(self) -> None:
+        """Return what was set aside, where that is possible, after a run that came to nothing."""
 
     @abstractmethod
     def locked(self) -> AbstractContextManager[None]:

@@ -1,5 +1,6 @@
 """A build's folder in an object store, or at any other fsspec URL."""
 
+import inspect
 import os
 import tempfile
 import threading
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from toksmith._documents.files import is_url
-from toksmith.corpus._folder.base import LOCK, Folder
+from toksmith.corpus._folder.base import LOCK, UNFINISHED, Folder
 from toksmith.errors import ArgumentError, MissingExtraError
 
 _RENEWAL = 10
@@ -19,7 +20,10 @@ _LEASE = 60
 
 
 class RemoteFolder(Folder):
-    """An upload is atomic in an object store, so files go straight to their names."""
+    """An object store has no folders, and an upload to it is atomic.
+
+    Elsewhere, as over SFTP, folders have to be made, and a file is renamed once it is whole.
+    """
 
     def __init__(self, url: str) -> None:
         import fsspec
@@ -32,6 +36,8 @@ class RemoteFolder(Folder):
         except ValueError as error:
             raise ArgumentError(f"{url}: {error}. Name a folder, or a URL such as s3://") from None
         self._root = root.rstrip("/")
+        # It splits off the bucket. Asking such a store for a folder would create a mistyped bucket.
+        self._is_store = hasattr(self._files, "split_path")
 
     def _url(self, name: str) -> str:
         return f"{self._root}/{name}".rstrip("/")
@@ -58,11 +64,22 @@ class RemoteFolder(Folder):
         with suppress(FileNotFoundError):
             self._files.rm(self._url(name), recursive=True)
 
+    def set_aside(self, name: str) -> None:
+        self.remove(name)  # a store could only copy it
+
+    def put_back(self) -> None:
+        pass
+
     def staging(self) -> AbstractContextManager[str]:
         return tempfile.TemporaryDirectory(prefix="toksmith-")
 
     def _move_in(self, path: Path, name: str) -> None:
-        self._files.put_file(str(path), self._url(name))
+        if self._is_store:
+            self._files.put_file(str(path), self._url(name))
+        else:
+            partial = self._url(f"{UNFINISHED}/{os.urandom(8).hex()}.partial")
+            self._files.put_file(str(path), partial)
+            self._files.mv(partial, self._url(name))
         path.unlink()
 
     def errors(self) -> tuple[type[Exception], ...]:
@@ -70,13 +87,15 @@ class RemoteFolder(Folder):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
+        if not self._is_store:
+            self._files.makedirs(self._url(UNFINISHED), exist_ok=True)
         self._take_lease()
         ended = threading.Event()
 
         def renew() -> None:
             while not ended.wait(_RENEWAL):
                 with suppress(Exception):  # the next renewal is still in time
-                    self._write_lease("overwrite")
+                    self._write_lease()
 
         renewer = threading.Thread(target=renew, daemon=True)
         renewer.start()
@@ -93,13 +112,15 @@ class RemoteFolder(Folder):
             if time.time() < renewed + _LEASE:
                 raise self._held()
             self.remove(LOCK)
+        # Only since fsspec 2024.12 can a write fail because another run has just made the file.
+        is_exclusive = "mode" in inspect.signature(self._files.pipe_file).parameters
         try:
-            self._write_lease("create")
+            self._write_lease(**{"mode": "create"} if is_exclusive else {})
         except FileExistsError:
             raise self._held() from None
 
-    def _write_lease(self, mode: str) -> None:
-        self._files.pipe_file(self._url(LOCK), b"%d %d\n" % (time.time(), os.getpid()), mode=mode)
+    def _write_lease(self, **options: str) -> None:
+        self._files.pipe_file(self._url(LOCK), b"%d %d\n" % (time.time(), os.getpid()), **options)
 
     def _held(self) -> Exception:
         return self._busy(f"Wait for it to end, or for {_LEASE} seconds if it was killed")

@@ -12,17 +12,23 @@ class Layout(NamedTuple):
     reader: type[Reader]
     dtypes: dict[str, int]
     """The types that it can hold, each with the largest vocabulary for which it is the default."""
+    suffixes: tuple[str, ...]
+    """What the names of a shard's files end with."""
     separator_side: Literal["before", "after"] = "after"
 
 
 _UNSIGNED = {"uint16": 2**16, "uint32": 2**32}
+_ANY = _UNSIGNED | {"int32": 0}
 
 LAYOUTS = {
-    "numpy": Layout(npy.NpyWriter, npy.NpyReader, _UNSIGNED | {"int32": 0}),
+    "numpy": Layout(npy.NpyWriter, npy.NpyReader, _ANY, (".npy",)),
     "megatron": Layout(
-        megatron.MegatronWriter, megatron.MegatronReader, {"uint16": 65_499, "int32": 2**31}
+        megatron.MegatronWriter,
+        megatron.MegatronReader,
+        {"uint16": 65_499, "int32": 2**31},
+        (".bin", ".idx"),
     ),
-    "llmc": Layout(llmc.LlmcWriter, FlatReader, _UNSIGNED, "before"),
-    "nanogpt": Layout(FlatWriter, FlatReader, _UNSIGNED),
-    "parquet": Layout(parquet.ParquetWriter, parquet.ParquetReader, _UNSIGNED | {"int32": 0}),
+    "llmc": Layout(llmc.LlmcWriter, FlatReader, _UNSIGNED, (".bin", ".npy"), "before"),
+    "nanogpt": Layout(FlatWriter, FlatReader, _UNSIGNED, (".bin", ".npy")),
+    "parquet": Layout(parquet.ParquetWriter, parquet.ParquetReader, _ANY, (".parquet",)),
 }
