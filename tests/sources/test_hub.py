@@ -447,3 +447,10 @@ def test_commands_take_a_subfolder(server, tmp_path):
     serve(server, {"inner/tokenizer.json": tok.save(tmp_path / "a.json").read_bytes()})
     command = [sys.executable, "-m", "toksmith", "pull", "org/name", "--subfolder=inner", "--json"]
     assert json.loads(subprocess.check_output(command))["fingerprint"] == tok.fingerprint
+
+
+def test_one_503_does_not_bring_out_a_copy_from_no_known_commit(server, tmp_path):
+    keep_undated(tmp_path, version(1))
+    serve(server, version(2))
+    server.on_request = lambda _: (503, "") if len(server.requests) == 1 else None
+    assert files() == version(2)

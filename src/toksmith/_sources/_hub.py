@@ -57,7 +57,8 @@ def fetch(
 def cached_repositories() -> list[str]:
     """The hub ids of which the cache has a copy."""
     with suppress(OSError):
-        copies = [file.parent for file in (cache_folder() / "hub").glob(f"*/*@*/{_COMMIT}")]
+        files = (cache_folder() / "hub").glob("*/*@*/*")
+        copies = [file.parent for file in files if file.name in (_COMMIT, _INDEX)]
         return sorted({f"{copy.parent.name}/{copy.name.partition('@')[0]}" for copy in copies})
     return []
 

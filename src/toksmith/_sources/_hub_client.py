@@ -2,7 +2,7 @@
 
 import errno
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -24,19 +24,19 @@ _CANT_WRITE = {errno.EACCES, errno.EDQUOT, errno.ENOSPC, errno.ENOTDIR, errno.EP
 class Remote:
     """A repository on the hub, at one revision.
 
+    With `has_spare`, a cache can stand in, so a machine with no network does not wait for one.
+
     `force_download` is passed throughout. Without it, huggingface_hub answers from its cache when
     the hub refuses or fails, with whatever commit that holds.
     """
 
-    def __init__(
-        self, repository: str, revision: str, access: HubAccess, pauses: Sequence[float]
-    ) -> None:
+    def __init__(self, repository: str, revision: str, access: HubAccess, has_spare: bool) -> None:
         self.repository, self.revision, self.access = repository, revision, access
-        self._pauses = pauses
+        self._has_spare = has_spare
         self.absent: set[str] = set()
 
     def at(self, revision: str) -> "Remote":
-        return Remote(self.repository, revision, self.access, self._pauses)
+        return Remote(self.repository, revision, self.access, self._has_spare)
 
     def has(self, name: str) -> bool:
         if self.describe(name) is None:
@@ -114,13 +114,14 @@ class Remote:
         if self.access.local_files_only:
             raise errors.OfflineModeIsEnabled
         deadline = time.monotonic() + _PATIENCE
-        for pause in self._pauses:
+        for pause in PAUSES:
             try:
                 return ask()
             except Exception as error:
                 cause = _cause(error)
                 seconds = max(pause, _retry_after(cause))
-                if not _may_pass(cause) or time.monotonic() + seconds > deadline:
+                is_worth_it = _may_pass(cause) and (_status(cause) or not self._has_spare)
+                if not is_worth_it or time.monotonic() + seconds > deadline:
                     raise
             time.sleep(seconds)
         return ask()

@@ -57,8 +57,7 @@ def find(
                 )
             else:
                 spare = paths
-        pauses = () if spare else _hub_client.PAUSES
-        return _download(Remote(repository, revision, access, pauses), inside, refresh)
+        return _download(Remote(repository, revision, access, bool(spare)), inside, refresh)
     except ToksmithError:
         raise
     # huggingface_hub lets through the errors of its HTTP client and of its storage client,

@@ -61,7 +61,7 @@ def _source(*, required: bool) -> Callable[[_Function], _Function]:
 
 loading = _together(
     click.option("--revision", metavar="REF", help="The branch, tag or commit of a hub id."),
-    click.option("--subfolder", metavar="PATH", help="A folder or file inside a hub id or folder."),
+    click.option("--subfolder", metavar="NAME", help="A folder or file inside a hub id or folder."),
     click.option("--pattern", metavar="REGEX", help="The split pattern, for a file that has none."),
     click.option(
         "--special-token",
