@@ -5,6 +5,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import huggingface_hub
 import pytest
 from families import family
 from huggingface_hub import constants, hf_hub_download, snapshot_download
@@ -293,7 +294,8 @@ def test_a_failure_that_may_pass_is_tried_again_a_few_times(server, status):
     server.on_request = lambda _: (status, "")
     with pytest.raises(FileError, match=str(status)):
         files()
-    assert len(server.requests) == len(_hub_client.PAUSES) + 1
+    # huggingface_hub 1.0 makes six tries of its own after a 429.
+    assert len(server.requests) in (len(_hub_client.PAUSES) + 1, 6)
 
     failures = [(status, "")] * 2
     server.on_request = lambda r: failures.pop() if failures and "config" in r.path else None
@@ -343,6 +345,9 @@ def test_in_an_outage_what_transformers_fetched_is_enough(server, monkeypatch, o
     assert not (cache_folder() / "hub").exists()
 
 
+@pytest.mark.skipif(
+    not hasattr(huggingface_hub, "get_cached_repo_tree"), reason="this version lists no snapshot"
+)
 def test_offline_a_snapshot_serves_if_it_has_all_the_tokenizers_files(server, monkeypatch):
     serve(server, version(1))
     snapshot_download("org/name", allow_patterns="*.json")
