@@ -54,6 +54,7 @@ def test_json_that_is_no_list_of_strings_is_refused(tmp_path):
         "Token\nabc\ndef",
         "New tokens to add:\nabc\ndef",
         "Tide tables\n\nabc\ndef",
+        "Harbour report\nabc\ndef",
         "Tides\n=====\nabc",
         "abc\n# More\ndef",
         "Here:\n```\nabc\ndef\n```",

@@ -13,7 +13,6 @@ from toksmith._documents.files import (
     is_url,
     unreadable,
 )
-from toksmith._documents.folders import Listing, documents_in, is_project
 from toksmith.errors import DocumentError, NotFoundError
 
 
@@ -63,6 +62,10 @@ def _find(path: str, leave_out: Callable[[str], bool] | None) -> list[File]:
         matched = _find_local(path)
     if not any(matched.values()):
         raise NotFoundError(f"{path}: this folder has no files, or only hidden ones")
+    if list(matched) == [path] and (named := matched[path].get("")):
+        return [] if leave_out and leave_out(path) else [named]
+    from toksmith._documents.folders import documents_in, is_project
+
     files: list[File] = []
     for match, listing in matched.items():
         kept = {name: f for name, f in listing.items() if not (leave_out and leave_out(f.path))}
@@ -74,7 +77,7 @@ def _find(path: str, leave_out: Callable[[str], bool] | None) -> list[File]:
     return files
 
 
-def _find_local(path: str) -> dict[str, Listing]:
+def _find_local(path: str) -> dict[str, dict[str, File]]:
     """Return the files in each match of a path. A match that is a file lists itself as ""."""
     matches = _matches(path)
     try:

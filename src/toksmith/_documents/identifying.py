@@ -21,11 +21,15 @@ _MOST_PREVIEWED = 32 << 20
 """In bytes: how far that value is followed."""
 
 _OBJECT_LINE = re.compile(r"""^\ufeff?\{ ?["'].*\},?[ \t]*$""", re.MULTILINE)
+_PREAMBLE = re.compile(r"(?:\s*(?:```|#|//).*\n){1,9}|.{1,80}\n")
+"""A code fence, comments or a title."""
+_MEND = "the other lines must be mended or deleted before the records can be read"
 _PROSE = re.compile(r"\w\S{0,40}(?: \S{1,40}){4}|[\u0e00-\u0eff\u3040-\u9fff]{12}")
 _CHATS = ("messages", "conversations", "conversation")
 _PROMPTS = ("prompt", "input", "instruction")
 _LISTS_OF_RECORDS = ("data", "rows", "records", "examples", "instances", "documents", "train")
-_COLUMN_NAME = re.compile(r"(?:[^\W\d][\w.:-]{0,40}(?: \w{1,20}){0,2})?")
+_COLUMN_NAME = re.compile(r"[^\W\d][\w.:-]{0,40}(?: \w{1,20}){0,2}")
+_MOST_TITLES = 5
 _USUAL_COLUMNS = {"id", "label", "title", "content", "body", "sentence", "prompt", "question"}
 
 
@@ -99,15 +103,26 @@ def _records(file: File, head: str, wanted: str) -> _Finding:
 
 
 def _json(file: File, head: str, rest: Iterator[str], wanted: str) -> _Finding | None:
-    found = None
-    if re.match(r'[\s\[]*\{\s*"|\s*\[\s*"', head):
-        cursor = Cursor(file.name, chain([head], rest))
-        look = _array if cursor.peek() == "[" else _object
-        found = look(cursor, head, wanted)
-    lines = [line for line in re.split("[\r\n]", head) if line.strip()] if "{" in head else []
-    if found is None and sum(map(bool, map(_OBJECT_LINE.match, lines))) > max(len(lines) / 2, 1):
-        return _Finding("jsonl", "most of its lines are JSON records, though not the first ones")
-    return None if file.is_named(".ipynb") and found and found.doubt else found
+    if file.is_named(".ipynb") and file.format() == "text":
+        return None
+    if found := _first_value(head, rest, wanted):
+        return found
+    lines = list(filter(str.strip, re.split("[\r\n]", head))) if "{" in head else []
+    if sum(map(bool, map(_OBJECT_LINE.match, lines))) > max(len(lines) / 2, 1):
+        return _Finding("jsonl", f"most of its lines are JSON records; {_MEND}")
+    if preamble := _PREAMBLE.match(head):
+        below = head[preamble.end() :].rstrip().removesuffix("```").rstrip()
+        is_all_json = len(head) >= _HEAD or below.endswith(("]", "}"))
+        if is_all_json and _first_value(below, iter([]), wanted):
+            return _Finding("jsonl", f"JSON records follow its first lines; {_MEND}")
+    return None
+
+
+def _first_value(head: str, rest: Iterator[str], wanted: str) -> _Finding | None:
+    if not re.match(r'[\s\[]*\{\s*"|\s*\[\s*"', head):
+        return None
+    cursor = Cursor("", chain([head], rest))
+    return (_array if cursor.peek() == "[" else _object)(cursor, head, wanted)
 
 
 def _array(cursor: Cursor, head: str, wanted: str) -> _Finding | None:
@@ -224,7 +239,7 @@ def _named_table(format: str, head: str) -> _Finding:
 
 def _table(head: str, wanted: str) -> _Finding | None:
     """Recognize a table by a header of plain names, above rows with as many cells."""
-    opening = head[:1000].lstrip().splitlines()[:4]
+    opening = head[:2000].lstrip().splitlines()[: _MOST_TITLES + 1]
     if len(opening) > 2 and opening[0].strip('"') == wanted:
         return _Finding("csv", f"it starts as a table with the one column {wanted!r}")
     for separator in ",\t;|":
@@ -232,23 +247,29 @@ def _table(head: str, wanted: str) -> _Finding | None:
             continue
         rows: list[list[str]] = []
         with suppress(csv.Error):
-            cells = csv.reader(io.StringIO(head, newline=""), delimiter=separator)
-            rows += islice((row for row in cells if any(row) and row != ["sep=", ""]), 20)
+            lines = io.StringIO(head, newline="")
+            cells = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            rows += islice(filter(any, cells), 20)
         rows = rows[:-1] if len(head) >= _HEAD and len(rows) > 2 else rows  # it may be cut off
-        titled = len(rows) > 3 and not any(rows[0][1:]) and matching(wanted, rows[1])
-        if _is_table(rows := rows[1:] if titled else rows, wanted):
-            doubt = f"it starts as a table: the columns are {listed(rows[0])}"
-            return _Finding("tsv" if separator == "\t" else "csv", doubt)
+        is_padded = f"{separator} " in "".join(opening[:1])
+        for titles in range(min(len(rows) - 1, _MOST_TITLES + 1)):
+            names = [name.strip() for name in rows[titles]]
+            if _is_table(names, rows[titles + 1 :], wanted, is_padded or titles > 0):
+                doubt = f"it starts as a table: the columns are {listed(names)}"
+                return _Finding("tsv" if separator == "\t" else "csv", doubt)
     return None
 
 
-def _is_table(rows: list[list[str]], wanted: str) -> bool:
-    if len(rows) < 2 or len(names := rows[0]) < 2 or sum(map(bool, names)) < len(names) - 1:
+def _is_table(names: list[str], rows: list[list[str]], wanted: str, may_be_prose: bool) -> bool:
+    """More is asked of a header that `may_be_prose`: one with spaces, or below other lines."""
+    filled = list(filter(None, names))
+    if len(names) < 2 or not filled or not all(map(_COLUMN_NAME.fullmatch, filled)):
         return False
-    if not all(map(_COLUMN_NAME.fullmatch, names)):
-        return False
-    if matching(wanted, names):  # whatever is wrong with its rows, if any is sound
-        return any(len(row) == len(names) for row in rows[1:])
-    is_usual = not _USUAL_COLUMNS.isdisjoint(map(str.lower, names))
-    has_prose = all(names) and len(rows) > 2 and any(map(_PROSE.search, chain(*rows)))
-    return (is_usual or has_prose) and all(len(row) == len(names) for row in rows)
+    fitting = [len(row) == len(names) for row in rows]
+    if may_be_prose:
+        return bool(matching(wanted, names)) and len(rows) > 1 and all(fitting)
+    if matching(wanted, names):
+        return any(fitting)
+    is_usual = len(filled) > 1 and not _USUAL_COLUMNS.isdisjoint(map(str.lower, names))
+    has_prose = all(names) and len(rows) > 1 and any(map(_PROSE.search, chain(*rows)))
+    return (is_usual or has_prose) and all(fitting)

@@ -129,8 +129,9 @@ def _not_a_token(entries: list[str], lines: list[str]) -> str | None:
     shape = "".join("x" if line.strip(" \t,;") else " " for line in lines).strip()
     is_set_apart = re.fullmatch("x{1,2} +xx+", shape)
     is_the_only_phrase = " " in bare[0] and not any(" " in entry for entry in bare[2:] or bare[1:])
+    is_a_name = bare[0].count(" ") == 1 and (bare[0].istitle() or bare[0].islower())
     is_worded_so = _TITLE.fullmatch(bare[0]) and not all(map(_TITLE.fullmatch, bare))
-    if is_worded_so or (is_the_only_phrase and (is_set_apart or bare[0].count(" ") > 1)):
+    if is_worded_so or (is_the_only_phrase and (is_set_apart or not is_a_name)):
         return f"{bare[0]!r} looks like a title or a header"
     if re.fullmatch("[-=]{3,}", bare[1]) and bare[0][0].isalpha():
         return f"{bare[0]!r} looks like an underlined title"
