@@ -2,8 +2,10 @@ import pickle
 
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 import toksmith
+from toksmith import spec
 
 TEXTS = ["The capital", "", " is"]
 ROWS = [[464, 3139], [], [318]]
@@ -51,6 +53,27 @@ def test_template_tokens_have_no_place_and_trimmed_ones_no_space():
     tokens = toksmith.load("FacebookAI/roberta-base").tokenize("a b <mask>", parse_special=True)
     assert tokens.offsets == [(0, 0), (0, 1), (2, 3), (4, 10), (0, 0)]
     assert tokens.word_ids == [None, 0, 1, 2, None]
+
+
+@pytest.mark.parametrize("keep_prefix_space", [False, True])
+def test_trimming_takes_no_letter_for_a_space_that_was_put_before_a_word(keep_prefix_space):
+    source = toksmith.load("FacebookAI/roberta-base").spec
+    splitters = (spec.PrefixSpace(), *source.splitters)
+    trim = spec.TrimOffsets(keep_prefix_space)
+    tok = toksmith.Tokenizer(replace(source, splitters=splitters, trim_offsets=trim))
+    options = {"add_special": False, "parse_special": True}
+    for text, expected in {
+        "<s>Paris": [(0, 3), (3, 8)],
+        "<s> Paris": [(0, 3), (4, 9)],
+        "Paris</s>a b": [(0, 5), (5, 9), (9, 10), (11, 12)],
+        "<s>\nParis": [(0, 3), (3, 3), (3, 4), (4, 9)],
+        "<s>été": [(0, 3), (3, 3), (3, 5), (5, 6)],
+    }.items():
+        assert tok.tokenize(text, **options).offsets == expected
+    words = tok.model_inputs(
+        ["in", "Paris"], ["a"], is_split_into_words=True, return_offsets_mapping=True, **options
+    )
+    assert words["offset_mapping"].tolist() == [[[0, 2], [0, 5], [0, 1]]]
 
 
 def test_in_a_notebook_text_is_coloured_and_stays_text(gpt2):

@@ -82,7 +82,7 @@ void Trace::realign(size_t mark, const Alignment& alignment) {
 
 void Trace::finish(const Text& text, Bytes utf8) {
   const std::span<Token> own = std::span(tokens_).subspan(first_);
-  for (size_t i = 0; i < spaces_.size(); ++i) trim(own[i], spaces_[i], i == 0, utf8);
+  for (size_t i = 0; i < spaces_.size(); ++i) trim(own, i, utf8);
   if (backend().find_at_least(utf8, 0, 0x80) == utf8.size()) {
     for (Token& token : own) token.characters = token.bytes;
   } else {
@@ -97,13 +97,19 @@ void Trace::finish(const Text& text, Bytes utf8) {
   add_template(pipeline_.after);
 }
 
-void Trace::trim(Token& token, Spaces spaces, bool is_first, Bytes text) const {
-  Range& range = token.bytes;
-  is_first |= range.start == 0;
+// A space that was put before a word is not in the text: it borrows the place of the word's first
+// character. So only whitespace goes from a token's start, and only if the next token lacks it.
+void Trace::trim(std::span<Token> tokens, size_t at, Bytes text) const {
+  Range& range = tokens[at].bytes;
+  const Spaces spaces = spaces_[at];
+  const bool is_borrowed = at + 1 < tokens.size() && tokens[at + 1].bytes.start == range.start;
+  const bool is_first = at == 0 || range.start == 0;
   const bool keeps_space =
       pipeline_.trim == Trim::kKeepPrefixSpace && is_first && spaces.leading == 1;
-  for (u32 i = keeps_space; i < spaces.leading && range.size() > 0; ++i) {
-    range.start += std::min<size_t>(character_at(text, range.start).size, range.size());
+  for (u32 i = keeps_space; i < spaces.leading && range.size() > 0 && !is_borrowed; ++i) {
+    const Character first = character_at(text, range.start);
+    if (!pipeline_.traits.is_whitespace(first)) break;
+    range.start += std::min<size_t>(first.size, range.size());
   }
   for (u32 i = 0; i < spaces.trailing && range.size() > 0; ++i) {
     range.end -= std::min<size_t>(character_before(text, range.end).size, range.size());

@@ -38,7 +38,7 @@ class Trace final : public Sink {
   void take_located(Bytes text, const Ranges& words, IsSeam is_seam);
   void add_template(std::span<const Id> ids);
   Spaces count_spaces(Bytes text) const;
-  void trim(Token& token, Spaces spaces, bool is_first, Bytes text) const;
+  void trim(std::span<Token> tokens, size_t at, Bytes text) const;
 
   const Pipeline& pipeline_;
   WordEncoder& encoder_;
