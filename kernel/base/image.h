@@ -1,4 +1,4 @@
-// A compiled tokenizer: named tables in one block of bytes with no pointers, fit to be mapped.
+// A compiled tokenizer: named tables in one block of bytes with no pointers.
 //
 // `_engine/image.py` writes it: a checksum of all that follows, the number of tables, a
 // directory entry for each, and the tables, each aligned to a cache line.

@@ -89,6 +89,20 @@ def test_a_damaged_cache_file_is_made_again(folder, ranks, settled, kind):
         assert path.read_bytes() == whole
 
 
+@pytest.mark.parametrize("content", ["b''", "bytes(path.stat().st_size)"])
+def test_a_tokenizer_in_use_outlives_whatever_is_copied_over_its_image(folder, ranks, content):
+    toksmith.load(ranks, pattern=PATTERN)
+    [image] = folder.glob("*.image")
+    program = f"""
+import pathlib, toksmith
+tok = toksmith.load({str(ranks)!r}, pattern={PATTERN!r})
+path = pathlib.Path({str(image)!r})
+path.write_bytes({content})
+assert tok.encode("ab a") == [256, 32, 97] and tok.decode([256]) == "ab" and tok.spec.model
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_a_cache_that_cannot_be_written_only_makes_loading_slower(ranks, settled, monkeypatch):
     monkeypatch.setenv("TOKSMITH_CACHE", str(ranks / "not a folder"))
     assert toksmith.load(ranks, pattern=PATTERN).encode("ab") == [256]

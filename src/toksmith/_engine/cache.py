@@ -1,4 +1,4 @@
-"""Images kept on the disk, so that a second load is a memory map.
+"""Images kept on the disk, so that a second load only reads one file.
 
 An image is named by a hash of the build, the content of the source's files and the options they
 were read with. A small pointer file leads to it from the files' paths, sizes and times, which
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import mmap
 import os
+import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 _MOST_BYTES = 2 << 30
+_HUGE_PAGE = 2 << 20
 
 
 def key_for(contents: Sequence[bytes], options: str) -> str:
@@ -44,14 +46,25 @@ def find_by_stamp(source_stamp: bytes) -> Compiled | None:
 
 def find(key: str) -> Compiled | None:
     try:
-        with _image(key).open("rb") as file:
-            if os.fstat(file.fileno()).st_size == 0:
-                return None
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        compiled = Compiled(memoryview(mapped))
+        compiled = Compiled(_read(_image(key)))
     except (OSError, FormatError):
         return None
     return compiled if compiled.cache_key == key else None
+
+
+def _read(path: Path) -> memoryview:
+    """A copy of the file in this process's own memory.
+
+    A map of the file would follow whatever is later copied over it, and kill the process while the
+    file is short. Huge pages make the copy several times cheaper than `read_bytes`.
+    """
+    with path.open("rb") as file:
+        pages = os.fstat(file.fileno()).st_size // _HUGE_PAGE + 1
+        memory = mmap.mmap(-1, pages * _HUGE_PAGE, access=mmap.ACCESS_COPY)
+        if sys.platform == "linux":
+            with suppress(OSError):  # a kernel built without them
+                memory.madvise(mmap.MADV_HUGEPAGE)
+        return memoryview(memory)[: file.readinto(memory)]
 
 
 def keep(compiled: Compiled) -> None:

@@ -1,4 +1,4 @@
-"""The compiled form of a tokenizer: named tables in one block of bytes, fit to be mapped.
+"""The compiled form of a tokenizer: named tables in one block of bytes.
 
 A checksum of all that follows, the number of tables, a directory entry for each, and the tables,
 each aligned to a cache line. `kernel/base/image.h` reads it.
