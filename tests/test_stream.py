@@ -1,3 +1,5 @@
+import copy
+import pickle
 import random
 import time
 from os.path import commonprefix
@@ -138,3 +140,30 @@ def test_no_id_can_follow_finish():
     assert (outputs(stream, [0]), stream.finish()) == (["", "a"], "")
     with pytest.raises(toksmith.ArgumentError, match="finished"):
         stream.push(0)
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_a_copy_in_the_middle_of_a_character_is_its_own(gpt2, duplicate):
+    first, second = gpt2.encode("😀")
+    stream = gpt2.stream()
+    assert stream.push(first) == ""
+    other = duplicate(stream)
+    assert (stream.push(second), other.push(second)) == ("😀", "😀")
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda stream: pickle.loads(pickle.dumps(stream))]
+)
+def test_a_copy_goes_on_by_itself_with_any_decoders(duplicate):
+    rng = random.Random(0)
+    for _ in range(40):
+        steps = random_decoders(rng)
+        tok, _ = both(steps)
+        for _ in range(3):
+            prompt, start, ours, theirs = (random_ids(rng) for _ in range(4))
+            stream = tok.stream(prompt, stop="ab")
+            opening = list(map(stream.push, start))
+            other = duplicate(stream)
+            for each, rest in ((stream, ours), (other, theirs)):
+                expected = outputs(tok.stream(prompt, stop="ab"), start + rest)
+                assert opening + outputs(each, rest) == expected, steps

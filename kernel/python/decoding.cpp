@@ -103,7 +103,13 @@ nb::tuple skim_utf8(const nb::bytes& data) {
 }  // namespace
 
 void bind_decoding(nb::module_& module) {
-  nb::class_<Decoder::Progress>(module, "Progress").def(nb::init<>());
+  nb::class_<Decoder::Progress>(module, "Progress")
+      .def(nb::init<>())
+      .def(nb::init<bool, Id>())
+      .def("__reduce__", [](const Decoder::Progress& self) {
+        return nb::make_tuple(nb::type<Decoder::Progress>(),
+                              nb::make_tuple(self.at_start, self.undecided));
+      });
   nb::class_<PyDecoder>(module, "Decoder")
       .def(nb::init<nb::object>())
       .def("decode", decode, kAny, kAny, kAny)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import asdict
 
 from toksmith._arguments import as_path
+from toksmith._engine import special
 from toksmith._limits import LARGEST_FILE
 from toksmith._sources import resolve
 from toksmith._sources._layout import MAIN_FILES, TEMPLATES
@@ -83,6 +84,8 @@ class Target:
     def save(self, spec: Spec, *, lossy: bool = False) -> Saved:
         """Write the tokenizer, and report what the format couldn't hold."""
         self.check(spec)
+        if self.format not in (FOLDER, "toksmith"):  # with no template, only a flag marks a turn
+            spec = special.flagging(spec, special.turn_markers(spec))
         report = Report()
         contents = FORMATS[self.format].write(spec, report)
         if report.losses and not lossy:

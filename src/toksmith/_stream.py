@@ -4,32 +4,36 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from os.path import commonprefix
-from typing import TYPE_CHECKING, SupportsIndex
+from typing import TYPE_CHECKING, Protocol, SupportsIndex
 
 from toksmith._engine.decoding.overlap import start_of_unfinished
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
 
 if TYPE_CHECKING:
-    from toksmith._engine.decoding import FoldedDecoder, Ids, PlainDecoder
+    from toksmith._engine import Compiled
+    from toksmith._engine.decoding import Ids
+
+
+class _Tokenizer(Protocol):
+    _compiled: Compiled
 
 
 class Stream:
     """One text, decoded as its ids arrive. Get one from `Tokenizer.stream`.
 
     What `push` and `finish` return joins to what `decode` adds to the prompt's text, up to the
-    first stop string.
+    first stop string. A copy, shallow or deep, or a pickled one goes on by itself.
     """
 
     def __init__(
-        self,
-        decoder: FoldedDecoder | PlainDecoder,
-        prompt_ids: Ids,
-        stop: str | Iterable[str],
-        skip_special: bool,
+        self, tok: _Tokenizer, prompt_ids: Ids, stop: str | Iterable[str], skip_special: bool
     ) -> None:
         self._stops = _stop_strings(stop)
+        decoder = tok._compiled.decoder
         prompt = decoder.checked_ids(prompt_ids, skip_special)
-        self._read = decoder.reader(skip_special, "replace")
+        self._tok = tok
+        self._skip_special = skip_special
+        self._state = decoder.start("replace")
         settled = self._read(prompt, False)
         # The end of the prompt's text that later ids can still change, such as half a character.
         self._prompt_end = decoder.decode(prompt, False, "replace")[len(settled) :]
@@ -69,6 +73,14 @@ class Stream:
         is_over = self._finished or self._stopped_by is not None
         self._finished = True
         return "" if is_over else self._before_stop(self._after_prompt(self._read([], True)))
+
+    def __copy__(self) -> Stream:
+        from copy import deepcopy
+
+        return deepcopy(self)
+
+    def _read(self, ids: Ids, final: bool) -> str:
+        return self._tok._compiled.decoder.read(self._state, self._skip_special, ids, final)
 
     def _after_prompt(self, text: str) -> str:
         """Leaves out the prompt's end, as far as it comes out unchanged."""

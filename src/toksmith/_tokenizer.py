@@ -5,6 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
 
@@ -312,10 +313,11 @@ class Tokenizer:
         self, prompt_ids: Ids = (), stop: str | Iterable[str] = (), *, skip_special: bool = False
     ) -> Stream:
         """A decoder for the ids that follow `prompt_ids`, one at a time, up to a `stop` string."""
-        return Stream(self._compiled.decoder, prompt_ids, stop, skip_special)
+        return Stream(self, prompt_ids, stop, skip_special)
 
     def _reader(self, skip_special: bool, errors: str) -> Reader:
-        return self._compiled.decoder.reader(skip_special, errors)
+        decoder = self._compiled.decoder
+        return partial(decoder.read, decoder.start(errors), skip_special)
 
     # The vocabulary
 
@@ -326,7 +328,7 @@ class Tokenizer:
 
     @property
     def special_tokens(self) -> Mapping[str, int]:
-        """The control tokens and their ids."""
+        """The control tokens and their ids: those that the file flags, and the markers of turns."""
         return MappingProxyType(self._compiled.special_tokens)
 
     def token_to_id(self, token: str | bytes) -> int | None:
@@ -410,16 +412,20 @@ class Tokenizer:
         return self._compiled.spec
 
     @property
+    def _effective_spec(self) -> Spec:
+        return self._compiled.effective_spec
+
+    @property
     def fingerprint(self) -> str:
         """A hash of the Spec, the same in every release. A file's name and layout don't count."""
         return self._compiled.text("fingerprint")
 
     def __eq__(self, other: object) -> bool:
-        return (
-            self.fingerprint == other.fingerprint
-            if isinstance(other, Tokenizer)
-            else NotImplemented
-        )
+        """A chat template, which the fingerprint leaves out, can make more tokens special."""
+        if not isinstance(other, Tokenizer):
+            return NotImplemented
+        tables = ("fingerprint", "special_tokens")
+        return all(self._compiled.text(name) == other._compiled.text(name) for name in tables)
 
     def __hash__(self) -> int:
         return hash(self.fingerprint)
@@ -429,6 +435,10 @@ class Tokenizer:
         model = self._compiled.text("model_name")
         sizes = f"{self.vocab_size:,} ids, {len(self.special_tokens):,} special"
         return f"<Tokenizer{name}: {model}, {sizes}, {self.fingerprint[:15]}>"
+
+    def __deepcopy__(self, memo: object) -> Tokenizer:
+        """It never changes, so the copy of a stream or a counter can share it."""
+        return self
 
     def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
         return _unpickle, (self._compiled.image.table("spec"), self._name, self._compiled.cache_key)

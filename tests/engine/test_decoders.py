@@ -106,10 +106,6 @@ def test_a_normalized_added_token_gives_back_the_space_that_it_took():
     assert tok.decode([1, 0, 1], skip_special=True) == "a"
 
 
-def test_without_a_decoder_a_byte_level_tokenizer_gives_its_bytes():
-    assert holding(["a", "Ġb"]).decode([0, 1, 0]) == "a ba"
-
-
 def test_without_a_decoder_pieces_are_joined_by_spaces():
     reference = tokenizers.Tokenizer(tokenizers.models.BPE({"a": 0, "Ġb": 1}, []))
     tok = toksmith.Tokenizer(toksmith.formats.read(reference.to_str().encode(), name="a.json"))

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import random
 
 import pytest
@@ -44,3 +46,14 @@ def test_only_the_end_is_encoded_again(name, monkeypatch):
 def test_bytes_are_refused(gpt2):
     with pytest.raises(toksmith.ArgumentTypeError, match="decode it"):
         toksmith.Counter(gpt2).add(b"a")
+
+
+@pytest.mark.parametrize(
+    "duplicate", [copy.copy, copy.deepcopy, lambda counter: pickle.loads(pickle.dumps(counter))]
+)
+def test_a_copy_counts_by_itself(gpt2, duplicate):
+    counter = toksmith.Counter(gpt2, " wonderf")
+    other = duplicate(counter)
+    counter.add("ul")
+    other.add(" a b")
+    assert (counter.count, other.count) == (1, 4)

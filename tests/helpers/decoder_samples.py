@@ -8,7 +8,6 @@ import toksmith
 from toksmith import formats
 from toksmith.spec import (
     ByteFallback,
-    ByteLevel,
     Fuse,
     MergeBPE,
     Pattern,
@@ -32,9 +31,7 @@ SPECIAL = len(PIECES)
 
 def holding(pieces, *decoders, added_tokens=()):
     model = MergeBPE(tuple(pieces))
-    return toksmith.Tokenizer(
-        Spec(added_tokens=added_tokens, splitters=(ByteLevel(),), model=model, decoders=decoders)
-    )
+    return toksmith.Tokenizer(Spec(added_tokens=added_tokens, model=model, decoders=decoders))
 
 
 def random_decoder(rng):
@@ -84,7 +81,6 @@ def both(decoders):
     flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized"], False)
     file = {
         "added_tokens": [{"id": SPECIAL, "content": "<s>", "special": True, **flags}],
-        "pre_tokenizer": {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False},
         "model": {"type": "BPE", "vocab": {p: i for i, p in enumerate(PIECES)}, "merges": []},
         "decoder": {"type": "Sequence", "decoders": decoders},
     }

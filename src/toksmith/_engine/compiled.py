@@ -46,11 +46,24 @@ class Compiled:
         return from_bytes(self.image.table("spec"))
 
     @cached_property
+    def effective_spec(self) -> Spec:
+        """The Spec with every special token flagged, the markers of turns too."""
+        from toksmith._engine.special import flagging
+
+        return flagging(self.spec, self.turn_markers)
+
+    @cached_property
+    def turn_markers(self) -> dict[str, int]:
+        """The special tokens that the Spec doesn't flag."""
+        flagged = {token.text for token in self.spec.added_tokens if token.special}
+        return {text: i for text, i in self.special_tokens.items() if text not in flagged}
+
+    @cached_property
     def decoder(self) -> FoldedDecoder | PlainDecoder:
         tables = _kernel.Decoder(self.image)
         if self.numbers("decoder.is_folded")[0]:
             return FoldedDecoder(tables, bool(self.numbers("decoder.has_byte_pieces")[0]))
-        return PlainDecoder(tables, self.spec)
+        return PlainDecoder(tables, self.effective_spec)
 
     @cached_property
     def special_tokens(self) -> dict[str, int]:

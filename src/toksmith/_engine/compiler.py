@@ -11,6 +11,7 @@ from toksmith._engine import (
     models,
     piece_sizes,
     proportion,
+    special,
     stages,
     unicode,
 )
@@ -21,8 +22,9 @@ from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import NFC, ByteLevel, Slot, Spec, Unigram, _canonical
 
 
-def compile_spec(spec: Spec, cache_key: str) -> bytearray:
-    proportion.check(spec)
+def compile_spec(written: Spec, cache_key: str) -> bytearray:
+    proportion.check(written)
+    spec = special.flagging(written, special.turn_markers(written))
     size = _vocabulary_size(spec)
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
     guarded = _guarded(spec)
@@ -36,11 +38,13 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
     )
     if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
-    chain = stages.for_spec(spec, takes_bytes)
+    # A marker that was only a piece is guarded, but left to the model: a search would cut the text.
+    searched = spec.added_tokens[: len(written.added_tokens)]
+    chain = stages.for_spec(msgspec.structs.replace(spec, added_tokens=searched), takes_bytes)
     stray_bytes = _stray_bytes(spec)
     uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
     scans = any(stage["kind"] == b"scan" for stage in chain)
-    canonical = _canonical.to_bytes(spec)
+    canonical = _canonical.to_bytes(written)
     specials = [(token.text, token.id) for token in spec.added_tokens if token.special]
     return image.pack(
         {
@@ -62,7 +66,7 @@ def compile_spec(spec: Spec, cache_key: str) -> bytearray:
             "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
             "scanner": b"regex" if uses_regex else b"vector" if scans else b"kernel",
             "special_tokens": msgspec.json.encode(specials),
-            "fingerprint": _canonical.fingerprint(spec, canonical).encode(),
+            "fingerprint": _canonical.fingerprint(written, canonical).encode(),
             "cache_key": cache_key.encode(),
             "spec": canonical,
         }
@@ -85,7 +89,7 @@ def _has_id(spec: Spec, token_id: int) -> bool:
 
 
 def _guarded(spec: Spec) -> set[int]:
-    """The special tokens that the model could give for plain text. The unknown is no forgery."""
+    """The special tokens that the model could give for plain text, but for the unknown token."""
     special = {
         token.id for token in spec.added_tokens if token.special and _is_piece(spec, token.id)
     }

@@ -4,7 +4,7 @@ from typing import SupportsIndex
 from toksmith._kernel.tables import Image
 
 class Progress:
-    """All that the ids fed so far mean for those to come."""
+    """All that the ids fed so far mean for those to come. It can be copied and pickled."""
 
 class Decoder:
     def __init__(self, image: Image, /) -> None: ...

@@ -8,7 +8,6 @@ from toksmith._engine.decoding import Ids
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.spec._facts import affixes
 
 
 def is_canonical(tok: Tokenizer, ids: Ids) -> bool:
@@ -46,8 +45,6 @@ def _has_canonical_runs(tok: Tokenizer, ids: list[int]) -> bool:
 def _is_run(tok: Tokenizer, run: list[int], special: str) -> bool:
     """`special` is the token before the run, if any."""
     data, opening = tok.decode_bytes(run), special.encode()
-    if suffix := affixes(tok.spec.model)[1]:  # CLIP's decoder leaves it in
-        data = data.replace(suffix.encode(), b" ")
     # A decoder takes a space off the start for the prefix, though the text may have had it.
     texts = [data, b" " + data]
     try:

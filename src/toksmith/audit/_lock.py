@@ -117,6 +117,9 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
     tok = as_tokenizer(tokenizer)
     old = dict(_parts(locked))
     new = dict(_parts(_pin(tok, (probe.text for probe in locked.probes), None)))
+    for probe in locked.probes:  # some locks have the ids that the files' own flags give
+        if probe.ids == _ids(tok, probe.text, tok._compiled.turn_markers):
+            new[f"ids of {probe.text!r}"] = probe.ids
     mismatches = tuple(
         Mismatch(part, old.get(part), new.get(part))
         for part in old | new
@@ -155,11 +158,13 @@ def _pin(tok: Tokenizer, texts: Iterable[str], source: Source | None) -> Lock:
     config = json.loads(msgspec.json.encode(tok.spec.config))
     roles, templates = config.pop("roles", {}), config.pop("chat_templates", ())
     config |= dict(config.pop("named_tokens", ()))
+    # The markers of turns follow from the templates, which are pinned themselves.
+    flagged = [t for t in tok.special_tokens.items() if t[0] not in tok._compiled.turn_markers]
     return Lock(
         source,
         tok.fingerprint,
         tok.vocab_size,
-        dict(sorted(tok.special_tokens.items(), key=lambda item: item[1])),
+        dict(sorted(flagged, key=lambda item: item[1])),
         roles,
         config,
         # Jinja reads every line end alike, and git may change those of a template's file.
@@ -168,9 +173,9 @@ def _pin(tok: Tokenizer, texts: Iterable[str], source: Source | None) -> Lock:
     )
 
 
-def _ids(tok: Tokenizer, text: str) -> tuple[int, ...] | None:
+def _ids(tok: Tokenizer, text: str, allowed: Iterable[str] = ()) -> tuple[int, ...] | None:
     try:
-        return tuple(tok.encode(text))
+        return tuple(tok.encode(text, parse_special=allowed))
     except ArgumentError:  # a model with no unknown token
         return None
 

@@ -54,7 +54,7 @@ def prepare(
         for role, token_id in asdict(config.roles).items()
         if token_id is not None
     }
-    added = {token.text: token for token in reversed(tok.spec.added_tokens)}
+    added = {token.text: token for token in reversed(tok._effective_spec.added_tokens)}
     if markers is None:
         unflagged = [text for text, token in added.items() if not token.special]
         candidates = list(filter(looks_like_marker, unflagged))

@@ -1,5 +1,7 @@
 """The count of a text that grows."""
 
+from copy import deepcopy
+
 from toksmith._arguments import check_text
 from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Specials, Tokenizer
@@ -57,6 +59,10 @@ class Counter:
 
     def _count_part(self, text: str) -> int:
         return self._tok._count_part(text, resumes=self._resumes, parse_special=self._parse_special)
+
+    def __copy__(self) -> "Counter":
+        """Even a shallow copy goes on by itself."""
+        return deepcopy(self)
 
     def __repr__(self) -> str:
         return f"<Counter: {self.count:,} tokens>"

@@ -1,5 +1,6 @@
-"""What a tokenizer's files say about using it. None of this changes what `encode` gives.
+"""What a tokenizer's files say about using it.
 
+Only a chat template bears on `encode`: the tokens that mark its turns are special.
 Stored tokenizers may hold any number here, so each is checked by the call that uses it.
 """
 
@@ -37,7 +38,7 @@ class Padding(Data, frozen=True):
 
 
 class Config(Data, frozen=True):
-    """The settings that change no id of `encode`: roles, limits, padding and chat templates."""
+    """The settings for using a tokenizer: roles, limits, padding and chat templates."""
 
     roles: Roles = Roles()
     max_length: int | None = None

@@ -1,6 +1,7 @@
 """The steps that turn pieces back into text. Each rewrites the list, which is then joined.
 
-With no step at all, the pieces are joined by spaces.
+With no step at all, the pieces are joined by spaces. Steps that would leave a model's affixes or
+its spelling of bytes or spaces in the text are replaced, when compiling, by ones that don't.
 """
 
 from typing import TypeAlias

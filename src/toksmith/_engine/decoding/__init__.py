@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, SupportsIndex, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 from toksmith import _kernel
 from toksmith._forks import cached_property
@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 Ids: TypeAlias = Iterable[SupportsIndex]
 Reader: TypeAlias = Callable[[Ids, bool], str]
 """Takes a text's next ids and whether they are its last, and gives the text that they settle."""
+State: TypeAlias = Any
+"""What a decoder knows of one text so far. It holds no tables, so it is cheap to copy or pickle."""
 
 _REPLACE_EACH_BYTE = "toksmith.replace_each_byte"
 
@@ -39,10 +41,15 @@ class FoldedDecoder:
     def decode(self, ids: Ids, skip_special: bool, errors: str) -> str:
         return self._tables.decode(ids, skip_special, self._handlers.get(errors, errors))
 
-    def reader(self, skip_special: bool, errors: str) -> Reader:
-        tables, progress = self._tables, _kernel.Progress()
+    def start(self, errors: str) -> State:
         utf8 = codecs.getincrementaldecoder("utf-8")(self._handlers.get(errors, errors))
-        return lambda ids, last: utf8.decode(tables.feed(ids, skip_special, progress, last), last)
+        return _kernel.Progress(), utf8
+
+    def read(self, state: State, skip_special: bool, ids: Ids, final: bool) -> str:
+        """The text that a text's next ids settle. They are its last if `final`."""
+        progress, utf8 = state
+        text: str = utf8.decode(self._tables.feed(ids, skip_special, progress, final), final)
+        return text
 
 
 class PlainDecoder:
@@ -53,16 +60,18 @@ class PlainDecoder:
         self.checked_ids = tables.checked_ids
 
     def decode(self, ids: Ids, skip_special: bool, errors: str) -> str:
-        return self.reader(skip_special, errors)(ids, True)
+        return self.read(self.start(errors), skip_special, ids, True)
 
     def decode_bytes(self, ids: Ids, skip_special: bool) -> bytes:
         return self.decode(ids, skip_special, "surrogateescape").encode(errors="surrogateescape")
 
-    def reader(self, skip_special: bool, errors: str) -> Reader:
-        pieces, read = self._chain.pieces, self._chain.start(errors)
-        return lambda ids, final: read(
-            [pieces[i] for i in self.checked_ids(ids, skip_special)], final
-        )
+    def start(self, errors: str) -> State:
+        return self._chain.start(errors)
+
+    def read(self, state: State, skip_special: bool, ids: Ids, final: bool) -> str:
+        pieces = self._chain.pieces
+        text: str = state([pieces[i] for i in self.checked_ids(ids, skip_special)], final)
+        return text
 
     def token_bytes(self) -> list[bytes | None]:
         return list(self._token_bytes)

@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeAlias
 
@@ -11,7 +12,10 @@ from toksmith._engine.decoding import inputs, rules
 from toksmith._engine.decoding.overlap import start_of_unfinished
 
 Stage: TypeAlias = Callable[[list[str], bool], list[str]]
-"""Takes the next pieces and whether they are the last."""
+"""Takes the next pieces and whether they are the last.
+
+None is a closure, since copies of a stream would share its variables.
+"""
 
 _FUSING = spec.ByteLevel | spec.SentencePieceDecoder
 """Besides Fuse, the steps that leave one piece."""
@@ -21,25 +25,13 @@ _BAD_BYTE_OR_TEXT = re.compile("([\udc80-\udcff])|([^\udc80-\udcff]+)")  # by "s
 
 class Chain:
     def __init__(self, source: spec.Spec) -> None:
-        self.pieces = inputs.pieces_of(source)
         self._steps = inputs.steps_of(source)
+        self.pieces = inputs.pieces_of(source, self._steps)
         self._has_bytes = getattr(source.model, "byte_fallback", False)
-        self._denormalizers = {
-            step: inputs.normalizer((step.denormalizer,))
-            for step in self._steps
-            if isinstance(step, spec.SentencePieceDecoder) and step.denormalizer
-        }
 
     def start(self, errors: str) -> Callable[[list[str], bool], str]:
         """A function from one text's next pieces to the text that they settle."""
-        stages = list(self._stages(errors))
-
-        def read(pieces: list[str], final: bool) -> str:
-            for stage in stages:
-                pieces = stage(pieces, final)
-            return "".join(pieces)
-
-        return read
+        return partial(_through, list(self._stages(errors)))
 
     def in_the_middle(self, piece: str) -> str:
         """What a piece adds between others, if no match reaches them. Bad bytes are escaped."""
@@ -80,114 +72,121 @@ class Chain:
                 yield stage
             else:
                 if fused:
-                    yield _whole(str)
+                    yield _Whole(str)
                 yield from self._stages_of(step, errors)
                 fused = isinstance(step, _FUSING)
 
     def _stages_of(self, step: spec.Decoder, errors: str) -> Iterator[Stage]:
         match step:
             case spec.ByteLevel():
-                yield _byte_level(errors)
+                yield partial(_byte_level, codecs.getincrementaldecoder("utf-8")(errors))
             case spec.ByteFallback():
-                yield _byte_runs(rules.byte_fallback, errors)
+                yield _ByteRuns(rules.byte_fallback, errors)
             case spec.CTC():
-                yield _ctc(step)
+                yield _Collapsing(step)
             case spec.SentencePieceDecoder():
-                yield _byte_runs(_sentencepiece(step, self._has_bytes), errors)
+                yield _ByteRuns(_SentencePieces(step, self._has_bytes), errors)
                 if step.denormalizer:
-                    yield _whole(partial(_as_bytes, self._denormalizers[step]))
+                    yield _Whole(partial(_denormalize, step.denormalizer))
             case _:
-                yield _piecewise(step)
+                yield _Piecewise(step)
 
 
-def _piecewise(step: spec.Decoder) -> Stage:
-    rewrite = partial(rules.rewrite, step)
-    started = False
-    held: list[str] = []
+def _through(stages: list[Stage], pieces: list[str], final: bool) -> str:
+    for stage in stages:
+        pieces = stage(pieces, final)
+    return "".join(pieces)
 
-    def stage(pieces: list[str], final: bool) -> list[str]:
-        nonlocal started, held
-        if isinstance(step, spec.SuffixDecoder):
-            pieces = held + pieces
-            held = pieces[-1:]
-            ending = rewrite(held, first=False, last=True) if final else []
+
+@dataclass
+class _Piecewise:
+    step: spec.Decoder
+    started: bool = False
+    held: list[str] = field(default_factory=list)
+
+    def __call__(self, pieces: list[str], final: bool) -> list[str]:
+        rewrite = partial(rules.rewrite, self.step)
+        if isinstance(self.step, spec.SuffixDecoder):
+            pieces = self.held + pieces
+            self.held = pieces[-1:]
+            ending = rewrite(self.held, first=False, last=True) if final else []
             return rewrite(pieces[:-1], first=False, last=False) + ending
-        opening = rewrite(pieces[:1], first=not started, last=False)
-        started = started or bool(pieces)
+        opening = rewrite(pieces[:1], first=not self.started, last=False)
+        self.started = self.started or bool(pieces)
         return opening + rewrite(pieces[1:], first=False, last=False)
 
-    return stage
 
+@dataclass
+class _Collapsing:
+    step: spec.CTC
+    previous: str | None = None
 
-def _ctc(step: spec.CTC) -> Stage:
-    previous = None
-
-    def stage(pieces: list[str], final: bool) -> list[str]:
-        nonlocal previous
+    def __call__(self, pieces: list[str], final: bool) -> list[str]:
         kept = []
         for piece in pieces:
-            if piece != previous and (text := rules.ctc(step, piece)):
+            if piece != self.previous and (text := rules.ctc(self.step, piece)):
                 kept.append(type(piece)(text))
-            previous = piece
+            self.previous = piece
         return kept
 
-    return stage
+
+def _byte_level(utf8: codecs.IncrementalDecoder, pieces: list[str], final: bool) -> list[str]:
+    return [utf8.decode(b"".join(rules.byte_level(pieces)), final)]
 
 
-def _byte_level(errors: str) -> Stage:
-    utf8 = codecs.getincrementaldecoder("utf-8")(errors)
-    return lambda pieces, final: [utf8.decode(b"".join(rules.byte_level(pieces)), final)]
+@dataclass
+class _SentencePieces:
+    step: spec.SentencePieceDecoder
+    has_bytes: bool
+    at_start: bool = True
 
-
-def _sentencepiece(
-    step: spec.SentencePieceDecoder, has_bytes: bool
-) -> Callable[[str], str | bytes]:
-    at_start = True
-
-    def read(piece: str) -> str | bytes:
-        nonlocal at_start
-        result, at_start = rules.sentencepiece(step, piece, at_start=at_start, has_bytes=has_bytes)
+    def __call__(self, piece: str) -> str | bytes:
+        result, self.at_start = rules.sentencepiece(
+            self.step, piece, at_start=self.at_start, has_bytes=self.has_bytes
+        )
         return result
 
-    return read
 
-
-def _byte_runs(read: Callable[[str], str | bytes], errors: str) -> Stage:
+@dataclass
+class _ByteRuns:
     """A run of bytes becomes a piece for each stretch of text, and one for each bad byte."""
-    run = bytearray()
 
-    def end_run() -> list[str]:
-        found = _BAD_BYTE_OR_TEXT.findall(run.decode(errors="surrogateescape"))
-        run.clear()
+    read: Callable[[str], str | bytes]
+    errors: str
+    run: bytearray = field(default_factory=bytearray)
+
+    def __call__(self, pieces: list[str], final: bool) -> list[str]:
+        done: list[str] = []
+        for piece in map(self.read, pieces):
+            if isinstance(piece, bytes):
+                self.run.extend(piece)
+            else:
+                done += [*self._end_run(), piece] if self.run else [piece]
+        return done + self._end_run() if final else done
+
+    def _end_run(self) -> list[str]:
+        found = _BAD_BYTE_OR_TEXT.findall(self.run.decode(errors="surrogateescape"))
+        self.run.clear()
         return [
-            text or bad.encode(errors="surrogateescape").decode(errors=errors)
+            text or bad.encode(errors="surrogateescape").decode(errors=self.errors)
             for bad, text in found
         ]
 
-    def stage(pieces: list[str], final: bool) -> list[str]:
-        done: list[str] = []
-        for piece in map(read, pieces):
-            if isinstance(piece, bytes):
-                run.extend(piece)
-            else:
-                done += [*end_run(), piece] if run else [piece]
-        return done + end_run() if final else done
 
-    return stage
-
-
-def _whole(change: Callable[[str], str]) -> Stage:
+@dataclass
+class _Whole:
     """Holds back all the parts of a fused piece, for a step that has to see it whole."""
-    parts: list[str] = []
 
-    def stage(pieces: list[str], final: bool) -> list[str]:
-        parts.extend(pieces)
-        return [change("".join(parts))] if final else []
+    change: Callable[[str], str]
+    parts: list[str] = field(default_factory=list)
 
-    return stage
+    def __call__(self, pieces: list[str], final: bool) -> list[str]:
+        self.parts.extend(pieces)
+        return [self.change("".join(self.parts))] if final else []
 
 
-def _as_bytes(change: Callable[[bytes], bytes], text: str) -> str:
+def _denormalize(step: spec.SentencePieceNormalizer, text: str) -> str:
+    change = inputs.denormalizer(step)
     return change(text.encode(errors="surrogateescape")).decode(errors="surrogateescape")
 
 
@@ -195,38 +194,38 @@ def _in_parts(step: spec.Decoder) -> Stage | None:
     """The step's stage for a fused piece, if it needn't wait for all of it."""
     match step:
         case spec.Replace(pattern, content) if pattern.dialect == "literal" and pattern.source:
-            return _replace_in_parts(pattern.source, content)
+            return _ReplaceInParts(pattern.source, content)
         case spec.Metaspace():
-            return _replace_in_parts(step.marker, " " if step.prepend == "never" else "")
+            return _ReplaceInParts(step.marker, " " if step.prepend == "never" else "")
         case spec.StripPieces():
-            return _strip_in_parts(step)
+            return _StripInParts(step, step.start)
     return None
 
 
-def _replace_in_parts(old: str, new: str) -> Stage:
-    held = ""
+@dataclass
+class _ReplaceInParts:
+    old: str
+    new: str
+    held: str = ""
 
-    def stage(parts: list[str], final: bool) -> list[str]:
-        nonlocal held
-        *before, rest = "".join([held, *parts]).split(old)
-        cut = len(rest) if final else start_of_unfinished(old, rest)
-        held = rest[cut:]
-        return [new.join([*before, rest[:cut]])]
-
-    return stage
+    def __call__(self, parts: list[str], final: bool) -> list[str]:
+        *before, rest = "".join([self.held, *parts]).split(self.old)
+        cut = len(rest) if final else start_of_unfinished(self.old, rest)
+        self.held = rest[cut:]
+        return [self.new.join([*before, rest[:cut]])]
 
 
-def _strip_in_parts(step: spec.StripPieces) -> Stage:
-    to_strip, held = step.start, 0
+@dataclass
+class _StripInParts:
+    step: spec.StripPieces
+    to_strip: int
+    held: int = 0
 
-    def stage(parts: list[str], final: bool) -> list[str]:
-        nonlocal to_strip, held
-        given = "".join(parts)
-        text = given[:to_strip].lstrip(step.character) + given[to_strip:]
-        to_strip = 0 if text else to_strip - len(given)
-        body = text.rstrip(step.character)
-        before, after = (held, len(text) - len(body)) if body else (0, held + len(text))
-        held = min(after, step.stop)
-        return [step.character * before + body + step.character * (after - held)]
-
-    return stage
+    def __call__(self, parts: list[str], final: bool) -> list[str]:
+        given, character = "".join(parts), self.step.character
+        text = given[: self.to_strip].lstrip(character) + given[self.to_strip :]
+        self.to_strip = 0 if text else self.to_strip - len(given)
+        body = text.rstrip(character)
+        before, after = (self.held, len(text) - len(body)) if body else (0, self.held + len(text))
+        self.held = min(after, self.step.stop)
+        return [character * before + body + character * (after - self.held)]

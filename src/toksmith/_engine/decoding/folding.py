@@ -31,7 +31,7 @@ class _Folded(NamedTuple):
 
 def tables(source: spec.Spec, size: int) -> Tables:
     steps = inputs.steps_of(source)
-    by_id = inputs.pieces_of(source)
+    by_id = inputs.pieces_of(source, steps)
     exact = _fold(steps, list(by_id.values()), getattr(source.model, "byte_fallback", False))
     if exact and exact.has_byte_pieces and not all(exact.middle):
         exact = None  # an empty piece ends a run of bytes, which joining would hide
@@ -102,9 +102,8 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
     """Steps that rewrite each piece, then perhaps one that reads bytes, and then only Fuse."""
     rewrites = tuple(takewhile(_is_quick_rewrite, steps))
     rest = steps[len(rewrites) :]
-    kinds = set(map(type, rewrites))
-    first_differs = bool(kinds & {spec.Metaspace, spec.WordPieceDecoder})
-    last_differs = spec.SuffixDecoder in kinds
+    first_differs = any(isinstance(s, spec.Metaspace | spec.WordPieceDecoder) for s in rewrites)
+    last_differs = any(isinstance(step, spec.SuffixDecoder) for step in rewrites)
     is_spelled, has_byte_pieces = (
         rest[:1] == (spec.ByteLevel(),),
         rest[:1] == (spec.ByteFallback(),),

@@ -1,10 +1,12 @@
 """What decoding starts from: a Spec's decoders, checked, and the piece that each id hands them."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from toksmith import spec
 from toksmith._alphabet import unspell
 from toksmith._engine import matchers, stages
+from toksmith._engine.decoding import undoing
 from toksmith.errors import FormatError
 
 
@@ -17,12 +19,9 @@ class Control(Verbatim):
 
 
 def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
-    steps = source.decoders
-    for step in steps:
+    for step in source.decoders:
         _check(step)
-    if not steps and spec.ByteLevel() in (*source.normalizers, *source.splitters):
-        return (spec.ByteLevel(),)
-    return steps
+    return undoing.decoders(source)
 
 
 def _check(step: spec.Decoder) -> None:
@@ -33,12 +32,13 @@ def _check(step: spec.Decoder) -> None:
             raise FormatError(f"{type(step).__name__} takes one character, not {text!r}.")
         case spec.StripPieces() if min(step.start, step.stop) < 0:
             raise FormatError(f"StripPieces takes counts from 0 up, but this is {step}.")
-        case spec.SentencePieceDecoder(denormalizer=denormalizer) if denormalizer:
-            normalizer((denormalizer,))(b"")
+        case spec.SentencePieceDecoder(denormalizer=rules) if rules:
+            denormalizer(rules)(b"")
 
 
-def normalizer(steps: tuple[spec.Normalizer, ...]) -> Callable[[bytes], bytes]:
-    rewrite = _rewriter(steps)
+@lru_cache(maxsize=8)
+def denormalizer(step: spec.SentencePieceNormalizer) -> Callable[[bytes], bytes]:
+    rewrite = _rewriter((step,))
     return lambda text: next(rewrite([text]))
 
 
@@ -47,12 +47,15 @@ def _rewriter(steps: tuple[spec.Normalizer, ...]) -> Callable[[Sequence[bytes]],
     return stages.rewriter(stages.for_spec(source, False))
 
 
-def pieces_of(source: spec.Spec) -> dict[int, str]:
+def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, str]:
     pieces = {i: piece for i, piece in enumerate(source.model.pieces) if piece is not None}
     added = _added_pieces(source, pieces)
-    for step in source.decoders:
+    for step in steps:
         if isinstance(step, spec.SentencePieceDecoder):
             return _for_sentencepiece(source, step, pieces, added)
+        if isinstance(step, undoing.WordEnds):  # an added word ends as any other does
+            for i in {token.id for token in source.added_tokens if not token.special}:
+                added[i] = type(added[i])(added[i].removesuffix(step.suffix) + step.suffix)
     pieces |= added
     return pieces
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from toksmith import spec
-from toksmith._alphabet import BYTE_PIECES, MARKER, unspell_each
+from toksmith._alphabet import BYTE_PIECES, MARKER, unspell, unspell_each
 from toksmith._engine.decoding.inputs import Control, Verbatim
+from toksmith._engine.decoding.undoing import WordEnds, WordStarts
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
 _SENTENCEPIECE_BYTES = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
@@ -84,12 +85,36 @@ def _suffix(step: spec.SuffixDecoder, pieces: list[str], first: bool, last: bool
     return [piece.replace(step.suffix, "" if last else " ") for piece in pieces]
 
 
+def _word_ends(step: WordEnds, pieces: list[str], first: bool, last: bool) -> list[str]:
+    return [
+        piece.removesuffix(step.suffix).removeprefix(step.prefix)
+        + ("" if last or not piece.endswith(step.suffix) else _space_in(piece, step.space))
+        for piece in pieces
+    ]
+
+
+def _word_starts(step: WordStarts, pieces: list[str], first: bool, last: bool) -> list[str]:
+    return [
+        ("" if first or piece.startswith(step.prefix) else _space_in(piece, step.space))
+        + piece.removeprefix(step.prefix)
+        for piece in pieces
+    ]
+
+
+def _space_in(piece: str, space: str) -> str:
+    """A piece that spells no bytes can't take a spelled space."""
+    is_text = space and (isinstance(piece, Verbatim) or unspell(piece) is None)
+    return " " if is_text else space
+
+
 PIECEWISE: dict[type, Callable[[Any, list[str], bool, bool], list[str]]] = {
     spec.Replace: _replace,
     spec.Metaspace: _metaspace,
     spec.StripPieces: _strip,
     spec.WordPieceDecoder: _word_piece,
     spec.SuffixDecoder: _suffix,
+    WordEnds: _word_ends,
+    WordStarts: _word_starts,
 }
 """The steps that give one piece for each, knowing only whether it is the first and the last."""
 

@@ -27,7 +27,6 @@ from toksmith.audit._reach import reach
 
 _CHECKS = (
     round_trip.round_trip,
-    round_trip.leftover_suffix,
     round_trip.vanishing_bytes,
     round_trip.swallowed_spaces,
     vocabulary.shared_ids,

@@ -127,7 +127,7 @@ def _probes(spec: Spec) -> Iterator[tuple[str, str]]:
 def _loss(tok: Tokenizer, kind: str, text: str) -> _Loss | None:
     if (ids := try_encode(tok, text)) is None:
         return _Loss("model", _REFUSES, kind, quoted(text))
-    back = _decoded(tok, ids) if kind in _STARTS else _decoded(tok, ids).lstrip(" ")
+    back = tok.decode(ids) if kind in _STARTS else tok.decode(ids).lstrip(" ")
     if back == text:
         return None
     if unknown_id(tok.spec.model) in ids:
@@ -181,24 +181,6 @@ def _change(text: str, back: str) -> str:
     return f"{quoted(text)} → {quoted(back)}".translate(marks)
 
 
-def _decoded(tok: Tokenizer, ids: list[int]) -> str:
-    """A suffix that the decoder leaves in has a finding of its own, and would hide the others."""
-    text, suffix = tok.decode(ids), affixes(tok.spec.model)[1]
-    return text.removesuffix(suffix).replace(suffix, " ") if suffix else text
-
-
-def leftover_suffix(tok: Tokenizer) -> Iterator[Finding]:
-    suffix = affixes(tok.spec.model)[1]
-    if suffix and suffix in (back := tok.decode(try_encode(tok, "a z") or ())):
-        yield Finding(
-            "warning",
-            "round-trip",
-            f"The decoder leaves {suffix} at the end of each word.",
-            f'"a z" → {quoted(back)}',
-            f"Replace {suffix} with a space after decoding, or add a BPEDecoder to the file.",
-        )
-
-
 def vanishing_bytes(tok: Tokenizer) -> Iterator[Finding]:
     if not (missing := _vanishing(tok.spec)):
         return
@@ -212,7 +194,7 @@ def vanishing_bytes(tok: Tokenizer) -> Iterator[Finding]:
         "vanishing-bytes",
         f"The vocabulary has no piece for {counted(len(missing), 'byte')} that text can hold"
         f"{among}, and such a byte vanishes: {listed}.",
-        f"{quoted(text)} → {'an error' if ids is None else quoted(_decoded(tok, ids))}",
+        f"{quoted(text)} → {'an error' if ids is None else quoted(tok.decode(ids))}",
         "A filter that reads the text sees a character that the model doesn't. Remove these first, "
         "and train new vocabularies with all 256 bytes.",
     )

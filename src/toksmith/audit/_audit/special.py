@@ -55,7 +55,7 @@ def pad_is_eos(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def roles_in_text(tok: Tokenizer) -> Iterator[Finding]:
-    controls = control_ids(tok.spec)
+    controls = control_ids(tok._effective_spec)
     forged = {
         token_id: f"{role} {named(tok, token_id)}"
         for role, token_id in asdict(tok.spec.config.roles).items()

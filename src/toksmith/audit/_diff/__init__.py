@@ -28,14 +28,15 @@ def diff(
     a, b = as_tokenizer(a), as_tokenizer(b)
     old, new = _changes.tokens(a), _changes.tokens(b)
     added, removed, moved = _changes.vocabulary(a, b, old, new)
-    same_steps, same_model = _proof.same_steps(a.spec, b.spec), _proof.same_model(a.spec, b.spec)
+    specs = a._effective_spec, b._effective_spec
+    same_steps, same_model = _proof.same_steps(*specs), _proof.same_model(*specs)
     changed = tuple(_verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
     same_ids = same_steps and same_model
     is_equal = same_ids and a.spec.decoders == b.spec.decoders
 
     search = Search(a, b, _changes.translation(old, new), "decoding" if same_ids else "tokens")
     if not is_equal:
-        search.among(_probes.around_added_tokens(a.spec, b.spec), parse_special=True)
+        search.among(_probes.around_added_tokens(*specs), parse_special=True)
         for probes in chain([texts], _probes.derived(a.spec, b.spec, same_steps)):
             if search.is_done:
                 break
@@ -51,7 +52,7 @@ def diff(
         added=added,
         removed=removed,
         moved=moved,
-        steps=tuple(_changes.steps(a.spec, b.spec)),
+        steps=tuple(_changes.steps(*specs)),
         settings=tuple(_changes.settings(a.spec, b.spec)),
         disagreements=found,
         texts_tried=search.tried,

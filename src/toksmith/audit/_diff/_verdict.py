@@ -45,7 +45,7 @@ _ROUNDING = 2**-23
 def changed_parts(
     old: Tokenizer, new: Tokenizer, *, same_steps: bool, same_model: bool
 ) -> Iterator[str]:
-    a, b = old.spec, new.spec
+    a, b = old._effective_spec, new._effective_spec
     if not same_steps and not _only_one_has(SentencePieceNormalizer, a.normalizers, b.normalizers):
         yield from _steps(a, b, compares_splitters=_splitting_terms(old) == _splitting_terms(new))
     if a.model != b.model:

@@ -47,7 +47,7 @@ def words(tok: Tokenizer, text: str, parse_special: bool) -> Iterator[Word]:
 @lru_cache(maxsize=16)
 def _speller(tok: Tokenizer) -> Tokenizer:
     """The same steps before a model with only bytes, so that a word's ids are its spelling."""
-    added = enumerate(tok.spec.added_tokens, len(BYTE_PIECES))
+    added = enumerate(tok._effective_spec.added_tokens, len(BYTE_PIECES))
     return Tokenizer(
         Spec(
             added_tokens=tuple(replace(token, id=new_id) for new_id, token in added),

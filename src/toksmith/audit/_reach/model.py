@@ -47,7 +47,7 @@ def _fallbacks(tok: Tokenizer, pieces: dict[int, str]) -> _Found:
     falls_back = isinstance(model, MergeBPE | ScoreBPE | Unigram) and model.byte_fallback
     if any(affixes(model)) or not falls_back:
         return
-    apart = control_ids(tok.spec).union(kinds(model).unused)
+    apart = control_ids(tok._effective_spec).union(kinds(model).unused)
     own = {p for i, p in enumerate(model.pieces) if p and len(p) == 1 and i not in apart}
     byte_of = {piece: byte for byte, piece in enumerate(BYTE_PIECES)}
     candidates = {i: piece for i, piece in pieces.items() if piece in byte_of}

@@ -18,8 +18,8 @@ class Search:
     def __init__(self, tok: Tokenizer) -> None:
         self._tok = tok
         self._texts = [(data or b"").decode(errors="replace") for data in tok.token_bytes()]
-        if suffix := affixes(tok.spec.model)[1]:  # some decoders leave it in
-            self._texts = [text.removesuffix(suffix) for text in self._texts]
+        if affixes(tok.spec.model)[1]:  # it decodes as a space
+            self._texts = [text.removesuffix(" ") for text in self._texts]
         self._is_yielded = np.zeros(tok.vocab_size, bool)
 
     def not_yielded_alone(self) -> list[int]:

@@ -1,0 +1,53 @@
+"""Which tokens are special: those that a file flags, and those that mark its chats' turns.
+
+The Spec keeps the file's own flags, so its fingerprint doesn't depend on what is derived here.
+"""
+
+from collections.abc import Mapping
+
+from msgspec.structs import asdict, replace
+
+from toksmith.spec import AddedToken, Spec
+from toksmith.spec._facts import kinds, names, unknown_id
+
+_USED_BY_DEFAULT = ("default", "tool_use")
+
+
+def turn_markers(spec: Spec) -> dict[str, int]:
+    """The tokens that open or close a turn in the Spec's own template, and that it doesn't flag."""
+    templates = dict(spec.config.chat_templates)
+    if not templates:
+        return {}
+    pieces = spec.model.pieces
+    whole = [(pieces[i], i) for i in kinds(spec.model).user_defined if 0 <= i < len(pieces)]
+    ids = {text: i for text, i in whole if text}
+    ids |= {token.text: token.id for token in reversed(spec.added_tokens)}
+    flagged = {token.text for token in spec.added_tokens if token.special}
+    unflagged = {text for text, i in ids.items() if i != unknown_id(spec.model)} - flagged
+    if not any(map(str.strip, unflagged)):
+        return {}
+    from toksmith._engine.templates import turns  # most tokenizers get by without importing Jinja
+
+    sources = [templates[name] for name in _USED_BY_DEFAULT if name in templates]
+    found: set[str] = set()
+    for source in sources or [spec.config.chat_templates[0][1]]:
+        found |= turns.markers(source, _variables(spec), ids, flagged)
+    return {text: ids[text] for text in sorted(found & unflagged, key=ids.__getitem__)}
+
+
+def flagging(spec: Spec, tokens: Mapping[str, int]) -> Spec:
+    """The Spec with these tokens flagged. Those that were only pieces come last among the added."""
+    if not tokens:
+        return spec
+    added = [replace(t, special=True) if t.text in tokens else t for t in spec.added_tokens]
+    known = {token.text for token in added}
+    added += [AddedToken(text, i, special=True) for text, i in tokens.items() if text not in known]
+    return replace(spec, added_tokens=tuple(added))
+
+
+def _variables(spec: Spec) -> dict[str, str]:
+    """The tokens that a template can name, such as `eos_token`."""
+    roles = {role: i for role, i in asdict(spec.config.roles).items() if i is not None}
+    texts = names(spec)
+    named = {f"{role}_token": texts[i] for role, i in roles.items() if i in texts}
+    return dict(spec.config.named_tokens) | named
