@@ -556,3 +556,15 @@ def test_any_toksmith_tokenizer_can_be_wrapped():
     assert tok(["a", "bc"], padding=True)["input_ids"] == [[97, len(tok) - 1], [98, 99]]
     with pytest.raises(errors.ArgumentTypeError, match="from_pretrained"):
         AutoTokenizer(GPT2)
+
+
+def test_a_marker_of_turns_is_only_as_special_as_its_flag_says(tmp_path):
+    template = "{% for m in messages %}<turn>{{ m.content }}{% endfor %}"
+    source = transformers.AutoTokenizer.from_pretrained(GPT2, chat_template=template)
+    source.add_tokens("<turn>")
+    source.save_pretrained(tmp_path)
+    assert "<turn>" in toksmith.load(tmp_path).special_tokens
+    ours = AutoTokenizer.from_pretrained(tmp_path)
+    assert ours.encode("a<turn>", split_special_tokens=True) == [64, 50257]
+    assert ours.decode([64, 50257], skip_special_tokens=True) == "a<turn>"
+    assert ours.apply_chat_template([{"role": "user", "content": "a"}], tokenize=False) == "<turn>a"

@@ -55,7 +55,6 @@ def _holdings(tok):
         "references": sum(map(sys.getrefcount, watched)),
         "heap": heap[4] + heap[7],  # in use, in its own mappings and in the arenas
         "mapped": sum(int(end, 16) - int(start, 16) for start, end in spans),
-        "images": maps.count(".image"),
         "threads": len([*Path("/proc/self/task").iterdir()]),
         "descriptors": len([*Path("/proc/self/fd").iterdir()]),
     }

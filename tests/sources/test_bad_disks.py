@@ -56,9 +56,8 @@ def test_any_file_in_the_cache_can_be_damaged(repository, server, settled, damag
         assert [toksmith.load(repository).spec for _ in range(2)] == [right, right], path
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps a mapped file from both")
 @pytest.mark.parametrize("kind", KINDS)
-def test_an_image_can_be_replaced_or_deleted_while_it_is_mapped(files, tmp_path, kind):
+def test_an_image_can_be_replaced_or_deleted_while_it_is_in_use(files, tmp_path, kind):
     expected = results(toksmith.load(files[kind]))
     replaced, deleted = toksmith.load(files[kind]), toksmith.load(files[kind])
     [image] = cache_folder().rglob("*.image")

@@ -7,6 +7,7 @@ import tokenizers
 from msgspec.structs import replace
 
 from toksmith import formats
+from toksmith._engine import Compiled, cache
 from toksmith._forks import cached_property
 from toksmith._tokenizer import Tokenizer
 from toksmith.spec import Spec
@@ -19,6 +20,7 @@ class Current:
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
+        tokenizer = _as_flagged(tokenizer)
         self._compiled: Tokenizer | None = tokenizer
         self._lent: tuple[tokenizers.Tokenizer, list[object]] | None = None
         self._take(tokenizer.spec)
@@ -27,7 +29,7 @@ class Current:
     def tokenizer(self) -> Tokenizer:
         spec = self.spec
         if self._compiled is None:
-            self._compiled = Tokenizer(spec)
+            self._compiled = _as_flagged(Tokenizer(spec))
         return self._compiled
 
     @property
@@ -77,6 +79,18 @@ class Current:
     def __reduce__(self) -> tuple[object, ...]:
         """Use doesn't change this, so datasets finds the hash under which it cached a `map`."""
         return Current, (self.tokenizer,)
+
+
+def _as_flagged(tok: Tokenizer) -> Tokenizer:
+    """In transformers only a flag makes a token special, so a template that would do so goes."""
+    if not tok._compiled.turn_markers:
+        return tok
+    key = cache.key_for([tok._compiled.image.table("spec")], "without chat templates")
+    compiled = cache.find(key)
+    if compiled is None:
+        config = replace(tok.spec.config, chat_templates=())
+        cache.keep(compiled := Compiled.from_spec(replace(tok.spec, config=config), key))
+    return Tokenizer._from_compiled(compiled, tok.name)
 
 
 def _steps(backend: tokenizers.Tokenizer) -> list[object]:
