@@ -1,6 +1,11 @@
 import json
 from pathlib import Path
 
+import pyarrow.parquet
+import pytest
+
+import toksmith
+
 PRICES = ["--input-price", "1000", "--cached-price", "100", "--output-price", "2000"]
 
 
@@ -22,6 +27,67 @@ def test_chats_are_known_in_an_array_and_by_any_role(cli):
     Path("lines.jsonl").write_text("\n".join(map(json.dumps, chats)))
     result = cli.json("cost", "-t", "bytes", *PRICES, ".")
     assert [(row["requests"], row["input_tokens"]) for row in result["files"]] == [(2, 24)] * 2
+
+
+PLAIN = [{"role": "user", "content": "Tide?"}, {"role": "assistant", "content": "High."}]
+SHAREGPT = {
+    "conversations": [{"from": "human", "value": "Tide?"}, {"from": "gpt", "value": "High."}]
+}
+FORMS = [
+    PLAIN,
+    SHAREGPT,
+    {"instruction": "Tide?", "input": "", "output": "High."},
+    {"prompt": "Tide?", "completion": "High."},
+    {"model": "m", "input": PLAIN},
+]
+
+
+@pytest.mark.parametrize("command", ["cost", "count"])
+def test_every_stored_form_of_a_chat_has_one_figure(cli, command):
+    for n, form in enumerate(FORMS):
+        Path(f"{n}.json").write_text(json.dumps(form, indent=2))
+        Path(f"{n}.jsonl").write_text(json.dumps(form) + "\n")
+    Path("loose.jsonl").write_text("\n".join(map(json.dumps, PLAIN)))
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([SHAREGPT]), "a.parquet")
+    names = sorted(path.name for path in Path().glob("*.[jp]*"))
+    options, key = (PRICES, "input_tokens") if command == "cost" else ([], "tokens")
+    piped = json.dumps([SHAREGPT]).encode()
+    result = cli.json(command, "-t", "smollm2", *options, *names, "-", input=piped)
+    chat = toksmith.chat.encode(toksmith.load("smollm2"), PLAIN, None, None, command == "cost")
+    assert [row[key] for row in result["files"]] == [len(chat)] * 13
+
+
+def test_count_reads_chats_only_where_there_is_no_text(cli):
+    Path("both.jsonl").write_text(json.dumps({"text": "abc", "dialog": PLAIN, "messages": PLAIN}))
+    Path("settings.json").write_text(settings := '{"input": "src", "output": "dist"}')
+    result = cli.json("count", "-t", "bytes", "both.jsonl", "settings.json")
+    assert result["total"] == len("abc" + settings)
+    named = cli.json("count", "-t", "smollm2", "--field", "dialog", "both.jsonl")
+    assert named["total"] == len(toksmith.chat.encode(toksmith.load("smollm2"), PLAIN))
+
+
+def test_count_says_that_it_leaves_out_an_image(cli):
+    image = {"type": "image_url", "image_url": {"url": "data:" + "A" * 400_000}}
+    chat = [{"role": "user", "content": [{"type": "text", "text": "Tide?"}, image]}, PLAIN[1]]
+    result = cli.run("count", "-t", "smollm2", input=json.dumps(chat).encode())
+    assert result.stdout == cli.output("count", "-t", "smollm2", input=json.dumps(PLAIN).encode())
+    assert b"an estimate: images, audio and files are not counted" in result.stderr
+
+
+def test_a_requests_own_fields_reach_its_price(cli):
+    request = json.dumps({"messages": PLAIN, "n": 4, "tool_choice": "none"}).encode()
+    result = cli.json("cost", "-t", "smollm2", *PRICES, "--output-tokens", "5", input=request)
+    assert (result["output_tokens"], result["estimate"]) == (20, True)
+
+
+def test_chats_under_a_code_fence_are_not_priced_as_text(cli):
+    Path("a.json").write_text(f"```json\n{json.dumps(PLAIN)}\n```")
+    assert "line 1: not valid JSON" in cli.error("cost", "-t", "bytes", *PRICES, "a.json")
+
+
+def test_a_bad_chat_is_refused_by_its_line(cli):
+    lines = json.dumps({"messages": PLAIN}) + '\n{"messages": [{"content": "Hi"}]}'
+    assert "line 2: messages[0] needs" in cli.error("count", "-t", "smollm2", input=lines.encode())
 
 
 def test_a_chat_can_be_priced_as_text(cli):

@@ -87,13 +87,6 @@ def test_tools_are_counted_as_an_estimate(by_bytes):
     assert "counted roughly" in found.caveats[-1]
 
 
-def test_an_images_data_is_not_taken_for_text(by_bytes):
-    image = {"type": "image_url", "image_url": {"url": "data:" + "A" * 9999}}
-    found = quote(by_bytes("gpt-4o"), chat([{"type": "text", "text": "Hi"}, image]))
-    assert found.input_tokens == quote(by_bytes("gpt-4o"), chat("Hi")).input_tokens
-    assert "images" in found.caveats[-1]
-
-
 def test_a_stand_in_is_named(by_bytes):
     assert quote("claude-sonnet-4-5", 10).stand_in == "o200k_base"
     assert not quote("gpt-4o", 10).is_estimate

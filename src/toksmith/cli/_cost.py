@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
@@ -13,10 +12,9 @@ import toksmith
 from toksmith._display import counted, visible
 from toksmith._documents import File, identified, read_documents, read_text
 from toksmith.cli import _options as options
-from toksmith.cli._json_files import chats
+from toksmith.cli._chat_files import each_chat, holds_chats
 from toksmith.cli._output import dollars, print_json, print_line, print_table
 from toksmith.cli._paths import input_files
-from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 if TYPE_CHECKING:
     from toksmith.cost import Model, Quote
@@ -72,8 +70,8 @@ def cost(
 ) -> None:
     """Price files or chats, or total a log of a model's responses.
 
-    Each text file, record of a data set and chat is one request. A chat is JSON, as for `toksmith
-    chat`. For a model that isn't OpenAI's, name its tokenizer with -t, or get an estimate.
+    Each text file, record of a data set and chat is one request. A chat may be a whole request to
+    an API. For a model that isn't OpenAI's, name its tokenizer with -t, or get an estimate.
 
     \b
     Examples:
@@ -125,31 +123,16 @@ def _quotes(
     price: Callable[..., Quote],
 ) -> Iterator[Quote]:
     file = identified(file, field, encoding)
-    opening = file.preview.first(1 << 20).decode(encoding, "replace") if file.preview else ""
-    may_be_chats = not as_text and file.stated_format != "text" and field is None
     if as_text and file.doubt:
         file = file._replace(found_format="text", doubt=None)
-    blocks = read_text(file, encoding=encoding)
-    if may_be_chats and _holds_chats(file, opening.removeprefix("\ufeff")):
-        for stored in chats(file, blocks):
-            try:
-                yield price(stored.messages, tools=stored.tools)
-            except (ArgumentError, ArgumentTypeError, TemplateError) as error:
-                raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
+    if not as_text and holds_chats(file, field, encoding, text_first=False):
+        yield from each_chat(price, file, field, encoding)
     elif file.format(field) != "text":
         yield from map(price, read_documents(file, field=field, encoding=encoding))
     else:
         tok = model.tokenizer
-        parts: Iterator[Any] = tok._parts(blocks)
+        parts: Iterator[Any] = tok._parts(read_text(file, encoding=encoding))
         yield price(sum(tok.count(part, add_special=False) for part in parts) + tok.count(""))
-
-
-def _holds_chats(file: File, opening: str) -> bool:
-    """Whether a file starts as JSON with a message in it."""
-    line = opening.lstrip().partition("\n")[0].rstrip()
-    first = line if file.is_json_lines and line.endswith(("}", "]")) else opening
-    role = r'"role"\s*:\s*"(system|developer|user)"|"messages"\s*:\s*\[\s*\{\s*"role"'
-    return all(re.search(sign, first) for sign in [r'\A[\s\[]*\{\s*"', role, r'"content"\s*:'])
 
 
 def _add(total: dict[str, Any], row: dict[str, Any]) -> None:

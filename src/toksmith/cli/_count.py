@@ -9,9 +9,10 @@ import click
 import toksmith
 from toksmith._batches import batches, wrapping
 from toksmith._display import visible
-from toksmith._documents import File, Progress, read_for_batches
+from toksmith._documents import File, Progress, identified, read_for_batches
 from toksmith.cli import _options as options
-from toksmith.cli._output import print_json, print_line
+from toksmith.cli._chat_files import each_chat, holds_chats
+from toksmith.cli._output import print_json, print_line, warn
 from toksmith.cli._paths import input_files
 from toksmith.cli._progress import progress_bar
 
@@ -38,6 +39,7 @@ def count(
 
     A PATH is a file of text, JSON records, CSV, Parquet or Arrow, a folder, a pattern or a URL.
     With no PATH, or with -, standard input is read. text:PATH reads any file as plain text.
+    Chats are counted as the tokenizer's chat template writes them.
 
     \b
     Examples:
@@ -48,7 +50,19 @@ def count(
     tok = toksmith.load(**tokenizer)
     added = sum(map(len, wrapping(tok, add_special)))
 
+    caveats: dict[str, None] = {}
+
+    def tokens_in_chat(chat: object) -> int:
+        from toksmith.cost import count_chat
+
+        tokens, doubts = count_chat(tok, chat, tokenizer["source"])
+        caveats.update(dict.fromkeys(doubts))
+        return tokens
+
     def tokens_in(file: File, progress: Progress | None) -> int:
+        file = identified(file, field, encoding)
+        if holds_chats(file, field, encoding, text_first=True):
+            return sum(each_chat(tokens_in_chat, file, field, encoding, progress))
         documents = read_for_batches(file, field=field, encoding=encoding, progress=progress)
         total = 0
         for parts, ends in batches(tok, documents):
@@ -62,9 +76,12 @@ def count(
         counts = [(file, tokens_in(file, progress)) for file in files]
 
     total = sum(tokens for _, tokens in counts)
+    if caveats:
+        warn(f"this is an estimate: {'; '.join(caveats)}.")
     if as_json:
         entries = [{"path": file.path, "tokens": tokens} for file, tokens in counts]
-        print_json({"total": total, "files": entries})
+        doubts = {"estimate": True, "caveats": list(caveats)} if caveats else {}
+        print_json({"total": total, "files": entries} | doubts)
     elif paths:
         _print_table(counts, total)
     else:

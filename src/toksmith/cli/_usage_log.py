@@ -8,8 +8,7 @@ from toksmith._display import counted, visible
 from toksmith._documents import File, read_text, split_lines
 from toksmith.cli._json_files import json_values
 from toksmith.cli._output import dollars, print_json, print_line, print_table, warn
-from toksmith.cost import Model, UsageReport, total_usage
-from toksmith.cost._records import without_framing
+from toksmith.cost import Model, UsageReport, total_usage, without_framing
 from toksmith.errors import ArgumentError, DocumentError
 
 _MOST_OUTLIERS = 10

@@ -20,7 +20,10 @@ _IDS = ("id", "responseId", "response_id")
 _TIMES = ("created", "created_at", "createTime", "create_time", "timestamp", "time", "date")
 _ANTHROPICS_EVENTS = ("message_start", "message_delta", "message_stop")
 _BATCH_RESULTS = {"custom_id", "processed_time", "modelOutput"}  # the last two: Vertex, Bedrock
-_STANDARD = {"standard", "default", "auto", "on_demand", "unspecified", "global", "not_available"}
+_STANDARD = {
+    *("standard", "standard_only", "default", "auto", "on_demand", "unspecified"),
+    *("global", "not_available"),
+}
 _PAID_TOOLS = re.compile(r"(web_search|file_search|code_interpreter|image_generation)_call")
 _COUNT = re.compile(
     r"(input|output|prompt|completion|total)\w*tokens?(_?count)?|eval_count", re.IGNORECASE
@@ -169,7 +172,7 @@ def _record(path: tuple[Fields, ...]) -> Record:
         id=str(id) if id else None,
         when=_time(_first(layers, _TIMES)),
         created=_time(_first([response], _TIMES[:4])),
-        terms=_terms(layers),
+        terms=price_terms(*layers, is_batched=not _BATCH_RESULTS.isdisjoint(path[-1])),
         clues=_clues(path, usage or {}) if event else frozenset(),
         has_stop_reason=bool(_first(_objects([report.get("delta")]), ["stop_reason"])),
         used_paid_tools=any(
@@ -209,7 +212,8 @@ def _clues(path: Sequence[Fields], usage: Fields) -> frozenset[tuple[str, object
     )
 
 
-def _terms(layers: Sequence[Fields]) -> dict[str, str]:
+def price_terms(*layers: Fields, is_batched: bool) -> dict[str, str]:
+    """The terms that a request or a response states, other than the standard ones."""
     tier = _first(layers, ["service_tier", "serviceTier", "trafficType"])
     stated = {
         "service_tier": tier.get("type") if isinstance(tier, Mapping) else tier,
@@ -220,7 +224,7 @@ def _terms(layers: Sequence[Fields]) -> dict[str, str]:
         k: v.lower().removeprefix("on_demand_") for k, v in stated.items() if isinstance(v, str)
     }
     terms = {key: name for key, name in names.items() if name and name not in _STANDARD}
-    if terms.get("service_tier") == "batch" or _BATCH_RESULTS & layers[-1].keys():
+    if is_batched or terms.get("service_tier") == "batch":
         terms.pop("service_tier", None)
         terms["processing"] = "batch"
     return terms

@@ -1,0 +1,110 @@
+"""Telling a file of chats from one of texts, for the commands that take either."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from toksmith._documents import File, Progress, Record, Split, read_records
+from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+_Result = TypeVar("_Result")
+
+_PREVIEWS = (1 << 16, 32 << 20)
+"""In bytes: how much is looked at for the first record, and how much if it is longer."""
+_SURE_FIELDS = {"messages", "conversations", "instruction", "instructions", "completion", "model"}
+
+
+def holds_chats(file: File, field: str | None, encoding: str, *, text_first: bool) -> bool:
+    """Whether an identified file's first record is a chat, or has one in `field`.
+
+    With `text_first`, a record that also has a "text" is no chat, nor is a file of a source tree.
+    """
+    is_source = file.is_in_project and file.format(field) == "text"
+    if file.stated_format == "text" or (text_first and is_source):
+        return False
+    first = _first_record(file, field, encoding)
+    if field is not None:
+        return _is_messages(_in_field(first, field))
+    if _is_messages(first) or _is_messages([first]):
+        return not (text_first and isinstance(_in_field(first, "text"), str))
+    if not isinstance(first, dict):
+        return False
+    if isinstance(_in_field(first, "text"), str):
+        return not text_first and _is_messages(first.get("messages"))
+    if file.format() == "text" and _SURE_FIELDS.isdisjoint(first) and "custom_id" not in first:
+        return False  # such as a program's settings, with an "input" and an "output"
+    from toksmith.chat import is_chat
+
+    return is_chat(first)
+
+
+def each_chat(
+    use: Callable[[Any], _Result],
+    file: File,
+    field: str | None,
+    encoding: str,
+    progress: Progress | None = None,
+) -> Iterator[_Result]:
+    """Call `use` with each chat as it is stored, and say where the one is that it refuses."""
+    for chat, place in _chats(file, field, encoding, progress):
+        try:
+            yield use(chat)
+        except (ArgumentError, ArgumentTypeError, TemplateError) as error:
+            raise DocumentError(str(place(str(error)))) from None
+
+
+def _chats(
+    file: File, field: str | None, encoding: str, progress: Progress | None
+) -> Iterator[Record]:
+    """Messages that are records of their own make one chat."""
+    format = "json" if file.format(field) == "text" else file.format(field)
+    split = Split.whole(file._replace(found_format=format, doubt=None))
+    loose: list[Record] = []
+    for record in read_records(split, field=field, encoding=encoding, progress=progress):
+        value = record.value
+        if field is not None and isinstance(value, dict):
+            yield record._replace(value=value | {"messages": _in_field(value, field)})
+        elif _is_messages([value]) or (loose and isinstance(value, dict) and "type" in value):
+            loose.append(record)
+        else:
+            yield record
+    if loose:
+        yield loose[0]._replace(value=[record.value for record in loose])
+
+
+def _first_record(file: File, field: str | None, encoding: str) -> object:
+    """Nothing is taken from a pipe that the file's preview doesn't keep."""
+    if file.format(field) not in ("text", "json", "jsonl") or file.wrapper:
+        if file.size is None:
+            return None
+        with suppress(DocumentError):  # which the reader of texts will meet too
+            for record in _chats(file._replace(preview=None), None, encoding, None):
+                return record.value
+        return None
+    if file.preview is None:
+        return None
+    # Chats under a code fence or a comment are for their reader to refuse, and are no text.
+    junk = r"(?:(?:```|//).*\n\s*)*" if file.is_named(".json") else ""
+    for size in _PREVIEWS:
+        text = file.preview.first(size).decode(encoding, "replace")
+        if not (start := re.match(rf'\ufeff?{junk}[\s\[]*(?=\{{\s*")', text)):
+            return None
+        with suppress(ValueError, RecursionError):
+            return json.JSONDecoder().raw_decode(text, start.end())[0]
+        if size == _PREVIEWS[-1] and re.search(r'"role"\s*:\s*"(system|developer|user)"', text):
+            return {"role": "user", "content": ""}  # damaged or very long, but a chat
+    return None
+
+
+def _in_field(record: object, field: str) -> object:
+    fields = record.items() if isinstance(record, dict) else []
+    return next((value for key, value in fields if str(key).lower() == field.lower()), None)
+
+
+def _is_messages(value: object) -> bool:
+    if not (isinstance(value, list) and value and isinstance(value[0], dict)):
+        return False
+    keys = {str(key).lower() for key in value[0]}
+    return keys >= {"from", "value"} or keys >= {"role", "content"}
