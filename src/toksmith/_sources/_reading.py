@@ -3,10 +3,11 @@
 import os
 import stat
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from toksmith._limits import LARGEST_FILE, LARGEST_SIDECARS
-from toksmith.errors import FileError, FormatError, UnsupportedError
+from toksmith.errors import FileError, FormatError, ToksmithError, UnsupportedError
 
 _SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
 _SECONDS_FOR_A_WRITER = 2
@@ -38,6 +39,25 @@ def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
             f"{LARGEST_SIDECARS >> 20} MB, which is the limit. Load the tokenizer's file by itself."
         )
     return {name: _read_start(path, sizes[path]) for name, path in paths.items()}
+
+
+def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
+    """Why a pin from the first release fails for these same files, or "" if it would hold."""
+    from toksmith import formats
+
+    reasons: list[str] = []
+    if path.is_file():  # a pipe can't be read again
+        with suppress(OSError, ToksmithError):
+            beside = None if sidecars is None else read_sidecars(sidecars)
+            content = read_main_file(path)
+            formats.read_with_sidecars(content, beside, name=str(path), corrections=reasons)
+    if not reasons:
+        return ""
+    return (
+        "toksmith's first release read these files wrongly, and gave other ids for ordinary text. "
+        f"That is put right: {'; '.join(reasons)}. If the pin is from that release, this is why "
+        "it fails. Pin the tokenizer again, and encode again what you stored."
+    )
 
 
 def _read_start(path: Path, size: int) -> bytes:

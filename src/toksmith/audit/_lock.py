@@ -13,6 +13,7 @@ import msgspec
 from toksmith._arguments import PathName, as_path
 from toksmith._load import Loadable, as_tokenizer, load
 from toksmith._sources import resolve
+from toksmith._sources._reading import why_ids_changed
 from toksmith._storing import check_apart, check_output
 from toksmith._tokenizer import Tokenizer
 from toksmith.audit import _lock_file
@@ -48,6 +49,8 @@ class Verification:
     ok: bool
     fingerprint: str
     mismatches: tuple[Mismatch, ...]
+    cause: str | None = None
+    """Why the fingerprint differs, if toksmith now reads the same files otherwise."""
 
     def __bool__(self) -> bool:
         return self.ok
@@ -125,7 +128,10 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
         for part in old | new
         if old.get(part) != new.get(part)
     )
-    return Verification(not mismatches, tok.fingerprint, mismatches)
+    cause = None
+    if tok.fingerprint != locked.fingerprint and tok._source:
+        cause = why_ids_changed(tok._source.path, tok._source.sidecars) or None
+    return Verification(not mismatches, tok.fingerprint, mismatches, cause)
 
 
 def _whereabouts(

@@ -48,6 +48,8 @@ def verify(
         print_line(visible(f"The tokenizer matches {path}."))
     else:
         print_line(visible(f"The tokenizer does not match {path}."))
+        if result.cause:
+            print_line(result.cause)
         _print_mismatches(result.mismatches)
     if not result.ok:
         exit_as_failed()
