@@ -166,7 +166,7 @@ def test_a_response_that_is_logged_again_counts_once():
 
 def test_an_id_that_a_server_uses_again_is_another_request():
     first = {"id": "chatcmpl-7", "model": "gpt-4o", "created": 1, "usage": {"prompt_tokens": 5}}
-    log = [first, first | {"created": 9000}, first | {"usage": {"prompt_tokens": 6}}]
+    log = [first, first | {"created": 2}, first | {"usage": {"prompt_tokens": 6}}]
     assert figures(log) == [(3, 16, 0)]
 
 
@@ -185,6 +185,16 @@ def test_cumulative_deltas_are_not_summed():
     start, *_, delta, stop = claude("a")
     early = {"type": "message_delta", "delta": {}, "usage": {"output_tokens": 200}}
     assert figures([start, early, delta, stop]) == [(1, 10_000, 500)]
+
+
+def test_a_deltas_zeros_take_nothing_away():
+    start, *_, delta, _ = claude("a")
+    delta["usage"]["input_tokens"] = 0
+    assert figures([start, delta]) == [(1, 10_000, 500)]
+
+
+def test_chunks_need_not_say_that_they_are_chunks():
+    assert figures([c | {"object": "text_completion"} for c in chunks("a")]) == [(1, 10_000, 500)]
 
 
 def test_a_stream_without_all_its_usage_is_reported():

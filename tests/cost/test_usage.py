@@ -265,6 +265,7 @@ def test_only_a_request_far_above_its_models_usual_is_an_outlier():
     ("record", "message"),
     [
         (7, "must be an object"),
+        (MESSAGE | {"type": "result", "total_cost_usd": 1}, "sum of a whole session"),
         ("Traceback", "neither JSON nor"),
         ({"model": "llama3", "prompt_eval_count": 9, "eval_count": 5}, "can't read usage"),
         (CHAT | {"usage": {"tokens_in": 9}}, "can't read usage with the keys tokens_in"),

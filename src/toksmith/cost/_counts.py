@@ -102,7 +102,9 @@ def _check(field: Field, value: Any) -> None:
     """genai-prices passes over an optional count that isn't a number."""
     name = ".".join(field)
     if isinstance(value, list) and name.endswith("Details"):
-        return
+        kinds = [x.get("modality", x.get("ttl")) if isinstance(x, Mapping) else 0 for x in value]
+        if all(isinstance(kind, str | None) for kind in kinds):
+            return
     is_number = type(value) in (int, float) and 0 <= value < 2**53
     if not is_number or (value % 1 and "seconds" not in name):
         raise ArgumentError(f"{name} is {value!r}, which is not a count of tokens")

@@ -30,8 +30,8 @@ _COUNT = re.compile(
 )
 _CLUE = re.compile(r"(\bid|_id|Id|ID|\bstream|\brequest|\binput_tokens)$")
 _CONTENT = {  # what users and models wrote, which may spell anything
-    *("content", "content_block", "input", "item", "logprobs", "messages", "parsed", "request"),
-    *("snapshot", "toolUse"),
+    *("args", "content_block", "input", "item", "logprobs", "messages", "parsed", "parsed_output"),
+    *("parsed_arguments", "request", "toolUse"),
 }
 _DEEPEST = 8
 
@@ -96,7 +96,11 @@ def _paths(
     if isinstance(value, list):
         items = (_plain(item) for item in value)
         return [p for x in items if isinstance(x, Mapping) for p in _paths(x, is_report, around)]
-    if not isinstance(value, Mapping) or len(around) > _DEEPEST:
+    if (
+        not isinstance(value, Mapping)
+        or len(around) > _DEEPEST
+        or value.get("type") == "input_json"
+    ):
         return []
     if is_report(value):
         return [(value, *around)]
@@ -120,7 +124,7 @@ def _usage(fields: Fields) -> Fields | None:
         elif key == _METRICS or "inputTokens" in usage:  # Bedrock has two spellings
             usage = {name.replace("TokenCount", "Tokens"): n for name, n in usage.items()}
         usage = {name: n for name, n in usage.items() if n is not None}
-        if re.search("token|seconds|pages|units", " ".join(usage), re.IGNORECASE):
+        if re.search("token|seconds|pages|units", " ".join(map(str, usage)), re.IGNORECASE):
             return usage
     return None
 
@@ -130,7 +134,9 @@ def _in_camel_case(value: Any) -> Any:
         return [_in_camel_case(item) for item in value]
     if not isinstance(value, Mapping):
         return value
-    return {re.sub("_(.)", lambda m: m[1].upper(), k): _in_camel_case(v) for k, v in value.items()}
+    return {
+        re.sub("_(.)", lambda m: m[1].upper(), str(k)): _in_camel_case(v) for k, v in value.items()
+    }
 
 
 def _has_usage(fields: Fields) -> bool:
@@ -154,6 +160,8 @@ def _has_other_counts(fields: Fields) -> bool:
 
 def _record(path: tuple[Fields, ...]) -> Record:
     report = path[0]
+    if report.get("type") == "result" and "total_cost_usd" in report:  # the Claude Agent SDK's
+        raise ArgumentError("it is the sum of a whole session; leave out each record of this type")
     usage = _usage(report)
     if usage is None and (_has_bare_counts(report) or not _marks_a_stream(report)):
         usage = report
@@ -195,10 +203,12 @@ def _kind(response: Fields) -> Kind:
     if response.get("id") and response.get("stop_reason", "") is None:
         return "chunk"
     choices = _objects(response.get("choices") or response.get("candidates"))
+    is_unfinished = choices and not _first(choices, ["finish_reason", "finishReason"])
     is_geminis = response.keys() & {"usageMetadata", "usage_metadata"}
     if not is_geminis and response.get("object") != "chat.completion.chunk":
-        return "whole"
-    is_unfinished = choices and not _first(choices, ["finish_reason", "finishReason"])
+        # Completions' chunks, and some servers' for chats, don't say that they are chunks.
+        is_open = is_unfinished and choices[0].keys() & {"finish_reason", "delta"}
+        return "chunk" if is_open and response.get("id") else "whole"
     return "chunk" if is_unfinished else "last_chunk"
 
 

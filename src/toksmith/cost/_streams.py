@@ -31,6 +31,8 @@ class _Request:
     bill: Bill
     first_input: int
     created: datetime | None
+    is_whole: bool
+    """Whether it was first logged as a whole response."""
     is_finished: bool = False
     is_settled: bool = False
     """Whether a record that is surely this request's has given its final usage."""
@@ -74,7 +76,7 @@ class Requests:
         bill = self._bill(record, position)
         request = stopped if stopped and not record.id else self._known(record, bill)
         if request is None:
-            request = _Request(bill, bill.counts[0], record.created)
+            request = _Request(bill, bill.counts[0], record.created, record.kind == "whole")
             self._all.append(request)
         is_final = record.kind not in ("chunk", "message_start")
         _update(request, bill, overrule=is_final and not request.is_settled)
@@ -128,11 +130,8 @@ class Requests:
         if not known.is_settled and not (known.is_finished and record.kind == "message_start"):
             return known
         # A finished request's id may be used again: Ollama has only a thousand.
-        if (
-            record.created
-            and known.created
-            and abs(record.created - known.created) > _LONGEST_STREAM
-        ):
+        leeway = timedelta() if known.is_whole and record.kind == "whole" else _LONGEST_STREAM
+        if record.created and known.created and abs(record.created - known.created) > leeway:
             return None
         if record.kind in ("whole", "message_stop"):
             return known if (inputs, outputs) == (had_inputs, had_outputs) else None
@@ -140,7 +139,9 @@ class Requests:
 
     def _add_delta(self, delta: Record, position: int) -> None:
         stream = self._latest = self._stream_of(delta)
-        usage = {**(stream.record.usage or {}), **(delta.usage or {})}
+        # Gateways write 0 for the counts that a delta doesn't repeat.
+        grown = {key: n for key, n in (delta.usage or {}).items() if n}
+        usage = {**(stream.record.usage or {}), **grown}
         stream.record = stream.record._replace(usage=usage, terms=stream.record.terms | delta.terms)
         if not stream.request.is_settled:
             _update(stream.request, self._bill(stream.record, position), overrule=False)
