@@ -3,10 +3,12 @@
 The files' texts are written again as one JSON Lines file, repeated to fill --megabytes. Shards go
 to --folder and are synced, so the disk counts. `datasets` must be installed. Instead of that,
 --inputs compares the kinds of input, and --memory gives the command's peak at 300 MB and at 3 GB,
-on Linux or macOS.
+on Linux or macOS. --chats gives the CPU time of `--chat`, over that of the toksmith beside another
+Python, such as the last release.
 
     python benchmarks/corpus.py -t gpt2 -f english.jsonl code.jsonl
     python benchmarks/corpus.py -t gpt2 -f english.jsonl --memory
+    python benchmarks/corpus.py -t smollm2 -f english.jsonl --megabytes 3 --chats old/bin/python
 """
 
 import argparse
@@ -132,7 +134,43 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
+# The first build compiles the tokenizer and the template.
+_CHAT_SECONDS = """
+import sys, tempfile, time, toksmith, warnings
+warnings.simplefilter("ignore")
+tok, seconds = toksmith.load(sys.argv[1]), []
+for _ in range(1 + int(sys.argv[3])):
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.process_time()
+        toksmith.corpus.build(tok, sys.argv[2], folder, chat=True, threads=1)
+        seconds.append(time.process_time() - start)
+print(min(seconds[1:]))
+"""
+
+CHAT_SHAPES = [(2, 200), (20, 2000), (400, 200)]
+"""The turns in a chat, and the characters in a turn."""
+
+
+def chats(source, path, args, folder):
+    text, row = "".join(harness.read_texts(path, args.megabytes)), []
+    for turns, size in CHAT_SHAPES:
+        messages = [
+            {"role": ["user", "assistant"][i % 2], "content": text[i * size : (i + 1) * size]}
+            for i in range(len(text) // (size * turns) * turns)
+        ]
+        records = ({"messages": messages[i : i + turns]} for i in range(0, len(messages), turns))
+        (folder / "in.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+        arguments = ["-c", _CHAT_SECONDS, source, folder / "in.jsonl", str(args.rounds)]
+        ours, theirs = (
+            float(subprocess.check_output([python, *arguments]))
+            for python in (sys.executable, args.chats)
+        )
+        row.append(ours / theirs)
+    return row
+
+
 TITLES = {
+    chats: [f"× time, {turns} turns of {size:,}" for turns, size in CHAT_SHAPES],
     speeds: ["encode_batch MB/s", "build MB/s", "script MB/s", "% of encode_batch", "× script"],
     inputs: ["JSON Lines MB/s", "Parquet MB/s", "zstd MB/s", "gzip MB/s", "bytes a token"],
     peaks: ["peak MB at 300 MB", "peak MB at 3 GB"],
@@ -152,6 +190,9 @@ if __name__ == "__main__":
     parser.add_argument("--folder", help="where the input and the shards go")
     parser.add_argument("--inputs", dest="measure", action="store_const", const=inputs)
     parser.add_argument("--memory", dest="measure", action="store_const", const=peaks)
+    parser.add_argument("--chats", metavar="PYTHON", help="the Python to compare --chat with")
     args = parser.parse_args(namespace=argparse.Namespace(measure=speeds))
+    if args.chats:
+        args.measure = chats
     os.environ |= {"TOKENIZERS_PARALLELISM": "false", "HF_DATASETS_OFFLINE": "1"}
     harness.print_table(["tokenizer", "text", *TITLES[args.measure]], rows(args))

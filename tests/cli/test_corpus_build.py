@@ -19,7 +19,7 @@ def _files(cli):
 
 
 def test_it_says_what_it_wrote_and_skipped(cli):
-    Path("bad.jsonl.gz").write_bytes(gzip.compress(b"[]"))
+    Path("bad.jsonl.gz").write_bytes(gzip.compress(b"{}"))
     options = ["--format", "Megatron", "--eos", "<end>", "--skip-bad"]
     said = cli.output(*BUILD, "-o", "out", *options, "in.jsonl", "bad.jsonl.gz").decode()
     assert read_back("out") == expected(TOK, TEXTS)
@@ -34,6 +34,32 @@ def test_a_pipe_is_read_once_and_never_resumed(cli):
     arguments = [*BUILD, "-o", "out", "--field", "text", "--no-eos"]
     assert cli.json(*arguments, input=json.dumps({"text": "ab"}).encode())["tokens"] == 2
     assert "is a pipe" in cli.error(*arguments, input=b"")
+
+
+def test_chats_take_variables_and_are_split_by_reply_when_the_warning_is_followed(cli):
+    Path("t.jinja").write_text(
+        "{{ effort }}{% for m in messages %}{{ m.role }}: {% if loop.last %}"
+        "({{ m.reasoning_content }}){% endif %}{{ m.content }}<end>{% endfor %}"
+    )
+    reply = {"role": "assistant", "content": "Six.", "reasoning_content": "Tables."}
+    Path("a.json").write_text(
+        json.dumps([{"messages": [{"role": "user", "content": "?"}, reply] * 2}])
+    )
+    arguments = [
+        *BUILD,
+        "--chat",
+        "--template",
+        "t.jinja",
+        "--set",
+        "effort=2",
+        "a.json",
+        "-o",
+        "o",
+    ]
+    assert b"in 1 chat, the template rewrites" in cli.run(*arguments).stderr
+    assert b"Split 1 chat by reply" in cli.output(*arguments, "--split-replies", "--force")
+    assert cli.json("corpus", "show", "o")["text"] == "2user: ?<end>assistant: (Tables.)Six.<end>"
+    assert b"rewritten    1 chat" in cli.output("corpus", "info", "o")
 
 
 def test_counted_words_train_a_tokenizer(cli):

@@ -121,11 +121,10 @@ def test_a_separator_that_is_asked_for_is_outside_the_mask(tmp_path, tok, expect
 @pytest.mark.parametrize(
     ("record", "problem"),
     [
-        ({"text": "a"}, "no field 'messages'. Fields present: 'text'"),
-        ({"messages": "Hi"}, "is not a chat"),
-        (7, "is not a chat"),
-        ([{"from": "human", "value": "Hi"}], ".*role"),
-        ([{"role": "gpt", "content": "Hi"}], "there is nothing to learn.*'gpt'"),
+        ({"text": "a"}, "this is not a chat.*Its keys: 'text'"),
+        ({"messages": "Hi"}, "this is not a chat"),
+        (7, "this is not a chat"),
+        ([{"from": "human", "value": "Hi"}], "there is nothing to learn"),
         ([], ".*message"),
     ],
 )
@@ -168,5 +167,5 @@ def test_a_template_is_told_the_day_that_the_build_began(tmp_path, monkeypatch, 
 
 
 def test_a_worker_process_gets_the_template(tok, expected):
-    sent = pickle.loads(pickle.dumps(_chats.with_template(tok, TEMPLATE)[0]))
+    sent = pickle.loads(pickle.dumps(_chats.with_template(tok, TEMPLATE, False)[0]))
     assert toksmith.chat.encode(sent, CHATS[0]).ids == expected[0][0]

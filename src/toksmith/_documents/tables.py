@@ -11,6 +11,7 @@ from toksmith._documents import blocks
 from toksmith._documents.columns import as_column, end_to_end, holds_texts, is_end_to_end
 from toksmith._documents.fields import find_field
 from toksmith._documents.files import BadFileError, File, missing_extra
+from toksmith._documents.rows import rows_of
 from toksmith._documents.splits import BadRecord, Options, Record, Split, grouped, records_before
 from toksmith._kernel import Column
 from toksmith.errors import DocumentError, ToksmithError
@@ -153,7 +154,7 @@ def texts(split: Split, options: Options) -> Iterator[Column | str]:
 def records(split: Split, options: Options) -> Iterator[Record]:
     with _opened(split.file) as table:
         for done, batch in _batches(split, table, None, options):
-            for row, value in enumerate(batch.to_pylist(), done + 1):
+            for row, value in enumerate(rows_of(batch), done + 1):
                 yield Record(value, partial(_bad, split, row))
 
 

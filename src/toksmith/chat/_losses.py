@@ -108,5 +108,5 @@ def refusal(source: Source, why: str = "") -> TemplateError:
         name += f", which has the role {source.owner.role!r}"
     return TemplateError(
         f"the chat template leaves out {name}{why}. Take that out of the chat, or use another "
-        "template. chat.encode(lossy=True) and `toksmith chat --lossy` give what this one writes."
+        "template. With --lossy (lossy=True) you get what this one writes."
     )

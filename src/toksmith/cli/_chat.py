@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -24,21 +22,6 @@ if TYPE_CHECKING:
     from toksmith.chat import Chat, Dialogue
 
 
-def _parse_variables(
-    context: click.Context, _option: click.Parameter, given: Sequence[str]
-) -> dict[str, Any]:
-    variables: dict[str, Any] = {}
-    for name, equals, text in (value.partition("=") for value in given):
-        if not equals or not name.isidentifier():
-            raise click.BadParameter(f"{name!r} is not NAME=VALUE, such as enable_thinking=false.")
-        if not context.resilient_parsing and name in toksmith.chat.fit.__annotations__:
-            raise click.BadParameter(f"{name!r} comes from the chat or from its own option.")
-        variables[name] = text
-        with suppress(ValueError, RecursionError):
-            variables[name] = json.loads(text.lower() if text in ("True", "False") else text)
-    return variables
-
-
 @click.command()
 @options.paths
 @options.tokenizer
@@ -50,14 +33,7 @@ def _parse_variables(
 )
 @click.option("--add-generation-prompt", is_flag=True, help="End with the start of a reply.")
 @click.option("--continue-final-message", is_flag=True, help="Leave the last message open.")
-@click.option(
-    "--set",
-    "variables",
-    multiple=True,
-    metavar="NAME=VALUE",
-    callback=_parse_variables,
-    help="A variable of the template, as JSON or text. Repeat it for each.",
-)
+@options.variables
 @click.option(
     "-n",
     "--max-tokens",

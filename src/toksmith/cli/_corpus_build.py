@@ -14,7 +14,10 @@ from toksmith.cli import _values as values
 from toksmith.cli._output import is_watched, print_json, print_line
 from toksmith.cli._paths import chat_template, input_files
 
-_FOR_SHARDS = ("format", "dtype", "eos", "no_eos", "add_special", "validation", "chat", "template")
+_FOR_SHARDS = (
+    *("format", "dtype", "eos", "no_eos", "add_special", "validation"),
+    *("chat", "template", "variables", "split_replies", "lossy"),
+)
 _FOR_WORDS = ("preset", "split_digits", "max_memory")
 
 
@@ -58,6 +61,15 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
     metavar="FILE",
     help="With --chat: a Jinja file, or a template's name.",
 )
+@options.variables
+@click.option(
+    "--split-replies",
+    is_flag=True,
+    help="With --chat: if the template drops earlier reasoning, store a document for each reply.",
+)
+@click.option(
+    "--lossy", is_flag=True, help="With --chat: store what the template writes, whatever it drops."
+)
 @options.field
 @options.encoding
 @options.threads
@@ -88,7 +100,8 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
     for name in _FOR_SHARDS if count_words else _FOR_WORDS:
         if context.get_parameter_source(name) is not ParameterSource.DEFAULT:
             relation = "has no use with" if count_words else "is only for"
-            raise click.UsageError(f"--{name.replace('_', '-')} {relation} --count-words.")
+            option = "set" if name == "variables" else name.replace("_", "-")
+            raise click.UsageError(f"--{option} {relation} --count-words.")
         del settings[name]
     settings["files"] = paths or [file.path for file in input_files(paths)]
     settings["progress"] = is_watched()
@@ -97,6 +110,8 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
         print_json(result)
         return
     print_line(visible(line))
+    if result.get("rewritten") and settings["split_replies"]:
+        print_line(f"Split {counted(result['rewritten'], 'chat')} by reply.")
     if result["skipped"]:
         from toksmith.corpus import _skipped, _words
 
@@ -128,6 +143,7 @@ def _write_shards(no_eos: bool, **settings: Any) -> tuple[dict[str, Any], str]:
         "tokens": manifest.tokens,
         "shards": len(manifest.shards),
         "skipped": manifest.skipped.count,
+        "rewritten": manifest.rewritten,
     }
     return result, (
         f"{result['path']} holds {counted(manifest.documents, 'document')} and "

@@ -150,6 +150,7 @@ def _print_summary(summary: dict[str, Any], as_json: bool) -> None:
 def _building_facts(summary: dict[str, Any]) -> dict[str, str]:
     settings, lengths = summary["options"], summary["lengths"]
     separator = settings["separator"]
+    chats = {"rewritten": counted(summary["rewritten"], "chat")} if summary["rewritten"] else {}
     return {
         "format": "{format}, {dtype}".format(**settings) + ", with masks" * settings["masked"],
         "separator": "{token} ({id}), {side} each document".format(**separator)
@@ -157,6 +158,7 @@ def _building_facts(summary: dict[str, Any]) -> dict[str, str]:
         else "none",
         "inputs": f"{counted(summary['inputs'], 'file')}, {summary['input_size']:,} bytes",
         "skipped": counted(summary["skipped"], "bad record"),
+        **chats,
         "lengths": "{shortest:,} to {longest:,} tokens, {mean:,.1f} on average".format(**lengths),
     }
 

@@ -1,11 +1,14 @@
 """The options that commands share, each spelled and explained once."""
 
+import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
-from typing import TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
 import click
 
+import toksmith
 from toksmith.cli import _values as values
 
 _Function: TypeAlias = Callable[..., None]
@@ -148,6 +151,31 @@ lossy = click.option("--lossy", is_flag=True, help="Write the file even if its i
 
 force = click.option(
     "--force", is_flag=True, help="Replace what is at the output's path, even if it would be lost."
+)
+
+
+def _parse_variables(
+    context: click.Context, _option: click.Parameter, given: Sequence[str]
+) -> dict[str, Any]:
+    variables: dict[str, Any] = {}
+    for name, equals, text in (value.partition("=") for value in given):
+        if not equals or not name.isidentifier():
+            raise click.BadParameter(f"{name!r} is not NAME=VALUE, such as enable_thinking=false.")
+        if not context.resilient_parsing and name in toksmith.chat.fit.__annotations__:
+            raise click.BadParameter(f"{name!r} comes from the chat or from its own option.")
+        variables[name] = text
+        with suppress(ValueError, RecursionError):
+            variables[name] = json.loads(text.lower() if text in ("True", "False") else text)
+    return variables
+
+
+variables = click.option(
+    "--set",
+    "variables",
+    multiple=True,
+    metavar="NAME=VALUE",
+    callback=_parse_variables,
+    help="A variable of the template, as JSON or text. Repeat it for each.",
 )
 
 as_csv = click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import partial
 from math import inf
@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 
 from toksmith._arguments import Paths, as_paths, one_of
+from toksmith._display import counted
 from toksmith._load import Loadable, as_tokenizer
 from toksmith._storing import would_lose
 from toksmith._tokenizer import Tokenizer
@@ -45,6 +46,9 @@ def build(
     skip_bad: bool = False,
     chat: bool = False,
     template: str | os.PathLike[str] | None = None,
+    variables: Mapping[str, object] | None = None,
+    split_replies: bool = False,
+    lossy: bool = False,
     field: str | None = None,
     encoding: str = "utf-8",
     threads: int | None = None,
@@ -60,21 +64,30 @@ def build(
     something would be lost, another corpus included, is refused unless `force` is given.
 
     With `chat`, a document is a conversation, stored as `toksmith.chat.encode` gives it with that
-    `template`, and with its assistant mask. It has no separator unless `eos` asks for one.
+    `template` and its `variables`, and with its assistant mask. It has no separator unless `eos`
+    asks for one. A reply whose reasoning the template leaves out is not learned, unless
+    `split_replies` gives each reply of such a chat its own document. `lossy` stores and learns
+    whatever the template writes.
     """
     tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
     files = as_paths("files", files)
     sources: list[str | Path] = [*tok._files, *files]
-    template_checksum = day = None
+    template_checksum = day = stored_variables = None
     if chat:
-        from toksmith.corpus._chats import reads_the_date, with_template
+        from toksmith.corpus._chats import as_stored, reads_the_date, with_template
 
-        tok, template_checksum = with_template(tok, template)
+        if split_replies and lossy:
+            raise ArgumentError("--lossy keeps each chat whole, so give it or --split-replies.")
+        tok, template_checksum = with_template(tok, template, lossy)
+        stored_variables = as_stored(variables)
         day = _day_begun(folder) if reads_the_date(tok) else None
         eos, add_special = False if eos is None else eos, False
-    elif template is not None:
-        raise ArgumentError("a template is only for conversations. Add --chat (chat=True).")
+    elif template is not None or variables or split_replies or lossy:
+        raise ArgumentError(
+            "a template, its variables, split_replies and lossy are only for conversations. "
+            "Add --chat (chat=True)."
+        )
     format = one_of("format", format, LAYOUTS)
     inputs = find_inputs(files, folder)
     execution = Execution(threads, ray, progress).checked(inputs)
@@ -91,6 +104,9 @@ def build(
         masked=bool(chat),
         template=template_checksum,
         date=day,
+        variables=stored_variables,
+        lossy=bool(lossy),
+        split_replies=bool(split_replies),
     )
     tasks = make_tasks(
         inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
@@ -116,8 +132,16 @@ def build(
                 skipped = _skipped.gather(folder, results)
                 made = [shard for done in results for shard in done.shards]
                 shards = Joiner(folder, options).gather(made)
-            manifest = _finish(folder, tok, options, plan, shards, skipped)
+            rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
+            manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
     _warn_of_empty_splits(manifest)
+    if manifest.rewritten and not (split_replies or lossy):
+        warnings.warn(
+            f"in {counted(manifest.rewritten, 'chat')}, the template rewrites earlier replies "
+            "without their reasoning, so those are not learned. To learn each with its reasoning, "
+            "build again with --split-replies (split_replies=True) and --force.",
+            stacklevel=2,
+        )
     return manifest
 
 
@@ -149,6 +173,7 @@ def _finish(
     plan: Plan,
     shards: Sequence[Shard],
     skipped: Skipped,
+    rewritten: int,
 ) -> Manifest:
     """The manifest comes last: a folder that has one is complete."""
     manifest = Manifest(
@@ -163,6 +188,7 @@ def _finish(
         tokens=sum(shard.tokens for shard in shards),
         lengths=_lengths.combine(shard.lengths for shard in shards),
         skipped=skipped,
+        rewritten=rewritten,
         inputs=plan.inputs,
         shards=tuple(shards),
     )

@@ -34,6 +34,7 @@ def info(folder: str | os.PathLike[str]) -> dict[str, Any]:
         "inputs": len(manifest.inputs),
         "input_size": sum(file.size for file in manifest.inputs),
         "skipped": manifest.skipped.count,
+        "rewritten": manifest.rewritten,
         "lengths": {
             "shortest": lengths.shortest,
             "mean": manifest.tokens / max(manifest.documents, 1),

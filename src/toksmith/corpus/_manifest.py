@@ -92,6 +92,10 @@ class Options(Record, frozen=True, kw_only=True):
     """For chats, a checksum of the templates and the tokens that they may name."""
     date: str | None = None
     """The day that the build began, if a template asks for today's."""
+    variables: str | None = None
+    """The template's variables, as an object in JSON."""
+    lossy: bool = False
+    split_replies: bool = False
 
 
 class Input(Record, frozen=True, kw_only=True):
@@ -117,6 +121,8 @@ class Manifest(Record, frozen=True, kw_only=True):
     tokens: Count
     lengths: Lengths
     skipped: Skipped
+    rewritten: int = 0
+    """How many chats have a reply whose reasoning the template leaves out."""
     inputs: tuple[Input, ...]
     shards: tuple[Shard, ...]
     """Those for training and then those for validation, each in the order of the inputs."""

@@ -12,7 +12,12 @@ from toksmith.errors import ArgumentError
 
 _PIPE = "pipe"
 _AS_RECORDS = " as records"
-_OPTION_NAMES = {"separator": "--eos", "masked": "--chat", "date": "the template's date"}
+_OPTION_NAMES = {
+    "separator": "--eos",
+    "masked": "--chat",
+    "date": "the template's date",
+    "variables": "--set",
+}
 
 
 class Task(NamedTuple):
@@ -32,6 +37,7 @@ class Done(Record, frozen=True, kw_only=True):
     shards: tuple[Shard, ...] = ()
     other_files: tuple[StoredFile, ...] = ()
     skipped: int = 0
+    rewritten: int = 0
 
     @property
     def files(self) -> list[StoredFile]:
@@ -125,11 +131,13 @@ def refuse_changes(before: Plan, now: Plan, folder: str) -> None:
 
 
 def _changed_options(before: dict[str, Any], now: dict[str, Any]) -> Iterable[str]:
-    if before.keys() != now.keys() and ("format" in before) != ("format" in now):
+    if ("format" in before) != ("format" in now):
         yield "one of the two is with --count-words"
         return
+    if before.keys() != now.keys() and now.get("masked"):  # its chats were encoded by other rules
+        yield "another version of toksmith began it"
     for name, value in now.items():
-        if (old := before.get(name)) != value:
+        if (old := before.get(name, value)) != value:
             option = _OPTION_NAMES.get(name, f"--{name.replace('_', '-')}")
             yield f"{option} was {_shown(old)} and is now {_shown(value)}"
 

@@ -1,7 +1,9 @@
 """The one function that turns a task into shards, on a thread or on Ray."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from toksmith._tokenizer import Tokenizer
@@ -25,6 +27,7 @@ def write_shards(
     worker: Worker,
 ) -> Done:
     validation = Validation(options.validation) if options.validation else None
+    tally = Counter[str]()
     most_tokens = min(options.shard_size, MOST_TOKENS)
     with folder.staging() as staging, ExitStack() as stack:
         skipped = stack.enter_context(listing(folder, Path(staging), task))
@@ -34,19 +37,23 @@ def write_shards(
             for split, stem in stems.items()
         ]
         on_bad = skipped.add if options.skip_bad else None
-        for block in _block_maker(options)(tok, options, task, worker, on_bad, validation):
+        for block in _block_maker(options, tally)(tok, options, task, worker, on_bad, validation):
             parts = validation.divide(block) if validation else [block]
             for sink, part in zip(sinks, parts, strict=False):
                 sink.write(part)
     shards = tuple(shard for sink in sinks for shard in sink.shards)
     return Done(
-        task=task.number, shards=shards, other_files=tuple(skipped.files), skipped=skipped.count
+        task=task.number,
+        shards=shards,
+        other_files=tuple(skipped.files),
+        skipped=skipped.count,
+        rewritten=tally["rewritten"],
     )
 
 
-def _block_maker(options: Options) -> Callable[..., Iterator[Block]]:
+def _block_maker(options: Options, tally: Counter[str]) -> Callable[..., Iterator[Block]]:
     if not options.masked:
         return text_blocks
     from toksmith.corpus._chats import chat_blocks
 
-    return chat_blocks
+    return partial(chat_blocks, tally)

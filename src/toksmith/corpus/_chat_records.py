@@ -1,0 +1,66 @@
+"""A data set's record as a conversation."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from toksmith._documents.fields import find_field
+from toksmith.chat import Call, Dialogue, is_chat, read_chat
+
+_LISTS = ("messages", "conversations", "conversation")
+
+
+def dialogue_in(record: Any, field: str | None, is_row: bool) -> Dialogue:
+    """Read a record, or with `is_row` a table's row. `field` names the one with the messages."""
+    if not isinstance(record, dict):
+        return read_chat(record if isinstance(record, list) else {"messages": record})
+    record = {name: _transposed(value) for name, value in record.items()}
+    dialogue = read_chat(record) if field is None else _in_field(record, field)
+    return _with_integers(dialogue) if is_row and dialogue.tools else dialogue
+
+
+def _transposed(value: Any) -> Any:
+    """Before version 4, `datasets` stored a `Sequence` of messages as one list for each key."""
+    if not isinstance(value, dict) or not value.keys() & {"role", "from"}:
+        return value
+    columns = value.values()
+    if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
+        return value
+    return [dict(zip(value, message, strict=True)) for message in zip(*columns, strict=True)]
+
+
+def _in_field(record: dict[str, Any], field: str) -> Dialogue:
+    """A field such as a preference set's "chosen" may hold only the reply to the "prompt"."""
+    said = record[find_field(field, record)]
+    others = {key.lower(): value for key, value in record.items() if key.lower() not in _LISTS}
+    if others.get("prompt") and field.lower() != "prompt" and not _has_a_question(said):
+        return read_chat(others | {"completion": said})
+    return read_chat(others | {"messages": said})
+
+
+def _has_a_question(value: Any) -> bool:
+    chat = {"messages": value}
+    return is_chat(chat) and any(message.role == "user" for message in read_chat(chat).messages)
+
+
+def _with_integers(dialogue: Dialogue) -> Dialogue:
+    """A table makes an argument a float in every row if it is one in any. The tool tells which."""
+    functions = [tool["function"] for tool in dialogue.tools if type(tool.get("function")) is dict]
+    schemas = {str(function.get("name")): function.get("parameters") for function in functions}
+
+    def restored(call: Call) -> Call:
+        return replace(call, arguments=_as_declared(call.arguments, schemas.get(call.name)))
+
+    messages = [replace(m, calls=tuple(map(restored, m.calls))) for m in dialogue.messages]
+    return replace(dialogue, messages=messages)
+
+
+def _as_declared(value: Any, schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, dict) and isinstance(properties := schema.get("properties"), dict):
+        return {key: _as_declared(item, properties.get(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_declared(item, schema.get("items")) for item in value]
+    is_whole = isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole and schema.get("type") == "integer" else value
