@@ -44,8 +44,7 @@ def test_a_document_is_the_callers_to_change(folder):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_windows_run_across_documents_and_shards(tmp_path, monkeypatch, format):
-    monkeypatch.setattr("toksmith.corpus._source._LONG_READ", 200)
+def test_windows_run_across_documents_and_shards(tmp_path, format):
     documents = corpus.open(built(tmp_path, TEXTS, format=format))
     ids = np.concatenate(documents[:]).tolist()
     for length, stride in (64, None), (65, 64), (3000, 500), (len(ids), 1), (len(ids) + 1, 1):
@@ -125,7 +124,7 @@ def test_a_split_with_no_documents_is_empty(folder):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_a_shard_that_is_cut_off_or_gone_is_an_error_even_once_mapped(tmp_path, format):
+def test_a_shard_that_is_cut_off_or_gone_is_an_error_even_once_read(tmp_path, format):
     folder = built(tmp_path, TEXTS, format=format)
     before = corpus.open(folder)
     assert before[0].size

@@ -52,9 +52,7 @@ class Joiner:
     def __init__(self, folder: Folder, options: Options) -> None:
         self._folder, self._options = folder, options
         self._waiting = folder.sizes(UNFINISHED)
-        self._sources = [
-            Source(name, maps=False) for name in (folder.name, folder.where(UNFINISHED))
-        ]
+        self._sources = [Source(name) for name in (folder.name, folder.where(UNFINISHED))]
 
     def gather(self, made: Sequence[Shard]) -> list[Shard]:
         """Join the parts among all the tasks' shards. It depends on nothing but their sizes."""

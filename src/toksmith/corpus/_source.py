@@ -1,11 +1,9 @@
 """Reading a finished folder's files, from any thread or process."""
 
-import mmap
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,20 +18,11 @@ from toksmith.errors import FileError, FormatError, NotFoundError, ToksmithError
 from toksmith.formats import _native
 from toksmith.spec import Spec
 
-_MOST_MAPPED = 64
-"""Files in a process, over all corpora. A map holds a descriptor, and macOS allows only 256."""
-_LONG_READ = 1 << 20
-"""In bytes. More is read without a map, whose pages would add up in the process's memory."""
-
 
 class Source:
-    """Holds nothing but a name, so it survives forking and pickling.
+    """Holds nothing but a name, so it survives forking and pickling."""
 
-    With `maps`, local files stay mapped after a read, which doesn't suit those soon to be removed.
-    """
-
-    def __init__(self, folder: object, maps: bool = True) -> None:
-        self._maps = maps and os.name != "nt"  # where nobody can remove a mapped file
+    def __init__(self, folder: object) -> None:
         self.name = folder_name(folder, "folder")
         opened = open_folder(self.name)
         self._path = opened.path if isinstance(opened, LocalFolder) else None
@@ -94,8 +83,8 @@ class Source:
     def values(self, file: StoredFile, dtype: DTypeLike, from_end: int, count: int) -> NDArray[Any]:
         """`count` values, from the one that is `from_end` before the file's end.
 
-        Counting from there passes over any header. The result may be a view of a map: copy it
-        before a user gets it, or its descriptor stays open.
+        Counting from there passes over any header. The result is read-only. It is read, not mapped,
+        since copying over a mapped file kills the process.
         """
         width = np.dtype(dtype).itemsize
         start, size = file.size - from_end * width, count * width
@@ -106,16 +95,14 @@ class Source:
         with self.errors_named(file.name):
             if self._path is None:
                 data = self.folder.read_range(file.name, start, start + size)
-                if len(data) != size:
-                    raise self.damaged(file.name, "it is cut off")
-                return np.frombuffer(data, dtype)
-            path = self._path / file.name
-            status = path.stat()
-            self._check_size(file, status.st_size)
-            if size > _LONG_READ or not self._maps:
-                return np.frombuffer(self.folder.read_range(file.name, start, start + size), dtype)
-            mapped = _mapped(path, status.st_ino, status.st_mtime_ns)
-            return np.frombuffer(mapped, dtype, count, start)
+            else:
+                with (self._path / file.name).open("rb") as stream:
+                    self._check_size(file, stream.seek(0, os.SEEK_END))
+                    stream.seek(start)
+                    data = stream.read(size)
+        if len(data) != size:
+            raise self.damaged(file.name, "it is cut off")
+        return np.frombuffer(data, dtype)
 
     def spec(self, record: TokenizerRecord) -> Spec:
         data = self.read(record.file)
@@ -135,9 +122,3 @@ class Source:
 def _folder(name: str, _process: int) -> Folder:
     """A store's connections can't be shared with a forked child."""
     return open_folder(name)
-
-
-@lru_cache(maxsize=_MOST_MAPPED)
-def _mapped(path: Path, *_version: int) -> mmap.mmap:
-    with path.open("rb") as file:
-        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
