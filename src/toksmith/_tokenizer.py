@@ -436,6 +436,9 @@ class Tokenizer:
         sizes = f"{self.vocab_size:,} ids, {len(self.special_tokens):,} special"
         return f"<Tokenizer{name}: {model}, {sizes}, {self.fingerprint[:15]}>"
 
+    def __copy__(self) -> Tokenizer:
+        return self
+
     def __deepcopy__(self, memo: object) -> Tokenizer:
         """It never changes, so the copy of a stream or a counter can share it."""
         return self

@@ -48,6 +48,7 @@ def each(body):
         (each("{{ '<|' + m.role + '|>' + m.content + eos_token }}"), "<|user|> <|assistant|> <e>"),
         (each("{{ '<s>' if m.role == 'system' else '<u>' }}{{ m.content }}"), "<s> <u>"),
         (each("<u>{{ '<think></think>' * (m.role == 'assistant') }}{{ m.content }}"), "<u>"),
+        (each("<u>{{ '<think>' * (m.role == 'assistant') }}{{ m.content }}"), "<u>"),
         (each("<u>{% if m.thinking %}<r>{{ m.thinking }}<s>{% endif %}{{ m.content }}"), "<u>"),
         (each("<u>{% for c in m.tool_calls %}<call>{{ c }}<r>{% endfor %}{{ m.content }}"), "<u>"),
         ("<s>Put your calls in <call> and </call> if you make any." + TURNS, "<s> <u> <a> <e>"),

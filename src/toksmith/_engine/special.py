@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from msgspec.structs import asdict, replace
 
 from toksmith.spec import AddedToken, Spec
-from toksmith.spec._facts import kinds, names, unknown_id
+from toksmith.spec._facts import kinds, unknown_id
 
 _USED_BY_DEFAULT = ("default", "tool_use")
 
@@ -48,6 +48,8 @@ def flagging(spec: Spec, tokens: Mapping[str, int]) -> Spec:
 def _variables(spec: Spec) -> dict[str, str]:
     """The tokens that a template can name, such as `eos_token`."""
     roles = {role: i for role, i in asdict(spec.config.roles).items() if i is not None}
-    texts = names(spec)
+    pieces = spec.model.pieces
+    texts = {i: piece for i in roles.values() if 0 <= i < len(pieces) and (piece := pieces[i])}
+    texts |= {token.id: token.text for token in reversed(spec.added_tokens)}
     named = {f"{role}_token": texts[i] for role, i in roles.items() if i in texts}
     return dict(spec.config.named_tokens) | named

@@ -118,15 +118,16 @@ def _calls(watcher: _Watcher) -> list[tuple[_Message, list[str]]]:
 def _reasoning_brackets(
     watcher: _Watcher, before_reply: list[str], after_reply: list[str]
 ) -> set[str]:
-    """The tokens next to a reply's reasoning, and any pair that is closed before its answer."""
+    """The tokens next to a reply's reasoning, and pairs of tags that only come before answers."""
     thinking = _ANSWERING | dict.fromkeys(["reasoning_content", "thinking", "reasoning"], _THOUGHT)
     written = watcher.written(_ASKING, thinking)
     brackets = {*_before(written, _THOUGHT)[:1], *_after(written, _THOUGHT)[:1]}
     brackets.difference_update(before_reply[:1])  # reasoning may follow the turn's own opening
-    for closing in before_reply:
-        opening = closing.replace("/", "", 1)
-        if opening != closing and opening in watcher.tokens and opening not in after_reply:
-            brackets |= {opening, closing}
+    for closing in watcher.tokens:
+        pair = {closing, closing.replace("/", "", 1)}
+        is_pair = len(pair) == 2 and all(token in watcher.tokens for token in pair)
+        if is_pair and not pair.isdisjoint(before_reply) and pair.isdisjoint(after_reply):
+            brackets |= pair
     return brackets
 
 
