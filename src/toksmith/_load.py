@@ -39,7 +39,8 @@ def load(
 
     `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
     OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
-    toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`.
+    toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`. A vocab.json
+    or a GGUF file that holds no split takes a `pattern` too.
     `subfolder` names a folder or a file inside a folder or a hub repository.
 
     tokenizer_config.json and the other sidecars apply to a folder, a hub id, vocab.txt and
@@ -50,9 +51,13 @@ def load(
     expected = None if fingerprint is None else _as_fingerprint(fingerprint)
     tok = _load(source, revision, subfolder, pattern, special_tokens, refresh=False)[0]
     if expected not in (None, tok.fingerprint):
+        from toksmith._sources._reading import why_ids_changed
+
+        cause = tok._source and why_ids_changed(tok._source.path, tok._source.sidecars)
+        advice = "Load the file or the revision= that was pinned; `toksmith diff` compares two."
         raise FingerprintError(
             f"{tok.name} has the fingerprint {tok.fingerprint}, not {expected}, so its ids may "
-            "differ. Load the file or the revision= that was pinned; `toksmith diff` compares two."
+            f"differ. {cause or advice}"
         )
     return tok
 

@@ -3,7 +3,9 @@
 import pytest
 from model_folders import WORDS, save, sentencepiece_model
 
+import toksmith
 from toksmith import audit
+from toksmith.errors import FingerprintError
 
 CASED = "\n".join([*WORDS, "Paris"])
 CHANGES = [
@@ -28,3 +30,10 @@ def test_a_lock_says_why_its_ids_changed(tmp_path, files, before, config, reason
     audit.lock(tmp_path, lock)
     assert audit.verify(lock).cause is None
     assert audit.verify(lock, save(tmp_path, tokenizer_config=before)).cause is None
+
+
+@pytest.mark.parametrize(("files", "before", "config", "reason"), CHANGES, ids=["case", "prefix"])
+def test_a_fingerprint_says_why_its_ids_changed(tmp_path, files, before, config, reason):
+    pinned = toksmith.load(save(tmp_path, tokenizer_config=before, **files)).fingerprint
+    with pytest.raises(FingerprintError, match=f"read these files wrongly.*{reason}"):
+        toksmith.load(save(tmp_path, tokenizer_config=config), fingerprint=pinned)
