@@ -57,6 +57,18 @@ def test_every_stored_form_of_a_chat_has_one_figure(cli, command):
     assert [row[key] for row in result["files"]] == [len(chat)] * 13
 
 
+def test_calls_in_a_table_count_as_in_json_lines(cli):
+    def record(name, **arguments):
+        call = {"function": {"name": name, "arguments": arguments}}
+        return {"messages": [PLAIN[0], {"role": "assistant", "tool_calls": [call]}]}
+
+    records = [record("tide", port="Oban"), record("moon", day=3)]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, records)))
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), "a.parquet")
+    lines, table = cli.json("cost", "-t", "bytes", *PRICES, "a.jsonl", "a.parquet")["files"]
+    assert lines | {"path": "a.parquet"} == table
+
+
 def test_count_reads_chats_only_where_there_is_no_text(cli):
     Path("both.jsonl").write_text(json.dumps({"text": "abc", "dialog": PLAIN, "messages": PLAIN}))
     Path("settings.json").write_text(settings := '{"input": "src", "output": "dist"}')

@@ -10,6 +10,7 @@ from toksmith.chat._encode import encode_dialogue as encode_dialogue
 from toksmith.chat._fit import Fitted, fit
 from toksmith.chat._read import is_chat as is_chat
 from toksmith.chat._read import read_chat as read_chat
+from toksmith.chat._records import dialogue_in as dialogue_in
 from toksmith.chat._template import find_source as find_source
 from toksmith.chat._vocabulary import foreign_markers as foreign_markers
 from toksmith.fit import Counter

@@ -1,19 +1,26 @@
 """Telling a file of chats from one of texts, for the commands that take either."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from toksmith._documents import File, Progress, Record, Split, read_records
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+
+if TYPE_CHECKING:
+    from toksmith.cost import StoredRequest
 
 _Result = TypeVar("_Result")
 
 _PREVIEWS = (1 << 16, 32 << 20)
 """In bytes: how much is looked at for the first record, and how much if it is longer."""
-_SURE_FIELDS = {"messages", "conversations", "instruction", "instructions", "completion", "model"}
+_LISTS = ("messages", "conversations")
+"""A table may hold one as a list for each key, which looks like one message."""
+_SURE_FIELDS = {*_LISTS, "instruction", "instructions", "completion", "model"}
 
 
 def holds_chats(file: File, field: str | None, encoding: str, *, text_first: bool) -> bool:
@@ -37,21 +44,25 @@ def holds_chats(file: File, field: str | None, encoding: str, *, text_first: boo
         return False  # such as a program's settings, with an "input" and an "output"
     from toksmith.chat import is_chat
 
-    return is_chat(first)
+    return is_chat(first) or any(_is_messages([value]) for value in map(first.get, _LISTS))
 
 
 def each_chat(
-    use: Callable[[Any], _Result],
+    use: Callable[[StoredRequest], _Result],
     file: File,
     field: str | None,
     encoding: str,
     progress: Progress | None = None,
 ) -> Iterator[_Result]:
-    """Call `use` with each chat as it is stored, and say where the one is that it refuses."""
-    for chat, place in _chats(file, field, encoding, progress):
+    """Call `use` with each chat, and say where the one is that can't be read or used."""
+    from toksmith.chat import dialogue_in
+    from toksmith.cost import StoredRequest
+
+    is_row = file.format() in ("parquet", "arrow")
+    for record, place in _chats(file, field, encoding, progress):
         try:
-            yield use(chat)
-        except (ArgumentError, ArgumentTypeError, TemplateError) as error:
+            yield use(StoredRequest(dialogue_in(record, field, is_row), record))
+        except (ArgumentError, ArgumentTypeError, DocumentError, TemplateError) as error:
             raise DocumentError(str(place(str(error)))) from None
 
 
@@ -64,9 +75,8 @@ def _chats(
     loose: list[Record] = []
     for record in read_records(split, field=field, encoding=encoding, progress=progress):
         value = record.value
-        if field is not None and isinstance(value, dict):
-            yield record._replace(value=value | {"messages": _in_field(value, field)})
-        elif _is_messages([value]) or (loose and isinstance(value, dict) and "type" in value):
+        is_item = loose and isinstance(value, dict) and "type" in value  # of the Responses API
+        if field is None and (is_item or _is_messages([value])):
             loose.append(record)
         else:
             yield record

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 import click
 
@@ -15,6 +15,9 @@ from toksmith.cli._chat_files import each_chat, holds_chats
 from toksmith.cli._output import print_json, print_line, warn
 from toksmith.cli._paths import input_files
 from toksmith.cli._progress import progress_bar
+
+if TYPE_CHECKING:
+    from toksmith.cost import StoredRequest
 
 
 @click.command()
@@ -52,10 +55,10 @@ def count(
 
     caveats: dict[str, None] = {}
 
-    def tokens_in_chat(chat: object) -> int:
+    def tokens_in_chat(stored: "StoredRequest") -> int:
         from toksmith.cost import count_chat
 
-        tokens, doubts = count_chat(tok, chat, tokenizer["source"])
+        tokens, doubts = count_chat(tok, stored.chat, tokenizer["source"])
         caveats.update(dict.fromkeys(doubts))
         return tokens
 

@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from toksmith._documents import OnBad, read_records
 from toksmith._documents.splits import Options as Reading
 from toksmith._tokenizer import Tokenizer
-from toksmith.chat import Chat, Dialogue, encode_dialogue, find_source, foreign_markers
-from toksmith.corpus._chat_records import dialogue_in
+from toksmith.chat import Chat, Dialogue, dialogue_in, encode_dialogue, find_source, foreign_markers
 from toksmith.corpus._checksum import checksum
 from toksmith.corpus._layouts.writer import Block
 from toksmith.corpus._manifest import Options

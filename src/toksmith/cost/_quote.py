@@ -8,7 +8,7 @@ from toksmith._arguments import at_least
 from toksmith.chat import read_chat
 from toksmith.cost._chats import count_by_cookbook, count_by_template
 from toksmith.cost._model import Model
-from toksmith.cost._request import settings_of
+from toksmith.cost._request import StoredRequest, settings_of
 from toksmith.errors import ArgumentError
 
 
@@ -57,12 +57,13 @@ def quote(
     model = model if isinstance(model, Model) else Model(model)
     cached = at_least(0, "cached_tokens", cached_tokens)
     output = at_least(0, "output_tokens", output_tokens)
-    settings = settings_of(prompt)
+    messages, record = prompt if isinstance(prompt, StoredRequest) else (prompt, prompt)
+    settings = settings_of(record)
     caveats = model._unlisted(settings.terms)
     if model.stand_in:
         caveats.append(f"{model.stand_in} stands in for the tokenizer of {model.name}")
     if not isinstance(prompt, str | int | Integral):
-        chat, tok = read_chat(prompt, tools), model.tokenizer
+        chat, tok = read_chat(messages, tools), model.tokenizer
         if not model.stand_in and tok.spec.config.chat_templates:
             tokens, doubts = count_by_template(tok, chat, add_generation_prompt=True)
         else:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from toksmith._arguments import at_least
+from toksmith.chat import Dialogue
 from toksmith.cost._records import price_terms
 
 # A field that is in none of these makes the bill an estimate, since APIs keep gaining fields.
@@ -30,6 +31,13 @@ _DEFAULTS: dict[str, list[object]] = {
     "thinking": [{"type": "disabled"}],
 }
 _HOLD_SCHEMAS = ("response_format", "text", "output_config", "output_format")
+
+
+class StoredRequest(NamedTuple):
+    """A file's record, with the chat that has been read from it."""
+
+    chat: Dialogue
+    record: object
 
 
 class Settings(NamedTuple):

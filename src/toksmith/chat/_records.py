@@ -5,7 +5,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from toksmith._documents.fields import find_field
-from toksmith.chat import Call, Dialogue, is_chat, read_chat
+from toksmith.chat._dialogue import Call, Dialogue
+from toksmith.chat._read import is_chat, read_chat
 
 _LISTS = ("messages", "conversations", "conversation")
 
