@@ -53,7 +53,7 @@ def ways(path):
 @pytest.mark.parametrize(
     ("data", "others"),
     [
-        (["a.parquet"], ["README.md", "dataset_info.json"]),
+        (["a.parquet"], ["README.md", "dataset_info.json", "counts.json", "docs/method.md"]),
         (["a.jsonl", "b.csv"], ["readme.txt", "LICENSE", "CITATION.cff", "figure.png"]),
         ([f"data/train{SHARD}"], [".gitattributes", "dataset_infos.json", "tides.py", "README.md"]),
         ([f"en/train{SHARD}", f"fr/train{SHARD}"], ["README.md", "en/README.md"]),
@@ -79,6 +79,11 @@ def test_records_that_only_their_content_shows_make_a_data_set(folder):
 def test_a_table_about_the_data_is_left_out_unless_it_has_texts(folder):
     path = folder("a.jsonl", "metadata.csv", given={"SOURCES.tsv": "file\tlicence\na\tMIT\n"})
     assert read(path) == ["a.jsonl", "metadata.csv"]
+
+
+def test_an_empty_part_of_json_has_no_documents(folder):
+    parts = {"part-0.json": "\n", "part-1.json": {"text": "a"}, "part-2.json": []}
+    assert read(folder("_SUCCESS", given=parts)) == ["a"]
 
 
 def test_a_card_is_no_document_beside_texts(folder):

@@ -170,7 +170,10 @@ def _rows(
             problem = "a second header has the columns in another order. Give each table by itself"
             raise DocumentError(str(_bad(split, number, problem)))
         if len(row) < width or any(row[width:]):
-            problem = f"the header has {width} cells, and this row {len(row)}. {_QUOTING}"
+            problem = (
+                f"the header has {width} cells, and this row {len(row)}; "
+                f"it starts {row[0][:20]!r}. {_QUOTING}"
+            )
             options.refuse(_bad(split, number, problem))
         else:
             yield number, row

@@ -66,6 +66,9 @@ def documents_in(folder: str, listing: Listing) -> list[File]:
     rest = [name for name in data if name not in records]
     outweighs = len(records) >= len(rest) or _size(listing, records) > _size(listing, rest)
     if is_marked or card or (records and outweighs):
+        if records:  # then JSON without records is metadata, and so are a described set's pages
+            notes = (".json", ".md") if is_marked or card else (".json",)
+            data = [name for name in data if name in records or not name.endswith(notes)]
         if configured := _configured_splits(card, data):
             data = [name for name in data if any(name in split for split in configured.values())]
             saved = splits_by_name(data) if "" in configured else configured

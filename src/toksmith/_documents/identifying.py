@@ -105,6 +105,8 @@ def _records(file: File, head: str, wanted: str) -> _Finding:
 def _json(file: File, head: str, rest: Iterator[str], wanted: str) -> _Finding | None:
     if file.is_named(".ipynb") and file.format() == "text":
         return None
+    if file.is_named(".json") and head.strip() in ("", "[]"):  # as Spark writes an empty part
+        return _Finding("json" if head.strip() else "jsonl")
     if found := _first_value(head, rest, wanted):
         return found
     lines = list(filter(str.strip, re.split("[\r\n]", head))) if "{" in head else []

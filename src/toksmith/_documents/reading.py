@@ -163,7 +163,7 @@ def read_records(
 def _beyond_doubt(file: File, options: Options, as_records: bool = False) -> File:
     """Identify a file, and refuse it if it may be meant either as records or as one text."""
     file = identified(file, options.field, options.encoding, as_records=as_records)
-    if file.doubt:
+    if file.doubt and not as_records:
         prefix = "jsonl" if file.format() == "json" else file.format()
         folder = ". Either may go before its folder instead" if file.is_in_folder else ""
         raise DocumentError(
