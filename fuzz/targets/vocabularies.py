@@ -63,7 +63,8 @@ def _folders() -> Iterator[bytes]:
     newer = {"tokenizer_config.json": config | {"added_tokens_decoder": {"300": token}}}
     vocab = {piece: i for i, piece in enumerate(["a", "b", "Ġ", "ab", "<s>"])}
     for main, family in [
-        ("\n".join(PIECES), "bert"),
+        # It reaches the sidecars' id 300, or it would count as cut off.
+        ("\n".join([*PIECES, *(f"[unused{i}]" for i in range(len(PIECES), 300))]), "bert"),
         *((vocab, family) for family in ("gpt2", "roberta", "clip", "qwen2")),
         (json.loads(saved(Tokenizer(SPECS[3]), "tokenizer.json").read_bytes()), "llama"),
         (saved(Tokenizer(SENTENCEPIECE[0]), "sentencepiece").read_bytes().decode("latin-1"), "t5"),
