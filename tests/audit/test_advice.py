@@ -5,8 +5,10 @@ import re
 
 import pytest
 from families import FAMILIES, HOME, family
+from msgspec.structs import replace
 
 import toksmith
+from toksmith import spec
 from toksmith.audit import audit
 
 CODE = [f"if a:\n{' ' * depth}b\n" for depth in (4, 8, 16)] * 20
@@ -110,6 +112,18 @@ def test_a_saved_setting_is_set_to_null(folder):
     key = re.search(r'Set "(\w+)" to null', found(folder, "saved-truncation")[0].advice)[1]
     edit(folder / "tokenizer.json", **{key: None})
     assert not found(folder, "saved-truncation")
+
+
+def test_a_rendered_chat_is_encoded_with_one_bos(folder):
+    template = "<|a|>{% for m in messages %}{{ m.content }}<|b|>{% endfor %}"
+    config = spec.Config(spec.Roles(bos=0), chat_templates=(("default", template),))
+    adds_bos = spec.Template((spec.Slot(0), spec.Slot("A")))
+    tok = toksmith.Tokenizer(replace(toksmith.load(folder).spec, config=config, template=adds_bos))
+    [finding] = found(tok, "double-bos")
+    ours = finding.advice.partition("(")[0]
+    options = {key: value == "True" for key, value in re.findall(r"(\w+)=(True|False)", ours)}
+    ids = toksmith.chat.encode(tok, [{"role": "user", "content": "Hi"}]).ids
+    assert tok.encode("<|a|>Hi<|b|>", **options) == ids
 
 
 @pytest.mark.parametrize(

@@ -106,8 +106,9 @@ def double_bos(tok: Tokenizer) -> Iterator[Finding]:
                 "double-bos",
                 f"The chat template {name!r} writes BOS, and encoding its text adds a second.",
                 f"a rendered chat, once encoded, starts {start}",
-                "Use `toksmith.chat.encode`, or encode the rendered text with add_special=False "
-                "(add_special_tokens=False in transformers).",
+                "Use `toksmith.chat.encode`. Or encode the rendered text with add_special=False "
+                "and parse_special=True (add_special_tokens=False in transformers), though a "
+                "message can then forge control tokens.",
                 (bos,),
             )
 
