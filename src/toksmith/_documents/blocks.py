@@ -1,13 +1,12 @@
 """Files to bytes, a block at a time."""
 
 import sys
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
-from toksmith._documents.files import STDIN, BadFileError, File, unreadable
+from toksmith._documents.files import STDIN, File, unreadable
 from toksmith.errors import ToksmithError
 
 BLOCK_SIZE = 2 << 20
@@ -31,52 +30,16 @@ def opened(file: File) -> Iterator[BinaryIO]:
         raise unreadable(file.name, error) from error
 
 
-class Preview:
-    """A file whose start can be looked at before it is read, even if it is a pipe."""
-
-    def __init__(self, file: File) -> None:
-        self._rest = _blocks_with_steps(file)
-        self._seen: deque[tuple[bytes, int]] = deque()
-        self.fault: ToksmithError | None = None
-
-    def first(self, size: int) -> bytes:
-        return b"".join(data[:size] for data in self.blocks(size))[:size]
-
-    def blocks(self, size: int) -> Iterator[bytes]:
-        """Yield the blocks of the first `size` bytes. A fault ends them, and `read` raises it."""
-        number = 0
-        while size > 0 and (number < len(self._seen) or self._see_more()):
-            yield (data := self._seen[number][0])
-            number, size = number + 1, size - len(data)
-
-    def _see_more(self) -> bool:
-        try:
-            self._seen.append(next(self._rest))
-        except StopIteration:
-            return False
-        except BadFileError as error:
-            self.fault = error
-            return False
-        return True
-
-    def read(self) -> Iterator[tuple[bytes, int]]:
-        while self._seen:
-            yield self._seen.popleft()
-        if self.fault:
-            raise self.fault
-        yield from self._rest
-
-
 def read_bytes(file: File, progress: Progress | None) -> Iterator[bytes]:
     """The whole file, decompressed."""
-    for data, step in file.preview.read() if file.preview else _blocks_with_steps(file):
+    for data, step in file.preview.read() if file.preview else blocks_with_steps(file):
         if progress:
             progress(step)
         if data:
             yield data
 
 
-def _blocks_with_steps(file: File) -> Iterator[tuple[bytes, int]]:
+def blocks_with_steps(file: File) -> Iterator[tuple[bytes, int]]:
     """Yield each block with the number of stored bytes that it took."""
     with opened(file) as stored:
         done = 0

@@ -1,12 +1,11 @@
 """A file to read, and what its name says about it."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from toksmith.errors import DocumentError, FileError, MissingExtraError, NotFoundError
-
-if TYPE_CHECKING:
-    from toksmith._documents.blocks import Preview
 
 STDIN = "-"
 
@@ -29,6 +28,42 @@ class BadFileError(DocumentError):
     """A file is damaged, or is not what it was taken for, so that no more of it can be read."""
 
 
+class Preview:
+    """A file whose start can be looked at before it is read, even if it is a pipe."""
+
+    def __init__(self, blocks: Iterator[tuple[bytes, int]]) -> None:
+        self._rest = blocks
+        self._seen: deque[tuple[bytes, int]] = deque()
+        self.fault: BadFileError | None = None
+
+    def first(self, size: int) -> bytes:
+        return b"".join(data[:size] for data in self.blocks(size))[:size]
+
+    def blocks(self, size: int) -> Iterator[bytes]:
+        """Yield the blocks of the first `size` bytes. A fault ends them, and `read` raises it."""
+        number = 0
+        while size > 0 and (number < len(self._seen) or self._see_more()):
+            yield (data := self._seen[number][0])
+            number, size = number + 1, size - len(data)
+
+    def _see_more(self) -> bool:
+        try:
+            self._seen.append(next(self._rest))
+        except StopIteration:
+            return False
+        except BadFileError as error:
+            self.fault = error
+            return False
+        return True
+
+    def read(self) -> Iterator[tuple[bytes, int]]:
+        while self._seen:
+            yield self._seen.popleft()
+        if self.fault:
+            raise self.fault
+        yield from self._rest
+
+
 class File(NamedTuple):
     path: str
     """A path or a URL as the user spelled it, or `STDIN`."""
@@ -48,7 +83,7 @@ class File(NamedTuple):
     """Why it may be meant either as records or as one text."""
     wrapper: str | None = None
     """The key that holds its records, if it is one JSON object."""
-    preview: "Preview | None" = None
+    preview: Preview | None = None
     """Its bytes, if reading has begun."""
 
     @property

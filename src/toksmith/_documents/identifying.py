@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from toksmith._documents.blocks import Preview
+from toksmith._documents.blocks import blocks_with_steps
 from toksmith._documents.fields import listed, matching
-from toksmith._documents.files import BadFileError, File
+from toksmith._documents.files import BadFileError, File, Preview
 from toksmith._documents.json_stream import Cursor, is_message
 from toksmith._documents.text import decoder_for
 from toksmith._documents.wrong_files import refuse_wrong_file, table_format
@@ -53,7 +53,7 @@ def identified(
     is_table = format in ("csv", "tsv", "tabs")
     if is_table and (as_records or field is not None or file.stated_format):
         return file
-    preview = Preview(file)
+    preview = Preview(blocks_with_steps(file))
     start = preview.first(_HEAD)
     if file.format() == "text" and (stored := table_format(file, start)):
         return file._replace(found_format=stored)
