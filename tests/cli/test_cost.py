@@ -87,7 +87,7 @@ def test_count_says_that_it_leaves_out_an_image(cli):
 
 
 def test_a_requests_own_fields_reach_its_price(cli):
-    request = json.dumps({"messages": PLAIN, "n": 4, "tool_choice": "none"}).encode()
+    request = json.dumps({"messages": PLAIN, "n": 4.0, "tool_choice": "none"}).encode()
     result = cli.json("cost", "-t", "smollm2", *PRICES, "--output-tokens", "5", input=request)
     assert (result["output_tokens"], result["estimate"]) == (20, True)
 

@@ -70,7 +70,9 @@ def settings_of(request: object) -> Settings:
         if key in _HOLD_SCHEMAS and isinstance(fields[key], Mapping)
     ]
     terms = price_terms(fields, is_batched=body is not request and "custom_id" in request)
-    return Settings(at_least(1, "n", fields.get("n", 1)), terms, schemas, uncounted)
+    n = fields.get("n", 1)
+    n = int(n) if isinstance(n, float) and n.is_integer() else n  # as pandas saves a sparse column
+    return Settings(at_least(1, "n", n), terms, schemas, uncounted)
 
 
 def _is_request(fields: Mapping[str, Any]) -> bool:
