@@ -13,7 +13,7 @@ Json: TypeAlias = dict[str, Any]
 ROLES = ("system", "developer", "user", "assistant", "tool")
 
 
-class Text(Struct, frozen=True):
+class Text(Struct, frozen=True, gc=False):
     """A part of a message that is text."""
 
     text: str
@@ -29,7 +29,7 @@ class Media(Struct, frozen=True):
     given: Json
 
 
-class Call(Struct, frozen=True):
+class Call(Struct, frozen=True, gc=False):
     """The assistant's call of a tool."""
 
     name: str
@@ -38,7 +38,7 @@ class Call(Struct, frozen=True):
     id: str | None = None
 
 
-class Message(Struct, frozen=True):
+class Message(Struct, frozen=True, gc=False):
     """What one role says at one time. A tool's result is always a message of its own."""
 
     role: str

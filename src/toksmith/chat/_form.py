@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import count, groupby
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -66,6 +67,8 @@ def arranged(
 
     Many templates tell which call a result answers by its place alone.
     """
+    if not has_tools and not any(map(attrgetter("calls"), messages)):
+        return messages
     done: list[Message] = []
     if has_tools and form.tools == "in the system message" and messages[0].role not in _SYSTEMS:
         done.append(Message("system"))

@@ -19,7 +19,7 @@ USUAL_ROLES = frozenset(["user", *ASSISTANTS, *SYSTEMS, *TOOLS])
 REASONING = ("reasoning_content", "thinking", "reasoning")
 
 # A template may build a marker from these roles. Any other role is text.
-_ROLES = {role: Own(role) for role in USUAL_ROLES}
+OWN_ROLES = {role: Own(role) for role in USUAL_ROLES}
 _DEEPEST = 100
 
 
@@ -101,15 +101,11 @@ class Result(dict[str, Any]):
         return self[key] if key in self else default  # noqa: SIM401 - this is `get`
 
 
-def own_role(role: str) -> str:
-    return _ROLES.get(role, role)
-
-
 def for_template(message: Message, markers: Markers) -> Message:
     """A message as transformers hands it to a template, without the keys that hold None."""
     role = message["role"]
     message = {key: value for key, value in message.items() if value is not None}
-    message["role"] = own_role(role)
+    message["role"] = OWN_ROLES.get(role, role)
     if role in ASSISTANTS:
         for key in message.keys() & {"content", *REASONING}:
             message[key] = _reply(message[key], markers)

@@ -22,17 +22,17 @@ class Copier:
         """About how many characters have been copied."""
 
     def value(self, value: Any, depth: int = 0) -> Any:
-        if isinstance(value, str):
-            self.size += 16 + len(value)
-            return value if type(value) is str and value.isascii() else without_seals(value)
         self.size += 16
+        if isinstance(value, str):
+            self.size += len(value)
+            return without_seals(value)
         if value is None or isinstance(value, bool):
             return value
         if depth > _DEEPEST:
             raise ArgumentError(f"a chat's data is nested over {_DEEPEST} deep, or holds itself.")
         depth += 1
         if type(value) is dict or isinstance(value, Mapping):
-            return {self.value(key, depth): self.value(item, depth) for key, item in value.items()}
+            return self._dict(value, depth)
         if isinstance(value, list | tuple):
             items = [self.value(item, depth) for item in value]
             return items if isinstance(value, list) else tuple(items)
@@ -40,14 +40,31 @@ class Copier:
             return int(value) if isinstance(value, int) else float(value)
         return self.value(simpler(value), depth)
 
+    def _dict(self, value: Mapping[Any, Any], depth: int) -> Json:
+        """Most keys and values are ASCII strings, which are spared a call."""
+        copy, size = {}, 32 * len(value)
+        for key, item in value.items():
+            if type(key) is not str or not key.isascii():
+                copy[self.value(key, depth)] = self.value(item, depth)
+            elif type(item) is str and item.isascii():
+                copy[key] = item
+                size += len(key) + len(item)
+            else:
+                is_dict = type(item) is dict and depth <= _DEEPEST
+                copy[key] = self._dict(item, depth + 1) if is_dict else self.value(item, depth)
+                size += len(key)
+        self.size += size
+        return copy
+
     def objects(self, name: str, values: object) -> list[Json]:
         objects = []
         for i, value in enumerate(listed(name, values)):
-            objects.append(self.value(value))
-            if not isinstance(objects[-1], dict):
+            copy = self._dict(value, 1) if type(value) is dict else self.value(value)
+            if not isinstance(copy, dict):
                 fix = "; give its JSON schema" if callable(value) else ""
                 kind = type(value).__name__
                 raise ArgumentTypeError(f"{name}[{i}] must be a dict, not {kind}{fix}.")
+            objects.append(copy)
         return objects
 
     def parsed(self, value: Any) -> Any:
@@ -55,7 +72,7 @@ class Copier:
         if not isinstance(value, str):
             return value
         try:
-            return self.value(json.loads(value, object_pairs_hook=_without_repeats, strict=False))
+            return self.value(_DECODER.decode(value))
         except (ValueError, RecursionError):
             return value
 
@@ -66,7 +83,12 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     return found
 
 
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats, strict=False)
+
+
 def listed(name: str, values: object) -> list[Any]:
+    if type(values) is list:
+        return values.copy()
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise ArgumentTypeError(f"{name} must be a list of dicts, not {type(values).__name__}.")
     return list(values)
@@ -89,7 +111,7 @@ def without_blanks(fields: Mapping[str, Any]) -> Json:
     return {
         key: value
         for key, value in fields.items()
-        if value is not None and not (isinstance(value, list | tuple) and not value)
+        if value is not None and (type(value) not in (list, tuple) or value)
     }
 
 

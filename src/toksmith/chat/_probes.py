@@ -74,6 +74,11 @@ class Prober:
     def writer(self, form: Form) -> Writer:
         return Writer(form, self._template, self.knows_role)
 
+    def renderer(self) -> Renderer:
+        """For a chat of plain texts, with nothing else of the caller's."""
+        variables = self.writer(self.plain_form).variables([], []) | self._settings
+        return Renderer(self._template, variables, 0, _DAY)
+
     @cached_property
     def plain_form(self) -> Form:
         """As much of the form as a chat of plain texts needs."""
@@ -166,7 +171,8 @@ class Prober:
             chat = [_QUESTION, replace(reply, reasoning="zqthought")]
             text = self._text(form, chat).partition("zqquestion")[2]
             turn = self._template.markers.unseal(text).text
-            is_once = turn.count("zqthought") == 1 and len(CLOSER.findall(turn)) < 2
+            blocks = max(len(tag.findall(turn)) for tag in (OPENER, CLOSER))
+            is_once = turn.count("zqthought") == 1 and blocks < 2
             return is_once and _has(turn.partition("zqthought")[2], word) and not _is_printed(turn)
 
         if form.think_tags:

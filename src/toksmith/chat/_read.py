@@ -26,7 +26,7 @@ def read_chat(
     """
     if isinstance(chat, Dialogue):
         dialogue = chat
-    elif isinstance(chat, Mapping):
+    elif type(chat) is not list and isinstance(chat, Mapping):
         if (given := _items(fields := _fields(chat), Copier())) is None:
             raise _not_a_chat(chat)
         dialogue = _with_settings(_read_items(given), fields)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,10 +18,12 @@ _ROLES = {
     **dict.fromkeys(["function_call", "tool_call"], "assistant"),
     **dict.fromkeys([*TOOLS, "function_response", "tool_response"], "tool"),
 }
+_SPEAKERS = ("user", "assistant", "system", "developer")
 _CALL_ITEMS = ("function_call", "custom_tool_call")
 _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "summary_text")
+_REPLY_FIELDS = ("tool_calls", "function_call", *REASONING)
 _MEDIA_FIELDS = ("audio", "image", "images", "videos")
 _MEDIA_PART = re.compile(r"(input_)?(image|audio|video|file|document)(_url)?|search_result")
 _WEIGHTS = ("weight", "train", "training", "loss")
@@ -30,7 +31,15 @@ _WEIGHTS = ("weight", "train", "training", "loss")
 # What an API notes about a message, a part or a tool, and never shows to the model.
 _BOOKKEEPING = frozenset(
     ["type", "id", "status", "model", "usage", "stop_reason", "stop_sequence", "annotations"]
-) | {"cache_control", "citations", "logprobs", "parsed", "parsed_output", "defer_loading"}
+) | {
+    "cache_control",
+    "citations",
+    "logprobs",
+    "parsed",
+    "parsed_output",
+    "defer_loading",
+    *_WEIGHTS,
+}
 
 _THOUGHT = re.compile(r"\s*<think>(.*?)</think>", re.DOTALL)
 
@@ -50,7 +59,7 @@ class MessageReader:
 
     def add(self, item: Json, index: int | None) -> None:
         role, content = item.get("role"), item.get("content")
-        if len(item) == 2 and role in ROLES[:4] and type(content) is str and not self._awaits_reply:
+        if len(item) == 2 and type(content) is str and role in _SPEAKERS and not self._awaits_reply:
             self.messages.append(Message(role, (Text(content),), index))  # the usual message
             return
         self._index, item = index, without_blanks(item)
@@ -89,8 +98,12 @@ class MessageReader:
             self._add_result(content, call_id, name, spelling=spelling, extra=_extra(item))
             return
 
-        calls = self._calls(item.pop("tool_calls", [])) + self._calls(item.pop("function_call", []))
-        thoughts = [_reasoning_in(item.pop(key)) for key in REASONING if key in item]
+        calls, thoughts = list[Call](), list[str]()
+        for key in [key for key in _REPLY_FIELDS if key in item]:
+            if key in REASONING:
+                thoughts.append(_reasoning_in(item.pop(key)))
+            else:
+                calls += self._calls(item.pop(key))
         if is_call := lowered in ("function_call", "tool_call"):
             if isinstance(content, str) and (thought := _THOUGHT.match(content)):
                 thoughts.append(thought[1].strip("\n"))
@@ -114,9 +127,9 @@ class MessageReader:
                 parts.append(_part(block))
         parts += [Media(key, {key: item.pop(key)}) for key in _MEDIA_FIELDS if key in item]
         reasoning = "\n\n".join(filter(None, dict.fromkeys(thoughts)))  # servers send it twice
-        weight = self._weight(item)
-        message = Message(role, tuple(parts), self._index, reasoning, is_secret, tuple(calls))
-        message = replace(message, name=name, weight=weight, spelling=spelling, extra=_extra(item))
+        weight = self._weight(item) if item else 1
+        said = (role, tuple(parts), self._index, reasoning, is_secret, tuple(calls))
+        message = Message(*said, name=name, weight=weight, spelling=spelling, extra=_extra(item))
         if role == "assistant":
             self._add_reply(message, joins=is_call)
         elif len(self.messages) == count or message.text or any(type(p) is Media for p in parts):
@@ -145,24 +158,24 @@ class MessageReader:
     def _add_result(self, content: Any, given_id: Any, name: str | None, **fields: Any) -> None:
         """A form may leave out the id or the name of the call, which then supplies them."""
         call_id = _string(given_id)
-        waiting = self._unanswered.items()
-        matches = chain(
-            (number for number, call in waiting if call_id and call.id == call_id),
-            (n for n, call in waiting if name in (None, call.name) and not (call_id and call.id)),
-        )
-        if (number := next(matches, None)) is not None:
+        if (number := self._call_answered(call_id, name)) is not None:
             call = self._unanswered.pop(number)
             call_id, name = call_id or call.id, name or call.name
-        fields |= {"call_id": call_id, "call_number": number}
-        fields["name"] = name or self._names.get(call_id or "")
-        blocks = _blocks(content)
-        if isinstance(content, str) or all(map(_is_part, blocks)):
-            parts, data = tuple(map(_part, blocks)), None
-        elif any(map(_is_part, blocks)):
-            parts, data = tuple(_part(b) if _is_part(b) else Text(as_json(b)) for b in blocks), None
-        else:
-            parts, data = (Text(as_json(content)),), content
-        self.messages.append(Message("tool", parts, self._index, data=data, **fields))
+        name = name or self._names.get(call_id or "")
+        parts, data = _result(content)
+        answer: Json = {"call_id": call_id, "call_number": number, "name": name}
+        self.messages.append(Message("tool", parts, self._index, **answer, data=data, **fields))
+
+    def _call_answered(self, call_id: str | None, name: str | None) -> int | None:
+        """The call with this id, or else the first that a result without one could answer."""
+        first = None
+        for number, call in self._unanswered.items():
+            if call_id and call.id:
+                if call_id == call.id:
+                    return number
+            elif first is None and name in (None, call.name):
+                first = number
+        return first
 
     def _calls(self, value: Any) -> list[Call]:
         calls = self._copier.parsed(value)
@@ -200,13 +213,23 @@ def _string(value: object) -> str | None:
 
 
 def _extra(fields: Json) -> Json:
-    return {k: v for k, v in fields.items() if k not in _BOOKKEEPING and k not in _WEIGHTS}
+    return fields and {key: value for key, value in fields.items() if key not in _BOOKKEEPING}
 
 
 def _blocks(content: Any) -> list[Any]:
     if isinstance(content, list | tuple):
         return [block for block in content if block is not None]
     return [] if content is None else [content]
+
+
+def _result(content: Any) -> tuple[tuple[Text | Media, ...], Any]:
+    """A result's parts, and the object or list that it is, if it is the tool's own data."""
+    if isinstance(content, str):
+        return (Text(content),), None
+    blocks = _blocks(content)
+    if blocks and not any(map(_is_part, blocks)):
+        return (Text(as_json(content)),), content
+    return tuple(_part(b) if _is_part(b) else Text(as_json(b)) for b in blocks), None
 
 
 def _is_part(block: Any) -> bool:

@@ -2,8 +2,9 @@
 
 import re
 
-_OPENS = r"<(?:\w{1,16}:)?think(?:ing)?>|\[THINK\]|◁think▷|<\|channel>(?:thought)?"
-_CLOSES = r"</(?:\w{1,16}:)?think(?:ing)?>|\[/THINK\]|◁/think▷|<channel\|>"
+_NAME = r"(?:\w{1,16}[:|])?think(?:ing)?(?::\w{1,16})?"
+_OPENS = rf"<{_NAME}>|\[THINK\]|◁think▷|<\|channel>(?:thought)?"
+_CLOSES = rf"</{_NAME}>|\[/THINK\]|◁/think▷|<channel\|>"
 
 OPENER, CLOSER = re.compile(_OPENS), re.compile(_CLOSES)
 TAG = re.compile(f"{_OPENS}|{_CLOSES}")

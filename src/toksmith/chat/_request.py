@@ -64,14 +64,15 @@ class Request:
         self._template, self.encoder = prepare(tok, tok.spec.config, source, _set_of(markers))
 
         copier, seal = Copier(), self._template.markers.seal
-        given = copier.value(variables)
-        names = [name for name in _REQUEST_FIELDS if name not in self._template.variables]
-        if fields := {name: given.pop(name) for name in names if name in given}:
-            self.dialogue = with_fields(self.dialogue, fields)
-        self._variables: Json = {
-            name: seal(value) if name.endswith("_token") and type(value) is str else value
-            for name, value in given.items()
-        } | self.dialogue.variables
+        self._variables: Json = {}
+        for name, given in variables.items():
+            value = copier.value(given)
+            if name in _REQUEST_FIELDS and name not in self._template.variables:
+                self.dialogue = with_fields(self.dialogue, {name: value})
+            else:
+                is_token = name.endswith("_token") and type(value) is str
+                self._variables[name] = seal(value) if is_token else value
+        self._variables |= self.dialogue.variables
         self._size = self.dialogue.size + copier.size
         self.prober = prober_for(self._template, self._variables)
 

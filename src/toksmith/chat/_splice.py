@@ -59,14 +59,16 @@ def for_prefill(last: Message, field: str, form: Form, has_field: bool) -> Splic
 
 def for_reply(last: Message, form: Form, has_field: bool) -> Splice | None:
     """The splice that keeps a learned reply's reasoning, if the template would cut it."""
-    if not (last.is_learned and form.cuts_inline_reasoning) or last.calls:
+    if not (form.think_tags and last.is_learned) or last.calls:
         return None
-    if last.reasoning:
-        is_inline = not (form.reasoning or has_field)
-        return (
-            _in_content(last, form.with_inline_reasoning(last).text, False) if is_inline else None
-        )
-    return _in_content(last, last.text, False) if _reasoning.has_reasoning(last.text) else None
+    if last.reasoning and not has_field:
+        return _in_content(last, form.with_inline_reasoning(last).text, False)
+    is_cut = form.cuts_inline_reasoning and not last.reasoning
+    return (
+        _in_content(last, last.text, False)
+        if is_cut and _reasoning.has_reasoning(last.text)
+        else None
+    )
 
 
 def _in_content(last: Message, text: str, is_open: bool) -> Splice:

@@ -7,7 +7,7 @@ assistant's turn less its header, which is what the generation prompt has alread
 import re
 from bisect import bisect_right
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from toksmith.chat._dialogue import Json, Message, Text
 from toksmith.chat._ids import Span
 from toksmith.chat._messages import REASONING, text_of
 from toksmith.chat._probes import Prober
-from toksmith.chat._rendering import Rendering
+from toksmith.chat._rendering import Renderer, Rendering
 from toksmith.errors import TemplateError
 
 _PROBE = "ZqProbeReplyqZ"
@@ -145,8 +145,7 @@ def _within_tags(rendering: Rendering, prober: Prober, marked: list[Span]) -> li
         elif origins[i].weight:
             header = _header(text[turn_start:turn_end], prompts.before(i, turn_start))
             last = start + len(text[start:end].rstrip())
-            ends_in_marker = re.search(r"[\ud800-\udfff]\S*\Z", text[max(start, last - 64) : last])
-            spans.append((max(start, turn_start + header), last if ends_in_marker else end))
+            spans.append((max(start, turn_start + header), last))
     return spans
 
 
@@ -198,14 +197,25 @@ class _Frame(NamedTuple):
 
 
 def _frame(rendering: Rendering, prober: Prober) -> _Frame:
-    question, reply = _plain_turn(prober)
+    """Most templates show it in any chat. Some need this one's opening, or its variables."""
+    with suppress(TemplateError):
+        return _usual_frame(prober)
     first = next(i for i, origin in enumerate(rendering.origins) if origin.role == "assistant")
-    opening = rendering.messages[:first]
+    return _frame_after(rendering.messages[:first], rendering.renderer, prober)
+
+
+@lru_cache(64)
+def _usual_frame(prober: Prober) -> _Frame:
+    return _frame_after([], prober.renderer(), prober)
+
+
+def _frame_after(opening: list[Json], renderer: Renderer, prober: Prober) -> _Frame:
+    question, reply = _plain_turn(prober)
     if not opening or opening[-1]["role"] != "user":
         opening = [*opening, question]
     try:
-        answered = rendering.renderer.render([*opening, reply])
-        followed = rendering.renderer.render([*opening, reply, dict(question)])
+        answered = renderer.render([*opening, reply])
+        followed = renderer.render([*opening, reply, dict(question)])
     except TemplateError as error:
         raise _not_found(f"a plain reply can't be rendered ({error})") from None
     start, end = turns(answered, prober).get(len(opening), (0, 0))

@@ -8,12 +8,13 @@ from toksmith._engine.templates.tracing import Source, traced
 from toksmith.chat import _reasoning
 from toksmith.chat._dialogue import Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form
-from toksmith.chat._messages import REASONING, Result, own_role
+from toksmith.chat._messages import OWN_ROLES, REASONING, Result
 from toksmith.chat._plain import as_json
 from toksmith.errors import ArgumentError, TemplateError
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
-_SCHEMAS = ("items", "anyOf", "oneOf", "allOf", "prefixItems", "additionalProperties")
+_SCHEMAS = {"parameters", "items", "anyOf", "oneOf", "allOf", "prefixItems", "additionalProperties"}
+_DEFINITIONS = {"$defs", "definitions"}
 
 
 class Writer:
@@ -27,15 +28,18 @@ class Writer:
         self._markers, self._words = template.markers, template.words
 
     def messages(self, messages: list[Message], tools: list[Json]) -> list[Json]:
-        written = list(map(self.message, messages))
+        written = list(map(self._message, messages))
         if tools and self._form.tools == "in the system message":
             written[0]["tools"] = self._tools_as_json(tools)
         return written
 
-    def message(self, message: Message) -> Json:
+    def _message(self, message: Message) -> Json:
+        role = message.role
         if message.reasoning and self._form.place_of_reasoning(message) == INLINE:
             message = self._form.with_inline_reasoning(message)
-        written: Json = {"role": own_role(self._role(message)), "content": self._content(message)}
+        if message.spelling or role not in ("user", "assistant"):
+            role = self._role(message)
+        written: Json = {"role": OWN_ROLES.get(role, role), "content": self._content(message)}
         if message.name:
             written["name"] = message.name
         if message.call_id:
@@ -69,15 +73,19 @@ class Writer:
         form, parts = self._form, message.parts
         if message.data is not None and form.takes_data:
             return self._values(message.data, message, "the result in", with_keys=True)
-        is_plain = len(parts) == 1 and isinstance(parts[0], Text) and not parts[0].extra
-        if not is_plain or form.only_parts:
-            texts = [part for part in parts if isinstance(part, Text) and part.text]
-            if (
-                form.only_parts
-                or (len(texts) > 1 and message.role in form.takes_parts)
-                or any(not self._words.isdisjoint(part.extra) for part in texts)
-            ):
-                return [self._part(part.text, message) | part.extra for part in texts]
+        if (
+            len(parts) == 1
+            and type(only := parts[0]) is Text
+            and not (only.extra or form.only_parts)
+        ):
+            return self._text(only.text, message)
+        texts = [part for part in parts if isinstance(part, Text) and part.text]
+        if (
+            form.only_parts
+            or (len(texts) > 1 and message.role in form.takes_parts)
+            or any(not self._words.isdisjoint(part.extra) for part in texts)
+        ):
+            return [self._part(part.text, message) | part.extra for part in texts]
         return self._text(message.text, message)
 
     def _part(self, text: str, message: Message) -> Json:
@@ -154,29 +162,24 @@ class Writer:
         if self._form.whole_tools:
             function = {"name": "", "description": "", "parameters": _NO_PARAMETERS} | function
         function = self._schema(function, name)
-        if "parameters" in function:
-            function["parameters"] = self._schema(function["parameters"], name)
         return function if self._form.tools == "flat" else tool | {"function": function}
 
     def _schema(self, schema: Any, tool: str) -> Any:
         """Names, descriptions and choices have to come out. Templates spell types their own way."""
-        if isinstance(schema, list):
-            return [self._schema(item, tool) for item in schema]
-        if not isinstance(schema, dict):
-            return schema
-        written = dict(schema)
+        if type(schema) is not dict:
+            return [self._schema(item, tool) for item in schema] if type(schema) is list else schema
+        written = schema.copy()
         for key, value in schema.items():
-            if key == "description":
-                written[key] = self._values(value, None, f"a description in {tool}")
+            if key == "description" and type(value) is str:
+                written[key] = self._traced(value, None, f"a description in {tool}")
             elif key == "enum":
                 written[key] = self._values(value, None, f"a parameter's choices in {tool}")
             elif key == "properties" and isinstance(value, dict):
-                what = f"a parameter of {tool}"
-                written[key] = {
-                    self._values(name, None, what): self._schema(field, tool)
-                    for name, field in value.items()
-                }
-            elif key in ("$defs", "definitions") and isinstance(value, dict):
+                what, fields = f"a parameter of {tool}", {}
+                for name, field in value.items():
+                    fields[self._traced(str(name), None, what)] = self._schema(field, tool)
+                written[key] = fields
+            elif key in _DEFINITIONS and isinstance(value, dict):
                 written[key] = {name: self._schema(field, tool) for name, field in value.items()}
             elif key in _SCHEMAS:
                 written[key] = self._schema(value, tool)

@@ -15,7 +15,7 @@ from jinja2.lexer import TOKEN_NAME, Token, TokenStream
 
 from toksmith.errors import TemplateError
 
-_CONTAINERS = (list, tuple, dict, set, KeysView, ValuesView, ItemsView)
+_CONTAINERS = (list, tuple, set, KeysView, ValuesView, ItemsView)
 _ITEM = 16  # the weight of a value, beside its characters
 _LARGEST_NUMBER = 1 << 14  # in bits
 _MOST_WORK = 1 << 30  # in characters compared or copied
@@ -58,8 +58,8 @@ class Budget:
     """It grows with the input, and with the square of the messages: templates look back at all."""
 
     def __init__(self, size: int, messages: int) -> None:
-        self._largest = (1 << 22) + 16 * size
-        self._left = 16 * self._largest + 4 * size * messages
+        self.largest = (1 << 22) + 16 * size
+        self._left = 16 * self.largest + 4 * size * messages
         self._seconds = 2 + size * 1e-6 + messages**2 * 1e-5
         self._deadline = thread_time() + self._seconds
         self._not_before = monotonic() + self._seconds  # this clock is far cheaper to read
@@ -73,13 +73,13 @@ class Budget:
             self._deadline, self._in_grace = thread_time() + _GRACE, True
 
     def allow(self, size: int) -> None:
-        if size > self._largest:
-            raise _stopped(f"builds a value of more than {self._largest:,} characters")
+        if size > self.largest:
+            raise _stopped(f"builds a value of more than {self.largest:,} characters")
 
     def spend(self, size: int) -> None:
-        self.allow(size)
         self._left -= size
-        if self._left < 0:
+        if size > self.largest or self._left < 0:
+            self.allow(size)
             raise _stopped("builds far more text than the conversation could need")
         self.step()
 
@@ -90,6 +90,14 @@ class Budget:
             item = pending.pop()
             if isinstance(item, str):
                 size += len(item)
+            elif isinstance(item, dict):
+                size += _ITEM * len(item)
+                self.allow(size)
+                for key, part in item.items():  # most are strings, which need not wait
+                    if type(key) is str and isinstance(part, str):
+                        size += len(key) + len(part)
+                    else:
+                        pending += key, part
             elif isinstance(item, int):
                 if item.bit_length() > _LARGEST_NUMBER:
                     raise _stopped("builds a huge number")
@@ -99,7 +107,7 @@ class Budget:
             elif isinstance(item, _CONTAINERS):
                 size += _ITEM * len(item)
                 self.allow(size)
-                pending += [*item, *item.values()] if isinstance(item, dict) else item
+                pending += item
         return size
 
     def foresee(self, operation: str, subject: Any, arguments: list[Any]) -> None:

@@ -8,7 +8,6 @@ Inputs are cleared of lone surrogates, so no message can hold a seal, however it
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import lru_cache
-from itertools import groupby
 from typing import NamedTuple, SupportsIndex
 
 from toksmith._engine.templates.limits import Budget
@@ -17,6 +16,7 @@ from toksmith.errors import UnsupportedError
 
 _SURROGATES = range(0xD800, 0xE000)
 SEAL = re.compile("[\ud800-\udfff]")
+_AROUND_SEALS = re.compile(f"({SEAL.pattern})")
 _SHORT_TEXT = 256
 
 # What a model writes in the middle of its reply: the brackets of its reasoning and of its calls.
@@ -98,11 +98,19 @@ class Markers:
 
     def join(self, parts: Iterable[str]) -> str:
         """Join strings, and seal what own ones make together, as in '<|' + role + '|>'."""
-        runs = [
-            self.seal("".join(run)) if kind is Own else "".join(run)
-            for kind, run in groupby(parts, type)
-        ]
-        return runs[0] if len(runs) == 1 else "".join(runs)
+        runs: list[str] = []
+        own = ""
+        for part in parts:
+            if type(part) is Own:
+                own += part
+                continue
+            if own:
+                runs.append(self.seal(own))
+                own = ""
+            runs.append(part)
+        if not runs:
+            return self.seal(own)
+        return "".join([*runs, self.seal(own)] if own else runs)
 
     def unseal_tags(self, sealed: str) -> str:
         """For a string that is about to be escaped as HTML, which spoils its "<"."""
@@ -110,13 +118,12 @@ class Markers:
         return sealed.translate(tags)
 
     def unseal(self, sealed: str) -> Unsealed:
-        sizes = {}
-
-        def restore(match: re.Match[str]) -> str:
-            character, sizes[match.start()] = self._shapes.get(match[0], ("\ufffd", 0))
-            return character
-
-        text = SEAL.sub(restore, str.__str__(sealed))
+        pieces = _AROUND_SEALS.split(sealed)
+        sizes, start = {}, len(pieces[0])
+        for i in range(1, len(pieces), 2):
+            pieces[i], sizes[start] = self._shapes.get(pieces[i], ("\ufffd", 0))
+            start += 1 + len(pieces[i + 1])
+        text = str.__str__("".join(pieces))
         markers, end = {}, 0
         for start, size in sizes.items():
             if start >= end and (marker := text[start : start + size]) in self._sealed:

@@ -16,14 +16,13 @@ from functools import partial, reduce, wraps
 from typing import Any, NoReturn
 
 import jinja2
-from jinja2.runtime import Context, Macro
+from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from toksmith._engine.templates.limits import Budget, SourceLimits
 from toksmith._engine.templates.markers import Markers, Own
 from toksmith._engine.templates.rewrite import Generation
 from toksmith._engine.templates.tracing import (
-    TRACED,
     Traced,
     Trail,
     found_in,
@@ -61,6 +60,10 @@ _ESCAPING = ("e", "escape", "forceescape", "pprint", "striptags", "urlencode", "
 _KEEPING = ("tojson", "string", "safe", "join", "e", "escape", "indent", "upper", "lower")
 """These write all that they are given, though perhaps in another spelling."""
 _STRINGS = frozenset([str, Own, Traced])
+_SCALARS = _STRINGS | {bool, int}
+_USUAL_JSON = json.JSONEncoder(ensure_ascii=False, check_circular=False)
+_SEQUENCES = (list, tuple)
+_LOOP_NUMBERS = frozenset(["first", "last", "index", "index0"])
 _DICT_ATTRIBUTES = frozenset(dir(dict))
 
 
@@ -71,9 +74,9 @@ def _made(value: Any) -> Any:
 
 
 def _is_own(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return all(map(_is_own, value))
-    return isinstance(value, Own | int) and type(value) not in TRACED
+    if type(value) in (Own, int, bool):
+        return True
+    return isinstance(value, _SEQUENCES) and all(map(_is_own, value))
 
 
 def _blanked(value: Any) -> Any:
@@ -113,7 +116,7 @@ def _sealed_result(
         characters = arguments[1] + _unsealed(arguments[1])  # a set of them, not a marker
         arguments = arguments[0], Own(characters)
     result = _made(function(*arguments, **keywords))
-    is_own = _is_own([arguments, *keywords.values()])
+    is_own = all(map(_is_own, arguments)) and all(map(_is_own, keywords.values()))
     if type(result) is list and is_own:
         return [Own(item) if type(item) is str else item for item in result]
     if type(result) not in (str, Own):
@@ -150,11 +153,14 @@ def _string(value: object) -> str:
 
 
 def join(parts: Iterable[str]) -> str:
-    run, parts = RUN.get(), list(parts)
-    run.budget.spend(sum(map(len, parts)))
-    trails = [part._trail for part in parts if type(part) in TRACED]  # type: ignore[attr-defined]
-    joined = run.markers.join(parts)
-    return holding(joined, trails) if trails else joined
+    run, parts = RUN.get(), tuple(parts)
+    size, trails = 0, []
+    for part in parts:
+        size += len(part)
+        if type(part) is Traced:
+            trails.append(part._trail)
+    run.budget.spend(size)
+    return holding(run.markers.join(parts), trails)
 
 
 def _add(*terms: Any) -> Any:
@@ -220,6 +226,8 @@ def _to_json(
     separators: Any = None,
     sort_keys: bool = False,
 ) -> str:
+    if (ensure_ascii, indent, separators, sort_keys) == (False, None, None, False):
+        return _USUAL_JSON.encode(value)
     encoder = json.JSONEncoder(
         ensure_ascii=ensure_ascii, indent=indent, separators=separators, sort_keys=sort_keys
     )
@@ -230,7 +238,8 @@ def _to_json(
     budget.foresee("center", "", [indent])
     for part in encoder.iterencode(value):  # each level repeats the indent
         parts.append(part)
-        budget.allow(size := size + len(part))
+        if (size := size + len(part)) > budget.largest:
+            budget.allow(size)
     return "".join(parts)
 
 
@@ -297,13 +306,25 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return _apply(operator, self.binop_table[operator], left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Jinja reaches `message.role` only after it has raised and caught an AttributeError."""
-        if type(obj) is dict and attribute in obj and attribute not in _DICT_ATTRIBUTES:
-            return obj[attribute]
+        """Jinja is slow to reach `message.role`, and to judge `loop.last` or `ns.found` safe."""
+        if (
+            issubclass(type(obj), dict)
+            and attribute not in _DICT_ATTRIBUTES
+            and attribute[:1] != "_"
+        ):
+            return obj[attribute] if attribute in obj else self.undefined(obj=obj, name=attribute)
+        if type(obj) is LoopContext and attribute in _LOOP_NUMBERS:
+            return getattr(obj, attribute)
+        if type(obj) is _Namespace and attribute[:1] != "_":
+            with suppress(AttributeError):
+                if type(value := getattr(obj, attribute)) in _SCALARS:
+                    return value
         return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         """What a namespace or the like holds is weighed as a filter takes it out."""
+        if type(obj) is dict and type(argument) is Own and argument in obj:
+            return obj[argument]
         value = super().getitem(obj, argument)
         return value if isinstance(obj, dict | list) else _made(value)
 

@@ -56,7 +56,8 @@ class Template:
             for part in self._jinja.generate({**self.tokens, **variables, "messages": messages}):
                 parts.append(part)
                 run.written += len(part)
-                run.budget.allow(run.written)
+                if run.written > run.budget.largest:
+                    run.budget.allow(run.written)
         except ToksmithError:
             raise
         except Exception as error:  # a template can raise anything that Python can

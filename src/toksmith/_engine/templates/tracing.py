@@ -16,7 +16,7 @@ _Value = TypeVar("_Value")
 _MOST_SEARCHED = 1 << 25  # in characters, for one operation
 
 
-class Source(Struct, eq=False):
+class Source(Struct, eq=False, gc=False):
     """A text that is being followed, without the spaces around it."""
 
     text: str
@@ -78,11 +78,13 @@ def traced_in(values: Iterable[Any]) -> list[Any]:
     """Those of the values, and of all that they contain, that are traced."""
     found, pending = [], list(values)
     for value in pending:
-        if (kind := type(value)) in TRACED:
+        if (kind := type(value)) is str:
+            continue
+        if kind in TRACED:
             found.append(value)
         elif kind is list or kind is tuple:
             pending += value
-        elif kind is not str and isinstance(value, dict):
+        elif issubclass(kind, dict):
             pending += value
             pending += value.values()
     return found
@@ -95,11 +97,11 @@ def trails_in(values: Iterable[Any]) -> list[Trail]:
 def sources_in(trails: Iterable[Trail]) -> set[Source]:
     sources, seen, pending = set(), set(), list(trails)
     for trail in pending:
-        if isinstance(trail, Source):
+        if type(trail) is Source:
             sources.add(trail)
         elif id(trail) not in seen:
             seen.add(id(trail))
-            pending += trail
+            pending += trail  # type: ignore[arg-type]
     return sources
 
 
