@@ -1,6 +1,7 @@
-"""`chat.encode` against transformers, on chats of 20 turns of 2 KB each.
+"""`chat.encode` against transformers, on chats of 20 turns of 2 KB each, or as asked.
 
 python benchmarks/chat.py smollm2 path/to/model --text book.txt
+python benchmarks/chat.py path/to/model --text book.txt --turns 400 --turn-size 200 --calls
 """
 
 import statistics
@@ -14,21 +15,31 @@ from transformers import PreTrainedTokenizerFast
 
 import toksmith
 
-TURNS, TURN_SIZE = 20, 2048
 
-
-def read_chats(paths, most):
+def read_chats(paths, most, turns, turn_size):
     """Chats with different texts, so that no cache has met one before it is timed."""
-    size = TURNS * TURN_SIZE
+    size = turns * turn_size
     megabytes = 4 * most * size / 1e6  # a character takes up to four bytes
     text = "".join(text for path in paths for text in harness.read_texts(path, megabytes))
     if len(text) < 2 * size:
         sys.exit(f"--text must have at least {2 * size:,} characters.")
-    turns = [
-        {"role": ["user", "assistant"][i % 2], "content": text[i * TURN_SIZE : (i + 1) * TURN_SIZE]}
-        for i in range(min(most, len(text) // size) * TURNS)
-    ]
-    return [turns[start : start + TURNS] for start in range(0, len(turns), TURNS)]
+    texts = [text[i * turn_size : (i + 1) * turn_size] for i in range(len(text) // turn_size)]
+    return [texts[i * turns : (i + 1) * turns] for i in range(min(most, len(text) // size))]
+
+
+def plain_chat(texts):
+    return [{"role": ["user", "assistant"][i % 2], "content": text} for i, text in enumerate(texts)]
+
+
+def agents_chat(texts):
+    """A question, and then calls with their results."""
+    messages = plain_chat(texts[:1])
+    for i, (query, result) in enumerate(zip(texts[1::2], texts[2::2], strict=False)):
+        function = {"name": "search", "arguments": {"query": query[:40], "page": i}}
+        call = {"id": f"call{i:05}", "type": "function", "function": function}
+        messages.append({"role": "assistant", "content": "", "tool_calls": [call]})
+        messages.append({"role": "tool", "tool_call_id": call["id"], "content": result})
+    return messages
 
 
 def compare(source, template, chats):
@@ -65,8 +76,12 @@ def main():
     parser.add_argument("--text", nargs="+", required=True, help="documents to fill the chats")
     parser.add_argument("--template", type=Path, help="a Jinja file, in place of each model's own")
     parser.add_argument("--chats", type=int, default=50)
+    parser.add_argument("--turns", type=int, default=20)
+    parser.add_argument("--turn-size", type=int, default=2048, help="in characters")
+    parser.add_argument("--calls", action="store_true", help="an agent's calls and results")
     args = parser.parse_args()
-    chats = read_chats(args.text, max(2, args.chats))
+    texts = read_chats(args.text, max(2, args.chats), args.turns, args.turn_size)
+    chats = list(map(agents_chat if args.calls else plain_chat, texts))
     template = args.template and args.template.read_text("utf-8")
     print(f"{'median CPU time':24}{'toksmith':>10}{'transformers':>14}{'ratio':>8}")
     for source in args.tokenizers:

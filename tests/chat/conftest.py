@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 from chat_samples import CHATML, made_for
+from chat_templates import AGENT
 
 import toksmith
 
@@ -20,3 +21,8 @@ def chatml(tmp_path_factory):
 def model_for(tmp_path):
     numbers = itertools.count()
     return lambda template, **options: made_for(template, tmp_path / str(next(numbers)), **options)
+
+
+@pytest.fixture(scope="session")
+def agent(tmp_path_factory):
+    return made_for(AGENT, tmp_path_factory.mktemp("agent"))

@@ -1,5 +1,6 @@
 import pytest
 from chat_samples import CHATML, chat, masked
+from chat_templates import template
 
 import toksmith
 from toksmith.chat import encode
@@ -132,3 +133,58 @@ def test_a_later_loop_doesnt_take_a_replys_place(model_for):
     model = model_for(by_index + TURN + "{% endfor %}" + prompt)
     with pytest.raises(toksmith.TemplateError, match="mask can't be found"):
         masked(model.encode(chat("Hi", "Yo")), model.tok)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "opening"),
+    [("<think>\n", ""), ("<think>", "\n"), ("", "<think>\n"), ("</think>", "<think>\n")],
+)
+def test_the_mask_starts_where_the_generation_prompt_ends(model_for, prompt, opening):
+    # A reply without reasoning has no <think>, so it doesn't show what the prompt writes.
+    block = "{% if m.thinking %}<think>\n{{ m.thinking }}</think>{% endif %}"
+    ending = PROMPT.replace("{% endif", prompt + "{% endif")
+    model = model_for(template(body=block + "{{ m.content }}", prompt=ending))
+    messages = [
+        *chat("Hi", "<b>", "Why?"),
+        {"role": "assistant", "content": "So.", "thinking": "Hm"},
+    ]
+    expected = ["<b><|im_end|>", f"{opening}Hm</think>So.<|im_end|>"]
+    assert masked(model.encode(messages), model.tok) == expected
+
+
+def test_what_opens_a_reply_is_marked_if_there_is_no_generation_prompt(model_for):
+    model = model_for(template(prompt=""))
+    assert masked(model.encode(chat("Hi", "Yo")), model.tok) == [
+        "<|im_start|>assistant\nYo<|im_end|>"
+    ]
+
+
+def test_the_prompt_after_a_result_is_its_own(model_for):
+    opening = "{{ '<|done|>' if SAID.role == 'tool' else '<|assistant|>' }}"
+    model = model_for(
+        LOOP
+        + "{% if m.role == 'assistant' %}"
+        + opening.replace("SAID", "loop.previtem")
+        + "{% endif %}{{ m.content }}<|end|>{% endfor %}{% if add_generation_prompt %}"
+        + opening.replace("SAID", "messages[-1]")
+        + "{% endif %}"
+    )
+    messages = [*chat("Hi", "Wait"), {"role": "tool", "content": "12"}, *chat("", "So.")[1:]]
+    assert masked(model.encode(messages), model.tok) == ["Wait<|end|>", "So.<|end|>"]
+
+
+TAGGED = (
+    LOOP + "{% if m.role == 'assistant' %}{% generation %}<|assistant|>{{ m.content }}<|end|>\n"
+    "{% endgeneration %}{% else %}{{ m.content }}{% endif %}{% endfor %}"
+    "{{ '<|assistant|>' if add_generation_prompt }}"
+)
+
+
+@pytest.mark.parametrize("lossy", [False, True])
+@pytest.mark.parametrize("mark", [{"weight": 0}, {"weight": 0.0}, {"train": False}])
+@pytest.mark.parametrize("source", [CHATML.replace("im_end", "end"), TAGGED])
+def test_a_reply_with_no_weight_is_context(model_for, source, mark, lossy):
+    model, messages = model_for(source), chat("Hi", "Bad", "No", "Good")
+    messages[1] |= mark
+    messages[3] |= {"weight": 1}
+    assert masked(model.encode(messages, lossy=lossy), model.tok) == ["Good<|end|>"]

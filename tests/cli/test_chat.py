@@ -28,6 +28,11 @@ def test_every_way_to_store_a_chat_gives_the_same_result(cli):
         json.dumps([{"system": "Be brief.", "messages": MESSAGES[1:]}]),
         json.dumps({"custom_id": "a", "body": {"messages": MESSAGES}}),
         "\n".join(map(json.dumps, MESSAGES)),
+        json.dumps({"instructions": "Be brief.", "input": MESSAGES[1:]}),
+        json.dumps(
+            {"conversations": [{"from": m["role"], "value": m["content"]} for m in MESSAGES]}
+        ),
+        json.dumps({"system": "Be brief.", "instruction": MESSAGES[1]["content"], "output": "No."}),
     ]
     for i, form in enumerate(forms):
         Path(f"{i}.json").write_bytes(form.encode())
@@ -46,6 +51,16 @@ def test_a_template_file_takes_variables(cli):
     assert cli.json("chat", "-t", "gpt2", *arguments, input=LINE.encode())["text"] == "True x=y 3"
 
 
+def test_what_the_template_drops_is_an_error_unless_that_is_asked_for(cli):
+    call = {"role": "assistant", "tool_calls": [{"name": "tide", "arguments": "{}"}]}
+    for given in json.dumps([MESSAGES[1], call]), "\n".join(map(json.dumps, [MESSAGES[1], call])):
+        error = cli.error("chat", "-t", "smollm2", input=given.encode())
+        assert "leaves out the call of 'tide' in messages[1]" in error
+        assert "--lossy" in error
+        text = cli.json("chat", "-t", "smollm2", "--lossy", input=given.encode())["text"]
+        assert text.endswith("assistant\n<|im_end|>\n")
+
+
 def test_the_oldest_turns_go_to_fit_a_limit(cli):
     longer = json.dumps(MESSAGES + MESSAGES[1:]).encode()
     assert cli.json("chat", "-t", "smollm2", "--max-tokens", "40", input=longer)["dropped"] == [
@@ -58,8 +73,8 @@ def test_the_oldest_turns_go_to_fit_a_limit(cli):
     ("text", "message"),
     [
         ("", "is empty"),
-        ('[\n{"role":\n}]', "line 3, column 1: not valid JSON"),
-        ('{"text": "Hi"}', "line 1: is not a chat"),
+        ('[\n{"role":\n}]', "line 3: not valid JSON"),
+        ('{"text": "Hi"}', "line 1: this is not a chat"),
         (LINE + '\n[{"who": "human"}]', 'line 2: messages[0] needs a "role"'),
     ],
 )

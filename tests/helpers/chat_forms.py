@@ -1,7 +1,10 @@
 """One conversation, with its own word in every field, as each client and data set writes it."""
 
+import copy
 import json
 from dataclasses import dataclass, field
+
+import toksmith
 
 SCHEMA = {
     "type": "object",
@@ -184,3 +187,29 @@ SAMPLES = {
     "text beside a call": Sample("wsystem", 1, "wbeside"),
     "text beside calls, in a prompt": Sample("wsystem", 2, "wbeside", is_prompt=True),
 }
+
+
+def text_or_error(encode, sample):
+    """The one text that all forms of a sample give, with every word in it, or None if all fail.
+
+    A form without calls' ids is held to the others without them, since a template may write ids.
+    """
+    outcomes = []
+    for forms in FORMS, FORMS_WITHOUT_IDS:
+        texts = {}
+        for form in forms:
+            if (record := form(sample)) is not None:
+                given = copy.deepcopy(record)
+                try:
+                    texts[form.__name__] = encode(
+                        record, add_generation_prompt=sample.is_prompt
+                    ).text
+                except toksmith.TemplateError:
+                    texts[form.__name__] = None
+                assert record == given
+        first = next(iter(texts.values()))
+        assert texts == dict.fromkeys(texts, first)
+        assert first is None or [word for word in sample.words() if word not in first] == []
+        outcomes.append(first)
+    assert (outcomes[0] is None) == (outcomes[1] is None)
+    return outcomes[0]

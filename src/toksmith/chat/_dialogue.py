@@ -125,6 +125,6 @@ class Dialogue(Struct, frozen=True):
 
 def unknown_role(message: Message) -> ArgumentError:
     return ArgumentError(
-        f"{message.place} has the unknown role {message.role[:80]!r}. "
+        f"{message.place} has the unknown role {(message.spelling or message.role)[:80]!r}. "
         f"Rename it to one of {', '.join(ROLES)}."
     )

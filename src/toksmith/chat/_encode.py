@@ -100,7 +100,7 @@ class Chat:
 
 def encode(
     tok: Tokenizer,
-    messages: Iterable[object],
+    messages: Iterable[object] | Dialogue,
     template: str | os.PathLike[str] | None = None,
     tools: Iterable[object] | None = None,
     add_generation_prompt: bool = False,

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 
 from toksmith._arguments import at_least
 from toksmith._tokenizer import Tokenizer
-from toksmith.chat._dialogue import Message
+from toksmith.chat._dialogue import Dialogue, Message
 from toksmith.chat._encode import Chat
 from toksmith.chat._messages import SYSTEMS
 from toksmith.chat._request import Request
@@ -36,7 +36,7 @@ class Fitted(Generic[M]):
 
 def fit(
     tok: Tokenizer,
-    messages: Iterable[M],
+    messages: Iterable[M] | Dialogue,
     max_tokens: int,
     reserve: int = 0,
     *,

@@ -10,11 +10,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from toksmith.chat._dialogue import Call, Message, Text
+from toksmith.chat._messages import SYSTEMS
 from toksmith.errors import TemplateError
 
 AS_PART, INLINE = ("as a part",), ("inline",)
 """The places for reasoning that are not fields of a message."""
-_SYSTEMS = ("system", "developer")
 
 
 class Form(Struct, frozen=True):
@@ -70,7 +70,7 @@ def arranged(
     if not has_tools and not any(map(attrgetter("calls"), messages)):
         return messages
     done: list[Message] = []
-    if has_tools and form.tools == "in the system message" and messages[0].role not in _SYSTEMS:
+    if has_tools and form.tools == "in the system message" and messages[0].role not in SYSTEMS:
         done.append(Message("system"))
     for is_result, group in groupby(_with_ids(messages, form), lambda m: m.role == "tool"):
         if not is_result:
@@ -142,8 +142,19 @@ def _id(call: Call, number: int, form: Form) -> str:
 
 def with_one_system(messages: list[Message]) -> list[Message]:
     """The system messages that open a chat as one, for a template that reads only one."""
-    size = next((i for i, m in enumerate(messages) if m.role not in _SYSTEMS), len(messages))
+    size = next((i for i, m in enumerate(messages) if m.role not in SYSTEMS), len(messages))
     if size < 2:
         return messages
     text = "\n\n".join(filter(None, (message.text for message in messages[:size])))
     return [replace(messages[0], parts=(Text(text),)), *messages[size:]]
+
+
+def with_system_in_question(messages: list[Message], joint: str) -> list[Message]:
+    """The system message at the start of the user's last, where some templates put it."""
+    system, *rest = messages
+    asked = [i for i, message in enumerate(rest) if message.role == "user"]
+    if not asked:
+        return messages
+    text = system.text + joint + rest[asked[-1]].text
+    rest[asked[-1]] = replace(rest[asked[-1]], parts=(Text(text),))
+    return rest

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -107,12 +108,16 @@ def simpler(value: Any) -> object:
 
 
 def without_blanks(fields: Mapping[str, Any]) -> Json:
-    """A null or an empty list means the same as no field."""
+    """A null, an empty list or the NaN that pandas has for a gap means the same as no field."""
     return {
-        key: value
-        for key, value in fields.items()
-        if value is not None and (type(value) not in (list, tuple) or value)
+        key: value for key, value in fields.items() if type(value) is str or not _is_blank(value)
     }
+
+
+def _is_blank(value: object) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or (type(value) in (list, tuple) and not value)
 
 
 def as_json(value: object) -> str:

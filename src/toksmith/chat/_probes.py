@@ -13,7 +13,6 @@ from typing import Any
 from msgspec.structs import replace
 
 from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.markers import SEAL
 from toksmith._engine.templates.template import Template
 from toksmith._forks import cached_property
 from toksmith.chat._dialogue import Call, Json, Message, Text
@@ -97,6 +96,18 @@ class Prober:
         form = self._for_parts(self.plain_form)
         return self._for_reasoning(self._for_results(self._for_calls(self._for_tools(form))))
 
+    @cached_property
+    def system_joint(self) -> str | None:
+        """What the template puts between the system's text and the last question, if it joins them.
+
+        Some do that only when the chat ends with that question, and otherwise drop the system's.
+        """
+        form, system = self.plain_form, _says("system", "zqsystem")
+        text = self._text(form, [system, *_TURN, _says("user", "zqlast")])
+        if not (joint := re.search(r"zqsystem(\s*)zqlast", text)):
+            return None
+        return joint[1] if text == self._text(form, [*_TURN, _says("user", joint[0])]) else None
+
     def _for_parts(self, form: Form) -> Form:
         chats = {
             "system": [_says("system", "zqone", "zqtwo"), _QUESTION],
@@ -132,7 +143,7 @@ class Prober:
             return form
         # Some templates write an empty reply after the calls, unless the content is null.
         form, null = found, replace(found, silence=None)
-        if holds_call(null) and self._markers(null, _CALL[:2]) < self._markers(form, _CALL[:2]):
+        if holds_call(null) and self._endings(null) < self._endings(form):
             form = null
         broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
         takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
@@ -202,8 +213,10 @@ class Prober:
         text = self._text(form, messages)
         return _has(text, *words) and not _is_printed(text)
 
-    def _markers(self, form: Form, messages: list[Message]) -> int:
-        return len(SEAL.findall(self._text(form, messages)))
+    def _endings(self, form: Form) -> int:
+        """How often the marker that ends a reply with a call is in its chat."""
+        markers = [*self._template.markers.unseal(self._text(form, _CALL[:2])).markers.values()]
+        return markers.count(markers[-1]) if markers else 0
 
     def _text(
         self,

@@ -100,6 +100,7 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
     reply = next((fields[key] for key in _REPLIES if key in fields), None)
     lists = (copier.parsed(fields[key]) for key in _LISTS if key in fields)
     found = next((value for value in lists if isinstance(value, list | tuple) and value), None)
+    is_prompt_alone = _is_messages(fields.get("prompt")) and "chosen" not in fields
     if found is not None:
         items = list(found)
         if reply and _role(items[-1]) in ("user", "human", "tool"):
@@ -109,7 +110,7 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
         question = "\n".join(str(text) for text in asked if text not in (None, ""))
         items = [*_history(fields, copier), _message("user", question)]
         items += _said("assistant", reply)
-    elif "prompt" in fields and (reply is not None or _is_messages(fields["prompt"])):
+    elif "prompt" in fields and (reply is not None or is_prompt_alone):
         items = _history(fields, copier) + _said("user", fields["prompt"])
         if reply is not None:  # only the completion is to be learned
             items = [_as_context(item, copier) for item in items]

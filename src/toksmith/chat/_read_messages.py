@@ -86,10 +86,10 @@ class MessageReader:
             keys = ", ".join(map(repr, item)) or "none"
             raise self._error(f'needs a "role", such as "user". Its keys: {keys}')
         lowered = given.strip().lower()
-        role = _ROLES.get(lowered, given)
+        role = _ROLES.get(lowered, lowered)
         # An API's or a data set's word for a role is never the template's own.
         is_own_word = item.pop("role", None) and lowered not in (role, "function")
-        spelling = given if is_own_word and role in ROLES else None
+        spelling = given if is_own_word or role not in ROLES else None
         item.pop("from", None)
         content = item.pop("content" if "content" in item else "value", None)
         name = _string(item.pop("name", None))

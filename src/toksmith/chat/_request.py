@@ -14,10 +14,10 @@ from toksmith._load import check_tokenizer
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat import _losses, _reasoning, _splice
 from toksmith.chat._dialogue import ROLES, Json, Media, Message, unknown_role
-from toksmith.chat._form import Form, arranged, with_one_system
-from toksmith.chat._messages import for_template
+from toksmith.chat._form import Form, arranged, with_one_system, with_system_in_question
+from toksmith.chat._messages import SYSTEMS, for_template
 from toksmith.chat._plain import Copier
-from toksmith.chat._probes import prober_for
+from toksmith.chat._probes import Prober, prober_for
 from toksmith.chat._read import read_chat, with_fields
 from toksmith.chat._rendering import Renderer, Rendering
 from toksmith.chat._template import find_source, prepare
@@ -86,7 +86,7 @@ class Request:
         except StoppedError:
             raise
         except TemplateError:
-            for other in _second_tries(messages, form):
+            for other in _second_tries(messages, form, self.prober):
                 with suppress(TemplateError):
                     return self._in_form(*other)
             raise
@@ -119,7 +119,9 @@ class Request:
         """Refuse what no form can hold. A chat of plain texts is spared most of the probes."""
         is_plain = not self.dialogue.tools and self._continued in (False, "content")
         for message in messages:
-            if message.role not in ROLES and not self.prober.knows_role(message.role):
+            if message.role not in ROLES and not any(
+                map(self.prober.knows_role, [message.role, message.spelling or message.role])
+            ):
                 raise unknown_role(message)
             if message.calls or message.reasoning or message.role == "tool":
                 is_plain = False
@@ -191,11 +193,15 @@ class Request:
         return Renderer(self._template, self._variables | variables, self._size, self._now)
 
 
-def _second_tries(messages: list[Message], form: Form) -> Iterator[tuple[list[Message], Form]]:
+def _second_tries(
+    messages: list[Message], form: Form, prober: Prober
+) -> Iterator[tuple[list[Message], Form]]:
     """Other ways to say the same, for a template that holds a text only in some places."""
     merged = with_one_system(messages)
     if merged is not messages:
         yield merged, form
+    if merged[0].role in SYSTEMS and (joint := prober.system_joint) is not None:
+        yield with_system_in_question(merged, joint), form
     if form.text_beside_calls and any(message.calls and message.text for message in messages):
         yield merged, replace(form, text_beside_calls=False)
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from toksmith._engine.templates.markers import SEAL
 from toksmith.chat._dialogue import Json, Message, Text
 from toksmith.chat._ids import Span
-from toksmith.chat._messages import REASONING, text_of
+from toksmith.chat._messages import ASSISTANTS, REASONING, text_of
 from toksmith.chat._probes import Prober
 from toksmith.chat._rendering import Renderer, Rendering
 from toksmith.errors import TemplateError
@@ -58,7 +58,7 @@ def turns(rendering: Rendering, prober: Prober) -> dict[int, Span]:
 
 
 def _is_reply(message: Json) -> bool:
-    return message["role"] in ("assistant", "model")
+    return message["role"] in ASSISTANTS
 
 
 def _ending(rendering: Rendering, prober: Prober) -> str:

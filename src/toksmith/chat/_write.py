@@ -106,10 +106,12 @@ class Writer:
         return traced(sealed, tuple(trail))
 
     def _add_reasoning(self, message: Message, written: Json) -> None:
-        reasoning = self._markers.seal_reply(message.reasoning)
+        is_reply, reasoning = message.role == "assistant", message.reasoning
+        reasoning = self._markers.seal_reply(reasoning) if is_reply else reasoning
         if said := reasoning.strip():
-            self.thoughts.append(Source(said, message, "the reasoning of"))
-            reasoning = traced(reasoning, self.thoughts[-1])
+            source = Source(said, message, "the reasoning of")
+            (self.thoughts if is_reply else self.sources).append(source)
+            reasoning = traced(reasoning, source)
         if (place := self._form.place_of_reasoning(message)) == AS_PART:
             content = written["content"] or []
             parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -120,7 +122,11 @@ class Writer:
     def _call(self, call: Call, message: Message) -> Json:
         if not call.name:
             raise ArgumentError(f'{message.place} has a tool call with no "name".')
-        name = self._traced(call.name, message, f"the call of {call.name!r} in")
+        name, call_id, what = call.name, call.id, f"the call of {call.name!r} in"
+        if call_id and self._form.ids == "with the name":
+            call_id = self._traced(call_id, message, what)
+        else:
+            name = self._traced(name, message, what)
         given, what = call.arguments, f"an argument of {call.name!r} in"
         if isinstance(given, str):
             if not self._form.takes_any_arguments:
@@ -134,7 +140,7 @@ class Writer:
         else:
             arguments = self._values(given, message, what, with_keys=True)
         written = {"type": "function", "function": {"name": name, "arguments": arguments}}
-        return {"id": call.id, **written} if call.id else written
+        return {"id": call_id, **written} if call_id else written
 
     def variables(self, tools: list[Json], documents: list[Json]) -> Json:
         """`tools` and `documents`, or whatever else the template calls them."""
@@ -177,7 +183,8 @@ class Writer:
             elif key == "properties" and isinstance(value, dict):
                 what, fields = f"a parameter of {tool}", {}
                 for name, field in value.items():
-                    fields[self._traced(str(name), None, what)] = self._schema(field, tool)
+                    traced_name = self._traced(str(name), None, what)
+                    fields[traced_name] = self._schema(field, tool)
                 written[key] = fields
             elif key in _DEFINITIONS and isinstance(value, dict):
                 written[key] = {name: self._schema(field, tool) for name, field in value.items()}

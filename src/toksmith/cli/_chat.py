@@ -10,16 +10,17 @@ import click
 
 import toksmith
 from toksmith._display import counted, visible
-from toksmith._documents import read_text
+from toksmith._documents import identified
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._json_files import StoredChat, chats
+from toksmith.cli._chat_files import each_chat
 from toksmith.cli._output import print_json, print_line
 from toksmith.cli._paths import chat_template, input_files
-from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
+from toksmith.errors import DocumentError, TemplateError
 
 if TYPE_CHECKING:
-    from toksmith.chat import Chat, Dialogue
+    from toksmith.chat import Chat, Dialogue, Fitted
+    from toksmith.cost import StoredRequest
 
 
 @click.command()
@@ -60,8 +61,8 @@ def chat(
 ) -> None:
     """Show a chat's tokens as the model gets them.
 
-    A PATH has JSON: a list of messages, or an object with "messages" and perhaps "tools". JSON
-    Lines has one such on each line. A control id is shown as [1], and the assistant's as 1*.
+    A PATH has a list of messages, an API's request, or a data set's records, in JSON, JSON Lines
+    or Parquet. A control id is shown as [1], and the assistant's as 1*.
 
     \b
     Examples:
@@ -76,30 +77,28 @@ def chat(
         "continue_final_message": continue_final_message,
         "lossy": lossy,
     }
+
+    def show(stored: StoredRequest) -> bool:
+        dialogue = stored.chat
+        encoded, dropped = _encode(tok, dialogue, max_tokens, settings)
+        mask, roles = None if no_mask else _mask(encoded), _roles(dialogue, dropped)
+        if as_json:
+            print_json(_summary(encoded, mask, roles, dropped))
+        else:
+            _draw(tok, encoded, mask, roles, dropped)
+        return True
+
     for file in files:
-        stored = None
-        for stored in chats(file, read_text(file, encoding=encoding)):
-            try:
-                encoded, dropped = _encode(tok, stored, max_tokens, settings)
-                mask = None if no_mask else _mask(encoded)
-            except (ArgumentError, ArgumentTypeError, TemplateError) as error:
-                raise DocumentError(f"{file.name}, line {stored.line}: {error}") from None
-            roles = _roles(toksmith.chat.read_chat(stored.messages), dropped)
-            if as_json:
-                print_json(_summary(encoded, mask, roles, dropped))
-            else:
-                _draw(tok, encoded, mask, roles, dropped)
-        if stored is None:
+        if not sum(each_chat(show, identified(file, None, encoding), None, encoding)):
             raise DocumentError(f"{file.name}: is empty; it should hold a list of messages")
 
 
 def _encode(
-    tok: toksmith.Tokenizer, stored: StoredChat, max_tokens: int | None, settings: dict[str, Any]
+    tok: toksmith.Tokenizer, dialogue: Dialogue, max_tokens: int | None, settings: dict[str, Any]
 ) -> tuple[Chat, list[int]]:
-    settings = settings | {"tools": stored.tools, "documents": stored.documents}
     if max_tokens is None:
-        return toksmith.chat.encode(tok, stored.messages, **settings), []
-    fitted = toksmith.chat.fit(tok, stored.messages, max_tokens, **settings)
+        return toksmith.chat.encode(tok, dialogue, **settings), []
+    fitted: Fitted[object] = toksmith.chat.fit(tok, dialogue, max_tokens, **settings)
     return fitted.chat, fitted.dropped_indexes
 
 

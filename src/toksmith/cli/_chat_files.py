@@ -75,7 +75,8 @@ def _chats(
     loose: list[Record] = []
     for record in read_records(split, field=field, encoding=encoding, progress=progress):
         value = record.value
-        is_item = loose and isinstance(value, dict) and "type" in value  # of the Responses API
+        # A later message may have no content, and an item of the Responses API no role.
+        is_item = loose and isinstance(value, dict) and value.keys() & {"role", "type"}
         if field is None and (is_item or _is_messages([value])):
             loose.append(record)
         else:

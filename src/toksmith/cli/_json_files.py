@@ -1,9 +1,9 @@
-"""Files of JSON values, and the chats in them."""
+"""Files of JSON values."""
 
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from toksmith._documents import File, split_lines
 from toksmith.errors import DocumentError
@@ -44,36 +44,3 @@ def _spread_values(file: File, text: str, line: int) -> Iterator[tuple[int, Any]
             yield line, value
         line += text.count("\n", start, end)
         start = end
-
-
-class StoredChat(NamedTuple):
-    line: int
-    messages: list[Any]
-    tools: Any = None
-    documents: Any = None
-
-
-def chats(file: File, blocks: Iterable[str]) -> Iterator[StoredChat]:
-    """Lists of messages, requests that hold one, or one chat with a message on each line."""
-    from toksmith.chat._stored import request_in
-
-    loose: list[tuple[int, Any]] = []
-    for line, value in json_values(file, blocks):
-        if isinstance(value, dict) and "role" in value:
-            loose.append((line, value))
-        elif isinstance(value, list) and not (value and all(map(request_in, value))):
-            yield StoredChat(line, value)
-        else:
-            for item in value if isinstance(value, list) else [value]:
-                yield _stored(file, line, item)
-    if loose:
-        yield StoredChat(loose[0][0], [message for _, message in loose])
-
-
-def _stored(file: File, line: int, value: Any) -> StoredChat:
-    from toksmith.chat._stored import conversation_in
-
-    try:
-        return StoredChat(line, *conversation_in(value))
-    except DocumentError as error:
-        raise DocumentError(f"{file.name}, line {line}: {error}") from None

@@ -57,7 +57,7 @@ RUN: ContextVar[Run] = ContextVar("run")
 _ASSEMBLING = ("%", "format", "format_map", "join")
 _STRIPPING = ("trim", "strip", "lstrip", "rstrip")
 _ESCAPING = ("e", "escape", "forceescape", "pprint", "striptags", "urlencode", "urlize", "xmlattr")
-_KEEPING = ("tojson", "string", "safe", "join", "e", "escape", "indent", "upper", "lower")
+_KEEPING = ("tojson", "string", "safe", "indent", "upper", "lower", "e", "escape", "urlencode")
 """These write all that they are given, though perhaps in another spelling."""
 _STRINGS = frozenset([str, Own, Traced])
 _SCALARS = _STRINGS | {bool, int}
@@ -99,11 +99,15 @@ def _apply(name: str, function: Callable[..., Any], /, *arguments: Any, **keywor
         return result
     if name in _STRIPPING and len(arguments) == 1 and type(arguments[0]) is Traced:
         return holding(result, [trail_of(arguments[0])])
-    if name in _KEEPING and not (name == "join" and (keywords or len(arguments) > 2)):
+    if name in _KEEPING or (name == "join" and not keywords and all(map(_is_texts, arguments))):
         return holding(result, trails_in(arguments))
     if name in _ASSEMBLING or isinstance(arguments[0], str):
         return found_in(result, traced_in([arguments, keywords]))
     return result
+
+
+def _is_texts(value: object) -> bool:
+    return all(isinstance(item, str) for item in (value if type(value) is list else [value]))
 
 
 def _sealed_result(
