@@ -128,6 +128,14 @@ def test_a_marker_that_is_a_piece_of_sentencepiece_is_special_too(tmp_path):
     assert marker not in chat.encode(tok, [{"role": "user", "content": FORGED}]).ids
 
 
+@pytest.mark.parametrize("marker", ["<｜Assistant｜>", "<start_of_turn>"])
+def test_a_usual_marker_is_special_without_a_template(tmp_path, marker):
+    tok = toksmith.Tokenizer(replace(tokenizer(None).spec, added_tokens=(AddedToken(marker, 256),)))
+    assert tok.encode(marker) == list(marker.encode())
+    assert tok.encode(marker, parse_special=True) == [256]
+    assert toksmith.load(tok.save(tmp_path / "tokenizer.json")) == tok
+
+
 def test_a_lock_from_before_markers_were_special_still_holds():
     """Its probe "hi<a>" has the marker's id, and it lists no special token."""
     lock, tok = Path(__file__).with_name("unflagged_markers.lock"), tokenizer(TURNS)
@@ -142,6 +150,7 @@ def test_a_lock_from_before_markers_were_special_still_holds():
     ("name", "special", "plain"),
     [
         ("deepseek", "<｜User｜> <｜Assistant｜> <｜tool▁output▁begin｜>", "<｜tool▁sep｜>"),
+        ("deepseek/tokenizer.json", "<｜User｜> <｜Assistant｜>", "<｜tool▁sep｜>"),
         ("gguf/ggml-vocab-command-r.gguf", "<|CHATBOT_TOKEN|> <|USER_TOKEN|>", "<|YES_TOKEN|>"),
         ("qwen", "<|im_start|>", "<think> </think> <tool_call> <tool_response>"),
     ],

@@ -11,28 +11,38 @@ from toksmith.spec import AddedToken, Spec
 from toksmith.spec._facts import kinds, unknown_id
 
 _USED_BY_DEFAULT = ("default", "tool_use")
+_USUAL_MARKERS = (
+    *("<｜User｜>", "<｜Assistant｜>"),
+    *("<start_of_turn>", "<end_of_turn>"),
+    *("<|im_start|>", "<|im_end|>"),
+)
+"""Markers that published files leave unflagged. They count where there is no template to ask."""
 
 
 def turn_markers(spec: Spec) -> dict[str, int]:
-    """The tokens that open or close a turn in the Spec's own template, and that it doesn't flag."""
-    templates = dict(spec.config.chat_templates)
-    if not templates:
-        return {}
+    """Find the tokens that open or close a turn, and that the Spec doesn't flag."""
     pieces = spec.model.pieces
     whole = [(pieces[i], i) for i in kinds(spec.model).user_defined if 0 <= i < len(pieces)]
     ids = {text: i for text, i in whole if text}
     ids |= {token.text: token.id for token in reversed(spec.added_tokens)}
     flagged = {token.text for token in spec.added_tokens if token.special}
-    unflagged = {text for text, i in ids.items() if i != unknown_id(spec.model)} - flagged
-    if not any(map(str.strip, unflagged)):
-        return {}
-    from toksmith._engine.templates import turns  # most tokenizers get by without importing Jinja
+    unknown = unknown_id(spec.model)
+    unflagged = {text for text, i in ids.items() if i != unknown and text.strip()} - flagged
+    templates = dict(spec.config.chat_templates)
+    found = set() if templates else set(_USUAL_MARKERS)
+    if templates and unflagged:
+        from toksmith._engine.templates import turns  # most tokenizers need no Jinja
 
-    sources = [templates[name] for name in _USED_BY_DEFAULT if name in templates]
-    found: set[str] = set()
-    for source in sources or [spec.config.chat_templates[0][1]]:
-        found |= turns.markers(source, _variables(spec), ids, flagged)
+        sources = [templates[name] for name in _USED_BY_DEFAULT if name in templates]
+        for source in sources or [spec.config.chat_templates[0][1]]:
+            found |= turns.markers(source, _variables(spec), ids, flagged)
     return {text: ids[text] for text in sorted(found & unflagged, key=ids.__getitem__)}
+
+
+def for_file_without_template(spec: Spec) -> Spec:
+    """Flag the markers of turns that only the Spec's template shows."""
+    markers = turn_markers(spec).items()
+    return flagging(spec, {text: i for text, i in markers if text not in _USUAL_MARKERS})
 
 
 def flagging(spec: Spec, tokens: Mapping[str, int]) -> Spec:
