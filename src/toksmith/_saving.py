@@ -84,8 +84,8 @@ class Target:
     def save(self, spec: Spec, *, lossy: bool = False) -> Saved:
         """Write the tokenizer, and report what the format couldn't hold."""
         self.check(spec)
-        if self.format not in (FOLDER, "toksmith"):  # with no template, only a flag marks a turn
-            spec = special.flagging(spec, special.turn_markers(spec))
+        if self.format not in (FOLDER, "toksmith"):
+            spec = special.for_file_without_template(spec)
         report = Report()
         contents = FORMATS[self.format].write(spec, report)
         if report.losses and not lossy:
@@ -96,7 +96,7 @@ class Target:
             )
         store_together(dict(zip(self.files, contents, strict=True)))
         if self.format == FOLDER and self._force:
-            _remove_other_templates(self.path, spec)
+            remove_other_templates(self.path, spec)
         return Saved(self.path, self.format, report)
 
 
@@ -108,6 +108,23 @@ def save(
     if saved.report.losses:
         warnings.warn(f"{saved.path} is not exact: {_listed(saved.report)}.", stacklevel=3)
     return saved.path
+
+
+def check_pretrained(folder: Path, prefix: str, spec: Spec, *, force: bool) -> None:
+    """Raise if transformers' `save_pretrained` would lose something in this folder.
+
+    A tokenizer may replace an earlier state of itself, since programs edit one and save it back.
+    """
+    for name, kind in zip(FORMATS[FOLDER].file_names, [TOKENIZER, _SETTINGS], strict=True):
+        check_output(folder / (prefix + name), kind, force=force)
+    if force or prefix:
+        return
+    if (old := _read(folder)) and names(old).items() <= names(spec).items():
+        if old.config.chat_templates and not spec.config.chat_templates:
+            raise would_lose(folder, "would lose its chat template")
+        return
+    if lost := [*_lost_from(folder, spec)]:
+        raise would_lose(folder, f"would lose {', '.join(lost)}")
 
 
 def _format_of(path: Path) -> str:
@@ -132,7 +149,8 @@ def _template_files(folder: Path) -> list[Path]:
     return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
 
 
-def _remove_other_templates(folder: Path, spec: Spec) -> None:
+def remove_other_templates(folder: Path, spec: Spec) -> None:
+    """Delete the folder's template files, unless they hold the templates of `spec`."""
     files = _template_files(folder)
     read = _read(folder) if files else None
     if not read or dict(read.config.chat_templates) != dict(spec.config.chat_templates):

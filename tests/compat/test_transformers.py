@@ -568,3 +568,53 @@ def test_a_marker_of_turns_is_only_as_special_as_its_flag_says(tmp_path):
     assert ours.encode("a<turn>", split_special_tokens=True) == [64, 50257]
     assert ours.decode([64, 50257], skip_special_tokens=True) == "a<turn>"
     assert ours.apply_chat_template([{"role": "user", "content": "a"}], tokenize=False) == "<turn>a"
+    assert 50257 not in ours.toksmith.encode("a<turn>")
+    assert toksmith.chat.encode(ours.toksmith, [{"role": "user", "content": "a"}]).ids[0] == 50257
+
+
+def test_a_shallow_copy_changes_by_itself():
+    first = AutoTokenizer.from_pretrained(GPT2)
+    second = copy.copy(first)
+    second.add_special_tokens({"pad_token": "<pad>"})
+    assert (len(first), first.pad_token, second.pad_token_id) == (50257, None, 50257)
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_saving_keeps_another_tokenizers_template_unless_forced(tmp_path):
+    AutoTokenizer.from_pretrained(GPT2, chat_template="{{ messages }}").save_pretrained(tmp_path)
+    before, other = contents(tmp_path), AutoTokenizer(toksmith.load("bytes"))
+    with pytest.raises(errors.FileError, match="would lose its chat template"):
+        other.save_pretrained(tmp_path)
+    with pytest.raises(errors.FileError, match="would lose its chat template"):
+        AutoTokenizer.from_pretrained(GPT2).save_pretrained(tmp_path)
+    assert contents(tmp_path) == before
+    other.save_pretrained(tmp_path, force=True)
+    again = AutoTokenizer.from_pretrained(tmp_path)
+    assert (len(again), again.chat_template) == (len(other), None)
+
+
+@pytest.mark.parametrize("name", ["tokenizer.json", "tokenizer_config.json"])
+def test_saving_writes_nothing_beside_a_file_of_another_kind(tmp_path, name):
+    (tmp_path / name).write_text("my notes")
+    with pytest.raises(errors.FileError, match="so it is kept"):
+        AutoTokenizer.from_pretrained(GPT2).save_pretrained(tmp_path)
+    assert contents(tmp_path) == {name: b"my notes"}
+
+
+def test_a_changed_tokenizer_is_saved_over_itself(tmp_path):
+    AutoTokenizer.from_pretrained(GPT2, chat_template="old").save_pretrained(tmp_path)
+    tok = AutoTokenizer.from_pretrained(tmp_path, chat_template="new")
+    tok.add_special_tokens({"eos_token": "<end>"})
+    tok.save_pretrained(tmp_path)
+    again = AutoTokenizer.from_pretrained(tmp_path)
+    assert (again.chat_template, again.eos_token_id) == ("new", 50257)
+
+
+def test_a_retrained_tokenizer_replaces_one_with_the_same_settings(tmp_path):
+    base = AutoTokenizer.from_pretrained(GPT2, chat_template="kept", padding_side="left")
+    for text in ("abab abab", "cdcd cdcd"):
+        base.train_new_from_iterator([text], 259).save_pretrained(tmp_path)
+    assert "cd" in AutoTokenizer.from_pretrained(tmp_path).get_vocab()

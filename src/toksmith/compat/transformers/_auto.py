@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -10,13 +11,14 @@ from typing import Any, Self
 
 import tokenizers
 import transformers
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 from transformers.utils import chat_template_utils
 
 from toksmith._arguments import as_int, at_least
 from toksmith._engine.decoding.chain import Chain
 from toksmith._forks import collector_paused
+from toksmith._saving import check_pretrained, remove_other_templates
 from toksmith._tokenizer import Tokenizer
 from toksmith.compat.transformers import _edits, _pretrained
 from toksmith.compat.transformers._current import Current
@@ -102,6 +104,10 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
     def decoder(self) -> Any:
         return self.backend_tokenizer.decoder
 
+    def __copy__(self) -> Self:
+        """Even a shallow copy changes by itself. It shares the engine, which never changes."""
+        return deepcopy(self)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if isinstance(state["_current"], Tokenizer):  # as some stored pickles have it
@@ -161,7 +167,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         for argument, key in _KEYS.items():
             if key in self.model_input_names if kwargs.get(argument) is None else kwargs[argument]:
                 keys.append(key)
-        request = Request(self.toksmith, sides, options)
+        request = Request(self._current.as_flagged, sides, options)
         with collector_paused():
             data = request.answer(keys, as_arrays=return_tensors is not None)
         rows = data["input_ids"]
@@ -184,7 +190,8 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return rows
 
     def _encode_without_added_tokens(self, text: str) -> list[int]:
-        return _edits.without_plain_added_tokens(self.toksmith).encode(text, add_special=False)
+        tok = _edits.without_plain_added_tokens(self._current.as_flagged)
+        return tok.encode(text, add_special=False)
 
     def tokenize(
         self, text: str, pair: str | None = None, add_special_tokens: bool = False, **kwargs: Any
@@ -210,10 +217,10 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         ids = token_ids["input_ids"] if isinstance(token_ids, dict) else token_ids
         ids = [ids] if isinstance(ids, int) else ids
         try:
-            text = self.toksmith.decode(ids, skip_special_tokens)
+            text = self._current.as_flagged.decode(ids, skip_special_tokens)
         except UnknownIdError:  # many models have more rows than tokens, and can sample those
             kept = [i for i in ids if i < 0 or self._current.token_of(i) is not None]
-            text = self.toksmith.decode(kept, skip_special_tokens)
+            text = self._current.as_flagged.decode(kept, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
         if clean_up_tokenization_spaces and (
@@ -352,13 +359,42 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
     # Saving
 
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike[str],
+        legacy_format: bool | None = None,
+        filename_prefix: str | None = None,
+        push_to_hub: bool = False,
+        *,
+        force: bool = False,
+        **kwargs: Any,
+    ) -> tuple[str, ...]:
+        """Write a folder that transformers loads too.
+
+        If it holds another tokenizer, whose chat template or roles would be lost, that is an error
+        without `force`.
+        """
+        folder, prefix = Path(save_directory), f"{filename_prefix}-" if filename_prefix else ""
+        spec = replace(self._current.spec, config=_pretrained.config_of(self))
+        check_pretrained(folder, prefix, spec, force=force)
+        # This file comes first, so that a LossyError leaves the folder as it was.
+        self.save_vocabulary(save_directory, filename_prefix, force=force)
+        if force and not prefix:
+            remove_other_templates(folder, spec)
+        arguments = (save_directory, legacy_format, filename_prefix, push_to_hub)
+        return tuple(super().save_pretrained(*arguments, **kwargs))
+
     def save_vocabulary(
-        self, save_directory: str, filename_prefix: str | None = None
+        self,
+        save_directory: str | os.PathLike[str],
+        filename_prefix: str | None = None,
+        *,
+        force: bool = False,
     ) -> tuple[str]:
         name = "-".join(filter(None, [filename_prefix, "tokenizer.json"]))
-        path = Path(save_directory, name)
+        path, tok = Path(save_directory, name), self._current.as_flagged
         try:
-            return (str(self.toksmith.save(path, "tokenizer.json", lossy=self._lossy)),)
+            return (str(tok.save(path, "tokenizer.json", lossy=self._lossy, force=force)),)
         except LossyError as error:
             raise LossyError(f"{error} Here lossy is an argument of from_pretrained.") from None
 
@@ -373,7 +409,9 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         path = Path(file_names[0])
         config = json.loads(path.read_bytes()) | {"tokenizer_class": "PreTrainedTokenizerFast"}
         path.write_bytes(json.dumps(config, indent=2, ensure_ascii=False).encode() + b"\n")
-        return (*file_names, *self.save_vocabulary(save_directory, filename_prefix))
+        vocabulary = path.with_name(path.name.removesuffix("_config.json") + ".json")
+        vocabulary.touch()  # push_to_hub uploads only what changed after the base class began
+        return (*file_names, str(vocabulary))
 
 
 @lru_cache(maxsize=4)

@@ -20,8 +20,8 @@ class Current:
     """
 
     def __init__(self, tokenizer: Tokenizer) -> None:
-        tokenizer = _as_flagged(tokenizer)
         self._compiled: Tokenizer | None = tokenizer
+        self._as_flagged: tuple[Tokenizer, Tokenizer] | None = None
         self._lent: tuple[tokenizers.Tokenizer, list[object]] | None = None
         self._take(tokenizer.spec)
 
@@ -29,8 +29,16 @@ class Current:
     def tokenizer(self) -> Tokenizer:
         spec = self.spec
         if self._compiled is None:
-            self._compiled = _as_flagged(Tokenizer(spec))
+            self._compiled = Tokenizer(spec)
         return self._compiled
+
+    @property
+    def as_flagged(self) -> Tokenizer:
+        """The tokenizer as transformers sees it, where only a flag makes a token special."""
+        tok = self.tokenizer
+        if self._as_flagged is None or self._as_flagged[0] is not tok:
+            self._as_flagged = tok, _without_turn_markers(tok)
+        return self._as_flagged[1]
 
     @property
     def spec(self) -> Spec:
@@ -71,7 +79,7 @@ class Current:
         """The nearest `tokenizers.Tokenizer`. Steps that are set on it are taken over."""
         if self._lent is None:
             with TemporaryDirectory() as folder:
-                file = self.tokenizer.save(Path(folder, "tokenizer.json"), lossy=True)
+                file = self.as_flagged.save(Path(folder, "tokenizer.json"), lossy=True)
                 backend = tokenizers.Tokenizer.from_file(str(file))
             self._lent = backend, _steps(backend)
         return self._lent[0]
@@ -81,14 +89,14 @@ class Current:
         return Current, (self.tokenizer,)
 
 
-def _as_flagged(tok: Tokenizer) -> Tokenizer:
-    """In transformers only a flag makes a token special, so a template that would do so goes."""
+def _without_turn_markers(tok: Tokenizer) -> Tokenizer:
+    """Give the tokenizer an empty chat template, in which no token marks a turn."""
     if not tok._compiled.turn_markers:
         return tok
-    key = cache.key_for([tok._compiled.image.table("spec")], "without chat templates")
+    key = cache.key_for([tok._compiled.image.table("spec")], "without markers of turns")
     compiled = cache.find(key)
     if compiled is None:
-        config = replace(tok.spec.config, chat_templates=())
+        config = replace(tok.spec.config, chat_templates=(("default", ""),))
         cache.keep(compiled := Compiled.from_spec(replace(tok.spec, config=config), key))
     return Tokenizer._from_compiled(compiled, tok.name)
 

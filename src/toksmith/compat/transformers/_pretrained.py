@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict
+from transformers import PreTrainedTokenizerBase
 from transformers.models.auto import tokenization_auto
 
 from toksmith._inputs.matrices import uses_type_ids
@@ -14,6 +15,7 @@ from toksmith._sources import HubAccess, resolve
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import UnsupportedError
 from toksmith.formats._transformers._settings import Settings
+from toksmith.spec import Config, Roles
 
 _HUB_OPTIONS = {
     **{key: key for key in ("cache_dir", "force_download", "local_files_only", "token")},
@@ -106,6 +108,21 @@ def _of_spec(tok: Tokenizer) -> dict[str, Any]:
         "split_special_tokens": False,
         "truncation_side": config.truncation_side,
     }
+
+
+def config_of(tok: PreTrainedTokenizerBase) -> Config:
+    """The roles, the limit and the templates that a transformers tokenizer now has."""
+    templates = tok.chat_template or {}
+    return Config(
+        roles=Roles(**{role: getattr(tok, f"{role}_token_id") for role in Roles.__struct_fields__}),
+        chat_templates=tuple(
+            templates.items() if isinstance(templates, dict) else [("default", templates)]
+        ),
+        named_tokens=tuple(tok.special_tokens_map.items()),
+        max_length=tok.model_max_length,
+        padding_side=tok.padding_side,
+        truncation_side=tok.truncation_side,
+    )
 
 
 def _class_named(name: str) -> type | None:
