@@ -5,7 +5,6 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import huggingface_hub
 import pytest
 from families import family
 from huggingface_hub import constants, hf_hub_download, snapshot_download
@@ -345,11 +344,37 @@ def test_in_an_outage_what_transformers_fetched_is_enough(server, monkeypatch, o
     assert not (cache_folder() / "hub").exists()
 
 
-@pytest.mark.skipif(
-    not hasattr(huggingface_hub, "get_cached_repo_tree"), reason="this version lists no snapshot"
+@pytest.mark.parametrize(
+    ("main", "config", "serves"),
+    [
+        ("tokenizer.json", b"{}", True),
+        ("vocab.txt", b"{}", True),
+        ("spiece.model", b'{"tokenizer_class": "T5Tokenizer"}', True),
+        ("spiece.model", b"{}", False),
+    ],
 )
-def test_offline_a_snapshot_serves_if_it_has_all_the_tokenizers_files(server, monkeypatch):
-    serve(server, version(1))
+def test_offline_config_json_is_needed_only_for_a_sentencepiece_models_class(
+    server, monkeypatch, main, config, serves
+):
+    own = {main: b"pieces", "tokenizer_config.json": config}
+    serve(server, own | {"config.json": b"{}"})
+    absent = ["tokenizer.json", "added_tokens.json", "special_tokens_map.json"]
+    put_in_the_hubs_cache(*own, *absent, "chat_template.jinja")
+    go_offline(monkeypatch)
+    if serves:
+        assert files() == own
+    else:
+        with pytest.raises(FileError, match=r"none of config\.json"):
+            files()
+
+
+@pytest.mark.parametrize("keeps_lists", [True, False], ids=["as-installed", "as-version-1.0"])
+def test_offline_a_snapshot_serves_if_it_has_all_the_tokenizers_files(
+    server, monkeypatch, keeps_lists
+):
+    if not keeps_lists:
+        monkeypatch.setattr(_hub_commit, "_cached_tree", lambda *_: None)
+    serve(server, version(1) | {".gitattributes": b"*.bin filter=lfs"})
     snapshot_download("org/name", allow_patterns="*.json")
     go_offline(monkeypatch)
     with pytest.raises(FileError, match=r"chat_template\.jinja"):

@@ -50,7 +50,7 @@ def find(
                 return Files(paths, cached.commit)
             if undated and not _is_mixture(undated, _cache_of(repository, access)):
                 spare = undated
-            elif paths and (needed := cached.needed()):
+            elif paths and (needed := cached.needed(paths)):
                 note = (
                     f" The hub's cache has only some of its files, and none of {', '.join(needed)}."
                     f" If the repository lacks those too, load the folder {cached.folder / inside}."
@@ -195,13 +195,7 @@ class _Cached:
         with suppress(OSError, ValueError):
             self.commit = (root / "refs" / revision).read_text() or revision
         self.folder = root / "snapshots" / self.commit
-        self._tree: list[str] | None = None
-        if hasattr(hf, "get_cached_repo_tree"):  # its early versions keep no such list
-            with suppress(OSError, hf.errors.CachedRepoTreeNotFoundError):
-                tree = hf.get_cached_repo_tree(
-                    repository, revision=self.commit, cache_dir=self._cache
-                )
-                self._tree = [file.path for file in tree]
+        self._tree = _cached_tree(repository, self.commit, self._cache)
 
     def tokenizer(self, inside: str) -> dict[str, Path]:
         """As many of the tokenizer's files as are here."""
@@ -214,15 +208,19 @@ class _Cached:
         self.unknown += [path for name, path in names.items() if name not in here]
         return {name: self.folder / path for name, path in here.items()}
 
-    def needed(self) -> list[str]:
-        """The unknown files that the tokenizer can't be loaded without.
+    def needed(self, here: Mapping[str, Path]) -> list[str]:
+        """The unknown files that the tokenizer whose files are `here` can't be loaded without.
 
         transformers asks only for its class's main files, and notes no folder as absent. So the
         cache that it leaves says nothing of the others, and must still serve offline.
         """
         unasked = ["chat_template.json"]  # without it a chat is refused, not changed
         if self._tree is None:
+            if (self.folder / ".gitattributes").is_file():  # only a whole download fetches this
+                return []
             unasked += ["", *_layout.MAIN_FILES[1:]]
+            if not _needs_model_type(here):
+                unasked.append("config.json")
         return [path for path in self.unknown if path.rpartition("/")[2] not in unasked]
 
     def has(self, name: str) -> bool:
@@ -239,6 +237,22 @@ class _Cached:
             paths = [path.relative_to(self.folder).as_posix() for path in self.folder.rglob("*.*")]
         below = (path.removeprefix(folder) for path in paths if path.startswith(folder))
         return {"".join(path.partition("/")[:2]) for path in below}
+
+
+def _cached_tree(repository: str, commit: str, cache: Path) -> list[str] | None:
+    """The commit's list of files, which early versions of huggingface_hub don't keep."""
+    if hasattr(hf, "get_cached_repo_tree"):
+        with suppress(OSError, hf.errors.CachedRepoTreeNotFoundError):
+            tree = hf.get_cached_repo_tree(repository, revision=commit, cache_dir=cache)
+            return [file.path for file in tree]
+    return None
+
+
+def _needs_model_type(files: Mapping[str, Path]) -> bool:
+    """Whether only config.json can tell the steps: a .model's pieces don't show its class."""
+    config = files.get("tokenizer_config.json")
+    has_class = config is not None and b'"tokenizer_class"' in config.read_bytes()
+    return next(iter(files)).endswith(".model") and not has_class
 
 
 def _cache_of(repository: str, access: HubAccess) -> Path:
