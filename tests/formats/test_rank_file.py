@@ -141,6 +141,31 @@ def test_a_known_name_on_a_file_cut_at_a_line_end_is_an_error(r50k, pattern):
         formats.read(cut, name="models/r50k_base.tiktoken", pattern=pattern)
 
 
+def test_a_known_file_cut_at_a_line_end_is_an_error_under_any_name(r50k):
+    cut = b"\r\n".join(r50k.splitlines()[:30_000])
+    with pytest.raises(FormatError, match=r"cut off: it has 30,000 ranks.*50,256.*pattern="):
+        read(cut, pattern=None)
+    assert len(read(cut, pattern=".").model.pieces) == 30_000
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("share", [0.1, 0.9, 0.9999])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "cl100k/cl100k_base.tiktoken",
+        "llama3/tokenizer.model",
+        "llama4/tokenizer.model",
+        "o200k/o200k_base.tiktoken",
+        "qwen/qwen.tiktoken",
+    ],
+)
+def test_each_real_file_is_known_when_it_is_cut(shared, path, share):
+    lines = (shared / "vocab" / path).read_bytes().splitlines(keepends=True)
+    with pytest.raises(FormatError, match="this rank file is cut off"):
+        read(b"".join(lines[: int(share * len(lines))]), pattern=None)
+
+
 @pytest.mark.parametrize("name", OPENAI_FILES)
 def test_openai_encodings_are_those_of_tiktoken(name, monkeypatch):
     monkeypatch.setattr(openai_public, "load_tiktoken_bpe", lambda _, expected_hash: expected_hash)

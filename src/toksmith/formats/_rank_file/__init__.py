@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.formats._rank_file._known import identify
+from toksmith.formats._rank_file._known import check_whole, identify
 from toksmith.formats._rank_file._lines import read_pieces
 from toksmith.formats._ranked import ranked_spec
 from toksmith.spec import MAX_ID, Spec
@@ -29,6 +29,7 @@ def read(
     elif known:
         pattern = known.pattern
     else:
+        check_whole(lines)
         raise ArgumentError(
             f"a rank file holds no split pattern, and this one, of {len(pieces):,} ranks, is not "
             "OpenAI's, Llama 3's, Llama 4's or Qwen's. Pass its makers' pattern= (--pattern) "

@@ -5,7 +5,7 @@ exactly as its makers spell it.
 """
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from toksmith._sources import OPENAI_FILES
@@ -90,3 +90,28 @@ def identify(lines: Iterable[bytes], file_name: str, expected: str | None) -> En
     if expected is not None:
         return ENCODINGS[expected]
     return next((encoding for encoding in ENCODINGS.values() if encoding.sha256 == sha256), None)
+
+
+_FULL_SIZES = {
+    (2000, "89f00954256df8a6"): 50_256,  # r50k_base, with which p50k_base starts
+    (2000, "4c7d5b703e2e1fde"): 100_256,  # cl100k_base, with which Llama 3's starts
+    (100_256, "e89868ab84253d76"): 128_000,  # Llama 3's
+    (2000, "cade22c8077856ca"): 199_998,  # o200k_base
+    (2000, "a7316bfabe57471e"): 200_000,  # Llama 4's
+    (2000, "65ffc4262b1360be"): 151_329,  # GLM-4's, which starts as Qwen's does
+    (100_256, "6f8636ea85fc9d20"): 151_643,  # Qwen's
+}
+"""The number of ranks in each published file, by the hash of its 100 lines from a given one on."""
+
+
+def check_whole(lines: Sequence[bytes]) -> None:
+    """Refuse the start of a published file, for which a split pattern would be the wrong fix."""
+    lines = list(filter(None, map(bytes.strip, lines)))
+    for (start, digest), full in _FULL_SIZES.items():
+        sample = hashlib.sha256(b"".join(lines[start : start + 100])).hexdigest()
+        if len(lines) < full and sample.startswith(digest):
+            raise FormatError(
+                f"this rank file is cut off: it has {len(lines):,} ranks, but the published file "
+                f"that starts so has at least {full:,}. Get a new copy. If it is meant to be so "
+                "short, pass pattern= (--pattern) and special_tokens= (--special-token)."
+            )
