@@ -136,6 +136,14 @@ def test_a_vocab_txt_that_is_shorter_than_its_sidecars_show_is_refused(tmp_path,
         toksmith.load(save(tmp_path, vocab_txt=lines(word_pieces(2000)), **files))
 
 
+def test_a_vocab_txt_that_is_meant_to_be_short_loads_away_from_its_models_config(tmp_path):
+    save(tmp_path, vocab_txt=lines(word_pieces(2000)), config={"vocab_size": 30_522})
+    with pytest.raises(FormatError, match=r"folder that has no config\.json"):
+        toksmith.load(tmp_path)
+    (tmp_path / "config.json").unlink()
+    assert toksmith.load(tmp_path).vocab_size == 2000
+
+
 @pytest.mark.parametrize("size", [99, 2000, 2003, 2048, 2176, 2200])
 def test_embeddings_may_be_padded_beyond_a_vocab_txt(tmp_path, size):
     save(tmp_path, vocab_txt=lines(word_pieces(2000)), config={"vocab_size": size})

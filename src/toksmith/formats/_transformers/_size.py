@@ -27,7 +27,9 @@ def check_size(spec: Spec, settings: Settings, free_ids: int = 0) -> None:
     if size < full and not 0 < stated < full:
         raise _cut(size, f"the published file that starts so has {full:,}", fix)
     if stated - max(size, max(numbered, default=0) + 1) > max(_spare_rows(stated), free_ids):
-        raise _cut(size, f"its config.json has the vocab_size {stated:,}", fix)
+        # Some models have far more embeddings than pieces, and need their vocab_size as it is.
+        apart = "load a copy of its folder that has no config.json"
+        raise _cut(size, f"its config.json has the vocab_size {stated:,}", apart)
 
 
 def _spare_rows(size: int) -> int:
