@@ -70,11 +70,11 @@ def test_changed_line_ends_are_named(tmp_path):
 
 
 def test_a_newer_version_asks_for_an_upgrade():
-    with pytest.raises(UnsupportedError, match=r"version 2 .*pip install --upgrade toksmith"):
+    with pytest.raises(UnsupportedError, match=r"version 2 .*Install that from where"):
         _native.read(file_with(b"", version=2))
 
 
 def test_a_newer_step_asks_for_an_upgrade():
     body = msgspec.msgpack.encode({"model": {"type": "Telepathy"}})
-    with pytest.raises(UnsupportedError, match=r"Telepathy.*pip install --upgrade toksmith"):
+    with pytest.raises(UnsupportedError, match=r"Telepathy.*Install that from where"):
         _native.read(file_with(body))

@@ -93,7 +93,7 @@ def read(path: Path) -> Lock:
     if version > VERSION:
         raise UnsupportedError(
             f"{path} has version {version} of the lock format, and this toksmith reads up to "
-            f"{VERSION}. Upgrade with: pip install --upgrade toksmith"
+            f"{VERSION}. Install a newer toksmith from where you got this one."
         )
     try:
         return msgspec.convert(fields, Lock)

@@ -46,7 +46,7 @@ class Corpus:
         if options.format not in LAYOUTS:
             raise UnsupportedError(
                 f"{source.where(NAME)}: this toksmith can't read the format {options.format!r}. "
-                "Upgrade with: pip install --upgrade toksmith"
+                "Install a newer toksmith from where you got this one."
             )
         self.manifest = manifest
         self.split = split

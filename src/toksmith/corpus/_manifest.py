@@ -170,5 +170,5 @@ def from_bytes(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind
         ) from None
     raise UnsupportedError(
         f"{where}: has version {version} of the format, and this toksmith reads up to {newest}. "
-        "Upgrade with: pip install --upgrade toksmith"
+        "Install a newer toksmith from where you got this one."
     )

@@ -60,5 +60,5 @@ def _damaged(reason: str) -> FormatError:
 
 def _newer(reason: str) -> UnsupportedError:
     return UnsupportedError(
-        f"a newer toksmith wrote this file: {reason}. Upgrade with: pip install --upgrade toksmith"
+        f"a newer toksmith wrote this file: {reason}. Install that from where you got this one."
     )

@@ -138,7 +138,7 @@ def _from_bytes(data: bytes) -> WordCounts:
     if version > VERSION:
         raise UnsupportedError(
             f"has version {version} of the format, and this toksmith reads up to {VERSION}. "
-            "Upgrade with: pip install --upgrade toksmith"
+            "Install a newer toksmith from where you got this one."
         )
     stored = memoryview(data)[_HEADER.size :]
     if hashlib.sha256(stored).digest() != digest:
