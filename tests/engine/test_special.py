@@ -52,6 +52,10 @@ def each(body):
         (each("<u>{% if m.thinking %}<r>{{ m.thinking }}<s>{% endif %}{{ m.content }}"), "<u>"),
         (each("<u>{% for c in m.tool_calls %}<call>{{ c }}<r>{% endfor %}{{ m.content }}"), "<u>"),
         ("<s>Put your calls in <call> and </call> if you make any." + TURNS, "<s> <u> <a> <e>"),
+        (each("<u>{{ m.content }}{{ ('<call>%s<r>' % m.tool_calls) if m.tool_calls else '<e>' }}"),
+         "<u> <e> <r>"),
+        (each("{{ '<r>' * (m.role == 'tool') }}"
+              "{{ '<think>' * (loop.last and m.role == 'assistant') }}{{ m.content }}"), "<r>"),
         # A result in a turn of its own, and one inside an ordinary turn.
         (each("{{ ('<r>%s</r>' if m.role == 'tool' else '<u>%s') % m.content }}"), "<u> <r> </r>"),
         (each("<u>{{ ('<r>%s</r>' if m.role == 'tool' else '%s') % m.content }}"), "<u>"),
@@ -134,6 +138,12 @@ def test_a_usual_marker_is_special_without_a_template(tmp_path, marker):
     assert tok.encode(marker) == list(marker.encode())
     assert tok.encode(marker, parse_special=True) == [256]
     assert toksmith.load(tok.save(tmp_path / "tokenizer.json")) == tok
+
+
+def test_a_usual_marker_is_special_in_a_template_that_refuses_plain_chats():
+    spec = tokenizer("<start_of_turn>{{ raise_exception('name a language') }}").spec
+    tok = toksmith.Tokenizer(replace(spec, added_tokens=(AddedToken("<start_of_turn>", 256),)))
+    assert 256 not in tok.encode("<start_of_turn>")
 
 
 def test_a_lock_from_before_markers_were_special_still_holds():

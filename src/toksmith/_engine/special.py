@@ -16,7 +16,7 @@ _USUAL_MARKERS = (
     *("<start_of_turn>", "<end_of_turn>"),
     *("<|im_start|>", "<|im_end|>"),
 )
-"""Markers that published files leave unflagged. They count where there is no template to ask."""
+"""Markers that published files leave unflagged. They count without a template that runs."""
 
 
 def turn_markers(spec: Spec) -> dict[str, int]:
@@ -35,7 +35,8 @@ def turn_markers(spec: Spec) -> dict[str, int]:
 
         sources = [templates[name] for name in _USED_BY_DEFAULT if name in templates]
         for source in sources or [spec.config.chat_templates[0][1]]:
-            found |= turns.markers(source, _variables(spec), ids, flagged)
+            seen = turns.markers(source, _variables(spec), ids, flagged)
+            found |= seen or {text for text in _USUAL_MARKERS if text in source}
     return {text: ids[text] for text in sorted(found & unflagged, key=ids.__getitem__)}
 
 

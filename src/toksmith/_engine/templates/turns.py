@@ -79,9 +79,10 @@ def _watch(watcher: _Watcher, special: Collection[str]) -> set[str]:
     plain = watcher.written(_ASKING, _ANSWERING, _ASKING_AGAIN)
     answered = watcher.written(_ASKING, _ANSWERING)
     before_reply = _between(plain, _QUESTION, _ANSWER)
+    before_last = _between(answered, _QUESTION, _ANSWER)
     after_reply = _between(plain, _ANSWER, _NEXT)
     calls = _calls(watcher)
-    in_reply = _reasoning_brackets(watcher, before_reply, after_reply)
+    in_reply = _reasoning_brackets(watcher, before_reply + before_last, after_reply)
     for _, written in calls:
         in_reply |= set(_between(written, _QUESTION, _END)).difference(before_reply)
 
@@ -90,6 +91,12 @@ def _watch(watcher: _Watcher, special: Collection[str]) -> set[str]:
         written = watcher.written({"role": role, "content": _SYSTEM}, _ASKING)
         found |= {*_after(written, _START), *_before(written, _SYSTEM), *_after(written, _SYSTEM)}
     found = (found - in_reply).union(after_reply)
+    for reply, written in calls:  # calls may close their turn with a token of their own
+        # DeepSeek's template leaves the turn open after a single call.
+        twice = watcher.written(_ASKING, reply | {"tool_calls": reply["tool_calls"] * 2})
+        usual, own = _after(answered, _ANSWER), _between(twice or written, _ANSWER, _END)
+        if usual and usual[-1] not in own:
+            found.update(own[-1:])
 
     known = found.union(special)
     for reply, alone in [(_ANSWERING, answered), *calls]:
