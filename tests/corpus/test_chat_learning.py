@@ -135,6 +135,8 @@ def test_only_such_chats_are_split_by_reply():
     assert build([reasoned(), plain], FORGETFUL, split_replies=True).rewritten == 1
     assert learned() == [["(Tables.)Six.<end>"], ["(Look.)Full.<end>"], ["b<end>", "d<end>"]]
     assert corpus.show("ids", 1).text.startswith("user: Tide?<end>assistant: Six.<end>")
+    build([reasoned()[:3]], FORGETFUL, split_replies=True, force=True)
+    assert learned() == [["(Tables.)Six.<end>"]]
 
 
 def test_the_parts_of_a_chat_are_held_out_together():

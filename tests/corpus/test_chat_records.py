@@ -86,6 +86,11 @@ def test_a_field_that_holds_the_reply_keeps_its_question(tmp_path, field, form):
     assert shown(saved(tmp_path, [form(*pair) for pair in PAIRS], "jsonl"), field=field) == EXPECTED
 
 
+def test_a_spreadsheet_gives_the_same_chats(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"Prompt ; Completion\r\nTide?;Six.\r\nMoon?;Full.\r\n")
+    assert shown(tmp_path / "a.csv") == EXPECTED
+
+
 def calling(name, arguments, properties):
     call = {"type": "function", "function": {"name": name, "arguments": arguments}}
     schema = {"type": "object", "properties": properties}

@@ -15,7 +15,7 @@ def dialogue_in(record: Any, field: str | None, is_row: bool) -> Dialogue:
     """Read a record, or with `is_row` a table's row. `field` names the one with the messages."""
     if not isinstance(record, dict):
         return read_chat(record if isinstance(record, list) else {"messages": record})
-    record = {name: _transposed(value) for name, value in record.items()}
+    record = {name.strip(): _transposed(value) for name, value in record.items()}
     dialogue = read_chat(record) if field is None else _in_field(record, field)
     return _with_integers(dialogue) if is_row and dialogue.tools else dialogue
 

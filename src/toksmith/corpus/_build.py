@@ -22,7 +22,7 @@ from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._manifest import Manifest, Options, Shard, Skipped, TokenizerRecord
 from toksmith.corpus._mend import Gaps
 from toksmith.corpus._output import PLAN, Output, read_record, read_result
-from toksmith.corpus._plan import Plan, default_shard_size, make_plan, make_tasks, printable
+from toksmith.corpus._plan import Plan, Task, default_shard_size, make_plan, make_tasks, printable
 from toksmith.corpus._run import Execution, claimed, find_inputs, is_same_run, run_tasks
 from toksmith.corpus._separator import choose_separator
 from toksmith.corpus._task import write_shards
@@ -115,44 +115,57 @@ def build(
     sources += [file.path for file in inputs]
     target = Output(folder, LAYOUTS[format].suffixes, sources, bool(force))
     with folder.errors_named():
-        finished = _finished(target, plan)
-        gaps = finished and Gaps(folder, finished)
-        if finished and not gaps:
-            folder.remove(UNFINISHED)  # a run that was killed at its very end leaves it
-            return finished
-        with claimed(target, plan, finished is not None):
-            # While mending, whatever a task writes is a part, so no sound shard is touched.
-            work = partial(
-                write_shards, tok, options, folder, inf if gaps else fewest_tokens(options)
-            )
-            results = run_tasks(folder, work, gaps.tasks(tasks) if gaps else tasks, execution)
-            if gaps:
-                shards, skipped = gaps.fill(results)
-            else:
-                skipped = _skipped.gather(folder, results)
-                made = [shard for done in results for shard in done.shards]
-                shards = Joiner(folder, options).gather(made)
-            rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
-            manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
-    _warn_of_empty_splits(manifest)
-    if manifest.rewritten and not (split_replies or lossy):
+        manifest = _run(target, tok, options, plan, tasks, execution)
+    _warn_of_surprises(manifest)
+    return manifest
+
+
+def _run(
+    output: Output,
+    tok: Tokenizer,
+    options: Options,
+    plan: Plan,
+    tasks: Sequence[Task],
+    execution: Execution,
+) -> Manifest:
+    """Do whatever is left of a build: all of it, the rest, or the files that it has since lost."""
+    folder, finished = output.folder, _finished(output, plan)
+    gaps = finished and Gaps(folder, finished)
+    if finished and not gaps:
+        folder.remove(UNFINISHED)  # a run that was killed at its very end leaves it
+        return finished
+    with claimed(output, plan, finished is not None):
+        if gaps:  # whatever a task writes is then a part, so no sound shard is touched
+            work = partial(write_shards, tok, options, folder, inf)
+            results = run_tasks(folder, work, gaps.tasks(tasks), execution)
+            shards, skipped = gaps.fill(results)
+        else:
+            work = partial(write_shards, tok, options, folder, fewest_tokens(options))
+            results = run_tasks(folder, work, tasks, execution)
+            skipped = _skipped.gather(folder, results)
+            shards = Joiner(folder, options).gather([s for done in results for s in done.shards])
+        rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
+        manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
+        if manifest != finished:  # it comes last: a folder that has one is complete
+            folder.write(_manifest.NAME, _manifest.to_bytes(manifest))
+    return manifest
+
+
+def _warn_of_surprises(manifest: Manifest) -> None:
+    options, splits = manifest.options, {shard.split for shard in manifest.shards}
+    if not splits:
+        warnings.warn("the inputs hold no documents, so there are no shards.", stacklevel=3)
+    elif options.validation and len(splits) == 1:
+        warnings.warn(
+            f"every document fell to {splits.pop()}, so the other split has no shards. "
+            "Give more documents, or another --validation.",
+            stacklevel=3,
+        )
+    if manifest.rewritten and not (options.split_replies or options.lossy):
         warnings.warn(
             f"in {counted(manifest.rewritten, 'chat')}, the template rewrites earlier replies "
             "without their reasoning, so those are not learned. To learn each with its reasoning, "
             "build again with --split-replies (split_replies=True) and --force.",
-            stacklevel=2,
-        )
-    return manifest
-
-
-def _warn_of_empty_splits(manifest: Manifest) -> None:
-    splits = {shard.split for shard in manifest.shards}
-    if not splits:
-        warnings.warn("the inputs hold no documents, so there are no shards.", stacklevel=3)
-    elif manifest.options.validation and len(splits) == 1:
-        warnings.warn(
-            f"every document fell to {splits.pop()}, so the other split has no shards. "
-            "Give more documents, or another --validation.",
             stacklevel=3,
         )
 
@@ -175,8 +188,8 @@ def _finish(
     skipped: Skipped,
     rewritten: int,
 ) -> Manifest:
-    """The manifest comes last: a folder that has one is complete."""
-    manifest = Manifest(
+    """Write the tokenizer's copy, and make the manifest."""
+    return Manifest(
         tokenizer=TokenizerRecord(
             name=tok.name and printable(tok.name),
             fingerprint=tok.fingerprint,
@@ -192,8 +205,6 @@ def _finish(
         inputs=plan.inputs,
         shards=tuple(shards),
     )
-    folder.write(_manifest.NAME, _manifest.to_bytes(manifest))
-    return manifest
 
 
 def _finished(output: Output, plan: Plan) -> Manifest | None:

@@ -97,7 +97,8 @@ def count_words(
                 folder, work, tasks, execution, finished.results if finished else ()
             )
             skipped = _skipped.gather(folder, results, SKIPPED)
-            folder.write(WORDS, to_bytes(_Finished(plan=plan, results=tuple(results))))
+            if (record := _Finished(plan=plan, results=tuple(results))) != finished:
+                folder.write(WORDS, to_bytes(record))
     paths = [folder.where(_name(task)) for task in tasks]
     return Counted(paths, skipped.count)
 
