@@ -175,7 +175,7 @@ def test_objects_are_read_as_plain_data(chatml):
             return {"role": "assistant", "content": "Yes"}
 
     source = "{% for m in messages %}{{ m | list }}{{ m.content }}{% endfor %}"
-    text = encode(chatml.tok, iter([Message("user", object()), Dumped()]), source).text
+    text = encode(chatml.tok, iter([Message("user", object()), Dumped()]), source, lossy=True).text
     assert text == "['role', 'content']<object>['role', 'content']Yes"
 
 

@@ -1,5 +1,6 @@
 """Every form of a conversation is read, and reaches each template as that one wants it."""
 
+import datetime
 import json
 import random
 
@@ -119,11 +120,23 @@ def test_an_unknown_role_is_refused(tok, source):
         [{"type": "document", "source": {"type": "base64", "data": "AAAA"}}],
         [{"type": "tool_result", "content": [{"type": "image", "source": {"data": "AAAA"}}]}],
         [{"image": "AAAA", "text": "See"}],
+        ["See", object()],
+        b"AAAA",
     ],
 )
 def test_a_part_that_cant_be_counted_is_refused(tok, content):
     with pytest.raises(toksmith.TemplateError, match=r"messages\[0\] has a part .* can't count"):
         encode(tok, chat(content))
+
+
+def test_an_argument_that_json_cant_hold_is_refused(tok):
+    with pytest.raises(
+        toksmith.TemplateError, match=r"messages\[1\] has a part of the type 'date'"
+    ):
+        encode(tok, calling({"day": datetime.date(2025, 5, 1)}))
+    assert (
+        encode(tok, calling({}, sent=datetime.date(2025, 5, 1))).ids == encode(tok, calling({})).ids
+    )
 
 
 def test_a_result_may_be_the_tools_own_data(tok):

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import compress
 from typing import Any
 
 from msgspec.structs import replace
@@ -14,6 +13,7 @@ from toksmith.chat._rendering import Rendering
 from toksmith.errors import TemplateError
 
 _FIRST_SIGN, _FIRST_NUMBER = 0x20000, 7_391_000_000
+_MOST_SEARCHED = 1 << 27  # in characters
 _CODE = re.compile(r"[\U00020000-\U0010ffff]|7391\d{6}")
 _SWITCH = re.compile(r"[^\w\s]\S{0,30}[^\W\d_]\S{0,30}")
 _MARKER = r"[\ud800-\udfff][^\s>\]]{0,40}"
@@ -42,12 +42,13 @@ def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
 
 
 def left_out(rendering: Rendering, thoughts: list[Source]) -> list[Source]:
-    """`lost` for reasoning, which templates drop so often that most of it is spared a rendering."""
+    """`lost` for reasoning, which templates drop so often that a search is tried first."""
     written = sources_in(rendering.run.trails)
     doubtful = [thought for thought in thoughts if thought not in written]
-    is_absent = [thought.text not in rendering.sealed for thought in doubtful]
-    present = [thought for thought, absent in zip(doubtful, is_absent, strict=True) if not absent]
-    return [*compress(doubtful, is_absent), *lost(rendering, present)]
+    is_quick = len(doubtful) * len(rendering.sealed) < _MOST_SEARCHED
+    if is_quick and not any(thought.text in rendering.sealed for thought in doubtful):
+        return doubtful
+    return lost(rendering, doubtful)
 
 
 class _Cipher:

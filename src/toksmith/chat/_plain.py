@@ -15,12 +15,19 @@ from toksmith.errors import ArgumentError, ArgumentTypeError
 _DEEPEST = 100
 
 
+class Opaque(str):
+    """Stands for an object that JSON has no type for, such as an image, of which it is the name."""
+
+    __slots__ = ()
+
+
 class Copier:
     """Copies values as JSON's types, since others have methods that a sandbox can't judge."""
 
     def __init__(self) -> None:
         self.size = 0
         """About how many characters have been copied."""
+        self.has_opaque = False
 
     def value(self, value: Any, depth: int = 0) -> Any:
         self.size += 16
@@ -39,7 +46,10 @@ class Copier:
             return items if isinstance(value, list) else tuple(items)
         if isinstance(value, int | float):
             return int(value) if isinstance(value, int) else float(value)
-        return self.value(simpler(value), depth)
+        if isinstance(simple := _simpler(value), Opaque):
+            self.has_opaque = True
+            return simple
+        return self.value(simple, depth)
 
     def _dict(self, value: Mapping[Any, Any], depth: int) -> Json:
         """Most keys and values are ASCII strings, which are spared a call."""
@@ -95,7 +105,7 @@ def listed(name: str, values: object) -> list[Any]:
     return list(values)
 
 
-def simpler(value: Any) -> object:
+def _simpler(value: Any) -> object:
     if isinstance(value, np.generic):
         return value.item()
     if isinstance(value, np.ndarray) and (value.dtype.kind in "OU" or value.ndim == 1):
@@ -104,7 +114,14 @@ def simpler(value: Any) -> object:
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if callable(getattr(value, "model_dump", None)):  # pydantic's, as in the official clients
         return value.model_dump()
-    return f"<{type(value).__name__}>"  # an image, say, of which a template needs only the key
+    return Opaque(f"<{type(value).__name__}>")
+
+
+def opaque_in(value: Any) -> Opaque | None:
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return next(filter(None, map(opaque_in, items)), None)
+    return value if isinstance(value, Opaque) else None
 
 
 def without_blanks(fields: Mapping[str, Any]) -> Json:

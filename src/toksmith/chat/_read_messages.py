@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toksmith.chat._dialogue import ROLES, Call, Json, Media, Message, Text
 from toksmith.chat._messages import REASONING, TOOLS
-from toksmith.chat._plain import Copier, as_json, without_blanks
+from toksmith.chat._plain import Copier, as_json, opaque_in, without_blanks
 from toksmith.errors import ArgumentError
 
 _ROLES = {
@@ -24,6 +24,7 @@ _RESULT_ITEMS = ("function_call_output", "custom_tool_call_output")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
 _REASONING_PARTS = ("thinking", "reasoning", "reasoning_text", "summary_text")
 _REPLY_FIELDS = ("tool_calls", "function_call", *REASONING)
+_SAYING_FIELDS = ("content", "value", "output", "arguments", *_REPLY_FIELDS)
 _MEDIA_FIELDS = ("audio", "image", "images", "videos")
 _MEDIA_PART = re.compile(r"(input_)?(image|audio|video|file|document)(_url)?|search_result")
 _WEIGHTS = ("weight", "train", "training", "loss")
@@ -64,6 +65,7 @@ class MessageReader:
             return
         self._index, item = index, without_blanks(item)
         kind = item.get("type")
+        opaque = self._copier.has_opaque and opaque_in([item.get(key) for key in _SAYING_FIELDS])
         if kind in _CALL_ITEMS:
             self._add_reply(Message("assistant", (), index, calls=(self._call(item),)), joins=True)
         elif kind in _RESULT_ITEMS:
@@ -75,6 +77,9 @@ class MessageReader:
         else:
             self._add_message(item)
         self._awaits_reply = kind == "reasoning"
+        if opaque:  # its name would pass for text
+            last = self.messages[-1]
+            self.messages[-1] = replace(last, parts=(*last.parts, Media(opaque.strip("<>"), {})))
 
     def _add_message(self, item: Json) -> None:
         if "role" not in item:
