@@ -121,6 +121,15 @@ def test_berts_vocabulary_is_refused_when_cut(tmp_path, others, count):
     assert toksmith.load(save(tmp_path, config={"vocab_size": count})).vocab_size == count
 
 
+@pytest.mark.parametrize("name", ["bert-base-uncased", "bert-base-cased"])
+@pytest.mark.parametrize("count", [500, 1000])
+def test_the_first_lines_of_berts_vocabulary_are_refused(tmp_path, name, count):
+    from_hub(f"google-bert/{name}", tmp_path, "vocab.txt", "tokenizer_config.json")
+    keep_lines(tmp_path / "vocab.txt", count)
+    with pytest.raises(FormatError, match=f"cut off: it has {count:,} pieces"):
+        toksmith.load(tmp_path)
+
+
 @pytest.mark.parametrize(
     "files",
     [

@@ -1,5 +1,7 @@
 """A list of pieces that is cut at a line end is still valid. Only its size can give that away."""
 
+from collections.abc import Sequence
+
 from toksmith.errors import FormatError
 from toksmith.formats._evidence import full_size
 from toksmith.formats._transformers._settings import Settings
@@ -26,10 +28,19 @@ def check_size(spec: Spec, settings: Settings, free_ids: int = 0) -> None:
         fix = f"name it vocab.txt and {fix}"
     if size < full and not 0 < stated < full:
         raise _cut(size, f"the published file that starts so has {full:,}", fix)
+    if _ends_among_letters(pieces) and stated != size:
+        raise _cut(size, 'none starts with "##", though its first ones are BERT\'s', fix)
     if stated - max(size, max(numbered, default=0) + 1) > max(_spare_rows(stated), free_ids):
         # Some models have far more embeddings than pieces, and need their vocab_size as it is.
         apart = "load a copy of its folder that has no config.json"
         raise _cut(size, f"its config.json has the vocab_size {stated:,}", apart)
+
+
+def _ends_among_letters(pieces: Sequence[str | None]) -> bool:
+    """Whether this is a start of one of BERT's files that is too short for `full_size` to know."""
+    has_spares = all(piece and piece.startswith("[unused") for piece in pieces[1:100])
+    is_berts = has_spares and "[UNK]" in pieces[100:101]
+    return is_berts and not any(piece and piece.startswith("##") for piece in pieces)
 
 
 def _spare_rows(size: int) -> int:
