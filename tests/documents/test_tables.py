@@ -68,11 +68,17 @@ def test_a_second_stream_in_a_file_is_not_dropped_in_silence():
 
 
 @pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
-@pytest.mark.parametrize("between", [b"", b"\n"])
+@pytest.mark.parametrize("between", [b"", b"\n", b"\x1a"])
 def test_files_joined_end_to_end_are_refused(suffix, between):
     data = saved(suffix, ["one", "two"]) + between + saved(suffix, ["six", "ten"])
     with pytest.raises(DocumentError, match="several files end to end"):
         read(write(f"a{suffix}", data))
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_an_empty_file_hides_no_file_that_is_joined_before_it(suffix):
+    with pytest.raises(DocumentError, match="several files end to end"):
+        read(write(f"a{suffix}", saved(suffix) + saved(suffix, [])))
 
 
 def test_the_indexes_before_a_footer_are_not_taken_for_another_file():

@@ -19,9 +19,12 @@ from toksmith.errors import DocumentError, ToksmithError
 _MOST_ROWS = 1024
 """Decoded at a time, however short the rows before them were."""
 _LARGEST_INDEXES = 16 << 20
-_SEAM = rb"\0(?<!\x08\0\0\0)(?:PAR1\s*PAR1\x15[\0-\6][\x15\x19]|ARROW1\s*ARROW1\0\0\xff)"
-"""One file's end and the next one's start, with enough around them that no text spells it. The 8
-would be the length of such a text, and is too small for that of a footer."""
+_SEAM = (
+    rb"(?s)\0(?<![\0-\x18]\0\0\0)"
+    rb"(?:PAR1.{0,16}PAR1\x15[\0-\6][\x15\x19]|ARROW1.{0,16}ARROW1\0\0)"
+)
+"""One file's end and the next one's start. Some tools put a line end or Ctrl-Z between them.
+Before the end comes the footer's size, which is larger than that of a text that spells the rest."""
 _JOINED = "it is several files end to end, as `cat` joins them. Give each by itself"
 
 
@@ -66,6 +69,8 @@ class _ArrowFile:
         self.schema = self._reader.schema
         count = self._reader.num_record_batches
         self.weights = [max(stored.seek(0, 2) // max(count, 1), 1)] * count
+        if not count:
+            _refuse_if_joined(stored, b"ARROW1", 0)
 
     def rows(self, piece: int) -> int:
         return len(self._reader.get_batch(piece))
