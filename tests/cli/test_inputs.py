@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from toksmith import corpus, load
-from toksmith._documents import identifying
+from toksmith._documents import recognizing
 from toksmith.errors import ArgumentError
 
 TEXTS = ["the tide turns\u200b at six", "the moon is full"]
@@ -50,7 +50,7 @@ def test_a_corpus_that_read_records_as_one_text_is_not_taken_for_finished(tmp_pa
     (source := tmp_path / "a.jl").write_text(LINES)
     options = {"files": source, "output": tmp_path / "out", "eos": False}
     with monkeypatch.context() as before:
-        before.setattr(identifying, "_json", lambda *_: None)
+        before.setattr(recognizing, "_json", lambda *_: None)
         assert corpus.build(load("bytes"), **options).documents == 1
     with pytest.raises(ArgumentError, match="that build read as one text"):
         corpus.build(load("bytes"), **options)

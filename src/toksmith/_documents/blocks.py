@@ -12,6 +12,9 @@ from toksmith.errors import ToksmithError
 BLOCK_SIZE = 2 << 20
 """The bytes read at a time: enough to share among threads."""
 
+HEAD = 1 << 16
+"""How much of a file's start is looked at to tell its format."""
+
 _STEP = 1 << 16
 """The bytes read at a time while looking for the end of a line."""
 

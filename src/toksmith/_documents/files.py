@@ -1,5 +1,6 @@
 """A file to read, and what its name says about it."""
 
+import os
 import re
 from collections import deque
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ FORMATS = {
 }
 """Each format's name, and the endings that imply it."""
 
+_FORMAT_OF = {ending: format for format, endings in FORMATS.items() for ending in endings}
 _COMPRESSED = (".gz", ".xz", ".zst", ".zstd")
 
 
@@ -97,7 +99,7 @@ class File(NamedTuple):
 
     @property
     def compression(self) -> str | None:
-        return next((suffix for suffix in _COMPRESSED if self._ending.endswith(suffix)), None)
+        return suffix if (suffix := _suffix(self._ending)) in _COMPRESSED else None
 
     @property
     def is_json_lines(self) -> bool:
@@ -105,13 +107,16 @@ class File(NamedTuple):
 
     def format(self, field: str | None = None) -> str:
         """One of `FORMATS`. If the name implies none, asking for a `field` means JSON Lines."""
-        implied = (format for format, endings in FORMATS.items() if self.is_named(*endings))
-        known = self.found_format or self.stated_format
-        return known or next(implied, "text" if field is None else "jsonl")
+        known = self.found_format or self.stated_format or _FORMAT_OF.get(self.suffix)
+        return known or ("text" if field is None else "jsonl")
+
+    @property
+    def suffix(self) -> str:
+        """The ending of its name, such as ".csv", before that of any compression."""
+        return _suffix(self._ending.removesuffix(self.compression or ""))
 
     def is_named(self, *endings: str) -> bool:
-        """Whether its name has one of these endings, before that of any compression."""
-        return self._ending.removesuffix(self.compression or "").endswith(endings)
+        return self.suffix in endings
 
     @property
     def _ending(self) -> str:
@@ -120,6 +125,11 @@ class File(NamedTuple):
         if self.is_url:
             path = next(link for link in path.split("::") if "://" in link)
         return path.partition("?")[0] if path.startswith(("http://", "https://")) else path
+
+
+def _suffix(path: str) -> str:
+    _, dot, ending = os.path.basename(path).rpartition(".")  # noqa: PTH119 - Path is slower
+    return dot + ending if dot else ""
 
 
 def is_url(path: str) -> bool:

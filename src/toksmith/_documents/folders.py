@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from posixpath import basename, dirname, join, normpath, splitext
+from posixpath import basename, dirname, join, normpath
 from typing import Any, TypeAlias
 from urllib.parse import unquote
 
@@ -121,8 +121,7 @@ def _record_files(listing: Listing) -> dict[str, None]:
         if file.format() != "text":
             found.add(name)
         elif not _describes(name, has_records=True) and basename(name) not in _PROJECT_FILES:
-            ending = splitext(name.lower().removesuffix(file.compression or ""))[1]
-            by_ending.setdefault(ending, []).append(name)
+            by_ending.setdefault(file.suffix, []).append(name)
     for ending in by_ending.keys() & {"", ".json", ".jl", ".txt", ".log", ".pq", ".parq"}:
         largest = max(map(listing.__getitem__, by_ending[ending]), key=lambda file: file.size or 0)
         with suppress(ToksmithError):  # it comes again when the file is read
