@@ -55,6 +55,12 @@ def test_json_that_is_no_list_of_strings_is_refused(tmp_path):
         "New tokens to add:\nabc\ndef",
         "Tide tables\n\nabc\ndef",
         "Harbour report\nabc\ndef",
+        "Tides\n\nabc\ndef",
+        "Tides:\nabc\ndef",
+        "Keywords\nabc\ndef",
+        "token_list\nabc\ndef",
+        "Exported 2024-05-01\nabc\ndef",
+        "Harbour report 2024\n\nneap tide\nspring tide",
         "Tides\n=====\nabc",
         "abc\n# More\ndef",
         "Here:\n```\nabc\ndef\n```",
@@ -71,7 +77,12 @@ def test_a_title_or_a_layout_is_refused_unless_it_is_called_text(tmp_path, name,
 
 @pytest.mark.parametrize(
     "tokens",
-    [["<token>", "a"], ["new_token_1", "b"], ["New York", "b"], ["##word", "#"], ["[A]", "[B]"]],
+    [
+        *(["<token>", "a"], ["new_token_1", "b"], ["##word", "#"], ["[A]", "[B]"]),
+        *(["New York", "b"], ["New York City", "Oban", "Rome"], ["vitamin D", "zinc", "iron"]),
+        *(["access token", "scope"], ["linked list", "heap"], ["word embedding", "beam search"]),
+        *(["acute kidney injury", "aspirin"], ["COVID-19 vaccine", "mRNA"], ["list", "tuple"]),
+    ],
 )
 def test_tokens_that_are_a_little_like_a_title_are_tokens(tmp_path, tokens):
     assert tokens_in(tmp_path, "a.txt", "\n".join(tokens)) == tokens

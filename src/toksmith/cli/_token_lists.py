@@ -11,11 +11,13 @@ from toksmith._documents import File, find_files, read_text, split_lines
 from toksmith.cli._json_files import json_values
 from toksmith.errors import DocumentError
 
+_LIST = "tokens|pieces|words|keywords|terms|terminology|vocab|vocabulary|glossary"
 _TITLE = re.compile(
-    r"(?i)(\w+ ){0,5}(token|piece|word|term|vocab|vocabulary|list|glossary)s?( [\w()-]+){0,5}:?"
-    r"|(new|added|extra|special|custom)_(tokens|words)|text|ids?|names?|\*\*\w.*\*\*|\w.* .*:"
+    rf"(?i:(\w+[ _]){{0,5}}({_LIST}|(token|word|term|vocab)[ _]?list)( [\w()-]+){{0,5}}:?"
+    r"|(token|piece|word|term|keyword|text|id|name)s?([,;\t].*)?)"
+    r"|[A-Z][\w ]* [Ll]ist|List( of .*)?|\*\*\w.*\*\*|\w.* .*:|[A-Z]\w+s:"
 )
-"""What heads a list or a column."""
+"""What heads a list or a column. A phrase such as "access token" or "linked list" doesn't."""
 _FENCE = re.compile(r"(`{3,}|~{3,})\s*[\w+-]*")
 _LAYOUTS = {
     "a Markdown list": r"([-*+•]|\d+[.)]) +\S.*",
@@ -126,18 +128,31 @@ def _not_a_token(entries: list[str], lines: list[str]) -> str | None:
         laid_out = [entry for entry in bare if re.fullmatch(pattern, entry)]
         if len(laid_out) >= max(2, len(bare) - 1):
             return f"{laid_out[0]!r} looks like a line of {layout}"
-    shape = "".join("x" if line.strip(" \t,;") else " " for line in lines).strip()
-    is_set_apart = re.fullmatch("x{1,2} +xx+", shape)
-    is_the_only_phrase = " " in bare[0] and not any(" " in entry for entry in bare[2:] or bare[1:])
-    is_a_name = bare[0].count(" ") == 1 and (bare[0].istitle() or bare[0].islower())
-    is_worded_so = _TITLE.fullmatch(bare[0]) and not all(map(_TITLE.fullmatch, bare))
-    if is_worded_so or (is_the_only_phrase and (is_set_apart or not is_a_name)):
+    if _starts_with_a_title(bare, lines):
         return f"{bare[0]!r} looks like a title or a header"
     if re.fullmatch("[-=]{3,}", bare[1]) and bare[0][0].isalpha():
         return f"{bare[0]!r} looks like an underlined title"
     if comments := [entry for entry in bare if re.match(r"(#+|//) \w", entry)]:
         return f"{comments[0]!r} looks like a heading or a comment"
     return None
+
+
+def _starts_with_a_title(entries: list[str], lines: list[str]) -> bool:
+    """Whether the first entry is worded as a title, or is unlike the others in a title's way."""
+    first, *others = entries
+    if _TITLE.fullmatch(first):
+        return not all(map(_TITLE.fullmatch, others))
+    if not re.match(r"\w+\b", first) or not first.split()[0].istitle():
+        return False
+    shape = "".join("x" if line.strip(" \t,;") else " " for line in lines).strip()
+    if re.fullmatch("x +xx+", shape):  # a blank line sets it apart
+        return True
+    if " " not in first or any(" " in entry for entry in others[1:] or others):
+        return False
+    if not first.istitle() or re.search(r"\d{4}", first) or re.fullmatch("xx +xx+", shape):
+        return True
+    # A long name, such as "New York City", is at home among other names.
+    return first.count(" ") > 1 and not all(entry[0].isupper() for entry in others)
 
 
 def _only_column(file: File, lines: list[str]) -> list[str]:
