@@ -139,3 +139,8 @@ def test_joined_tables_whose_columns_differ_in_order_are_refused():
 
 def test_any_table_can_be_read_as_plain_text():
     assert read("text:" + write("a.csv", CLEAN), field="text") == [CLEAN.decode()]
+
+
+def test_doubled_quotes_show_that_a_tsv_files_quotes_enclose_cells():
+    data = b'text\n"high\ntide"\n"a ""neap"" tide"\n'
+    assert read(write("a.tsv", data)) == ["high\ntide", 'a "neap" tide']

@@ -66,6 +66,9 @@ def ways(path):
         ([f"snapshots/{HASH}/a.jsonl"], ["blobs/1a", "refs/main", f"snapshots/{HASH}/README.md"]),
         (["contest.jsonl", "latest.jsonl", "unit_test_logs.jsonl"], []),
         (["test.jsonl"], ["README.md"]),
+        (["a.parquet"], ["README.md", "CONTRIBUTING.md", "USAGE.md", "TERMS_OF_USE.txt"]),
+        (["part-0.parquet"], ["_DONE", "_logs/history/job.xml"]),
+        ([f"books{SHARD}", f"code{SHARD}", "latestdata.jsonl"], []),
     ],
 )
 def test_a_data_set_gives_its_data_and_nothing_else(folder, data, others):
@@ -84,6 +87,29 @@ def test_a_table_about_the_data_is_left_out_unless_it_has_texts(folder):
 def test_an_empty_part_of_json_has_no_documents(folder):
     parts = {"part-0.json": "\n", "part-1.json": {"text": "a"}, "part-2.json": []}
     assert read(folder("_SUCCESS", given=parts)) == ["a"]
+
+
+def test_an_empty_part_with_no_ending_is_no_document(folder):
+    path = folder("_SUCCESS", given={"part-00000": {"text": "a"}})
+    fsspec.open(f"{path}/part-00001", "wb").open().close()
+    assert read(path) == ["a"]
+
+
+def test_json_without_records_is_left_out_beside_json_with_them(folder):
+    given = {"a.json": [{"text": "a"}, {"text": "b"}], "labels.json": {"high": 1, "low": 0}}
+    assert read(folder(given=given)) == ["a", "b"]
+    pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:1a"
+    with pytest.raises(DocumentError, match="git lfs pull"):
+        read(folder(given={"more.json": pointer}))
+
+
+@pytest.mark.parametrize("readme", [CARD, "# Tides"])
+def test_a_package_that_prepares_a_data_set_does_not_hide_its_splits(folder, readme):
+    names = ["pyproject.toml", "prepare.py", "train/a.parquet", "test/a.parquet"]
+    assert ways(folder(*names, given={"README.md": readme})) == {
+        "train": ["train/a.parquet"],
+        "test": ["test/a.parquet"],
+    }
 
 
 def test_a_card_is_no_document_beside_texts(folder):
@@ -128,6 +154,9 @@ def test_files_that_were_replaced_or_never_committed_are_left_out(folder):
         {"train": ["split=train/a.parquet"], "holdout": ["split=holdout/a.parquet"]},
         {"train": ["wiki.train.raw"], "validation": ["wiki.valid.raw"]},
         {"train": ["train/pos/1.txt", "train/pos/2.txt"], "test": ["test/pos/1.txt"]},
+        {"train": ["trainset.jsonl"], "test": ["TestData.csv"]},
+        {"train": ["train.jsonl"], "test": ["heldout.jsonl"]},
+        {"train": [f"en/train{SHARD}"], "unsupervised": [f"en/unsupervised{SHARD}"]},
         {"the rest": ["a.jsonl", "b.jsonl"], "test": ["test.jsonl"]},
     ],
 )

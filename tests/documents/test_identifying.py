@@ -104,6 +104,11 @@ def test_what_has_two_readings_is_refused_with_a_way_to_each(given, text, field)
         json.dumps({"text": {"0": "a", "1": "b"}}),
         json.dumps({"first": {"text": "a"}, "second": {"text": "b"}}),
         json.dumps([PROSE, PROSE]),
+        json.dumps({"texts": [PROSE, PROSE]}),
+        json.dumps({"columns": ["id", "text"], "data": [[1, PROSE], [2, PROSE]]}),
+        json.dumps([[1, PROSE], [2, PROSE]]),
+        lines([[1, PROSE], [2, PROSE]]),
+        json.dumps({"first": {"body": PROSE}, "second": {"body": PROSE}}),
         "# An export\n" + lines(ROWS),
         lines(ROWS)[5:],
         f"```json\n{json.dumps(ROWS, indent=1)}\n```\n",
@@ -136,8 +141,9 @@ def test_other_records_are_never_one_text(given, text):
         "[" * 10**5,
         "Roses are red, violets are blue\nSugar is sweet, and so are you\nOne more, for luck\n",
         "text, and more\nof it, here\n",
+        "| id | text |\n|---|---|\n| 1 | a |\n| 2 | b |\n",
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_text_that_only_starts_as_records_do_is_a_text(given, text):
     assert read(given(text)) == [text]
@@ -158,6 +164,13 @@ def test_a_text_that_only_starts_as_records_do_is_a_text(given, text):
 def test_a_list_of_messages_is_one_record(text, chats):
     [split] = splits_of("jsonl:" + write("a", text.encode()), 10**9)
     assert [record.value for record in read_records(split)] == chats
+
+
+def test_lines_of_json_strings_are_not_one_text():
+    path = write("a.jl", lines(["a", "b"]).encode())
+    with pytest.raises(DocumentError, match="jsonl:"):
+        read(path)
+    assert read(f"jsonl:{path}") == ["a", "b"]
 
 
 def test_records_under_two_keys_are_not_mixed_or_dropped():

@@ -21,10 +21,11 @@ _Way: TypeAlias = Callable[[str], str]
 _SPLIT_OF = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("validation", "valid", "dev", "val"), "validation"),
-    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
+    **dict.fromkeys(("test", "testing", "eval", "evaluation", "heldout", "holdout"), "test"),
 }
-"""The words by which `datasets` knows a split, between the same separators as here."""
-_SEPARATORS = r"[-._ 0-9=/]+"
+"""The words by which `datasets` knows a split, and two that it doesn't."""
+_SEPARATORS = r"(?:sets?|data)?(?:[-._ 0-9=/]+|$)"
+"""Those of `datasets`, so that "latest" names no split; but "testset" and "TestData" do."""
 _STATED = re.compile(r"(?i)(?:^|/)split=([^/]+)/|^data/([\w.]+)-\d{5}-of-\d{5}[^/]*$")
 """Hive's partitions, and the shards of `push_to_hub`, whose splits may have any name."""
 _MOST_SHOWN = 6
@@ -35,7 +36,8 @@ def splits_by_name(names: Iterable[str], *, in_folders: bool = True) -> Splits:
     names = list(names)
     ways: list[_Way] = [_stated, _in_folder_name, _in_file_name] if in_folders else [_in_file_name]
     any_way: _Way = partial(_first_of, ways)
-    for split_of in [*ways, any_way]:
+    has_train_shards = "train" in map(_of_shard, names)  # then other shards name splits too
+    for split_of in [*ways, *([_of_shard] if has_train_shards else []), any_way]:
         splits: Splits = {}
         for name in names:
             splits.setdefault(split_of(name), {})[name] = None
@@ -53,6 +55,10 @@ def _first_of(ways: list[_Way], name: str) -> str:
 
 def _stated(name: str) -> str:
     return found[1] or found[2] if (found := _STATED.search(name)) else ""
+
+
+def _of_shard(name: str) -> str:
+    return found[1] if (found := re.search(r"(?:^|/)(\w+)-\d{5}-of-\d{5}[^/]*$", name)) else ""
 
 
 def _in_folder_name(name: str) -> str:

@@ -21,6 +21,7 @@ _HEAD_LINES, _HEAD_SIZE = 30, 1 << 20
 """Where the header is looked for."""
 _LONGEST_CELL = 1 << 27
 """In characters, and for a line too. Else one stray quote would draw a whole file into memory."""
+_DOUBLED = re.compile(r'[\t\n]"[^"]*(?:""[^"]*){2,99}"[\t\r\n]')
 _QUOTING = (
     'A cell with a separator, a line end or a quote goes in quotes, with each " in it doubled. '
     "Put tabs: before the path of a TSV file whose quotes are part of the text, "
@@ -35,6 +36,8 @@ class _Header(NamedTuple):
     """How many lines it takes, with those above it."""
     is_padded: bool = False
     """Whether a space follows each separator, as in "id, text", and so is no part of a cell."""
+    doubles_quotes: bool = False
+    """Whether a cell near the start has doubled quotes, which only a writer that quotes leaves."""
 
 
 def splits(file: File, size: int, options: Options) -> list[Split]:
@@ -73,6 +76,7 @@ def _open(split: Split, options: Options) -> tuple[_Header, Iterator[str]]:
     while len(opening) < _HEAD_SIZE and (block := next(blocks, "")):
         opening += block
     header = header_of(opening, split.file.format(), options.wanted)
+    header = header._replace(doubles_quotes=bool(_DOUBLED.search(opening, 0, _HEAD_SIZE)))
     return header, islice(_lines(split.file, chain([opening], blocks)), header.lines, None)
 
 
@@ -156,7 +160,7 @@ def _rows(
         if row is None:
             return
         last = header.lines + rows.line_num
-        if may_be_unquoted and last > number and _joins_rows(row):
+        if may_be_unquoted and not header.doubles_quotes and last > number and _joins_rows(row):
             problem = (
                 f'a quote (") opens a cell that runs to line {last}, but these lines are also rows '
                 "by themselves. Put tabs: before the path if quotes are part of the text, "

@@ -21,16 +21,18 @@ Listing: TypeAlias = dict[str, File]
 """A folder's files, by their paths below it, which have "/" between names on every system."""
 
 _MARKER = re.compile(
-    r"(^|/)(_SUCCESS|_metadata|_common_metadata|_committed_\w+|_started_\w+|[^/]*_\$folder\$"
-    r"|dataset_(infos?|dict)\.json|(_temporary|_delta_log|_spark_metadata|_change_data)/.*)$"
+    r"(^|/)(_SUCCESS|_DONE|_metadata|_common_metadata|_committed_\w+|_started_\w+|[^/]*_\$folder\$"
+    r"|dataset_(infos?|dict)\.json|(_temporary|_delta_log|_spark_metadata|_change_data)/.*"
+    r"|_logs/history/.*)$"
 )
 """What a data set's writer leaves beside the data."""
 _LEFTOVER = re.compile(r"(^|/)([^/]*\.incomplete(/.*)?|[^/]*\.(crc|lock)|cache-\w+\.arrow)$")
 _CARD = re.compile(
     r"(?i)((readme|licen[cs]e)([-_][\w-]{1,12})?|copying|notice|citation|changelog|data_?sheet"
-    r"|data(set)?_?card)(\.[a-z]{2})?(\.(md|txt|rst|cff|bib|pdf|html))?"
+    r"|data(set)?_?card|contributing|code_of_conduct|terms_of_(use|service)|acknowledge?ments"
+    r"|(?-i:AUTHORS|ATTRIBUTION|CREDITS|TERMS|USAGE))(\.[a-z]{2})?(\.(md|txt|rst|cff|bib|pdf|html))?"
     r"|(config|state|metadata|manifest|croissant|datapackage|dataset-metadata|stats|schema)\.json"
-    r"|requirements\.txt|(md5|sha\d*|check)sums?(\.txt)?|.*\.(md5|sha\d+|ya?ml|png|jpe?g|gif|svg)"
+    r"|info\.json|requirements\.txt|(md5|sha\d*|check)sums?(\.txt)?|.*\.(md5|sha\d+|ya?ml|png|jpe?g|gif|svg)"
 )
 """What describes a data set, and so is a document only in a folder that holds none."""
 _INDEX = re.compile(r"(?i)(sources|licen[cs]es|manifest|metadata|index|files|stats)\.[ct]sv")
@@ -57,18 +59,23 @@ def documents_in(folder: str, listing: Listing) -> list[File]:
     listing = _without_stale(listing)
     records = _record_files(listing)
     card = _card(listing)
-    if is_project(listing, records, is_described=is_marked or bool(card)):
-        if 2 * _size(listing, records) > _size(listing, listing):  # scripts beside a data set
-            refuse_several(folder, splits_by_name(records, in_folders=False), everything)
+    is_mostly_records = 2 * _size(listing, records) > _size(listing, listing)
+    is_described = is_marked or bool(card)
+    if not (card and is_mostly_records) and is_project(listing, records, is_described=is_described):
+        if is_mostly_records:  # scripts beside a data set. A test/ folder alone is no split
+            in_folders = "train" in splits_by_name(records)
+            refuse_several(folder, splits_by_name(records, in_folders=in_folders), everything)
         return [file._replace(is_in_project=True) for file in listing.values()]
     names = [name for name in listing if not _LEFTOVER.search(name)]
     data = [name for name in names if name in records or not _describes(name, bool(records))]
     rest = [name for name in data if name not in records]
     outweighs = len(records) >= len(rest) or _size(listing, records) > _size(listing, rest)
-    if is_marked or card or (records and outweighs):
+    if is_described or (records and outweighs):
         if records:  # then JSON without records is metadata, and so are a described set's pages
-            notes = (".json", ".md") if is_marked or card else (".json",)
+            notes = (".json", ".md", ".pdf") if is_described else (".json",)
             data = [name for name in data if name in records or not name.endswith(notes)]
+        if is_marked:
+            data = [name for name in data if not _is_an_empty_part(listing[name])]
         if configured := _configured_splits(card, data):
             data = [name for name in data if any(name in split for split in configured.values())]
             saved = splits_by_name(data) if "" in configured else configured
@@ -107,13 +114,18 @@ def _describes(name: str, has_records: bool) -> bool:
     return bool(is_script or _CARD.fullmatch(basename(name)) or _INDEX.fullmatch(basename(name)))
 
 
+def _is_an_empty_part(file: File) -> bool:
+    """Spark writes a file even for a partition with no rows. It is no empty document."""
+    return file.size == 0 and file.format() == "text" and not file.compression
+
+
 def _size(listing: Listing, names: Iterable[str]) -> int:
     return sum(listing[name].size or 0 for name in names)
 
 
 def _record_files(listing: Listing) -> dict[str, None]:
-    """Find the files of records, by name, or else by the largest file with the same ending."""
-    by_ending: dict[str, list[str]] = {}
+    """Find the files of records, by name, or else by the largest file of each series."""
+    series: dict[tuple[str, str], list[str]] = {}
     found = set()
     for name, file in listing.items():
         if _LEFTOVER.search(name):
@@ -121,16 +133,33 @@ def _record_files(listing: Listing) -> dict[str, None]:
         if file.format() != "text":
             found.add(name)
         elif not _describes(name, has_records=True) and basename(name) not in _PROJECT_FILES:
-            by_ending.setdefault(file.suffix, []).append(name)
-    for ending in by_ending.keys() & {"", ".json", ".jl", ".txt", ".log", ".pq", ".parq"}:
-        largest = max(map(listing.__getitem__, by_ending[ending]), key=lambda file: file.size or 0)
-        with suppress(ToksmithError):  # it comes again when the file is read
-            if identified(largest).format() != "text":
-                found.update(by_ending[ending])
+            # A .json may be data or metadata, so only those that are numbered alike go together.
+            stem = (
+                re.sub(r"[\da-f-]*\d[\da-f-]*", "", basename(name))
+                if file.suffix == ".json"
+                else ""
+            )
+            series.setdefault((file.suffix, stem), []).append(name)
+    for (suffix, _), names in series.items():
+        if suffix in ("", ".json", ".jl", ".txt", ".log", ".pq", ".parq"):
+            largest = max(map(listing.__getitem__, names), key=lambda file: file.size or 0)
+            if _may_hold_records(largest):
+                found.update(names)
     indexes = {name for name in found if _INDEX.fullmatch(basename(name))}
     if found > indexes:
         found -= {name for name in indexes if identified(listing[name]).doubt}
     return dict.fromkeys(name for name in listing if name in found)
+
+
+def _may_hold_records(file: File) -> bool:
+    """A .json that can't be read may, and is kept so that reading it reports the fault."""
+    try:
+        file = identified(file)
+        if file.format() == "text" and file.is_named(".json"):
+            next(read_text(file), None)
+    except ToksmithError:
+        return file.is_named(".json")
+    return file.format() != "text"
 
 
 # What the writers themselves say

@@ -24,7 +24,10 @@ _MEND = "the other lines must be mended or deleted before the records can be rea
 _PROSE = re.compile(r"\w\S{0,40}(?: \S{1,40}){4}|[\u0e00-\u0eff\u3040-\u9fff]{12}")
 _CHATS = ("messages", "conversations", "conversation")
 _PROMPTS = ("prompt", "input", "instruction")
-_LISTS_OF_RECORDS = ("data", "rows", "records", "examples", "instances", "documents", "train")
+_LISTS_OF_RECORDS = (
+    *("data", "rows", "records", "examples", "instances", "documents", "train"),
+    *("texts", "sentences"),
+)
 _COLUMN_NAME = re.compile(r"[^\W\d][\w.:-]{0,40}(?: \w{1,20}){0,2}")
 _MOST_TITLES = 5
 _USUAL_COLUMNS = {"id", "label", "title", "content", "body", "sentence", "prompt", "question"}
@@ -79,6 +82,8 @@ def _json(file: File, head: str, rest: Iterator[str], wanted: str) -> Finding | 
         return Finding("json" if head.strip() else "jsonl")
     if found := _first_value(head, rest, wanted):
         return found
+    if file.is_named(".jl", ".json") and re.match(r'(".*"\r?\n)+".', head):
+        return Finding("json", "it has a JSON string on each line")
     lines = list(filter(str.strip, re.split("[\r\n]", head))) if "{" in head else []
     if sum(map(bool, map(_OBJECT_LINE.match, lines))) > max(len(lines) / 2, 1):
         return Finding("jsonl", f"most of its lines are JSON records; {_MEND}")
@@ -91,7 +96,7 @@ def _json(file: File, head: str, rest: Iterator[str], wanted: str) -> Finding | 
 
 
 def _first_value(head: str, rest: Iterator[str], wanted: str) -> Finding | None:
-    if not re.match(r'[\s\[]*\{\s*"|\s*\[\s*"', head):
+    if not re.match(r'[\s\[]*\{\s*"|\s*\[[\s\[]*(-?[\d.]+\s*,\s*)*"', head):
         return None
     cursor = Cursor("", chain([head], rest))
     return (_array if cursor.peek() == "[" else _object)(cursor, head, wanted)
@@ -112,9 +117,8 @@ def _array(cursor: Cursor, head: str, wanted: str) -> Finding | None:
         return _unfinished(head, wanted)
     if is_closed and cursor.peek() not in ("", "[", "{"):
         return None
-    if isinstance(items[0], str):
-        has_prose = len(items) > 1 and any(_PROSE.search(str(item)) for item in items)
-        return Finding("json", "it is a JSON array of texts") if has_prose else None
+    if not re.match(r"[\s\[]*\{", head):
+        return Finding("json", "it is a JSON array of texts") if _has_prose(items) else None
     is_line = is_closed and is_message(items[0]) and _is_a_line(head, end)
     return Finding("jsonl" if is_line else "json", _lack_of_text(items[0], wanted))
 
@@ -146,6 +150,8 @@ def _object(cursor: Cursor, head: str, wanted: str) -> Finding | None:
         return Finding(format, None if is_line else f"it is one JSON object, with a {wanted!r}")
     if wrapper := _wrapper(members, wanted):
         return wrapper
+    if _is_keyed_records(list(members.values())):
+        return Finding(format, "it is a JSON object with a record under each key")
     is_chat = any(isinstance(members.get(key), list) for key in _CHATS)
     return Finding(format, doubt) if is_chat or _names(head, wanted) else None
 
@@ -155,13 +161,26 @@ def _wrapper(members: dict[str, Any], wanted: str) -> Finding | None:
     if any(matching(name, members) for name in (wanted, *_CHATS, *_PROMPTS)):
         return None
     for key, items in members.items():
-        if not (isinstance(items, list) and items and isinstance(first := items[0], dict)):
+        if not (isinstance(items, list) and items):
+            continue
+        if not isinstance(first := items[0], dict):
+            if key in _LISTS_OF_RECORDS and _has_prose(items):
+                return Finding("json", f"it has a JSON array of texts under {key!r}", key)
             continue
         has_prose = len(items) > 1 and any(_PROSE.search(str(value)) for value in first.values())
         has_texts = any(matching(name, first) for name in (wanted, *_CHATS))
         if (has_texts or has_prose or key in _LISTS_OF_RECORDS) and not is_message(first):
             return Finding("json", f"it has JSON records under {key!r}: {_fields(first)}", key)
     return None
+
+
+def _is_keyed_records(values: list[Any]) -> bool:
+    is_alike = (isinstance(value, dict) and value.keys() == values[0].keys() for value in values)
+    return all(is_alike) and _has_prose(values)
+
+
+def _has_prose(items: list[Any]) -> bool:
+    return len(items) > 1 and any(_PROSE.search(str(item)) for item in items)
 
 
 def _unfinished(head: str, wanted: str) -> Finding | None:
@@ -212,6 +231,8 @@ def _named_table(format: str, head: str) -> Finding:
 def _table(head: str, wanted: str) -> Finding | None:
     """Recognize a table by a header of plain names, above rows with as many cells."""
     opening = head[:2000].lstrip().splitlines()[: _MOST_TITLES + 1]
+    if any(re.fullmatch(r"[ :|-]*(-[ :]*\||\|[ :]*-)[ :|-]*", line[:200]) for line in opening):
+        return None  # Markdown's rule below a header
     if len(opening) > 2 and opening[0].strip('"') == wanted:
         return Finding("csv", f"it starts as a table with the one column {wanted!r}")
     for separator in ",\t;|":
