@@ -16,9 +16,6 @@ from toksmith.corpus._run import Execution, claimed, find_inputs, is_same_run, r
 from toksmith.corpus._texts import read_task
 from toksmith.corpus._workers import Worker
 from toksmith.spec import Spec, _canonical
-from toksmith.training._counting import count_documents
-from toksmith.training._options import choose_pipeline
-from toksmith.training._word_counts import WordCounts
 
 SKIPPED = f".{_skipped.NAME}"
 
@@ -68,6 +65,9 @@ def count_words(
     The first five options are that function's, with `max_memory` for each task, and the others
     are those of `build`.
     """
+    # The trainer loads on demand, since `build` shares this package and has no use for it.
+    from toksmith.training._options import choose_pipeline
+
     like = None if like is None else as_tokenizer(like)
     pipeline = choose_pipeline(preset, like, pattern, split_digits)
     folder = open_folder(folder_name(output))
@@ -104,6 +104,9 @@ def count_words(
 
 
 def _count(pipeline: Spec, options: _Options, folder: Folder, task: Task, worker: Worker) -> Done:
+    from toksmith.training._counting import count_documents
+    from toksmith.training._word_counts import WordCounts
+
     with folder.staging() as staging:
         with _skipped.listing(folder, Path(staging), task) as skipped:
             on_bad = skipped.add if options.skip_bad else None
