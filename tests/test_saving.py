@@ -73,6 +73,8 @@ CHAT = {"roles": Roles(eos=257), "chat_templates": (("default", "{{ messages }}"
         b"\n\n\nNotes, after blank lines.\n",
         b"GGUF\x03\0\0\0 and the weights",
         b"PAR1\xff\xfe",
+        b'{"model": {"vocab": 32000, "layers": 12}, "optimizer": "adamw"}',
+        b'{"model": {"vocab": {"path": "vocab.txt"}}}',
     ],
 )
 @pytest.mark.parametrize("format", ["tokenizer.json", "tiktoken", "toksmith"])

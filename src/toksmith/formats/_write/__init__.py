@@ -45,10 +45,12 @@ _RANK_LINES = rb"(?:\s*+(?:[\w+/]{2}[\w+/=]{2})++[ \t]++[0-9]++)++\s*+"
 
 
 class _Model(msgspec.Struct):
-    vocab: msgspec.Raw
+    vocab: dict[str, int] | list[tuple[str, float]]
 
 
 class _TokenizerJson(msgspec.Struct):
+    """Enough of a tokenizer.json to tell it from a model's settings, which may have a "vocab"."""
+
     model: _Model
 
 
@@ -58,7 +60,7 @@ def is_tokenizer(data: bytes) -> bool:
 
     data = data.removeprefix(codecs.BOM_UTF8)
     # A list of words with their counts can pass for ranks, but has no padded base64.
-    if _native.is_native(data) or (b"=" in data and re.fullmatch(_RANK_LINES, data)):
+    if _native.is_native(data) or (b"==" in data and re.fullmatch(_RANK_LINES, data)):
         return True
     try:
         if data.startswith(b"\n") and not data.lstrip().startswith(b"{"):
