@@ -10,8 +10,10 @@ from pathlib import Path
 
 import pytest
 from corpus_samples import contents, make_texts, small_tokenizer, write_jsonl
+from msgspec.structs import replace
 
 import toksmith
+from toksmith import spec
 from toksmith.corpus._folder import UNFINISHED, LocalFolder
 
 TOK = small_tokenizer()
@@ -169,6 +171,15 @@ def test_a_write_that_is_cut_short_never_becomes_a_shard(format):
     assert inodes() == {}
     build("out", format=format)
     assert contents("out") == contents("whole")
+
+
+def test_a_template_that_makes_other_tokens_special_is_another_build():
+    added = (*TOK.spec.added_tokens, spec.AddedToken("<user>", 300))
+    template = "{% for m in messages %}<user>{{ m.content }}{% endfor %}"
+    config = replace(TOK.spec.config, chat_templates=(("default", template),))
+    build("out", small_tokenizer(added_tokens=added))
+    with pytest.raises(toksmith.ArgumentError, match="turns was unset and is now '<user>'"):
+        build("out", small_tokenizer(added_tokens=added, config=config))
 
 
 @pytest.mark.filterwarnings("ignore:.*is given twice")

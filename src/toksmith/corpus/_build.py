@@ -107,6 +107,7 @@ def build(
         variables=stored_variables,
         lossy=bool(lossy),
         split_replies=bool(split_replies),
+        turn_markers=" ".join(tok._compiled.turn_markers) or None,
     )
     tasks = make_tasks(
         inputs, options.shard_size, field, encoding, options.skip_bad, options.masked

@@ -96,6 +96,8 @@ class Options(Record, frozen=True, kw_only=True):
     """The template's variables, as an object in JSON."""
     lossy: bool = False
     split_replies: bool = False
+    turn_markers: str | None = None
+    """The special tokens that the tokenizer's fingerprint doesn't show, joined by spaces."""
 
 
 class Input(Record, frozen=True, kw_only=True):

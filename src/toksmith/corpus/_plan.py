@@ -17,6 +17,7 @@ _OPTION_NAMES = {
     "masked": "--chat",
     "date": "the template's date",
     "variables": "--set",
+    "turn_markers": "the tokenizer's list of markers of turns",
 }
 
 
@@ -134,7 +135,8 @@ def _changed_options(before: dict[str, Any], now: dict[str, Any]) -> Iterable[st
     if ("format" in before) != ("format" in now):
         yield "one of the two is with --count-words"
         return
-    if before.keys() != now.keys() and now.get("masked"):  # its chats were encoded by other rules
+    # Such a version encoded chats, and text that spells a marker, by other rules.
+    if before.keys() != now.keys() and (now.get("masked") or now.get("turn_markers")):
         yield "another version of toksmith began it"
     for name, value in now.items():
         if (old := before.get(name, value)) != value:
