@@ -22,7 +22,10 @@ from safetensors.numpy import save
 import toksmith
 from toksmith.cli import _values
 
-CHAT = '{"messages": [\n{"role": "user", "content": "café"}],\n"tools": [{"name": "thé"}]}\n'
+CHAT = (
+    '{"messages": [\n{"role": "user", "content": "café"}, {"role": "assistant", "content": "oui"}],'
+    '\n"tools": [{"name": "thé"}]}\n'
+)
 TEMPLATE = "{% for m in messages %}é{{ m.content }}\n{% endfor %}{{ tools | tojson }}\n"
 USAGE = '{"model": "café", "usage": {"prompt_tokens": 9, "completion_tokens": 2}}\n'
 APPLE_DOUBLE = b"\0\5\x16\7\0\2\0\0Mac OS X        \0\2\0\0\0\t\0\0\x002\0\0\x0e\xb0"

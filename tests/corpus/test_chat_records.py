@@ -1,7 +1,6 @@
 """A data set's records give the same chats whatever their form and their file."""
 
 import json
-from datetime import datetime
 
 import pyarrow as pa
 import pyarrow.feather
@@ -35,7 +34,7 @@ def saved(folder, records, kind):
     if kind in ("jsonl", "json"):
         path.write_bytes(json_lines(records) if kind == "jsonl" else json.dumps(records).encode())
     else:
-        table = pa.Table.from_struct_array(pa.array(records))
+        table = pa.json.read_json(saved(folder, records, "jsonl"))
         (pa.parquet.write_table if kind == "parquet" else pa.feather.write_feather)(table, path)
     return path
 
@@ -115,17 +114,10 @@ CALLS = [
 
 @pytest.mark.parametrize("kind", ["parquet", "arrow"])
 def test_a_row_gets_nothing_of_other_rows_calls_and_tools(tmp_path, kind):
+    """Arrow also makes every `n` a float, and the day a time."""
     expected = shown(saved(tmp_path, CALLS, "jsonl"))
     assert expected[0][1] == ['tide{"port": "Oban", "n": 2}<end>']
     assert shown(saved(tmp_path, CALLS, kind)) == expected
-
-
-def test_a_day_that_arrow_took_for_a_time_is_a_day(tmp_path):
-    table = pa.json.read_json(lines := saved(tmp_path, CALLS, "jsonl"))
-    [call] = table["messages"][1].as_py()[1]["tool_calls"]
-    assert call["function"]["arguments"]["day"] == datetime(2024, 5, 1)
-    pa.parquet.write_table(table, tmp_path / "a.parquet")
-    assert shown(tmp_path / "a.parquet") == shown(lines)
 
 
 def json_field(name):

@@ -71,7 +71,9 @@ def tok():
 @pytest.mark.parametrize("name", INPUTS)
 def test_every_input_comes_back_from_every_output(tmp_path, tok, name, format):
     INPUTS[name](tmp_path / name)
-    corpus.build(tok, tmp_path / name, tmp_path / "ids", format=format, shard_size=2000)
+    # Some of the TSV's quoted cells would also pass for rows, so its reading has to be named.
+    path = f"csv:{tmp_path / name}" if name == "a.tsv" else tmp_path / name
+    corpus.build(tok, path, tmp_path / "ids", format=format, shard_size=2000)
     assert read_back(tmp_path / "ids") == [stored(tok.encode(text), EOS, format) for text in TEXTS]
 
 

@@ -111,6 +111,11 @@ def test_a_table_in_a_folder_is_read_as_it_is_when_named(root):
         read(root)
 
 
+class RemoteFile(AbstractBufferedFile):
+    def _fetch_range(self, start, end):
+        return self.fs.store[self.path].getvalue()[start:end]
+
+
 class Remote(MemoryFileSystem):
     """Its files are of the class that those of S3 and other stores are."""
 
@@ -121,7 +126,7 @@ class Remote(MemoryFileSystem):
         return super()._strip_protocol(path.removeprefix("remote://"))
 
     def _open(self, path, mode="rb", **options):
-        return AbstractBufferedFile(self, path, mode, block_size=64)
+        return RemoteFile(self, path, mode, block_size=64)
 
 
 @pytest.mark.parametrize("suffix", WRITERS)
