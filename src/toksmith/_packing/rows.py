@@ -36,8 +36,8 @@ class Row(dict[str, Any]):
     def update(self, *others: Any, **values: Any) -> None:
         """The loader copies a batch's first row, and then updates that with the tensors."""
         super().update(*others, **values)
-        positions = self.get("position_ids")
-        if positions is None or not hasattr(positions, "new_tensor") or "use_cache" in self:
+        positions: Any = self.get("position_ids")
+        if not hasattr(positions, "new_tensor") or positions.ndim != 2 or "use_cache" in self:
             return
         starts = (positions.flatten() == 0).nonzero().flatten().tolist()
         # All are tensors, since loops move every value of a batch to their device.
