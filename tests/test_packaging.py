@@ -29,7 +29,8 @@ def test_the_dependencies_are_the_packages_that_are_imported():
     declared = {re.match(r"[\w-]+", r)[0].replace("-", "_") for r in requirements}
     used = {name.split(".")[0] for source in SOURCES for name in imported(source)}
     used -= {"toksmith", "compression", *sys.stdlib_module_names}  # that one is Python 3.14's
-    assert {"protobuf" if name == "google" else name for name in used} == declared
+    packages = {"google": "protobuf", "yaml": "pyyaml"}
+    assert {packages.get(name, name) for name in used} == declared
 
 
 def test_messages_name_only_extras_that_exist():
