@@ -220,6 +220,24 @@ def test_what_a_model_wrote_is_not_taken_for_usage():
     assert total_usage([{"type": "content_block_stop", "content_block": call}]).skipped == 1
 
 
+def test_the_counts_in_an_error_are_not_usage():
+    assert total_usage([{"error": {"type": "too_long", "input_tokens": 9000}}]).skipped == 1
+
+
+def test_each_response_in_an_object_counts_and_a_copy_does_not():
+    a, b = CHAT | {"id": "a"}, CHAT | {"id": "b"}
+    assert total_usage([{"draft": a, "final": b, "raw": b}]) == total_usage([a, b])
+    later = CHAT | {"created": CHAT["created"] + 1}
+    assert total_usage([{"1": CHAT, "2": later, "raw": CHAT}]) == total_usage([CHAT, later])
+    summary = {"usage": {"input_tokens": 2000, "output_tokens": 100}}
+    assert total_usage([{"response": a, "metrics": summary}]) == total_usage([a])
+
+
+def test_rows_of_bare_counts_at_two_times_are_two_requests():
+    rows = [{"id": "job", "model": "gpt-4o", "prompt_tokens": 9, "time": t} for t in (1, 2)]
+    assert total_usage(rows).totals[0].requests == 2
+
+
 def test_a_date_without_its_dashes_is_not_taken_for_seconds():
     assert total_usage([CHAT | {"created": 20260301}]).totals[0].day == NOON.date()
 
@@ -266,6 +284,7 @@ def test_only_a_request_far_above_its_models_usual_is_an_outlier():
     [
         (7, "must be an object"),
         (MESSAGE | {"type": "result", "total_cost_usd": 1}, "sum of a whole session"),
+        ({"total": {"input_tokens": 9}, "last": {"input_tokens": 5}}, "several sets of counts"),
         ("Traceback", "neither JSON nor"),
         ({"model": "llama3", "prompt_eval_count": 9, "eval_count": 5}, "can't read usage"),
         (CHAT | {"usage": {"tokens_in": 9}}, "can't read usage with the keys tokens_in"),

@@ -32,8 +32,9 @@ class _Reader(NamedTuple):
     has_input: bool
 
     def read(self, usage: Mapping[str, Any]) -> dict[str, float]:
+        """The counts that the extractor finds, once the report is put where it looks for one."""
         mappings = self.extractor.mappings
-        response: Any = {**_OUTPUTS, "input_tokens": 0, **usage}  # which it requires
+        response: Any = {**_OUTPUTS, "input_tokens": 0, **usage}  # embeddings have no output
         for key in reversed(_field(self.extractor.root)):
             response = {key: response}
         _, found = self.provider.extract_usage(response, api_flavor=self.extractor.api_flavor)
@@ -46,9 +47,8 @@ def read_counts(
     usage: Mapping[str, Any], model: str, seller: str | None
 ) -> tuple[dict[str, float], list[str]]:
     """The counts by genai-prices' keys, and a caveat for each thing that they leave out."""
-    usage = usage.get("billed_units") or usage  # Cohere's
-    if not isinstance(usage, Mapping):
-        raise ArgumentError(f"billed_units is {usage!r}, which is not an object")
+    if isinstance(usage.get("billed_units"), Mapping):  # Cohere's
+        usage = usage["billed_units"]
     if usage.get("prompt_tokens") is not None:  # a gateway may repeat the totals under other names
         usage = {k: n for k, n in usage.items() if k not in ("input_tokens", "output_tokens")}
     values = dict(_values(usage, ()))
@@ -99,7 +99,7 @@ def _values(usage: Mapping[str, Any], above: Field) -> Iterator[tuple[Field, obj
 
 
 def _check(field: Field, value: Any) -> None:
-    """genai-prices passes over an optional count that isn't a number."""
+    """Refuse a count that isn't one, which genai-prices would pass over if it is optional."""
     name = ".".join(field)
     if isinstance(value, list) and name.endswith("Details"):
         kinds = [x.get("modality", x.get("ttl")) if isinstance(x, Mapping) else 0 for x in value]

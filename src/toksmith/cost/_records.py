@@ -29,9 +29,9 @@ _COUNT = re.compile(
     r"(input|output|prompt|completion|total)\w*tokens?(_?count)?|eval_count", re.IGNORECASE
 )
 _CLUE = re.compile(r"(\bid|_id|Id|ID|\bstream|\brequest|\binput_tokens)$")
-_CONTENT = {  # what users and models wrote, which may spell anything
+_CONTENT = {  # what users, models and errors say, which may spell anything
     *("args", "content_block", "input", "item", "logprobs", "messages", "parsed", "parsed_output"),
-    *("parsed_arguments", "request", "toolUse"),
+    *("parsed_arguments", "request", "toolUse", "error"),
 }
 _DEEPEST = 8
 
@@ -92,7 +92,7 @@ def _plain(value: Any) -> Any:
 def _paths(
     value: object, is_report: Callable[[Fields], bool], around: tuple[Fields, ...]
 ) -> list[tuple[Fields, ...]]:
-    """Each report in `value`, followed by the objects that wrap it. Only a list holds several."""
+    """Each report in `value`, followed by the objects that wrap it."""
     if isinstance(value, list):
         items = (_plain(item) for item in value)
         return [p for x in items if isinstance(x, Mapping) for p in _paths(x, is_report, around)]
@@ -104,13 +104,25 @@ def _paths(
         return []
     if is_report(value):
         return [(value, *around)]
+    found: list[tuple[Fields, ...]] = []
     for key, inner in value.items():
         if key in ("bytes", "body", "data", "response") and isinstance(inner, str | bytes):
             with suppress(ValueError, RecursionError):
                 inner = json.loads(inner)
-        if key not in _CONTENT and (paths := _paths(_plain(inner), is_report, (value, *around))):
-            return paths
-    return []
+        if key not in _CONTENT:
+            paths = _paths(_plain(inner), is_report, (value, *around))
+            found += [path for path in paths if not found or _is_another(path[0], found[0][0])]
+    return found
+
+
+def _is_another(report: Fields, first: Fields) -> bool:
+    """Whether a second report in an object is a response too, and no summary of the first."""
+    is_alike = report.keys() == first.keys() and report != first
+    if _first([report], _MODELS):
+        return is_alike or bool(_first([report], _IDS) and _first([first], _IDS))
+    if is_alike:  # such as a turn's counts and the session's so far
+        raise ArgumentError("it has several sets of counts; log only the request's own")
+    return False
 
 
 def _usage(fields: Fields) -> Fields | None:
@@ -179,7 +191,7 @@ def _record(path: tuple[Fields, ...]) -> Record:
         model=None if model is None else str(model),
         id=str(id) if id else None,
         when=_time(_first(layers, _TIMES)),
-        created=_time(_first([response], _TIMES[:4])),
+        created=_time(_first([response], _TIMES if usage is report else _TIMES[:4])),
         terms=price_terms(*layers, is_batched=not _BATCH_RESULTS.isdisjoint(path[-1])),
         clues=_clues(path, usage or {}) if event else frozenset(),
         has_stop_reason=bool(_first(_objects([report.get("delta")]), ["stop_reason"])),
@@ -199,7 +211,10 @@ def _objects(value: object) -> list[Fields]:
 
 
 def _kind(response: Fields) -> Kind:
-    """Gemini's chunks, and snapshots of Claude's message, are whole but for a reason to stop."""
+    """Whether a response is whole or a chunk of a stream.
+
+    Gemini's chunks and snapshots of Claude's message look whole, but have no reason to stop.
+    """
     if response.get("id") and response.get("stop_reason", "") is None:
         return "chunk"
     choices = _objects(response.get("choices") or response.get("candidates"))
