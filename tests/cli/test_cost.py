@@ -39,6 +39,8 @@ FORMS = [
     {"instruction": "Tide?", "input": "", "output": "High."},
     {"prompt": "Tide?", "completion": "High."},
     {"model": "m", "input": PLAIN},
+    {"input": PLAIN},
+    {"conversation": PLAIN},
 ]
 
 
@@ -54,7 +56,7 @@ def test_every_stored_form_of_a_chat_has_one_figure(cli, command):
     piped = json.dumps([SHAREGPT]).encode()
     result = cli.json(command, "-t", "smollm2", *options, *names, "-", input=piped)
     chat = toksmith.chat.encode(toksmith.load("smollm2"), PLAIN, None, None, command == "cost")
-    assert [row[key] for row in result["files"]] == [len(chat)] * 13
+    assert [row[key] for row in result["files"]] == [len(chat)] * 17
 
 
 def test_calls_in_a_table_count_as_in_json_lines(cli):
@@ -84,6 +86,28 @@ def test_count_says_that_it_leaves_out_an_image(cli):
     result = cli.run("count", "-t", "smollm2", input=json.dumps(chat).encode())
     assert result.stdout == cli.output("count", "-t", "smollm2", input=json.dumps(PLAIN).encode())
     assert b"an estimate: images, audio and files are not counted" in result.stderr
+
+
+@pytest.mark.parametrize("command", [["count"], ["cost", *PRICES]])
+@pytest.mark.parametrize(
+    ("record", "field"),
+    [
+        (SHAREGPT | {"image": "tide.png"}, "image"),
+        ({"messages": PLAIN, "videos": ["tide.mp4"], "images": []}, "videos"),
+        ({"messages": PLAIN, "rejected": PLAIN[1:]}, "rejected"),
+    ],
+)
+def test_what_a_record_keeps_beside_its_messages_makes_an_estimate(cli, command, record, field):
+    Path("a.json").write_text(json.dumps(record))
+    result = json.loads(cli.run(*command, "-t", "smollm2", "--json", "a.json").stdout)
+    assert result["caveats"] == [f"the field {field!r} is not counted"]
+
+
+def test_a_preference_pair_is_counted_by_the_side_that_is_named(cli):
+    Path("a.json").write_text(json.dumps({"prompt": PLAIN[:1], "chosen": PLAIN[1:]}))
+    assert "--field" in cli.error("count", "-t", "smollm2", "a.json")
+    named = cli.json("count", "-t", "smollm2", "--field", "chosen", "a.json")
+    assert named["total"] == len(toksmith.chat.encode(toksmith.load("smollm2"), PLAIN))
 
 
 def test_a_requests_own_fields_reach_its_price(cli):

@@ -20,7 +20,7 @@ _PREVIEWS = (1 << 16, 32 << 20)
 """In bytes: how much is looked at for the first record, and how much if it is longer."""
 _LISTS = ("messages", "conversations")
 """A table may hold one as a list for each key, which looks like one message."""
-_SURE_FIELDS = {*_LISTS, "instruction", "instructions", "completion", "model"}
+_SURE_FIELDS = {*_LISTS, "instruction", "instructions", "completion", "model", "custom_id"}
 
 
 def holds_chats(file: File, field: str | None, encoding: str, *, text_first: bool) -> bool:
@@ -40,10 +40,15 @@ def holds_chats(file: File, field: str | None, encoding: str, *, text_first: boo
         return False
     if isinstance(_in_field(first, "text"), str):
         return not text_first and _is_messages(first.get("messages"))
-    if file.format() == "text" and _SURE_FIELDS.isdisjoint(first) and "custom_id" not in first:
+    is_sure = first.keys() & _SURE_FIELDS or any(map(_is_messages, first.values()))
+    if file.format() == "text" and not is_sure:
         return False  # such as a program's settings, with an "input" and an "output"
     from toksmith.chat import is_chat
 
+    if _is_messages(first.get("chosen")) and not is_chat(first):
+        raise DocumentError(
+            f"{file.name}: holds preference pairs; name a side with --field chosen or rejected"
+        )
     return is_chat(first) or any(_is_messages([value]) for value in map(first.get, _LISTS))
 
 

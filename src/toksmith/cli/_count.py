@@ -58,7 +58,7 @@ def count(
     def tokens_in_chat(stored: "StoredRequest") -> int:
         from toksmith.cost import count_chat
 
-        tokens, doubts = count_chat(tok, stored.chat, tokenizer["source"])
+        tokens, doubts = count_chat(tok, stored, tokenizer["source"])
         caveats.update(dict.fromkeys(doubts))
         return tokens
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from toksmith._sources import openai_encoding, tuned_from
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat import Dialogue, Message, Text, encode
+from toksmith.cost._request import StoredRequest, left_out
 
 Count = Callable[[str], int]
 
@@ -17,11 +18,13 @@ _MEASURED = ("gpt-3.5", "gpt-35", "gpt-4", "chatgpt-4")
 """The models for which the cookbook's rule for messages is known to hold."""
 
 
-def count_chat(tok: Tokenizer, chat: Dialogue, name: str) -> tuple[int, list[str]]:
+def count_chat(tok: Tokenizer, stored: StoredRequest, name: str) -> tuple[int, list[str]]:
     """The tokens of a stored chat, and why that is an estimate, if it is."""
     if tok.spec.config.chat_templates:
-        return count_by_template(tok, chat, add_generation_prompt=False)
-    return count_by_cookbook(tok, chat, tuned_from(name) or name)
+        tokens, caveats = count_by_template(tok, stored.chat, add_generation_prompt=False)
+    else:
+        tokens, caveats = count_by_cookbook(tok, stored.chat, tuned_from(name) or name)
+    return tokens, caveats + left_out(stored.record)
 
 
 def count_by_template(

@@ -31,6 +31,8 @@ _DEFAULTS: dict[str, list[object]] = {
     "thinking": [{"type": "disabled"}],
 }
 _HOLD_SCHEMAS = ("response_format", "text", "output_config", "output_format")
+# Data sets keep these beside the messages: media, and the two replies of a preference pair.
+_BESIDE_THE_CHAT = ("image", "images", "audio", "audios", "video", "videos", "chosen", "rejected")
 
 
 class StoredRequest(NamedTuple):
@@ -41,6 +43,8 @@ class StoredRequest(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """What a request asks for, other than its conversation."""
+
     replies: int
     terms: dict[str, str]
     """What decides the rates, as genai-prices' `price_context`."""
@@ -62,7 +66,7 @@ def settings_of(request: object) -> Settings:
     uncounted = [
         key
         for key, value in fields.items()
-        if key not in _KNOWN and value not in _DEFAULTS.get(key, [])
+        if key not in _KNOWN and key not in _BESIDE_THE_CHAT and value not in _DEFAULTS.get(key, [])
     ]
     schemas = [
         json.dumps(fields[key], ensure_ascii=False, default=str)
@@ -73,6 +77,16 @@ def settings_of(request: object) -> Settings:
     n = fields.get("n", 1)
     n = int(n) if isinstance(n, float) and n.is_integer() else n  # as pandas saves a sparse column
     return Settings(at_least(1, "n", n), terms, schemas, uncounted)
+
+
+def left_out(record: object) -> list[str]:
+    """A caveat for each field that has more of the conversation than its messages do."""
+    fields = record.items() if isinstance(record, Mapping) else []
+    return [
+        f"the field {key!r} is not counted"
+        for key, value in fields
+        if str(key).lower() in _BESIDE_THE_CHAT and not _is_blank(value)
+    ]
 
 
 def _is_request(fields: Mapping[str, Any]) -> bool:
