@@ -13,6 +13,7 @@ from toksmith.chat._dialogue import Call, Message, Text
 from toksmith.chat._messages import SYSTEMS
 from toksmith.errors import TemplateError
 
+_CALLS = attrgetter("calls")
 AS_PART, INLINE = ("as a part",), ("inline",)
 """The places for reasoning that are not fields of a message."""
 
@@ -67,7 +68,7 @@ def arranged(
 
     Many templates tell which call a result answers by its place alone.
     """
-    if not has_tools and not any(map(attrgetter("calls"), messages)):
+    if not has_tools and not any(map(_CALLS, messages)):
         return messages
     done: list[Message] = []
     if has_tools and form.tools == "in the system message" and messages[0].role not in SYSTEMS:

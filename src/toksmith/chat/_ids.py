@@ -48,7 +48,8 @@ class Encoder:
         """If each genuine marker must give its id, the control ids alone show any forged one."""
         if self._always_match:
             ids = self._tok.encode_array(chat.text, add_special=False, parse_special=True)
-            if ids[self.is_control(ids)].tolist() == [self._ids[m] for m in chat.markers.values()]:
+            controls = ids.compress(self._is_control.take(ids)).tolist()
+            if controls == list(map(self._ids.get, chat.markers.values())):
                 return cast("list[int]", ids.tolist())
         return self.tokenize(chat)[0]
 

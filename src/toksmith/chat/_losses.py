@@ -26,9 +26,9 @@ def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
     though, so the rest are rendered again, each spelled with a character of its own.
     """
     written = sources_in(rendering.run.trails)
-    doubtful = [source for source in sources if source not in written]
-    if not doubtful:
+    if written.issuperset(sources):
         return []
+    doubtful = [source for source in sources if source not in written]
     cipher, renderer = _Cipher(doubtful, rendering), rendering.renderer
     again = replace(renderer, variables=cipher.apply(renderer.variables))
     try:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,6 +24,7 @@ from toksmith.chat._rendering import Renderer, Rendering
 from toksmith.chat._template import find_source, prepare
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 
+_HAS_SECRET = attrgetter("has_secret_reasoning")
 _REQUEST_FIELDS = ("system", "instructions", "functions", "chat_template_kwargs")
 """Keywords that mean what they do in an API's request, unless the template has such a variable."""
 
@@ -132,7 +134,7 @@ class Request:
                         "tokenizer can't count. Take it out, or use the model's own processor."
                     )
             is_plain &= len(message.parts) < 2
-        is_plain = is_plain and not _reasoning.has_reasoning(messages[-1].text)
+        is_plain = is_plain and (self._prompts or not _reasoning.has_reasoning(messages[-1].text))
         return self.prober.plain_form if is_plain else self.prober.form
 
     def _in_form(self, messages: list[Message], form: Form) -> Rendering:
@@ -143,7 +145,7 @@ class Request:
             is_empty = self._continued == "content" and not (splice.text or last.reasoning)
             if is_empty and last.role == "assistant" and len(messages) > 1:
                 messages, prompts, splice = messages[:-1], True, None
-        elif not prompts:
+        elif form.think_tags and not prompts:
             splice = _splice.for_reply(last, form, has_field)
         if splice:
             messages = [*messages[:-1], splice.stand_in]
@@ -154,7 +156,9 @@ class Request:
         rendering = self._renderer(variables).render(writer.messages(origins, tools), prompts)
         rendering.origins, rendering.thoughts = origins, writer.thoughts
 
-        sources = writer.sources + ([] if prompts else self._kept_thoughts(rendering, form))
+        sources = writer.sources
+        if not prompts and (writer.thoughts or any(map(_HAS_SECRET, origins))):
+            sources = sources + self._kept_thoughts(rendering, form)
         lost = [] if self._is_lossy else _losses.lost(rendering, sources)
         if splice and not lost:
             lost = _splice.put_in(rendering, splice, sources)
@@ -165,8 +169,6 @@ class Request:
     def _kept_thoughts(self, rendering: Rendering, form: Form) -> list[Source]:
         """The reasoning that has to come out: that of the reply which is learned or continued."""
         messages = rendering.origins
-        if not rendering.thoughts and not any(m.has_secret_reasoning for m in messages):
-            return []
         start = len(messages) - 1
         if not self._continued and not self._reports_rewrites:  # all that answers the last question
             start = max((i for i, m in enumerate(messages) if m.role == "user"), default=0)
