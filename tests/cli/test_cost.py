@@ -94,7 +94,6 @@ def test_count_says_that_it_leaves_out_an_image(cli):
     [
         (SHAREGPT | {"image": "tide.png"}, "image"),
         ({"messages": PLAIN, "videos": ["tide.mp4"], "images": []}, "videos"),
-        ({"messages": PLAIN, "rejected": PLAIN[1:]}, "rejected"),
     ],
 )
 def test_what_a_record_keeps_beside_its_messages_makes_an_estimate(cli, command, record, field):

@@ -31,8 +31,7 @@ _DEFAULTS: dict[str, list[object]] = {
     "thinking": [{"type": "disabled"}],
 }
 _HOLD_SCHEMAS = ("response_format", "text", "output_config", "output_format")
-# Data sets keep these beside the messages: media, and the two replies of a preference pair.
-_BESIDE_THE_CHAT = ("image", "images", "audio", "audios", "video", "videos", "chosen", "rejected")
+_MEDIA = ("image", "images", "audio", "audios", "video", "videos")
 
 
 class StoredRequest(NamedTuple):
@@ -66,7 +65,7 @@ def settings_of(request: object) -> Settings:
     uncounted = [
         key
         for key, value in fields.items()
-        if key not in _KNOWN and key not in _BESIDE_THE_CHAT and value not in _DEFAULTS.get(key, [])
+        if key not in _KNOWN and key not in _MEDIA and value not in _DEFAULTS.get(key, [])
     ]
     schemas = [
         json.dumps(fields[key], ensure_ascii=False, default=str)
@@ -80,12 +79,12 @@ def settings_of(request: object) -> Settings:
 
 
 def left_out(record: object) -> list[str]:
-    """A caveat for each field that has more of the conversation than its messages do."""
+    """A caveat for each field in which a data set keeps media beside the messages."""
     fields = record.items() if isinstance(record, Mapping) else []
     return [
         f"the field {key!r} is not counted"
         for key, value in fields
-        if str(key).lower() in _BESIDE_THE_CHAT and not _is_blank(value)
+        if str(key).lower() in _MEDIA and not _is_blank(value)
     ]
 
 
