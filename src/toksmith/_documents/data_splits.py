@@ -36,6 +36,8 @@ def splits_by_name(names: Iterable[str], *, in_folders: bool = True) -> Splits:
     names = list(names)
     ways: list[_Way] = [_stated, _in_folder_name, _in_file_name] if in_folders else [_in_file_name]
     any_way: _Way = partial(_first_of, ways)
+    if not any(map(any_way, names)):
+        return {}
     has_train_shards = "train" in map(_of_shard, names)  # then other shards name splits too
     for split_of in [*ways, *([_of_shard] if has_train_shards else []), any_way]:
         splits: Splits = {}

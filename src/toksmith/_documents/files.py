@@ -128,8 +128,8 @@ class File(NamedTuple):
 
 
 def _suffix(path: str) -> str:
-    _, dot, ending = os.path.basename(path).rpartition(".")  # noqa: PTH119 - Path is slower
-    return dot + ending if dot else ""
+    _, dot, ending = path.rpartition(".")
+    return "" if not dot or "/" in ending or os.sep in ending else dot + ending
 
 
 def is_url(path: str) -> bool:
