@@ -14,8 +14,8 @@ from fuzz.target import target
 from fuzz.targets._tokenizers import BYTE_LEVEL, TEXT, scratch
 from toksmith import Tokenizer, ToksmithError, _documents, chat
 from toksmith._documents import File
+from toksmith.cli._chat_files import each_chat
 from toksmith.cli._id_lines import parse_ids
-from toksmith.cli._json_files import chats
 from toksmith.cli._token_lists import read_glitches, read_tokens
 from toksmith.cli._usage_log import print_usage
 from toksmith.cost import Model
@@ -152,7 +152,7 @@ def _tokenizer() -> Tokenizer:
     return Tokenizer(BYTE_LEVEL)
 
 
-def _encode(messages: list[object], template: str, tools: list[object] | None) -> object:
+def _encode(messages: object, template: str, tools: list[object] | None) -> object:
     result = chat.encode(_tokenizer(), messages, template, tools)
     return result.message_tokens, result.assistant_mask
 
@@ -179,5 +179,5 @@ def _chats() -> Iterator[bytes]:
 
 @target(_chats, mutations.of_json_lines)
 def chat_messages(data: bytes) -> None:
-    for found in chats(File("fuzzed"), [data.decode(errors="replace")]):
-        _encode(found.messages, _TEMPLATE, found.tools)
+    file = _file("chats.jsonl", data)
+    list(each_chat(lambda found: _encode(found.chat, _TEMPLATE, None), file, None, "utf-8"))

@@ -5,7 +5,7 @@ import pytest
 
 from toksmith import Tokenizer, spec
 from toksmith._engine import growth
-from toksmith._engine.decoding.inputs import normalizer
+from toksmith._engine.decoding.inputs import _rewriter
 from toksmith.spec import Pattern, Replace
 
 LETTERS = "ab é中\ufdfa"
@@ -32,9 +32,9 @@ def test_no_text_grows_past_the_bound():
 
     for _ in range(300):
         steps = tuple(step() for _ in range(rng.randint(1, 4)))
-        normalize, bound = normalizer(steps), growth.in_encoding(steps)
+        rewrite, bound = _rewriter(steps), growth.in_encoding(steps)
         for sample in [*LETTERS, text(8), text(8)]:
-            grown = normalize(sample.encode()).decode()
+            grown = next(rewrite([sample.encode()])).decode()
             assert length(grown) <= bound * (length(sample) + 1), steps
 
 
