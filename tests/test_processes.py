@@ -57,14 +57,14 @@ print([toksmith.load(path).encode(LONG) for path in sys.argv[1:]])
 
 
 FORK = """
-import gc, os, signal, sys, threading, time, warnings, toksmith
+import os, signal, sys, threading, time, warnings, toksmith
 from mixed_calls import *
 warnings.simplefilter("ignore", DeprecationWarning)
 
 def in_a_child(work):
     if (child := os.fork()) == 0:
         signal.alarm(120)
-        os._exit(0 if work() and gc.isenabled() else 1)
+        os._exit(0 if work() else 1)
     return os.waitpid(child, 0)[1]
 """
 
@@ -86,10 +86,9 @@ print(*(in_a_child(lambda: results(tok) == right) for tok, right in zip(toks, ex
 @pytest.mark.parametrize(
     "inside",
     [
-        pytest.param("_sampling.py:<module>", id="importing"),
         pytest.param("compiler.py:compile_spec", id="compiling"),
         pytest.param("compiled.py:spec", id="filling a lazy attribute"),
-        pytest.param("registry.py:_plugins", id="holding the registry's lock"),
+        pytest.param("registry.py:_plugins", id="looking for plug-ins"),
     ],
 )
 def test_a_child_can_be_forked_while_a_thread_is(files, tmp_path, inside):

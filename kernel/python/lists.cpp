@@ -1,57 +1,38 @@
 #include "python/lists.h"
 
-#include <bitset>
-
 namespace toksmith::python {
 namespace {
 
 constexpr size_t kMostIds = size_t{1} << 21;
 
-// An int for each id, side by side, so that finding one takes no load from memory. They are copies
-// of real ints that count as never to be freed, so a list can hold one without counting it.
-static_assert(kMostIds <= size_t{1} << PyLong_SHIFT, "each has one digit");
-PyLongObject* lasting_ints;
-std::bitset<kMostIds> is_made;
+// The int of each id that has been asked for. This table holds a reference to each for as long as
+// the process lives, and the GIL guards it.
+PyObject* kept_ints[kMostIds];
 
-TOKSMITH_NOINLINE void make_lasting(size_t value) {
-  if (value >= kMostIds) raise("ArgumentError", std::to_string(value) + " is too large for an id");
-  if (!lasting_ints) {
-    const auto* const memory = new Memory(Memory::zeroed(kMostIds * sizeof(PyLongObject)));
-    lasting_ints = static_cast<PyLongObject*>(memory->data());
-  }
-  PyLongObject* const number = &lasting_ints[value];
-  std::memcpy(number, checked(PyLong_FromSize_t(value)).ptr(),
-              PyLong_Type.tp_basicsize + sizeof(digit));
-#if PY_VERSION_HEX >= 0x030C0000
-  // Immortal, as in PEP 683. From 3.14 on that takes a flag in the header as well as the count.
-  std::memcpy(number, checked(PyLong_FromLong(0)).ptr(), sizeof(PyObject));
-#else
-  Py_SET_REFCNT(number, PY_SSIZE_T_MAX / 2);
-#endif
-  is_made[value] = true;
+TOKSMITH_NOINLINE PyObject* make_int(size_t value) {
+  nb::object number = checked(PyLong_FromSize_t(value));
+  if (value < kMostIds) kept_ints[value] = Py_NewRef(number.ptr());
+  return number.release().ptr();
 }
 
-PyObject* lasting_int(size_t value) {
-  if (value >= kMostIds || !is_made[value]) [[unlikely]]
-    make_lasting(value);
-  return reinterpret_cast<PyObject*>(lasting_ints + value);
+// A new reference, as `PyLong_FromSize_t` gives.
+TOKSMITH_INLINE PyObject* to_int(size_t value) {
+  if (value >= kMostIds || !kept_ints[value]) [[unlikely]]
+    return make_int(value);
+  return Py_NewRef(kept_ints[value]);
 }
 
+// Only the first positions recur often enough to be worth keeping.
 PyObject* to_position(size_t value) {
-  return value < 1 << 16 ? lasting_int(value) : checked(PyLong_FromSize_t(value)).release().ptr();
-}
-
-PyObject** items_of(const nb::list& list) {
-  return reinterpret_cast<PyListObject*>(list.ptr())->ob_item;
+  return value < 1 << 16 ? to_int(value) : checked(PyLong_FromSize_t(value)).release().ptr();
 }
 
 }  // namespace
 
 nb::list to_list(std::span<const Id> ids) {
   nb::list list = new_list(ids.size());
-  PyObject** out = items_of(list);
-  for (const Id id : ids)
-    prefetch(*out++ = lasting_int(id));  // for whoever reads or frees the list
+  PyObject** out = PySequence_Fast_ITEMS(list.ptr());
+  for (const Id id : ids) *out++ = to_int(id);
   return list;
 }
 
@@ -59,7 +40,7 @@ nb::list to_list(std::span<const Id> ids) {
 nb::list to_pairs(std::span<const Token> tokens, Range Token::* range) {
   nb::list list = new_list(tokens.size());
   PyObject_GC_UnTrack(list.ptr());
-  PyObject** out = items_of(list);
+  PyObject** out = PySequence_Fast_ITEMS(list.ptr());
   for (const Token& token : tokens) {
     PyObject* const pair = *out++ = checked(PyTuple_New(2)).release().ptr();
     PyObject_GC_UnTrack(pair);

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from toksmith._engine import Compiled, cache
-from toksmith._forks import collector_paused
 from toksmith._sources import Source, resolve, stamp
 from toksmith._tokenizer import Tokenizer
 from toksmith.errors import (
@@ -140,8 +139,7 @@ def _compiled(
     key = cache.key_for([content, *beside.values()], options)
     compiled = cache.find(key)
     if compiled is None:
-        with collector_paused():
-            compiled = _compile(source, content, beside, pattern, special_tokens, key)
+        compiled = _compile(source, content, beside, pattern, special_tokens, key)
         cache.keep(compiled)
     if present:
         cache.keep_stamp(present, key)

@@ -3,8 +3,11 @@ import io
 import json
 import os
 import pty
+import subprocess
 from html.parser import HTMLParser
 from pathlib import Path
+
+import pytest
 
 import toksmith
 
@@ -57,7 +60,8 @@ def test_a_pipe_that_nobody_writes_to_is_not_waited_for(cli):
 def test_a_slow_pipe_is_waited_for_when_a_person_is_there(cli):
     ours, theirs = pty.openpty()
     with cli.start("compare", "-t", "bytes", "--json", stderr=theirs) as process:
-        assert b"waiting for standard input" in os.read(ours, 1000)
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(2)
         assert json.loads(process.communicate(b"abc")[0])["totals"][0]["tokens"] == 3
     os.close(ours)
     os.close(theirs)

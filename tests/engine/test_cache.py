@@ -1,5 +1,4 @@
 import base64
-import gc
 import os
 import random
 import subprocess
@@ -118,16 +117,14 @@ def test_the_oldest_images_go_when_the_cache_is_full(folder, ranks, monkeypatch)
     assert len(list(folder.glob("*.image"))) == 1
 
 
-@pytest.mark.parametrize("enabled", [False, True])
-def test_a_first_load_leaves_the_collector_as_it_was_even_if_it_fails(folder, ranks, enabled):
-    gc.enable() if enabled else gc.disable()
-    try:
-        with pytest.raises(toksmith.ToksmithError):
-            toksmith.load(ranks, pattern="(")
-        toksmith.load(ranks, pattern=PATTERN)
-        assert gc.isenabled() == enabled
-    finally:
-        gc.enable()
+def test_a_first_load_leaves_the_collector_and_forking_alone(folder, ranks):
+    program = f"""
+import gc, os, random, logging, threading, concurrent.futures.thread
+gc.disable = gc.freeze = gc.set_threshold = os.register_at_fork = None
+import toksmith, toksmith.compat.tiktoken
+toksmith.load({str(ranks)!r}, pattern={PATTERN!r})
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_cached_load_imports_no_heavy_package(gpt2):

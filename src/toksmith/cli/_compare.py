@@ -19,9 +19,6 @@ from toksmith.cli._paths import refuse_overwriting
 from toksmith.cli._plots import check_plot, store_plot
 from toksmith.cli._progress import progress_bar
 
-_PATIENCE = 2
-"""The seconds that an unattended job waits for standard input."""
-
 
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=values.TOKENIZER)
@@ -136,16 +133,16 @@ def compare(
 
 
 def _is_text_piped_in() -> bool:
-    """Waits for the first byte, or the end, as any filter does.
+    """Tell whether standard input holds the text to compare on.
 
-    But ssh and job runners hand down a pipe that nobody writes to or closes, and nothing tells it
-    from a slow one. So a job that nobody could interrupt gives up, where pipes can be polled.
+    A pipe that a person has set up is read as any filter reads it. But ssh and job runners hand
+    down a pipe that nobody writes to or closes, so a job with no terminal takes only one that
+    already has text in it.
     """
     if sys.stdin is None or sys.stdin.isatty():
         return False
-    if sys.platform != "win32" and not select.select([sys.stdin], [], [], _PATIENCE)[0]:
-        if not is_watched():
-            note("standard input is silent, so it is not read. Give - to wait for it.")
-            return False
-        note("waiting for standard input.")
+    can_poll = sys.platform != "win32"
+    if can_poll and not is_watched() and not select.select([sys.stdin], [], [], 0)[0]:
+        note("standard input is silent, so it is not read. Give - to wait for it.")
+        return False
     return bool(cast(BufferedReader, sys.stdin.buffer).peek(1))

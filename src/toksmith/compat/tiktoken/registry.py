@@ -4,9 +4,6 @@ A plug-in is a module in the namespace package `tiktoken_ext`. Its `ENCODING_CON
 each name to a function that returns the arguments of `Encoding`.
 """
 
-import os
-import sys
-import threading
 from collections.abc import Iterator
 from importlib import import_module
 from importlib.util import find_spec
@@ -20,19 +17,13 @@ ENCODINGS = Encoding._registered
 ENCODING_CONSTRUCTORS: dict[str, Constructor] | None = None
 """None until the plug-ins have been looked for. Callers add to this and to `ENCODINGS`."""
 
-_lock = threading.RLock()  # a plug-in's constructor may ask for the encoding that it extends
-if sys.platform != "win32":  # the thread that holds it is not in a forked child
-    os.register_at_fork(after_in_child=lambda: globals().update(_lock=threading.RLock()))
-
 
 def get_encoding(encoding_name: str) -> Encoding:
     """The encoding of this name, which is made once. An unknown name is a ValueError."""
     if not isinstance(encoding_name, str):
         raise ArgumentError(f"an encoding's name is a str, not {type(encoding_name).__name__}.")
-    if encoding_name not in ENCODINGS:
-        with _lock:
-            if encoding_name not in ENCODINGS:
-                ENCODINGS[encoding_name] = _make(encoding_name)
+    if encoding_name not in ENCODINGS:  # threads that race all get the first that is stored
+        ENCODINGS.setdefault(encoding_name, _make(encoding_name))
     return ENCODINGS[encoding_name]
 
 
@@ -58,18 +49,17 @@ def _make(name: str) -> Encoding:
 
 def _find_constructors() -> dict[str, Constructor]:
     global ENCODING_CONSTRUCTORS
-    with _lock:
-        if ENCODING_CONSTRUCTORS is None:
-            found = dict(_openai_public.ENCODING_CONSTRUCTORS)
-            for plugin in _plugins():
-                theirs = getattr(import_module(plugin), "ENCODING_CONSTRUCTORS", None)
-                if theirs is None:
-                    raise ArgumentError(f"the plug-in {plugin} has no ENCODING_CONSTRUCTORS.")
-                if taken := found.keys() & theirs:
-                    raise ArgumentError(f"the plug-in {plugin} defines {min(taken)} a second time.")
-                found |= theirs
-            ENCODING_CONSTRUCTORS = found
-        return ENCODING_CONSTRUCTORS
+    if ENCODING_CONSTRUCTORS is None:
+        found = dict(_openai_public.ENCODING_CONSTRUCTORS)
+        for plugin in _plugins():
+            theirs = getattr(import_module(plugin), "ENCODING_CONSTRUCTORS", None)
+            if theirs is None:
+                raise ArgumentError(f"the plug-in {plugin} has no ENCODING_CONSTRUCTORS.")
+            if taken := found.keys() & theirs:
+                raise ArgumentError(f"the plug-in {plugin} defines {min(taken)} a second time.")
+            found |= theirs
+        ENCODING_CONSTRUCTORS = ENCODING_CONSTRUCTORS or found  # another thread may have been first
+    return ENCODING_CONSTRUCTORS
 
 
 def _plugins() -> Iterator[str]:

@@ -17,7 +17,6 @@ from transformers.utils import chat_template_utils
 
 from toksmith._arguments import as_int, at_least
 from toksmith._engine.decoding.chain import Chain
-from toksmith._forks import collector_paused
 from toksmith._saving import check_pretrained, remove_other_templates
 from toksmith._tokenizer import Tokenizer
 from toksmith.compat.transformers import _edits, _pretrained
@@ -168,8 +167,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
             if key in self.model_input_names if kwargs.get(argument) is None else kwargs[argument]:
                 keys.append(key)
         request = Request(self._current.as_flagged, sides, options)
-        with collector_paused():
-            data = request.answer(keys, as_arrays=return_tensors is not None)
+        data = request.answer(keys, as_arrays=return_tensors is not None)
         rows = data["input_ids"]
         if max_length is None:
             longest = max(rows if isinstance(rows, list) else rows[:1], key=len, default=())
