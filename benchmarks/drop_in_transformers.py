@@ -13,7 +13,7 @@ from functools import partial
 import harness
 import transformers
 
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 from toksmith.compat.transformers import AutoTokenizer
 
 FORMS = {"lists": None, "NumPy": "np"} | (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import toksmith
 from toksmith._documents import find_files, read_documents
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 
 PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 """The bytes in a unit of `ru_maxrss`."""

@@ -12,7 +12,7 @@ from functools import partial
 import harness
 import transformers
 
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 
 OPTIONS = {"max_length": 128, "truncation": True, "padding": True}
 

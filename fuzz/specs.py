@@ -8,8 +8,8 @@ from fuzz import charsmaps
 from fuzz.choices import Choices
 from fuzz.texts import FRAGMENTS
 from toksmith import Tokenizer, spec
-from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER, spell
 from toksmith.errors import FormatError, UnsupportedError
+from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER, spell
 from toksmith.training._presets import PRESETS
 
 MODELS = get_args(spec.Model)

@@ -45,7 +45,7 @@ def shared():
 @pytest.fixture
 def settled(monkeypatch):
     """Lets the cache go by the times of files that have only just been written."""
-    monkeypatch.setattr("toksmith._sources._cache._SETTLED_SECONDS", 0)
+    monkeypatch.setattr("toksmith._support.cache._SETTLED_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

@@ -8,9 +8,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from toksmith import Tokenizer, ToksmithError, spec
-from toksmith._alphabet import ALPHABET, BYTE_PIECES
-from toksmith.formats._write import FORMATS
+from toksmith.formats._writers import FORMATS
 from toksmith.spec import AddedToken, Pattern, Slot, Spec
+from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES
 
 TEXT = " Ab ab<s>abc 12,  é▁中\n<x> ab"
 PIECES = ("<unk>", "<s>", "<x>", "▁", "a", "b", "ab", "▁ab", "##b")

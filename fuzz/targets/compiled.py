@@ -13,8 +13,8 @@ from fuzz import charsmaps, mutations, specs, texts
 from fuzz.choices import Choices, seeds
 from fuzz.target import target
 from toksmith import _kernel, spec
-from toksmith._alphabet import ALPHABET
 from toksmith._engine import image
+from toksmith.spec._alphabet import ALPHABET
 
 _TABLES = {"kind": b"scan", "count": 3, "model.pieces": bytes(range(100)), "empty": b""}
 _RULES = {"a": "b", "ab": " x  y ", "abc": "", "é": "e\u0301", "\t": " ", "中文": "▁", "😀": "a"}
@@ -29,7 +29,7 @@ def damaged_cache(data: bytes) -> None:
     with (
         TemporaryDirectory() as folder,
         patch.dict(os.environ, TOKSMITH_CACHE=folder),
-        patch("toksmith._sources._cache._SETTLED_SECONDS", 0),
+        patch("toksmith._support.cache._SETTLED_SECONDS", 0),
     ):
         source = tok.save(Path(folder, "fuzzed.toksmith"))
         toksmith.load(source)

@@ -15,10 +15,10 @@ from fuzz import mutations, specs, texts
 from fuzz.choices import Choices, seeds
 from fuzz.target import target
 from toksmith import _kernel, spec
-from toksmith._alphabet import ALPHABET, spell
 from toksmith._documents.fields import find_field
 from toksmith._engine.decoding import PlainDecoder
 from toksmith.errors import ArgumentError, UnsupportedError
+from toksmith.spec._alphabet import ALPHABET, spell
 from toksmith.training._presets import PRESETS
 
 T = TypeVar("T")

@@ -7,8 +7,8 @@ from fuzz import mutations
 from fuzz.target import target
 from fuzz.targets._tokenizers import TEXT
 from toksmith import Tokenizer
-from toksmith._engine.dialects import export
-from toksmith.formats._rank_file._known import ENCODINGS
+from toksmith._engine.patterns import export
+from toksmith.formats._rank_file.known import ENCODINGS
 from toksmith.spec import Pattern, RankBPE, Spec, Split
 
 _SYNTAX = r"""

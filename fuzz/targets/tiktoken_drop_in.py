@@ -7,8 +7,8 @@ from fuzz import mutations
 from fuzz.target import target
 from fuzz.targets._tokenizers import TEXT, scratch
 from fuzz.targets.vocabularies import rank_files
-from toksmith._alphabet import ALPHABET
 from toksmith.compat.tiktoken import Encoding, load
+from toksmith.spec._alphabet import ALPHABET
 
 
 def _use(ranks: dict[bytes, int]) -> None:

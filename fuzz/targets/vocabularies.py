@@ -16,8 +16,8 @@ from fuzz.target import target
 from fuzz.targets._tokenizers import BYTE_LEVEL, PIECES, SENTENCEPIECE, SPECS, saved, use
 from toksmith import Tokenizer, ToksmithError, formats
 from toksmith.formats import _native
-from toksmith.formats._gguf._metadata import Metadata
-from toksmith.formats._sentencepiece_proto import ModelProto
+from toksmith.formats._gguf.metadata import Metadata
+from toksmith.formats._sentencepiece.proto import ModelProto
 from toksmith.spec import _canonical
 
 _TOKENS = [*(bytes([byte]) for byte in range(256)), b"ab", b" ab"]

@@ -1,4 +1,4 @@
-// A split pattern of one of the known families, as parameters. `_engine/scan_rule.py` derives
+// A split pattern of one of the known families, as parameters. `_engine/patterns/scan_rule.py` derives
 // them, and `simd/scanner.inc` runs them.
 #pragma once
 

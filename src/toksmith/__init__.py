@@ -8,14 +8,14 @@
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
+from toksmith._core.model_inputs import ModelInputs
+from toksmith._core.patches import Patches, patch
+from toksmith._core.results import Batch, Tokens
+from toksmith._core.stream import Stream
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine import backend
-from toksmith._inputs import ModelInputs
-from toksmith._lazy import lazily
-from toksmith._load import load
-from toksmith._patches import Patches, patch
-from toksmith._results import Batch, Tokens
-from toksmith._stream import Stream
-from toksmith._tokenizer import Tokenizer
+from toksmith._loading.loader import load
+from toksmith._support.lazy import lazily
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -87,15 +87,15 @@ __all__ = [
 # These need msgspec or more, which a cached load doesn't wait for.
 if TYPE_CHECKING:
     from toksmith import audit, chat, corpus, cost, spec
-    from toksmith._packing.in_memory import pack
-    from toksmith._packing.rows import Packed
+    from toksmith.corpus._pack.in_memory import pack
+    from toksmith.corpus._pack.rows import Packed
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
+    from toksmith.training._counting.word_counts import WordCounts
     from toksmith.training._extend import extend
-    from toksmith.training._extension import Extension
+    from toksmith.training._extend.extension import Extension
     from toksmith.training._shrink import Shrunk, shrink
     from toksmith.training._train import count_words, train
-    from toksmith.training._word_counts import WordCounts
 else:
     _LAZY = {
         "_packing.in_memory": ["pack"],

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import Tokenizer, spec
-from toksmith._alphabet import ALPHABET
 from toksmith.audit import audit, token_usage
+from toksmith.spec._alphabet import ALPHABET
 
 BOS, EOS = spec.AddedToken("<s>", 256, special=True), spec.AddedToken("</s>", 257, special=True)
 CLEAN = spec.Spec(

@@ -10,9 +10,9 @@ from samples import GPT2, R50K
 
 import toksmith
 from toksmith import Tokenizer, audit, spec
-from toksmith._alphabet import ALPHABET, spell
-from toksmith._saving import Target
-from toksmith.audit._diff import _probes
+from toksmith.audit._diff import probes
+from toksmith.formats._saving import Target
+from toksmith.spec._alphabet import ALPHABET, spell
 
 
 def changed(tok, **fields):
@@ -86,7 +86,7 @@ def test_two_swapped_merges_of_gpt2_are_caught(gpt2):
 @pytest.fixture
 def brief_search(monkeypatch):
     """A search that finds nothing tries all of Unicode, which a test of the verdict can spare."""
-    monkeypatch.setattr(_probes, "derived", lambda *_: [["", "a", "ab ba", "abc"]])
+    monkeypatch.setattr(probes, "derived", lambda *_: [["", "a", "ab ba", "abc"]])
 
 
 def unshown(a, b):

@@ -8,8 +8,8 @@ from safetensors.numpy import save_file
 
 import toksmith
 from toksmith import Tokenizer, spec
-from toksmith._alphabet import ALPHABET
 from toksmith.audit import audit, glitch_tokens, scan
+from toksmith.spec._alphabet import ALPHABET
 
 WORDS = [a + b for a in "abcdefghijklmnopqrstuvwxyz" for b in "abcdefghijklmnopqrstuvwxyz"]
 TOK = Tokenizer(

@@ -8,7 +8,7 @@ from samples import GPT2
 
 import toksmith
 from toksmith import audit, spec
-from toksmith._engine import regex_search
+from toksmith._engine.patterns import regex_search
 
 SAMPLE = Path(__file__).with_name("version_1.lock")
 

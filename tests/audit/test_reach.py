@@ -9,9 +9,9 @@ import regex
 
 import toksmith
 from toksmith import Tokenizer, spec
-from toksmith._alphabet import ALPHABET, BYTE_PIECES, spell
 from toksmith.audit._reach import reach
 from toksmith.audit._reach.patterns import always_cuts
+from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, spell
 
 
 def split(source, *options):

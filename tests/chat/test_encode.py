@@ -11,8 +11,8 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import spec
-from toksmith._alphabet import ALPHABET
 from toksmith.chat import encode
+from toksmith.spec._alphabet import ALPHABET
 
 # It passes every field through something: trim, upper, tojson, format, a macro, brackets.
 BUSY = """{% macro call(f) %}

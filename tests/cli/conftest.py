@@ -12,8 +12,9 @@ from warnings import catch_warnings
 
 import pytest
 
-from toksmith._alphabet import ALPHABET
-from toksmith.cli import _output, main
+from toksmith.cli import main
+from toksmith.cli._render import output as _output
+from toksmith.spec._alphabet import ALPHABET
 
 
 class Cli:

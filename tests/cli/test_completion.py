@@ -11,14 +11,14 @@ from pathlib import Path
 import pytest
 from command_tree import COMMANDS
 
-from toksmith._packing.plan import METHODS, TOO_LONG
 from toksmith.audit._compare.measures import MEASURES
-from toksmith.audit._lock_file import DEFAULT_PATH
+from toksmith.audit._lock.file import DEFAULT_PATH
 from toksmith.audit._scan import KINDS
 from toksmith.cli import _values
 from toksmith.corpus._layouts import LAYOUTS
-from toksmith.corpus._manifest import SPLITS
-from toksmith.formats._write import FORMATS
+from toksmith.corpus._pack.plan import METHODS, TOO_LONG
+from toksmith.corpus._storage.manifest import SPLITS
+from toksmith.formats._writers import FORMATS
 from toksmith.training._options import SCORES
 from toksmith.training._presets import DEFAULTS, PRESETS
 

@@ -13,7 +13,7 @@ from command_tree import COMMANDS
 from safetensors.numpy import save_file
 
 import toksmith
-from toksmith import _load
+from toksmith._loading import loader
 
 TEXT = "The capital is a city, and naïve tokenisers cut it 12 ways.\n"
 CHAT = json.dumps([{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}])
@@ -78,9 +78,9 @@ def _project(call, monkeypatch, wrapped, example):
     Path("my-model/tokenizer_config.json").write_text(json.dumps(settings))
     weights = np.random.default_rng(0).normal(size=(258, 8)).astype("f4")
     save_file({"wte.weight": weights}, "my-model/model.safetensors")
-    model, gpt2 = map(_load.resolve, ["my-model", "gpt2"])
+    model, gpt2 = map(loader.resolve, ["my-model", "gpt2"])
     found = gpt2 if "decode -t gpt2" in example else model
-    monkeypatch.setattr(_load, "resolve", lambda name, **_: found._replace(name=str(name)))
+    monkeypatch.setattr(loader, "resolve", lambda name, **_: found._replace(name=str(name)))
     call("lock", "my-model")
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from toksmith.cli._id_lines import Run, format_ids, parse_ids
+from toksmith.cli._reading.id_lines import Run, format_ids, parse_ids
 from toksmith.errors import DocumentError
 
 

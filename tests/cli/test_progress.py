@@ -1,7 +1,7 @@
 import subprocess
 import time
 
-from toksmith.cli._progress import _PATIENCE
+from toksmith.cli._render.progress import _PATIENCE
 
 COUNT = ("count", "-t", "bytes")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from toksmith.cli._token_lists import read_glitches
+from toksmith.cli._reading.token_lists import read_glitches
 from toksmith.errors import DocumentError
 
 

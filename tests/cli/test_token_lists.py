@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from toksmith.cli._token_lists import read_tokens
+from toksmith.cli._reading.token_lists import read_tokens
 from toksmith.errors import DocumentError
 
 

@@ -11,7 +11,8 @@ from corpus_samples import EOS, FORMATS, json_lines, small_tokenizer
 
 import toksmith
 from toksmith import ArgumentError, DocumentError, TemplateError, corpus
-from toksmith.corpus import _build, _chats
+from toksmith.corpus import _build
+from toksmith.corpus._build import chats as _chats
 
 TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {{ m.content }}<end>{% endfor %}"

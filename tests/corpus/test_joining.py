@@ -6,7 +6,8 @@ import pytest
 from corpus_samples import contents, make_texts, read_back, small_tokenizer, write_jsonl
 
 from toksmith import corpus
-from toksmith.corpus import _build, _join
+from toksmith.corpus import _build
+from toksmith.corpus._build import join
 
 TOK = small_tokenizer()
 TEXTS = make_texts(600)
@@ -29,7 +30,7 @@ def build(output, files="in.jsonl", **options):
 def build_unjoined(monkeypatch, *arguments, **options):
     """Each task's shards as they are, which is how some stored corpora have them."""
     with monkeypatch.context() as patches:
-        for module in _build, _join:
+        for module in _build, join:
             patches.setattr(module, "fewest_tokens", lambda _: 0)
         return build(*arguments, **options)
 

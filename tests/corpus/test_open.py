@@ -13,8 +13,8 @@ import pytest
 from corpus_samples import EOS, FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import ArgumentError, FormatError, NotFoundError, RowError, corpus
-from toksmith.corpus import _manifest
 from toksmith.corpus._layouts import parquet
+from toksmith.corpus._storage import manifest as _manifest
 
 TEXTS = make_texts(60, words=30)
 DOCUMENTS = [[*text.encode(), EOS] for text in TEXTS]
@@ -56,7 +56,7 @@ def test_windows_run_across_documents_and_shards(tmp_path, format):
 @pytest.mark.parametrize("empty", [[], [""]])
 def test_parquet_is_read_across_its_row_groups(tmp_path, monkeypatch, empty):
     monkeypatch.setattr(parquet, "_ROW_GROUP", 200)
-    monkeypatch.setattr("toksmith._batches._MOST_PARTS", 3)
+    monkeypatch.setattr("toksmith._core.batches._MOST_PARTS", 3)
     written = [text for one in TEXTS for text in (one, *empty)]
     paths = [tmp_path / f"{number:03}.txt" for number in range(len(written))]
     for path, text in zip(paths, written, strict=True):

@@ -8,7 +8,7 @@ from corpus_samples import EOS, built, make_texts
 
 import toksmith
 from toksmith import ArgumentError, FileError, FormatError, corpus
-from toksmith.corpus import _pack
+from toksmith.corpus._build import packed
 
 TEXTS = ["", *make_texts(60, words=30), "long " * 700, "", "last"]
 
@@ -20,9 +20,9 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(_pack, "_BATCH_TOKENS", 700)
-    monkeypatch.setattr(_pack, "_BATCH_SEGMENTS", 25)
-    monkeypatch.setattr(_pack, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(packed, "_BATCH_TOKENS", 700)
+    monkeypatch.setattr(packed, "_BATCH_SEGMENTS", 25)
+    monkeypatch.setattr(packed, "_FEWEST_ROWS", 1)
 
 
 def assert_same(ours, theirs):
@@ -79,7 +79,7 @@ def test_a_run_that_was_killed_cannot_be_opened_and_starts_again(
         raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patches:
-        patches.setattr(_pack, "to_bytes", copy_and_fail)
+        patches.setattr(packed, "to_bytes", copy_and_fail)
         with pytest.raises(FileError, match=r"can't write to .*No space left"):
             corpus.pack(folder, tmp_path / "rows", 64)
     assert "is unfinished" in corpus.verify(tmp_path / "killed").problems[0]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from toksmith.corpus import _ray
+from toksmith.corpus._build import ray as _ray
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import spec
-from toksmith.corpus._folder import UNFINISHED, LocalFolder
+from toksmith.corpus._storage import UNFINISHED, LocalFolder
 
 TOK = small_tokenizer()
 

@@ -6,8 +6,9 @@ import pytest
 from corpus_samples import FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import DocumentError, NotFoundError, ToksmithError, corpus
-from toksmith.corpus import _contents, _manifest
-from toksmith.corpus._source import Source
+from toksmith.corpus._storage import contents
+from toksmith.corpus._storage import manifest as _manifest
+from toksmith.corpus._storage.source import Source
 
 TEXTS = make_texts(12, words=30)
 
@@ -47,7 +48,7 @@ def test_any_byte_of_the_manifest_is_guarded(tmp_path):
     for place in range(len(data)):
         for bits in 1, 2, 0x20, 0x80, 0xFF:
             with pytest.raises(ToksmithError):
-                _contents.parse_manifest(source, path.name, flipped(data, place, bits))
+                contents.parse_manifest(source, path.name, flipped(data, place, bits))
     for old, new in (b" ", b"\t"), (b"\n", b"\r"), (b"{", b"\xef\xbb\xbf{"):
         path.write_bytes(data.replace(old, new, 1))
         assert is_blamed(path)

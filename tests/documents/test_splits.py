@@ -19,7 +19,7 @@ from documents.saved import (
     write,
 )
 
-from toksmith._batches import batches
+from toksmith._core.batches import batches
 from toksmith._documents import read_records, read_split
 from toksmith.errors import DocumentError, MissingExtraError
 

@@ -4,9 +4,9 @@ import pytest
 from bpe_samples import BYTE_PIECES
 
 import toksmith
-from toksmith._alphabet import ALPHABET
 from toksmith._engine.bpe import can_take_bytes
 from toksmith.spec import ByteLevel, MergeBPE, PieceKinds, RankBPE, ScoreBPE, Spec
+from toksmith.spec._alphabet import ALPHABET
 
 AB, SCORES = ("a", "b"), (0.0, 0.0)
 

@@ -6,7 +6,7 @@ import tiktoken
 from tokenizers import Regex, decoders, pre_tokenizers
 
 from toksmith._engine import unicode
-from toksmith._engine.dialects import compile_pattern
+from toksmith._engine.patterns import compile_pattern
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Pattern
 

@@ -1,7 +1,7 @@
 import pytest
 from samples import CL100K, DEEPSEEK, GPT2, LLAMA3, bytes_only, splits, words_of
 
-from toksmith._engine.scan_rule import recognize
+from toksmith._engine.patterns.scan_rule import recognize
 from toksmith.spec import Digits, Pattern, Split
 
 

@@ -13,8 +13,8 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import audit, chat
-from toksmith._alphabet import ALPHABET
 from toksmith.spec import AddedToken, ByteLevel, Config, MergeBPE, Roles, Spec
+from toksmith.spec._alphabet import ALPHABET
 
 TOKENS = "<u> <a> <e> <s> <r> </r> <think> </think> <call> </call> <|user|> <|assistant|> Bot"
 TURNS = (

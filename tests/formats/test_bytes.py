@@ -1,5 +1,5 @@
-from toksmith._alphabet import unspell
 from toksmith.formats import bytes_spec
+from toksmith.spec._alphabet import unspell
 
 
 def test_each_byte_is_its_own_id_and_there_is_no_other():

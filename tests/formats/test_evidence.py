@@ -17,9 +17,9 @@ from huggingface_hub import hf_hub_download
 from model_folders import WORDS, save, sentencepiece_model
 
 import toksmith
-from toksmith._alphabet import ALPHABET, spell
 from toksmith.errors import ArgumentError, FormatError, UnsupportedError
-from toksmith.formats._sentencepiece_proto import ModelProto
+from toksmith.formats._sentencepiece.proto import ModelProto
+from toksmith.spec._alphabet import ALPHABET, spell
 
 SPECIALS = WORDS[:5]
 SUPERBPE = r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]{2,}[\r\n/]*| +(?!\S)"

@@ -8,12 +8,12 @@ import pytest
 
 import toksmith
 from toksmith import formats
-from toksmith._alphabet import ALPHABET
-from toksmith._engine.scan_rule import recognize
+from toksmith._engine.patterns.scan_rule import recognize
 from toksmith.errors import ArgumentError, FormatError, ToksmithError, UnsupportedError
 from toksmith.formats._gguf import read_metadata
-from toksmith.formats._gguf._pre import RULES
+from toksmith.formats._gguf.pre import RULES
 from toksmith.spec import Roles, Slot
+from toksmith.spec._alphabet import ALPHABET
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 BYTES = {f"<0x{byte:02X}>": BYTE for byte in range(256)}

@@ -5,11 +5,11 @@ import pytest
 from tiktoken_ext import openai_public
 
 from toksmith import formats
-from toksmith._alphabet import ALPHABET, unspell
-from toksmith._sources import OPENAI_FILES, resolve
+from toksmith._loading import OPENAI_FILES, resolve
 from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, UnsupportedError
-from toksmith.formats._rank_file._known import ENCODINGS
+from toksmith.formats._rank_file.known import ENCODINGS
 from toksmith.spec import NFC, AddedToken, ByteLevel, Pattern, RankBPE, Slot, Spec, Split, Template
+from toksmith.spec._alphabet import ALPHABET, unspell
 
 
 def rank_file(tokens):

@@ -7,7 +7,7 @@ from sentencepiece import sentencepiece_model_pb2 as schema
 import toksmith
 from toksmith import formats
 from toksmith.errors import FormatError, ToksmithError, UnsupportedError
-from toksmith.formats._sentencepiece_proto import ModelProto
+from toksmith.formats._sentencepiece.proto import ModelProto
 from toksmith.spec import (
     AddedToken,
     PieceKinds,

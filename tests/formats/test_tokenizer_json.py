@@ -10,8 +10,7 @@ import tokenizers
 
 from toksmith import Tokenizer, formats
 from toksmith import spec as steps
-from toksmith._alphabet import ALPHABET
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 from toksmith.errors import ArgumentError, FormatError, ToksmithError, UnsupportedError
 from toksmith.spec import (
     MAX_ID,
@@ -26,6 +25,7 @@ from toksmith.spec import (
     Split,
     TrimOffsets,
 )
+from toksmith.spec._alphabet import ALPHABET
 
 PIECES = (*ALPHABET, "ab", "abc")
 VOCAB = {piece: i for i, piece in enumerate(PIECES)}

@@ -13,10 +13,10 @@ from transformers import AutoTokenizer
 from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
 import toksmith
-from toksmith._alphabet import ALPHABET
 from toksmith.errors import FormatError, ToksmithError, UnsupportedError
-from toksmith.formats._transformers._families import family_named
+from toksmith.formats._transformers.families import family_named
 from toksmith.spec import Config, MergeBPE, Roles, Spec
+from toksmith.spec._alphabet import ALPHABET
 
 ROLES = ("bos", "eos", "pad", "unk", "sep", "cls", "mask")
 OWN_CODE = {"auto_map": {"AutoTokenizer": ["tokenization.Mine", None]}}

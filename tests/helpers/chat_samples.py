@@ -8,7 +8,7 @@ import tokenizers
 from transformers import PreTrainedTokenizerFast
 
 import toksmith
-from toksmith._alphabet import ALPHABET
+from toksmith.spec._alphabet import ALPHABET
 
 CHATML = (
     "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"

@@ -6,7 +6,7 @@ import sentencepiece
 import tiktoken
 import tokenizers
 
-from toksmith._saving import Target
+from toksmith.formats._saving import Target
 
 
 def in_tokenizers(path):

@@ -6,9 +6,9 @@ import tokenizers
 
 import toksmith
 from toksmith import formats
-from toksmith._alphabet import ALPHABET, spell
 from toksmith._kernel import Rest
 from toksmith.spec import ByteLevel, MergeBPE, Pattern, RankBPE, Spec, Split
+from toksmith.spec._alphabet import ALPHABET, spell
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"

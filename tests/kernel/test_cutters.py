@@ -6,7 +6,7 @@ import tiktoken
 from samples import bytes_only, words_of
 from tokenizers import Regex, pre_tokenizers
 
-from toksmith._engine import regex_search
+from toksmith._engine.patterns import regex_search
 from toksmith.errors import ToksmithError
 from toksmith.spec import (
     BertSplit,

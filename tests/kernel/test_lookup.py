@@ -8,10 +8,10 @@ import tokenizers
 from reference import lookup
 
 import toksmith
-from toksmith._limits import LONGEST_PIECE
+from toksmith._support.limits import LONGEST_PIECE
 from toksmith.errors import ArgumentError, FormatError, UnsupportedError
 from toksmith.formats import _sentencepiece
-from toksmith.formats._sentencepiece_proto import ModelProto, ModelType, PieceType
+from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
 from toksmith.spec import (
     AddedToken,
     Characters,

@@ -12,8 +12,8 @@ from samples import GPT2, parts_between, splits
 
 import toksmith
 from toksmith import formats
-from toksmith._alphabet import ALPHABET, spell
 from toksmith.spec import AddedToken, ByteLevel, MergeBPE, RankBPE, ScoreBPE, Spec
+from toksmith.spec._alphabet import ALPHABET, spell
 
 # These share first, middle and last bytes, so a merge of fragments fits in many places.
 IDEOGRAPHS = "中丸席帀渭"

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 import toksmith
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 from toksmith.spec import (
     NFC,
     AddedToken,

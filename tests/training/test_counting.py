@@ -8,10 +8,12 @@ import regex
 
 import toksmith
 from toksmith import WordCounts, count_words
-from toksmith._alphabet import spell
-from toksmith._batches import batches
+from toksmith._core.batches import batches
 from toksmith._documents import BLOCK_SIZE
-from toksmith.training import _continuing, _counting, _presets
+from toksmith.spec._alphabet import spell
+from toksmith.training import _presets
+from toksmith.training._counting import counter
+from toksmith.training._extend import continuing
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
@@ -51,7 +53,7 @@ def test_a_streamed_file_counts_as_its_text(text, preset, tmp_path):
 
 
 def test_a_stream_with_no_safe_cut_is_not_held_whole(gpt2):
-    [(batch, _)] = batches(gpt2, [iter(["a" * 1000] * 40)], _counting.MOST_UNCUT)
+    [(batch, _)] = batches(gpt2, [iter(["a" * 1000] * 40)], counter.MOST_UNCUT)
     assert list(map(len, batch)) == [16_000, 16_000, 8000]
 
 
@@ -65,11 +67,11 @@ def test_leading_spaces_are_counted_as_the_model_will_get_them():
 
 
 def test_an_extension_counts_letters_apart_from_the_rest_in_the_kernel():
-    source = _continuing.with_trainers_cuts(_presets.PRESETS["sentencepiece"])
-    words, _ = _counting.count_documents(source, ["a.b (c), 12"], None, None)
+    source = continuing.with_trainers_cuts(_presets.PRESETS["sentencepiece"])
+    words, _ = counter.count_documents(source, ["a.b (c), 12"], None, None)
     expected = {"▁a", ".", "b", "▁(", "c", "),", "▁", "1", "2"}
-    assert dict(_counting.with_counts(words)).keys() == expected
-    assert toksmith.Tokenizer(_counting.counting_steps(source))._scanner == "kernel"
+    assert dict(counter.with_counts(words)).keys() == expected
+    assert toksmith.Tokenizer(counter.counting_steps(source))._scanner == "kernel"
 
 
 def test_bytes_that_are_not_utf8_are_counted_by_a_byte_level_pipeline():

@@ -8,7 +8,7 @@ import tokenizers
 from reference import merge_learning
 
 import toksmith
-from toksmith._alphabet import ALPHABET
+from toksmith.spec._alphabet import ALPHABET
 
 pytestmark = pytest.mark.filterwarnings("ignore:the corpus fills only")
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 from toksmith import _kernel
-from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.image import Tables
-from toksmith._limits import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check
+from toksmith._support.limits import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import AddedToken
+from toksmith.spec._alphabet import MARKER
 
 _MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
 

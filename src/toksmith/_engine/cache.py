@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.compiled import Compiled
-from toksmith._sources import cache_folder
-from toksmith._storing import write_atomically
+from toksmith._loading import cache_folder
+from toksmith._support.storing import write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:

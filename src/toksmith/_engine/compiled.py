@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
-from toksmith._forks import cached_property
+from toksmith._support.cached import cached_property
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:

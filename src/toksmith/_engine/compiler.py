@@ -4,7 +4,6 @@ from array import array
 
 import msgspec
 
-from toksmith._alphabet import ALPHABET
 from toksmith._engine import (
     character_tables,
     image,
@@ -17,9 +16,10 @@ from toksmith._engine import (
 )
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
-from toksmith._limits import check_id
+from toksmith._support.limits import check_id
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import NFC, ByteLevel, Slot, Spec, Unigram, _canonical
+from toksmith.spec._alphabet import ALPHABET
 
 
 def compile_spec(written: Spec, cache_key: str) -> bytearray:

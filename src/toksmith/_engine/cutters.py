@@ -3,9 +3,10 @@
 from typing import get_args
 
 from toksmith import spec
-from toksmith._engine import matchers, unicode
+from toksmith._engine import unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables, within
+from toksmith._engine.patterns import matchers
 from toksmith.errors import FormatError
 
 _ANY = 255  # a group, as in kernel/steps/cutter.cpp

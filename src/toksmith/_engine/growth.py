@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from toksmith import spec
-from toksmith._limits import LONGEST_INSERTION
+from toksmith._support.limits import LONGEST_INSERTION
 
 _Step = TypeVar("_Step")
 _Ranges: TypeAlias = Sequence[tuple[int, int]]
@@ -54,10 +54,10 @@ def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
     """The characters that a match can hold, and the fewest of them."""
     if pattern.dialect == "literal":
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
-    from toksmith._engine import dialects
+    from toksmith._engine import patterns
 
-    tree = dialects.parse(pattern)
-    return dialects.characters_of(tree), tree.shortest
+    tree = patterns.parse(pattern)
+    return patterns.characters_of(tree), tree.shortest
 
 
 def _holds(ranges: _Ranges, code: int) -> bool:

@@ -7,12 +7,12 @@ from itertools import compress, count
 from typing import Any, TypeAlias
 
 from toksmith import _kernel
-from toksmith._alphabet import BYTE_PIECES, MARKER
 from toksmith._engine import seams
 from toksmith._engine.image import NO_ID, Pieces, Tables
-from toksmith._limits import LONGEST_PIECE
+from toksmith._support.limits import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
+from toksmith.spec._alphabet import BYTE_PIECES, MARKER
 
 LookupModel: TypeAlias = Unigram | WordPiece | LongestMatch | WholeWords | Characters
 

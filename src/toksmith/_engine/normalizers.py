@@ -1,11 +1,11 @@
 """The stages of the normalizers that need Unicode's tables or SentencePiece's."""
 
 from toksmith import _kernel, spec
-from toksmith._alphabet import MARKER
 from toksmith._engine import character_tables
 from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables
 from toksmith.errors import UnsupportedError
+from toksmith.spec._alphabet import MARKER
 
 
 def stages(step: spec.Normalizer) -> list[Tables]:

@@ -4,9 +4,9 @@ from array import array
 from itertools import compress, count
 from operator import length_hint
 
-from toksmith._alphabet import BYTE_PIECES
 from toksmith._engine.image import Pieces
 from toksmith.spec import MergeBPE, Model, RankBPE, ScoreBPE, Unigram
+from toksmith.spec._alphabet import BYTE_PIECES
 
 
 def table(model: Model, pieces: Pieces, takes_bytes: bool) -> bytes:

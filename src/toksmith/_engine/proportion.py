@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
-from toksmith import _limits as limits
 from toksmith._engine import growth
+from toksmith._support import limits
 from toksmith.errors import UnsupportedError
 from toksmith.spec import (
     ByteLevel,
@@ -69,7 +69,7 @@ def _check_patterns(patterns: Collection[Pattern]) -> None:
     limits.check(sum(lengths), most * limits.LONGEST_PATTERN, "characters in all the patterns")
     expressions = [pattern for pattern in patterns if pattern.dialect != "literal"]
     if len(expressions) > most:
-        from toksmith._engine.dialects import parse
+        from toksmith._engine.patterns import parse
 
         for size in accumulate(parse(pattern).size for pattern in expressions):
             limits.check(size, most * limits.MOST_RANGES, "ranges in all the patterns")

@@ -6,18 +6,11 @@ from functools import cache
 from itertools import accumulate, groupby
 
 from toksmith import _kernel, spec
-from toksmith._alphabet import ALPHABET, MARKER
-from toksmith._engine import (
-    added_tokens,
-    character_tables,
-    cutters,
-    image,
-    matchers,
-    normalizers,
-    scan_rule,
-)
+from toksmith._engine import added_tokens, character_tables, cutters, image, normalizers
 from toksmith._engine.image import Tables, within
+from toksmith._engine.patterns import matchers, scan_rule
 from toksmith.errors import FormatError
+from toksmith.spec._alphabet import ALPHABET, MARKER
 
 _BYTES_AT_A_TIME = 4096
 _SPACE = spec.Pattern(" ", "literal")

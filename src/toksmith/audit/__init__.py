@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from toksmith._lazy import lazily
+from toksmith._support.lazy import lazily
 
 __all__ = [
     "Alarm",
@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     from toksmith.audit._glitches.ranking import GlitchRanking, GlitchToken
     from toksmith.audit._glitches.usage import RareToken, TokenUsage
     from toksmith.audit._lock import Mismatch, Verification, lock, verify
-    from toksmith.audit._lock_file import Lock
+    from toksmith.audit._lock.file import Lock
     from toksmith.audit._scan import Alarm, scan
 else:
     _LAZY = {

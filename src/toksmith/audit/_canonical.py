@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from toksmith._arguments import as_int
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine.decoding import Ids
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import as_int
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from toksmith._engine.templates.limits import StoppedError
 from toksmith._engine.templates.template import Template
-from toksmith._forks import cached_property
+from toksmith._support.cached import cached_property
 from toksmith.chat._dialogue import Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form, arranged
 from toksmith.chat._messages import TOOLS

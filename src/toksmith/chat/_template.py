@@ -7,11 +7,11 @@ from functools import lru_cache
 
 from msgspec.structs import asdict
 
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._documents import File, read_text
 from toksmith._engine.templates.limits import StoppedError
 from toksmith._engine.templates.markers import Markers, looks_like_marker
 from toksmith._engine.templates.template import Template
-from toksmith._tokenizer import Tokenizer
 from toksmith.chat._ids import Encoder
 from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, for_template
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError

@@ -3,9 +3,9 @@
 import os
 import re
 
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine.templates.limits import StoppedError
 from toksmith._engine.templates.markers import SEAL
-from toksmith._tokenizer import Tokenizer
 from toksmith.chat._request import Request
 from toksmith.errors import TemplateError
 

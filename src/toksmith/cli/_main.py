@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 import toksmith
-from toksmith._display import visible
-from toksmith.cli._output import warn
+from toksmith._support.display import visible
+from toksmith.cli._render.output import warn
 from toksmith.errors import ToksmithError
 
 COMMANDS = (

@@ -1,14 +1,14 @@
 """Corpora as shards of ids, ready to train on."""
 
 from toksmith.corpus._build import build
-from toksmith.corpus._corpus import Corpus, Windows, open
-from toksmith.corpus._inspect import Shown, info, show
-from toksmith.corpus._manifest import Manifest
-from toksmith.corpus._pack import pack
-from toksmith.corpus._packed import PackedCorpus, open_packed
-from toksmith.corpus._packed_manifest import PackedManifest
-from toksmith.corpus._verify import Verification, verify
-from toksmith.corpus._words import Counted, count_words
+from toksmith.corpus._build.packed import pack
+from toksmith.corpus._build.words import Counted, count_words
+from toksmith.corpus._read.corpus import Corpus, Windows, open
+from toksmith.corpus._read.inspect import Shown, info, show
+from toksmith.corpus._read.packed import PackedCorpus, open_packed
+from toksmith.corpus._read.verify import Verification, verify
+from toksmith.corpus._storage.manifest import Manifest
+from toksmith.corpus._storage.packed_manifest import PackedManifest
 
 __all__ = [
     "Corpus",

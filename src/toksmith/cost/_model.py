@@ -7,11 +7,11 @@ from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
-from toksmith._arguments import at_least
-from toksmith._forks import cached_property
-from toksmith._load import load
-from toksmith._sources import openai_encoding, tuned_from
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._loading import openai_encoding, tuned_from
+from toksmith._loading.loader import load
+from toksmith._support.arguments import at_least
+from toksmith._support.cached import cached_property
 from toksmith.cost import _table
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, MissingExtraError
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-from toksmith._sources import tuned_from
+from toksmith._loading import tuned_from
 from toksmith.errors import ArgumentError, MissingExtraError
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from toksmith import _kernel
-from toksmith._arguments import as_int, check_text
-from toksmith._tokenizer import Specials, Tokenizer
+from toksmith._core.tokenizer import Specials, Tokenizer
+from toksmith._support.arguments import as_int, check_text
 from toksmith.errors import ArgumentError
 from toksmith.fit._budget import Budget
 from toksmith.fit._unicode import tables

@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 
-from toksmith._arguments import check_text
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Specials, Tokenizer
+from toksmith._core.tokenizer import Specials, Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import check_text
 from toksmith.fit._budget import reusable
 
 _SHORT = 1024

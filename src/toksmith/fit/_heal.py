@@ -4,9 +4,9 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from toksmith._arguments import check_text
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Specials, Tokenizer
+from toksmith._core.tokenizer import Specials, Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import check_text
 from toksmith.spec._facts import unknown_id
 
 

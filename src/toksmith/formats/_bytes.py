@@ -1,7 +1,7 @@
 """The tokenizer that needs no file."""
 
-from toksmith._alphabet import ALPHABET
 from toksmith.spec import ByteLevel, RankBPE, Spec
+from toksmith.spec._alphabet import ALPHABET
 
 
 def bytes_spec() -> Spec:

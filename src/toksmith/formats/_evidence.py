@@ -10,9 +10,9 @@ import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, takewhile
 
-from toksmith._alphabet import unspell_each
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.spec import MergeBPE, Pattern, Split
+from toksmith.spec._alphabet import unspell_each
 
 MANY = 100
 """More pieces than people add to a vocabulary, or take out of its merges, by hand."""

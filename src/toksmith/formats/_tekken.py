@@ -7,11 +7,11 @@ from typing import Annotated
 
 import msgspec
 
-from toksmith._alphabet import ALPHABET, spell
-from toksmith._limits import MOST_UNLISTED_TOKENS, check, check_id
+from toksmith._support.limits import MOST_UNLISTED_TOKENS, check, check_id
 from toksmith.errors import FormatError
 from toksmith.formats._ranked import ranked_spec
 from toksmith.spec import Config, Roles, Spec
+from toksmith.spec._alphabet import ALPHABET, spell
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
 _EARLY_SPECIAL_TOKENS = (

@@ -3,7 +3,7 @@
 Every file format is read into a `Spec`, and the engine is compiled from nothing else.
 """
 
-from toksmith._limits import MAX_ID
+from toksmith._support.limits import MAX_ID
 from toksmith.spec._config import Config, Padding, Roles, Truncation
 from toksmith.spec._decoders import (
     CTC,

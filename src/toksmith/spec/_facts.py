@@ -1,6 +1,6 @@
 """What can be asked of any Spec, whichever kind of model it has."""
 
-from toksmith._alphabet import BYTE_PIECES
+from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._models import Model, PieceKinds
 from toksmith.spec._spec import Spec
 from toksmith.spec._steps import ByteLevel

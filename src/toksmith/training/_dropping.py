@@ -6,7 +6,6 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from toksmith._alphabet import MARKER
 from toksmith.spec import (
     MergeBPE,
     Model,
@@ -20,6 +19,7 @@ from toksmith.spec import (
     WholeWords,
 )
 from toksmith.spec import _merges as merges
+from toksmith.spec._alphabet import MARKER
 from toksmith.spec._facts import affixes, kinds, names, reserved
 
 

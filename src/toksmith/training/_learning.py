@@ -7,26 +7,29 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from toksmith._alphabet import ALPHABET
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine import Compiled
-from toksmith._tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 from toksmith.spec import Model, Spec
+from toksmith.spec._alphabet import ALPHABET
 from toksmith.spec._facts import is_byte_level
-from toksmith.training import _merges, _shortfall, _whole
-from toksmith.training._job import Job
+from toksmith.training import _shortfall
+from toksmith.training._algorithms import merges, whole
+from toksmith.training._algorithms.job import Job
+from toksmith.training._counting.word_counts import WordCounts
 from toksmith.training._options import Plan
 from toksmith.training._presets import WORD_END, is_classic
 from toksmith.training._splitting import space_marker
 from toksmith.training._watching import Watcher
-from toksmith.training._word_counts import WordCounts
 
 _LEARNERS: Mapping[str, Callable[[Job], Model]] = {
-    "bpe": _merges.learn,
-    "wordpiece": _merges.learn,
-    "unigram": lambda job: import_module("toksmith.training._unigram").learn(job),  # needs NumPy
-    "word": _whole.learn_words,
-    "char": _whole.learn_characters,
+    "bpe": merges.learn,
+    "wordpiece": merges.learn,
+    "unigram": lambda job: import_module("toksmith.training._algorithms.unigram").learn(
+        job
+    ),  # needs NumPy
+    "word": whole.learn_words,
+    "char": whole.learn_characters,
 }
 
 
@@ -47,7 +50,7 @@ def learn(
     counts: WordCounts, plan: Plan, vocab_size: int, threads: int | None, watcher: Watcher
 ) -> TrainedTokenizer:
     check_counts(counts)
-    if watcher.trace and _LEARNERS[plan.algorithm] is not _merges.learn:
+    if watcher.trace and _LEARNERS[plan.algorithm] is not merges.learn:
         warnings.warn(f"trace shows merges, and {plan.algorithm!r} makes none.", stacklevel=3)
     characters = {} if is_byte_level(plan.recipe) else counts._words.characters()
     job = Job(

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from toksmith import spec
-from toksmith._alphabet import MARKER
 from toksmith.spec import AddedToken, ByteLevel, Pattern, Slot, Spec
+from toksmith.spec._alphabet import MARKER
 from toksmith.spec._facts import affixes
 
 WORD_END, _END_SUFFIX = "<", "/w>"

@@ -4,16 +4,23 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any, TypeAlias
 
-from toksmith._alphabet import ALPHABET
-from toksmith._arguments import PathName, as_paths, in_order, memory_limit, one_of, optional_count
 from toksmith._documents import find_files
-from toksmith._load import Loadable
+from toksmith._loading.loader import Loadable
+from toksmith._support.arguments import (
+    PathName,
+    as_paths,
+    in_order,
+    memory_limit,
+    one_of,
+    optional_count,
+)
+from toksmith.spec._alphabet import ALPHABET
 from toksmith.spec._facts import is_byte_level
 from toksmith.training import _options as options
-from toksmith.training._corpus import Source, count_sources
-from toksmith.training._job import check_room
+from toksmith.training._algorithms.job import check_room
+from toksmith.training._counting.sources import Source, count_sources
+from toksmith.training._counting.word_counts import WordCounts, check_same_words, combine
 from toksmith.training._presets import DEFAULTS
-from toksmith.training._word_counts import WordCounts, check_same_words, combine
 
 Counts: TypeAlias = WordCounts | PathName | Iterable[WordCounts | PathName]
 

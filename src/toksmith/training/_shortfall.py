@@ -3,13 +3,13 @@
 from collections import Counter
 from typing import NamedTuple
 
-from toksmith._alphabet import unspell
-from toksmith._display import counted
+from toksmith._core.probing import words
 from toksmith._engine.unicode import all_in
-from toksmith._probing import words
+from toksmith._support.display import counted
+from toksmith.spec._alphabet import unspell
 from toksmith.spec._facts import is_byte_level
-from toksmith.training._counting import counting_steps
-from toksmith.training._word_counts import WordCounts
+from toksmith.training._counting.counter import counting_steps
+from toksmith.training._counting.word_counts import WordCounts
 
 
 class _Cut(NamedTuple):

@@ -3,16 +3,16 @@
 from dataclasses import dataclass, field
 from itertools import chain
 
-from toksmith._arguments import Paths, Texts
-from toksmith._bars import stage_bars
-from toksmith._batches import count_ids
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.batches import count_ids
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import Paths, Texts
+from toksmith._support.progress import stage_bars
 from toksmith.errors import ArgumentError
 from toksmith.training import _dropping
 from toksmith.training import _options as options
-from toksmith.training._corpus import sources
-from toksmith.training._counting import MOST_UNCUT
+from toksmith.training._counting.counter import MOST_UNCUT
+from toksmith.training._counting.sources import sources
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:

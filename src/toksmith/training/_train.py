@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable
 
-from toksmith._arguments import Paths, Texts, memory_limit, optional_count
-from toksmith._bars import stage_bars
-from toksmith._load import Loadable
+from toksmith._loading.loader import Loadable
+from toksmith._support.arguments import Paths, Texts, memory_limit, optional_count
+from toksmith._support.progress import stage_bars
 from toksmith.errors import ArgumentError
-from toksmith.training._corpus import Weights, count_sources, sources
+from toksmith.training._counting.sources import Weights, count_sources, sources
+from toksmith.training._counting.word_counts import WordCounts
 from toksmith.training._learning import TrainedTokenizer, learn
 from toksmith.training._options import choose_pipeline
 from toksmith.training._setup import Counts, Setup
 from toksmith.training._watching import Trace, watching
-from toksmith.training._word_counts import WordCounts
 
 
 def train(

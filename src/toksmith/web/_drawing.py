@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterable
 from functools import lru_cache
 
-from toksmith._display import token_label, visible
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import token_label, visible
 from toksmith.audit._explain import Explanation, wording
 from toksmith.fit import Chunk
 from toksmith.spec._facts import unknown_id

@@ -6,8 +6,8 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from toksmith import audit, chat
-from toksmith._display import visible
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import visible
 from toksmith.audit._compare import measures
 from toksmith.audit._explain import wording
 from toksmith.fit import chunk

@@ -16,7 +16,7 @@ from samples import CL100K, FRAGMENTS, O200K, R50K, random_text
 from toksmith.compat import tiktoken as ours
 from toksmith.compat.tiktoken import _openai_public
 from toksmith.errors import ArgumentError, ToksmithError, UnsupportedError
-from toksmith.formats._rank_file._known import ENCODINGS
+from toksmith.formats._rank_file.known import ENCODINGS
 
 BYTES = {bytes([byte]): byte for byte in range(256)}
 END = "<|endoftext|>"

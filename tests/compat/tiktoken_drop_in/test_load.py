@@ -8,9 +8,9 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 import tiktoken.load
 
-from toksmith._alphabet import ALPHABET
 from toksmith.compat.tiktoken import load
 from toksmith.errors import FileError, FormatError, MissingExtraError
+from toksmith.spec._alphabet import ALPHABET
 
 DATA, RANKS = b"YQ== 0\nYWI= 5\n", {b"a": 0, b"ab": 5}
 SHA256 = hashlib.sha256(DATA).hexdigest()

@@ -8,7 +8,7 @@ import pytest
 import tiktoken
 import tiktoken_ext
 
-from toksmith._sources import OPENAI_FILES, _openai
+from toksmith._loading import OPENAI_FILES, openai
 from toksmith.compat import tiktoken as ours
 from toksmith.compat.tiktoken import _openai_public
 
@@ -62,7 +62,7 @@ def test_a_caller_can_replace_a_constructor():
 def test_gpt2_is_taken_from_tiktokens_cache_first(monkeypatch):
     data = json.dumps({"Ġa": 0, "<|endoftext|>": 1}).encode()
     monkeypatch.setattr(_openai_public, "_GPT2_SHA256", hashlib.sha256(data).hexdigest())
-    _openai.write_atomically(_openai.in_tiktoken_cache(_openai_public._GPT2_URL), data)
+    openai.write_atomically(openai.in_tiktoken_cache(_openai_public._GPT2_URL), data)
     assert _openai_public.gpt2()["mergeable_ranks"] == {b" a": 0}
 
 

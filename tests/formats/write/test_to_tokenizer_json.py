@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import LossyError, Tokenizer
-from toksmith._alphabet import ALPHABET
-from toksmith._sources import resolve
+from toksmith._loading import resolve
 from toksmith.spec import (
     AddedToken,
     ByteLevel,
@@ -26,6 +25,7 @@ from toksmith.spec import (
     Split,
     Unigram,
 )
+from toksmith.spec._alphabet import ALPHABET
 
 RNG = random.Random(0)
 TEXTS = ["", " ", "The capital is 12345678  \n  \nx  ", "a<|end|>b<|late|> [SEP]</s>"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
-from toksmith._engine.bpe import _bytes, _characters, _scores
-from toksmith._engine.bpe._bytes import can_take_bytes
+from toksmith._engine.bpe import bytes, characters, scores
+from toksmith._engine.bpe.bytes import can_take_bytes
 from toksmith._engine.image import Pieces, Tables
 from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
 
@@ -17,7 +17,7 @@ def tables(
     special: Collection[int],
 ) -> Tables:
     if isinstance(model, ScoreBPE):
-        return _scores.tables(model, special)
+        return scores.tables(model, special)
     if takes_bytes:
-        return _bytes.tables(model, pieces, special)
-    return _characters.tables(model, pieces, special)
+        return bytes.tables(model, pieces, special)
+    return characters.tables(model, pieces, special)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 from toksmith import _kernel
-from toksmith._forks import cached_property
+from toksmith._support.cached import cached_property
 
 if TYPE_CHECKING:
     from toksmith.spec import Spec

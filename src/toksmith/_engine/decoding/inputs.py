@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from toksmith import spec
-from toksmith._alphabet import unspell
-from toksmith._engine import matchers, stages
+from toksmith._engine import stages
 from toksmith._engine.decoding import undoing
+from toksmith._engine.patterns import matchers
 from toksmith.errors import FormatError
+from toksmith.spec._alphabet import unspell
 
 
 class Verbatim(str):

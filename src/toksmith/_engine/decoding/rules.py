@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from toksmith import spec
-from toksmith._alphabet import BYTE_PIECES, MARKER, unspell, unspell_each
 from toksmith._engine.decoding.inputs import Control, Verbatim
 from toksmith._engine.decoding.undoing import WordEnds, WordStarts
+from toksmith.spec._alphabet import BYTE_PIECES, MARKER, unspell, unspell_each
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
 _SENTENCEPIECE_BYTES = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
@@ -41,7 +41,7 @@ def _replace(step: spec.Replace, pieces: list[str], first: bool, last: bool) -> 
 
 
 def _replace_matches(step: spec.Replace, piece: str) -> str:
-    from toksmith._engine.regex_search import search
+    from toksmith._engine.patterns.regex_search import search
 
     source, dialect = step.pattern.source, step.pattern.dialect
     # A surrogate, which an error handler can leave, is matched as U+FFFD. Both take three bytes.

@@ -5,7 +5,7 @@ The Spec keeps the file's decoders, since its fingerprint and its exports depend
 """
 
 from toksmith import spec
-from toksmith._alphabet import MARKER, spell
+from toksmith.spec._alphabet import MARKER, spell
 from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level
 
 _Steps = tuple[spec.Decoder, ...]
@@ -91,7 +91,7 @@ def _space_marker(source: spec.Spec) -> tuple[str, bool]:
 
 def _drops_spaces(source: spec.Spec) -> bool:
     """Whether the space between two words reaches no piece."""
-    from toksmith._engine.regex_search import search
+    from toksmith._engine.patterns.regex_search import search
 
     for step in source.splitters:
         match step:

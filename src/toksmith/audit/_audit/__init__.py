@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import get_args
 
-from toksmith._arguments import PathName, Paths
 from toksmith._documents import Progress
-from toksmith._load import Loadable, as_tokenizer
+from toksmith._loading.loader import Loadable, as_tokenizer
+from toksmith._support.arguments import PathName, Paths
 from toksmith.audit._audit import (
     embedding,
     glitches,

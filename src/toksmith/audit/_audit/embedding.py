@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from toksmith._arguments import as_path
-from toksmith._display import counted
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.arguments import as_path
+from toksmith._support.display import counted
 from toksmith.audit._audit.finding import Finding, named, some_tokens
 from toksmith.errors import ArgumentTypeError, FileError, FormatError, NotFoundError
 

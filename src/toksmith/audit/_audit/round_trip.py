@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER
-from toksmith._display import counted
-from toksmith._probing import try_encode, words
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.probing import try_encode, words
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import counted
 from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach.steps import bytes_without_piece, drops_unknown
 from toksmith.spec import Replace, Spec
+from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER
 from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
 
 _PLAIN = "plain words"

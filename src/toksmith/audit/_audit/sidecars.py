@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from toksmith._display import counted
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import counted
 from toksmith.audit._audit.finding import Finding, named, quoted, some
-from toksmith.formats._transformers._settings import Settings
+from toksmith.formats._transformers.settings import Settings
 
 
 class _Added(msgspec.Struct):

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from msgspec.structs import asdict
 
-from toksmith._probing import try_encode
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.probing import try_encode
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.audit._audit.finding import Finding, named, quoted, some, some_tokens
 from toksmith.errors import ToksmithError
 from toksmith.spec._facts import control_ids

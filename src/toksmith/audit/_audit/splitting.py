@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from toksmith._display import counted
-from toksmith._probing import try_encode, words
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.probing import try_encode, words
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import counted
 from toksmith.audit._audit.finding import Finding, quoted
 from toksmith.spec import Characters, Spec
 from toksmith.spec._facts import unknown_id

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from toksmith._display import counted
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import counted
 from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NO_FALLBACK, NOT_UTF8

@@ -7,7 +7,7 @@ from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from toksmith._display import visible
+from toksmith._support.display import visible
 from toksmith.audit._compare import measures
 from toksmith.audit._compare.results import Comparison, Measurement
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import jinja2
 
-from toksmith._display import visible
-from toksmith._storing import Kind, start_of
+from toksmith._support.display import visible
+from toksmith._support.storing import Kind, start_of
 from toksmith.audit._compare import measures
 from toksmith.audit._compare.results import Comparison
 

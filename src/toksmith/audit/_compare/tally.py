@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._alphabet import BYTE_PIECES
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.audit._compare.results import HEAVY_LOSS, Measurement
 from toksmith.audit._compare.sample import FORMS, LongSample, Sample, in_form, plain_characters
+from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._facts import has_byte_fallback, unknown_id
 
 _MOST_UNSPACED = 0.1

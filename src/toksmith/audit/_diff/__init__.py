@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from toksmith._load import Loadable, as_tokenizer
-from toksmith.audit._diff import _changes, _probes, _proof, _verdict
-from toksmith.audit._diff._results import Change, Diff, Disagreement, Outcome, TokenChange
-from toksmith.audit._diff._search import Search
+from toksmith._loading.loader import Loadable, as_tokenizer
+from toksmith.audit._diff import changes, proof, verdict
+from toksmith.audit._diff import probes as _probes
+from toksmith.audit._diff.results import Change, Diff, Disagreement, Outcome, TokenChange
+from toksmith.audit._diff.search import Search
 from toksmith.errors import ArgumentTypeError
 
 __all__ = ["Change", "Diff", "Disagreement", "Outcome", "TokenChange", "diff"]
@@ -26,15 +27,15 @@ def diff(
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise ArgumentTypeError(f"texts must be a list of str, not {type(texts).__name__}.")
     a, b = as_tokenizer(a), as_tokenizer(b)
-    old, new = _changes.tokens(a), _changes.tokens(b)
-    added, removed, moved = _changes.vocabulary(a, b, old, new)
+    old, new = changes.tokens(a), changes.tokens(b)
+    added, removed, moved = changes.vocabulary(a, b, old, new)
     specs = a._effective_spec, b._effective_spec
-    same_steps, same_model = _proof.same_steps(*specs), _proof.same_model(*specs)
-    changed = tuple(_verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
+    same_steps, same_model = proof.same_steps(*specs), proof.same_model(*specs)
+    changed = tuple(verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
     same_ids = same_steps and same_model
     is_equal = same_ids and a.spec.decoders == b.spec.decoders
 
-    search = Search(a, b, _changes.translation(old, new), "decoding" if same_ids else "tokens")
+    search = Search(a, b, changes.translation(old, new), "decoding" if same_ids else "tokens")
     if not is_equal:
         search.among(_probes.around_added_tokens(*specs), parse_special=True)
         for probes in chain([texts], _probes.derived(a.spec, b.spec, same_steps)):
@@ -52,8 +53,8 @@ def diff(
         added=added,
         removed=removed,
         moved=moved,
-        steps=tuple(_changes.steps(*specs)),
-        settings=tuple(_changes.settings(a.spec, b.spec)),
+        steps=tuple(changes.steps(*specs)),
+        settings=tuple(changes.settings(a.spec, b.spec)),
         disagreements=found,
         texts_tried=search.tried,
     )

@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from toksmith._arguments import as_int, check_text
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import as_int, check_text
 from toksmith.audit._explain import edges, merges
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Stage
 from toksmith.audit._explain.vocabulary import Vocabulary, vocabulary

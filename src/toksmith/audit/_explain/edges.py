@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from toksmith._alphabet import BYTE_PIECES
 from toksmith.audit._explain.result import Edge
 from toksmith.audit._explain.vocabulary import Vocabulary
 from toksmith.spec import LongestMatch, Unigram, WordPiece
+from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._facts import affixes
 
 

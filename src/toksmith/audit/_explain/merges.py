@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from toksmith._alphabet import BYTE_PIECES
 from toksmith.audit._explain.result import Stage
 from toksmith.audit._explain.vocabulary import Vocabulary
 from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
+from toksmith.spec._alphabet import BYTE_PIECES
 
 
 class _Join(NamedTuple):

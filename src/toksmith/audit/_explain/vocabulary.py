@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
-from toksmith._forks import cached_property
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.cached import cached_property
 from toksmith.spec._facts import kinds, reserved, unknown_id
 
 

@@ -1,9 +1,9 @@
 """The labels and captions of an explanation, which the terminal and the playground share."""
 
-from toksmith._alphabet import unspell
-from toksmith._display import token_label
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.display import token_label
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Rule, Stage
+from toksmith.spec._alphabet import unspell
 from toksmith.spec._facts import is_byte_level
 
 RULES: dict[Rule, str] = {

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith._alphabet import BYTE_PIECES, MARKER
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.spec import MergeBPE, PieceKinds, ScoreBPE, Spec, Unigram
+from toksmith.spec._alphabet import BYTE_PIECES, MARKER
 
 
 class Word(NamedTuple):

@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._arguments import at_least
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._support.arguments import at_least
 from toksmith.audit._glitches.safetensors import Embeddings, Matrix
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NOT_UTF8

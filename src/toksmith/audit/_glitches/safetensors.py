@@ -14,8 +14,8 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._arguments import PathName, as_path
 from toksmith._documents import as_text
+from toksmith._support.arguments import PathName, as_path
 from toksmith.errors import (
     ArgumentError,
     FileError,

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._arguments import at_least
-from toksmith._batches import count_ids
+from toksmith._core.batches import count_ids
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._documents import Batchable
-from toksmith._tokenizer import Tokenizer
+from toksmith._support.arguments import at_least
 from toksmith.spec._facts import control_ids
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from toksmith._alphabet import BYTE_PIECES, NEVER_IN_UTF8
-from toksmith._probing import model_alone, try_encode
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.probing import model_alone, try_encode
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.spec import MergeBPE, Model, ScoreBPE, Unigram, WordPiece
+from toksmith.spec._alphabet import BYTE_PIECES, NEVER_IN_UTF8
 from toksmith.spec._facts import affixes, control_ids, has_byte_fallback, kinds, unknown_id
 
 NOT_UTF8 = "they hold bytes that UTF-8 never has"

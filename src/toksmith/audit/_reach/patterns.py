@@ -7,8 +7,8 @@ may match more than it should; to show that no gap between matches does, less.
 from bisect import bisect_right
 from functools import lru_cache
 
-from toksmith._engine.dialects._parser import parse
-from toksmith._engine.dialects._tree import Chain, Characters, Choice, Group, Node, Repeat
+from toksmith._engine.patterns.parser import parse
+from toksmith._engine.patterns.tree import Chain, Characters, Choice, Group, Node, Repeat
 from toksmith.spec import Split
 
 _LONGEST = 64

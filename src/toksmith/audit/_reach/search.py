@@ -4,10 +4,10 @@ from itertools import product
 
 import numpy as np
 
-from toksmith._alphabet import BYTE_PIECES
-from toksmith._probing import try_encode
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.probing import try_encode
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
+from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._facts import affixes, control_ids
 
 _NEIGHBOURS = ("", "a", " ", "\n", "0", ".", "'", "zq", "中", "ж", "🜚", "\u0e3f")

@@ -7,10 +7,10 @@ never puts out, which ends the proof, or tells what must have been in its input.
 from typing import NamedTuple, TypeAlias
 
 from toksmith import spec
-from toksmith._alphabet import ALPHABET, BYTE_PIECES, MARKER, NEVER_IN_UTF8, unspell
-from toksmith._probing import words
+from toksmith._core.probing import words
 from toksmith.audit._reach.model import NOT_UTF8, unknown_piece
 from toksmith.audit._reach.patterns import always_cuts
+from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER, NEVER_IN_UTF8, unspell
 from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
 
 

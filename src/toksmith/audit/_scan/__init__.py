@@ -8,10 +8,10 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from toksmith._arguments import as_int, at_least, check_text, in_order
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._documents import Document
-from toksmith._load import check_tokenizer
-from toksmith._tokenizer import Tokenizer
+from toksmith._loading.loader import check_tokenizer
+from toksmith._support.arguments import as_int, at_least, check_text, in_order
 from toksmith.audit._scan import hidden, lookalikes
 from toksmith.audit._scan.found import Found
 from toksmith.audit._scan.tokens import TokenSearch

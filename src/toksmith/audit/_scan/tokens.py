@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.audit._scan.found import Found
 from toksmith.spec._facts import unknown_id
 

@@ -3,10 +3,10 @@
 from array import array
 from collections.abc import Iterable, Mapping
 
-from toksmith._alphabet import spell
 from toksmith._engine import Compiled, cache
 from toksmith.compat.tiktoken._errors import IdOverflowError
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnsupportedError
+from toksmith.spec._alphabet import spell
 
 
 def compile_ranks(

@@ -5,14 +5,14 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from toksmith._load import load
-from toksmith._sources import OPENAI_FILES, _openai
-from toksmith._sources._names import HUB_REPOSITORIES
-from toksmith._storing import write_atomically
+from toksmith._loading import OPENAI_FILES, openai
+from toksmith._loading.loader import load
+from toksmith._loading.names import HUB_REPOSITORIES
+from toksmith._support.storing import write_atomically
 from toksmith.compat.tiktoken._compiling import ranks_in
 from toksmith.compat.tiktoken.core import Encoding
 from toksmith.compat.tiktoken.load import _cached, _ranks_in_json
-from toksmith.formats._rank_file._known import ENCODINGS
+from toksmith.formats._rank_file.known import ENCODINGS
 
 Constructor: TypeAlias = Callable[[], dict[str, Any]]
 
@@ -26,10 +26,10 @@ _GPT2_SHA256 = "196139668be63f3b5d6574427317ae82f612a97c5d1cdaf36ed2256dbf636783
 
 def mapped(name: str) -> Encoding:
     """An encoding straight from the compiled cache, with no dict of its ranks until one is read."""
-    path = _openai.fetch(name, refresh=False)
+    path = openai.fetch(name, refresh=False)
     # People fill a folder for offline use by setting tiktoken's variable and getting an encoding.
-    if _openai.chosen_tiktoken_cache():
-        theirs = _openai.in_tiktoken_cache(OPENAI_FILES[name].url)
+    if openai.chosen_tiktoken_cache():
+        theirs = openai.in_tiktoken_cache(OPENAI_FILES[name].url)
         with suppress(OSError):
             if theirs and not theirs.exists():
                 write_atomically(theirs, path.read_bytes())

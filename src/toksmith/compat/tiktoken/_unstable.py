@@ -7,8 +7,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine import Compiled
-from toksmith._tokenizer import Tokenizer
 from toksmith.compat.tiktoken._compiling import compile_ranks
 
 

@@ -15,15 +15,15 @@ from msgspec.structs import astuple, replace
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 from transformers.utils import chat_template_utils
 
-from toksmith._arguments import as_int, at_least
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine.decoding.chain import Chain
-from toksmith._saving import check_pretrained, remove_other_templates
-from toksmith._tokenizer import Tokenizer
+from toksmith._support.arguments import as_int, at_least
 from toksmith.compat.transformers import _edits, _pretrained
 from toksmith.compat.transformers._current import Current
 from toksmith.compat.transformers._encoding import Encodings
 from toksmith.compat.transformers._request import Request, read_sides
 from toksmith.errors import ArgumentError, ArgumentTypeError, LossyError, UnknownIdError
+from toksmith.formats._saving import check_pretrained, remove_other_templates
 from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
 
 _KEYS = {

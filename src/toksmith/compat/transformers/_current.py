@@ -7,9 +7,9 @@ import tokenizers
 from msgspec.structs import replace
 
 from toksmith import formats
+from toksmith._core.tokenizer import Tokenizer
 from toksmith._engine import Compiled, cache
-from toksmith._forks import cached_property
-from toksmith._tokenizer import Tokenizer
+from toksmith._support.cached import cached_property
 from toksmith.spec import Spec
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from toksmith._forks import cached_property
+from toksmith._support.cached import cached_property
 from toksmith.compat.transformers._request import Request
 from toksmith.errors import UnsupportedError
 

@@ -9,12 +9,12 @@ from msgspec.structs import asdict
 from transformers import PreTrainedTokenizerBase
 from transformers.models.auto import tokenization_auto
 
-from toksmith._inputs.matrices import uses_type_ids
-from toksmith._load import load, load_found
-from toksmith._sources import HubAccess, resolve
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.model_inputs.matrices import uses_type_ids
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._loading import HubAccess, resolve
+from toksmith._loading.loader import load, load_found
 from toksmith.errors import UnsupportedError
-from toksmith.formats._transformers._settings import Settings
+from toksmith.formats._transformers.settings import Settings
 from toksmith.spec import Config, Roles
 
 _HUB_OPTIONS = {

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toksmith._inputs.result import Numbers
-from toksmith._results import Batch
-from toksmith._tokenizer import Tokenizer
+from toksmith._core.model_inputs.result import Numbers
+from toksmith._core.results import Batch
+from toksmith._core.tokenizer import Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _ASKED_BY = {

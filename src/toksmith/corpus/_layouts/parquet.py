@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from toksmith.corpus._layouts.reader import Reader
 from toksmith.corpus._layouts.writer import Block, Writer
-from toksmith.corpus._manifest import StoredFile
-from toksmith.corpus._source import Source
-from toksmith.corpus._spans import joined, overlaps
+from toksmith.corpus._storage.manifest import StoredFile
+from toksmith.corpus._storage.source import Source
+from toksmith.corpus._storage.spans import joined, overlaps
 from toksmith.errors import MissingExtraError
 
 SUFFIX = ".parquet"

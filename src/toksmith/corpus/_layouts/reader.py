@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith.corpus._layouts.writer import BOUNDS, MASK, FlatWriter
-from toksmith.corpus._manifest import NAME, Shard, StoredFile
-from toksmith.corpus._source import Source
+from toksmith.corpus._storage.manifest import NAME, Shard, StoredFile
+from toksmith.corpus._storage.source import Source
 
 
 class Reader(ABC):

@@ -12,9 +12,9 @@ from msgspec.structs import replace
 
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.formats import _evidence
-from toksmith.formats._gguf._metadata import Metadata, read_metadata, unsupported
-from toksmith.formats._gguf._models import MODELS
-from toksmith.formats._gguf._vocabulary import Vocabulary
+from toksmith.formats._gguf.metadata import Metadata, read_metadata, unsupported
+from toksmith.formats._gguf.models import MODELS
+from toksmith.formats._gguf.vocabulary import Vocabulary
 from toksmith.spec import ByteLevel, Config, MergeBPE, Spec, Split
 
 __all__ = ["read", "read_metadata"]

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.formats._rank_file._known import check_whole, identify
-from toksmith.formats._rank_file._lines import read_pieces
+from toksmith.formats._rank_file.known import check_whole, identify
+from toksmith.formats._rank_file.lines import read_pieces
 from toksmith.formats._ranked import ranked_spec
 from toksmith.spec import MAX_ID, Spec
 

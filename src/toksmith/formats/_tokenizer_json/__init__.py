@@ -6,12 +6,12 @@ add its reader to the table; a type that is in no table is refused by name.
 
 from toksmith.errors import UnsupportedError
 from toksmith.formats._evidence import check_merges
-from toksmith.formats._tokenizer_json._added_tokens import read_added_tokens
-from toksmith.formats._tokenizer_json._config import read_config
-from toksmith.formats._tokenizer_json._models import read_model
-from toksmith.formats._tokenizer_json._node import Node
-from toksmith.formats._tokenizer_json._processors import read_post_processor
-from toksmith.formats._tokenizer_json._steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
+from toksmith.formats._tokenizer_json.added_tokens import read_added_tokens
+from toksmith.formats._tokenizer_json.config import read_config
+from toksmith.formats._tokenizer_json.models import read_model
+from toksmith.formats._tokenizer_json.node import Node
+from toksmith.formats._tokenizer_json.processors import read_post_processor
+from toksmith.formats._tokenizer_json.steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
 from toksmith.spec import MergeBPE, Spec
 

@@ -34,14 +34,14 @@ def read_with_sidecars(
     if sidecars is None and _TOKENIZER_JSON.match(data):
         return whole()
 
-    from toksmith.formats._transformers import _vocab_files
-    from toksmith.formats._transformers._apply import apply_settings
-    from toksmith.formats._transformers._settings import Settings
-    from toksmith.formats._transformers._size import check_size
+    from toksmith.formats._transformers import vocab_files
+    from toksmith.formats._transformers.apply import apply_settings
+    from toksmith.formats._transformers.settings import Settings
+    from toksmith.formats._transformers.size import check_size
 
     with naming(name):
         settings = Settings(sidecars or {}, name)
-        spec = _vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings, pattern)
+        spec = vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings, pattern)
         if spec and special_tokens is not None:
             raise ArgumentError(
                 "special_tokens= (--special-token) is only for tiktoken rank files. Leave it out."

@@ -1,0 +1,479 @@
+"""Text to ids, and back."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
+
+from toksmith._core.results import Batch, Tokens
+from toksmith._core.stream import Stream
+from toksmith._engine import Compiled, cache
+from toksmith._engine.decoding import Ids, Reader
+from toksmith._kernel import Rest
+from toksmith._support.arguments import as_int
+from toksmith._support.cached import cached_property
+from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
+
+if TYPE_CHECKING:
+    import os
+    from pathlib import Path
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from toksmith._core.model_inputs import ModelInputs
+    from toksmith._loading import Source
+    from toksmith.spec import Spec
+
+Text: TypeAlias = str | bytes
+Specials: TypeAlias = bool | Iterable[str]
+
+
+class Tokenizer:
+    """A tokenizer. It never changes, so threads can share it, and it can be forked and pickled.
+
+    Get one from `toksmith.load`, or make one from a `Spec`. The calls that take text share these
+    arguments:
+
+    - `add_special`: put the tokens that the model expects, such as BOS, around the text.
+    - `parse_special`: the special tokens that the text may name: none, all, or a set of them.
+      The spelling of any other is encoded as ordinary text.
+    - `threads`: the most threads to use; by default, one for each processor. It changes no id.
+    """
+
+    _source: Source | None = None
+    """The files that it was loaded from, which an audit compares."""
+
+    def __init__(self, spec: Spec, *, name: str | None = None) -> None:
+        from toksmith.spec import Spec, _canonical
+
+        if not isinstance(spec, Spec):
+            raise ArgumentTypeError(
+                f"Tokenizer takes a Spec, not {type(spec).__name__}; "
+                "for a file or a name, use toksmith.load."
+            )
+        self._start(Compiled.from_spec(_canonical.checked(spec)), name)
+
+    @classmethod
+    def _from_compiled(cls, compiled: Compiled, name: str | None) -> Tokenizer:
+        tokenizer = cls.__new__(cls)
+        tokenizer._start(compiled, name)
+        return tokenizer
+
+    def _start(self, compiled: Compiled, name: str | None) -> None:
+        self._compiled = compiled
+        self._engine = compiled.engine
+        self._name = name
+
+    # Text to ids
+
+    def encode(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> list[int]:
+        """The ids of a text."""
+        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        return self._engine.encode(text, add_special, allowed, threads)
+
+    def encode_array(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> NDArray[np.uint32]:
+        """The ids of a text as a NumPy array, which is quicker to make than a list."""
+        return self._engine.encode_array(text, add_special, self._allowed(parse_special), threads)
+
+    def encode_batch(
+        self,
+        texts: Iterable[Text],
+        threads: int | None = None,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> Batch:
+        """The ids of many texts, in one array. A pyarrow array of strings is read in place."""
+        allowed = self._allowed(parse_special)
+        return Batch(*self._engine.encode_batch(_in_place(texts), add_special, allowed, threads))
+
+    def count(
+        self,
+        text: Text,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> int:
+        """`len(encode(text))`, without keeping the ids."""
+        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        return self._engine.count(text, add_special, allowed, threads)
+
+    def count_batch(
+        self,
+        texts: Iterable[Text],
+        threads: int | None = None,
+        *,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> list[int]:
+        """The count of each text."""
+        allowed = self._allowed(parse_special)
+        return self._engine.count_batch(_in_place(texts), add_special, allowed, threads)
+
+    def tokenize(
+        self, text: Text, *, add_special: bool = True, parse_special: Specials = False
+    ) -> Tokens:
+        """The tokens of a text, with their pieces and their places in it."""
+        return Tokens(self._engine.trace(text, add_special, self._allowed(parse_special)), self)
+
+    def model_inputs(
+        self,
+        texts: Text | Iterable[Text] | Iterable[Iterable[Text]],
+        pairs: Text | Iterable[Text] | Iterable[Iterable[Text]] | None = None,
+        *,
+        max_length: int | None = None,
+        truncation: bool | str | None = None,
+        truncation_side: str | None = None,
+        return_overflowing_tokens: bool = False,
+        stride: int | None = None,
+        padding: bool | str = True,
+        pad_to_multiple_of: int | None = None,
+        padding_side: str | None = None,
+        pad_id: int | None = None,
+        is_split_into_words: bool = False,
+        return_token_type_ids: bool | None = None,
+        return_special_tokens_mask: bool = False,
+        return_offsets_mapping: bool = False,
+        return_word_ids: bool = False,
+        add_special: bool = True,
+        parse_special: Specials = False,
+        threads: int | None = None,
+    ) -> ModelInputs:
+        """Padded int64 matrices of the texts, or of each text with its pair.
+
+        The arguments and the result's keys have the names and meanings that they have in
+        transformers; docs/model-inputs.md lists them.
+        """
+        from toksmith._core.model_inputs import matrices, options, sequences
+
+        with_places = return_offsets_mapping or return_word_ids
+        reader = sequences.Reader(self._engine, self._allowed(parse_special), threads, with_places)
+        return matrices.build(
+            sequences.sides(reader, texts, pairs, is_split_into_words),
+            self.spec.template,
+            add_special,
+            options.truncating(
+                self.spec.config,
+                truncation,
+                max_length,
+                truncation_side,
+                return_overflowing_tokens,
+                stride,
+            ),
+            options.padding(
+                self.spec, padding, max_length, pad_to_multiple_of, padding_side, pad_id
+            ),
+            matrices.Extras(
+                return_token_type_ids,
+                return_special_tokens_mask,
+                return_offsets_mapping,
+                return_word_ids,
+            ),
+        )
+
+    def sample(
+        self,
+        text: Text,
+        *,
+        seed: int | None = None,
+        dropout: float | None = None,
+        alpha: float | None = None,
+        add_special: bool = True,
+        parse_special: Specials = False,
+    ) -> list[int]:
+        """The ids of a random segmentation of a text. The same seed gives the same ids.
+
+        BPE takes `dropout`, the chance that a merge is skipped, which by default is the file's.
+        Unigram takes `alpha`, and draws in proportion to `exp(alpha * score)`.
+        """
+        from toksmith._core.sampling import sample
+
+        allowed = self._allowed(parse_special)
+        return sample(self._compiled, text, add_special, allowed, seed, dropout, alpha)
+
+    def nbest(
+        self, text: Text, n: int, *, add_special: bool = True, parse_special: Specials = False
+    ) -> list[tuple[list[int], float]]:
+        """The ids and scores of a Unigram model's `n` best segmentations, the best first."""
+        from toksmith._core.sampling import nbest
+
+        return nbest(self._compiled, text, add_special, self._allowed(parse_special), n)
+
+    def _allowed(self, parse_special: Specials) -> bool | bytes:
+        if parse_special is False or parse_special is True:
+            return parse_special
+        if isinstance(parse_special, str | bytes) or not isinstance(parse_special, Iterable):
+            raise ArgumentTypeError(
+                "parse_special must be True, False or a set of special tokens, "
+                f"not {parse_special!r}."
+            )
+        ids = sorted(map(self._special_id, parse_special))
+        return struct.pack(f"{len(ids)}I", *ids)
+
+    def _special_id(self, token: object) -> int:
+        if not isinstance(token, str) or token not in self._compiled.special_tokens:
+            raise ArgumentError(
+                f"parse_special names {token!r}, which is not a special token of this tokenizer; "
+                "its special_tokens lists them."
+            )
+        return self._compiled.special_tokens[token]
+
+    def _parts(
+        self, blocks: Iterable[AnyStr], most_uncut: int | None = None
+    ) -> Iterator[AnyStr | Rest]:
+        """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole.
+
+        After `most_uncut` blocks in a row with no safe cut, a new text starts, and ids may differ.
+        """
+        pending: list[AnyStr] = []
+        resumes, uncut = False, 0
+        for block in blocks:
+            cut = self._engine.next_cut(block, 0)
+            if cut < len(block):
+                pending.append(block[:cut])
+                yield _part(block[:0].join(pending), resumes)
+                pending, block, resumes, uncut = [], block[cut:], True, 0
+            elif uncut == most_uncut:
+                yield _part(block[:0].join(pending), resumes)
+                pending, resumes, uncut = [], False, 1
+            else:
+                uncut += 1
+            pending.append(block)
+        if pending:
+            yield _part(pending[0][:0].join(pending), resumes)
+
+    def _count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
+        """The count of a text between safe cuts. It `resumes` unless it is the first of them."""
+        return self._engine.count(_part(text, resumes), False, self._allowed(parse_special), None)
+
+    @property
+    def _wrapping(self) -> tuple[list[int], list[int]]:
+        """The ids that `add_special` puts before and after a text."""
+        return self._compiled.numbers("template.before"), self._compiled.numbers("template.after")
+
+    @property
+    def _scanner(self) -> str:
+        return self._compiled.text("scanner")
+
+    # Ids to text
+
+    def decode(self, ids: Ids, skip_special: bool = False, errors: str = "replace") -> str:
+        """The text of the ids. `errors` is as for `bytes.decode`, for partial characters."""
+        if errors != "replace":
+            _check_error_handler(errors)
+        try:
+            return self._compiled.decoder.decode(ids, skip_special, errors)
+        except UnicodeDecodeError as error:
+            reason = f'{error.reason}; use errors="replace", or decode_bytes'
+            raise DecodeError(
+                error.encoding, error.object, error.start, error.end, reason
+            ) from None
+
+    def decode_bytes(self, ids: Ids, skip_special: bool = False) -> bytes:
+        """The bytes of the ids, whether or not they are UTF-8."""
+        return self._compiled.decoder.decode_bytes(ids, skip_special)
+
+    def decode_batch(
+        self, rows: Iterable[Ids], skip_special: bool = False, errors: str = "replace"
+    ) -> list[str]:
+        """The text of each row of ids, as in a `Batch`, a list of lists or a matrix."""
+        if not isinstance(rows, Iterable):
+            raise ArgumentTypeError(
+                f"rows must be a list of lists of ids, not {type(rows).__name__}."
+            )
+        texts: list[str] = []
+        for row in rows:
+            try:
+                texts.append(self.decode(row, skip_special, errors))
+            except (UnknownIdError, ArgumentTypeError) as error:
+                raise type(error)(f"row {len(texts)}: {error}") from None
+        return texts
+
+    def stream(
+        self, prompt_ids: Ids = (), stop: str | Iterable[str] = (), *, skip_special: bool = False
+    ) -> Stream:
+        """A decoder for the ids that follow `prompt_ids`, one at a time, up to a `stop` string."""
+        return Stream(self, prompt_ids, stop, skip_special)
+
+    def _reader(self, skip_special: bool, errors: str) -> Reader:
+        decoder = self._compiled.decoder
+        return partial(decoder.read, decoder.start(errors), skip_special)
+
+    # The vocabulary
+
+    @property
+    def vocab_size(self) -> int:
+        """The largest id plus one, added tokens included: the rows that an embedding needs."""
+        return self._compiled.numbers("vocabulary_size")[0]
+
+    @property
+    def special_tokens(self) -> Mapping[str, int]:
+        """The control tokens and their ids: those that the file flags, and the markers of turns."""
+        return MappingProxyType(self._compiled.special_tokens)
+
+    def token_to_id(self, token: str | bytes) -> int | None:
+        """The id of a piece as the vocabulary spells it ("Ġthe") or as bytes (b" the"), or None."""
+        if isinstance(token, bytes):
+            return self._ids_by_bytes.get(token, self._added_ids.get(token))
+        if not isinstance(token, str):
+            raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}.")
+        return self._added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
+
+    def id_to_token(self, token_id: SupportsIndex) -> str:
+        """The piece that has this id, spelled as in the vocabulary."""
+        index = as_int("an id", token_id)
+        if 0 <= index < len(self._pieces) and (piece := self._pieces[index]) is not None:
+            return piece
+        raise UnknownIdError(
+            f"no token has the id {index}; the ids run from 0 to {self.vocab_size - 1}, "
+            "and token_bytes() has None for any gap among them."
+        )
+
+    def token_bytes(self) -> list[bytes | None]:
+        """What each id adds in the middle of a text, with None for an id that has no token."""
+        return self._compiled.decoder.token_bytes()
+
+    @cached_property
+    def _pieces(self) -> list[str | None]:
+        pieces = list(self.spec.model.pieces)
+        pieces += [None] * (self.vocab_size - len(pieces))
+        for token in reversed(self.spec.added_tokens):
+            pieces[token.id] = token.text
+        return pieces
+
+    @cached_property
+    def _ids(self) -> dict[str | None, int]:
+        return {piece: i for i, piece in enumerate(self.spec.model.pieces)}
+
+    @cached_property
+    def _ids_by_bytes(self) -> dict[bytes | None, int]:
+        """The fallback "<0x41>" comes first, so that "A" takes its place."""
+        data = self.token_bytes()
+        pieces = sorted(self._ids, key=lambda piece: not str(piece).startswith("<0x"))
+        return {data[self._ids[piece]]: self._ids[piece] for piece in pieces if piece}
+
+    @cached_property
+    def _added_ids(self) -> dict[bytes, int]:
+        return {token.text.encode(): token.id for token in reversed(self.spec.added_tokens)}
+
+    def save(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        *,
+        lossy: bool = False,
+        force: bool = False,
+    ) -> Path:
+        """Write the tokenizer in the format that `path`'s name or `format` says.
+
+        If the format's own library would not give the same ids, that is an error without `lossy`.
+        If `path` holds anything but a tokenizer, or is a folder that would lose something such as
+        its chat template, that is an error without `force`.
+        """
+        from toksmith.formats._saving import save
+
+        return save(self.spec, path, format, lossy=lossy, force=force)
+
+    # Identity
+
+    @property
+    def name(self) -> str | None:
+        """What it was loaded as, for display."""
+        return self._name
+
+    @property
+    def _files(self) -> list[Path]:
+        """The files that it was loaded from."""
+        return [self._source.path, *(self._source.sidecars or {}).values()] if self._source else []
+
+    @property
+    def spec(self) -> Spec:
+        """All of its behaviour, as plain data."""
+        return self._compiled.spec
+
+    @property
+    def _effective_spec(self) -> Spec:
+        return self._compiled.effective_spec
+
+    @property
+    def fingerprint(self) -> str:
+        """A hash of the Spec, the same in every release. A file's name and layout don't count."""
+        return self._compiled.text("fingerprint")
+
+    def __eq__(self, other: object) -> bool:
+        """A chat template, which the fingerprint leaves out, can make more tokens special."""
+        if not isinstance(other, Tokenizer):
+            return NotImplemented
+        tables = ("fingerprint", "special_tokens")
+        return all(self._compiled.text(name) == other._compiled.text(name) for name in tables)
+
+    def __hash__(self) -> int:
+        return hash(self.fingerprint)
+
+    def __repr__(self) -> str:
+        name = "" if self._name is None else f" {self._name!r}"
+        model = self._compiled.text("model_name")
+        sizes = f"{self.vocab_size:,} ids, {len(self.special_tokens):,} special"
+        return f"<Tokenizer{name}: {model}, {sizes}, {self.fingerprint[:15]}>"
+
+    def __copy__(self) -> Tokenizer:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Tokenizer:
+        """It never changes, so the copy of a stream or a counter can share it."""
+        return self
+
+    def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
+        return _unpickle, (self._compiled.image.table("spec"), self._name, self._compiled.cache_key)
+
+
+def _in_place(texts: Iterable[Text]) -> Iterable[Text]:
+    if type(texts).__module__ != "pyarrow.lib":
+        return texts
+    from toksmith._documents.columns import as_column
+
+    return as_column(texts)
+
+
+def _part(text: AnyStr, resumes: bool) -> AnyStr | Rest:
+    return Rest(text) if resumes else text
+
+
+def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
+    """Pickles name this function. They hold the whole Spec, and the cache only saves compiling."""
+    compiled = cache.find(cache_key)
+    if compiled is None or compiled.image.table("spec") != spec_bytes:
+        from toksmith.spec._canonical import from_bytes
+
+        compiled = Compiled.from_spec(from_bytes(spec_bytes))
+    return Tokenizer._from_compiled(compiled, name)
+
+
+def _check_error_handler(errors: str) -> None:
+    try:
+        with suppress(UnicodeDecodeError):
+            b"\xff".decode(errors=errors)  # some handlers are only for encoding
+    except (LookupError, TypeError, ValueError):
+        raise ArgumentError(
+            f'errors must name a handler, such as "replace", "strict" or "ignore", not {errors!r}.'
+        ) from None

@@ -1,0 +1,181 @@
+"""From a name or a path to a Tokenizer."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+from toksmith._core.tokenizer import Tokenizer
+from toksmith._engine import Compiled, cache
+from toksmith._loading import Source, resolve, stamp
+from toksmith.errors import (
+    ArgumentError,
+    ArgumentTypeError,
+    FileError,
+    FingerprintError,
+    FormatError,
+    UnsupportedError,
+)
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+Loadable: TypeAlias = Tokenizer | str | os.PathLike[str]
+
+
+def load(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+    fingerprint: str | None = None,
+) -> Tokenizer:
+    """Load a tokenizer. What has been loaded once loads again at once, and offline.
+
+    `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
+    OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
+    toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`. A vocab.json
+    or a GGUF file that holds no split takes a `pattern` too.
+    `subfolder` names a folder or a file inside a folder or a hub repository.
+
+    tokenizer_config.json and the other sidecars apply to a folder, a hub id, vocab.txt and
+    vocab.json. Any other file stands alone.
+
+    With `fingerprint`, a tokenizer that has any other is a FingerprintError.
+    """
+    expected = None if fingerprint is None else _as_fingerprint(fingerprint)
+    tok = _load(source, revision, subfolder, pattern, special_tokens, refresh=False)[0]
+    if expected not in (None, tok.fingerprint):
+        from toksmith.formats._files import why_ids_changed
+
+        cause = tok._source and why_ids_changed(tok._source.path, tok._source.sidecars)
+        advice = "Load the file or the revision= that was pinned; `toksmith diff` compares two."
+        raise FingerprintError(
+            f"{tok.name} has the fingerprint {tok.fingerprint}, not {expected}, so its ids may "
+            f"differ. {cause or advice}"
+        )
+    return tok
+
+
+def pull(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+) -> tuple[Tokenizer, Path | None]:
+    """As `load`, but ask the hub for its newest file. Also returns where that file is."""
+    return _load(source, revision, subfolder, pattern, special_tokens, refresh=True)
+
+
+def _as_fingerprint(value: object) -> str:
+    if not isinstance(value, str):
+        raise ArgumentTypeError(f"fingerprint must be a str, not {type(value).__name__}.")
+    text = value.strip().lower()
+    if not re.fullmatch("v1:[0-9a-f]{64}", text):
+        raise ArgumentError(
+            f'fingerprint is {value!r}, not "v1:" and 64 hexadecimal digits. '
+            "Give the whole of a Tokenizer's fingerprint, which `toksmith info` prints."
+        )
+    return text
+
+
+def _load(
+    source: str | os.PathLike[str],
+    revision: str | None,
+    subfolder: str | os.PathLike[str] | None,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+    refresh: bool,
+) -> tuple[Tokenizer, Path | None]:
+    if isinstance(source, str) and source == "bytes":
+        from toksmith.formats import bytes_spec
+
+        if subfolder or (revision, pattern, special_tokens) != (None, None, None):
+            raise ArgumentError(
+                '"bytes" takes no revision= (--revision), subfolder= (--subfolder), '
+                "pattern= (--pattern) or special_tokens= (--special-token). Leave them out."
+            )
+        return Tokenizer(bytes_spec(), name="bytes"), None
+
+    found = resolve(source, revision=revision, subfolder=subfolder, refresh=refresh)
+    return load_found(found, pattern, special_tokens), found.path
+
+
+def load_found(
+    found: Source, pattern: str | None = None, special_tokens: Mapping[str, int] | None = None
+) -> Tokenizer:
+    try:
+        compiled = _compiled(found, pattern, special_tokens)
+    except FileError:
+        raise
+    except OSError as error:
+        raise FileError(f"can't read {error.filename or found.path}: {error.strerror}.") from None
+    tok = Tokenizer._from_compiled(compiled, found.name)
+    tok._source = found
+    return tok
+
+
+def _compiled(
+    source: Source, pattern: str | None, special_tokens: Mapping[str, int] | None
+) -> Compiled:
+    specials = dict(special_tokens) if isinstance(special_tokens, Mapping) else special_tokens
+    sidecars = source.sidecars or {}
+    # Names count too: under a known file's name, other content is an error.
+    names = (source.path.name, None if source.sidecars is None else list(sidecars))
+    options = repr((names, source.encoding, pattern, specials))
+    present = stamp([source.path, *sidecars.values()], options)
+    if present and (compiled := cache.find_by_stamp(present)):
+        return compiled
+
+    from toksmith.formats._files import read_main_file, read_sidecars
+
+    content, beside = read_main_file(source.path), read_sidecars(sidecars)
+    key = cache.key_for([content, *beside.values()], options)
+    compiled = cache.find(key)
+    if compiled is None:
+        compiled = _compile(source, content, beside, pattern, special_tokens, key)
+        cache.keep(compiled)
+    if present:
+        cache.keep_stamp(present, key)
+    return compiled
+
+
+def _compile(
+    source: Source,
+    content: bytes,
+    beside: Mapping[str, bytes],
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+    key: str,
+) -> Compiled:
+    from toksmith import formats
+
+    spec = formats.read_with_sidecars(
+        content,
+        None if source.sidecars is None else beside,
+        name=str(source.path),
+        pattern=pattern,
+        special_tokens=special_tokens,
+        encoding=source.encoding,
+    )
+    try:
+        return Compiled.from_spec(spec, key)
+    except (FormatError, UnsupportedError) as error:
+        raise type(error)(f"{source.path}: {error}") from None
+
+
+def as_tokenizer(source: Loadable) -> Tokenizer:
+    return source if isinstance(source, Tokenizer) else load(source)
+
+
+def check_tokenizer(tok: object) -> None:
+    if not isinstance(tok, Tokenizer):
+        raise ArgumentTypeError(
+            f"tok must be a Tokenizer, not {type(tok).__name__}; get one from toksmith.load."
+        )

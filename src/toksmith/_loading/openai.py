@@ -1,0 +1,145 @@
+"""OpenAI's rank files: from our cache, from tiktoken's, or from their published address."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from toksmith._support.cache import cache_folder, still_intact, temporary_folder
+from toksmith._support.storing import write_atomically
+from toksmith.errors import FileError
+
+_PUBLISHED = "https://openaipublic.blob.core.windows.net/encodings"
+_TIMEOUT_SECONDS = 30.0
+
+
+class PublishedFile(NamedTuple):
+    name: str
+    size: int
+    sha256: str
+
+    @property
+    def url(self) -> str:
+        return f"{_PUBLISHED}/{self.name}"
+
+
+_R50K = PublishedFile(
+    "r50k_base.tiktoken",
+    835_554,
+    "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930",
+)
+_P50K = PublishedFile(
+    "p50k_base.tiktoken",
+    836_186,
+    "94b5ca7dff4d00767bc256fdd1b27e5b17361d7b8a5f968547f9f23eb70d2069",
+)
+_CL100K = PublishedFile(
+    "cl100k_base.tiktoken",
+    1_681_126,
+    "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
+)
+_O200K = PublishedFile(
+    "o200k_base.tiktoken",
+    3_613_922,
+    "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
+)
+
+OPENAI_FILES = {
+    "r50k_base": _R50K,
+    "p50k_base": _P50K,
+    "p50k_edit": _P50K,
+    "cl100k_base": _CL100K,
+    "o200k_base": _O200K,
+    "o200k_harmony": _O200K,
+}
+"""The file of each encoding. Encodings that share one differ in their special tokens."""
+
+
+def fetch(encoding: str, *, refresh: bool) -> Path:
+    """The path of an encoding's rank file. With `refresh`, a cached copy is verified in full."""
+    file = OPENAI_FILES[encoding]
+    ours = cache_folder() / "openai" / file.name
+
+    def check() -> bool:
+        return _read_intact(ours, file) is not None
+
+    if check() if refresh else still_intact([ours], ours.with_suffix(".checked"), check):
+        return ours
+
+    theirs = in_tiktoken_cache(file.url)
+    found = _read_intact(theirs, file) if theirs else None
+    data = found or _download(file, ours)
+    try:
+        write_atomically(ours, data)
+    except OSError:
+        return theirs if theirs and found else _keep_until_exit(file, data)
+    return ours
+
+
+def _is_intact(data: bytes, file: PublishedFile) -> bool:
+    import hashlib
+
+    return hashlib.sha256(data).hexdigest() == file.sha256
+
+
+def _read_intact(path: Path, file: PublishedFile) -> bytes | None:
+    try:
+        data = path.read_bytes()
+    except OSError:
+        return None
+    return data if _is_intact(data, file) else None
+
+
+def chosen_tiktoken_cache() -> str | None:
+    """The folder that the user has given tiktoken, where "" turns its cache off."""
+    return os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
+
+
+def in_tiktoken_cache(url: str) -> Path | None:
+    """Where tiktoken would keep a download, or None if its cache is turned off."""
+    import hashlib
+    import tempfile
+
+    folder = chosen_tiktoken_cache()
+    if folder == "":
+        return None
+    key = hashlib.sha1(url.encode(), usedforsecurity=False).hexdigest()
+    if folder:
+        return Path(folder, key)
+    try:
+        return Path(tempfile.gettempdir(), "data-gym-cache", key)
+    except OSError:  # a system with nothing writable has no temporary folder
+        return None
+
+
+def _download(file: PublishedFile, destination: Path) -> bytes:
+    from http.client import HTTPException
+    from urllib.request import urlopen
+
+    base = os.environ.get("TOKSMITH_OPENAI_URL") or _PUBLISHED
+    url = f"{base.rstrip('/')}/{file.name}"
+    advice = (
+        f"Try again, or get the file another way and save it as {destination}, "
+        "or set TOKSMITH_OPENAI_URL to a mirror or TIKTOKEN_CACHE_DIR to a cache that has it."
+    )
+    try:
+        with urlopen(url, timeout=_TIMEOUT_SECONDS) as response:
+            data: bytes = response.read(file.size + 1)
+    except (OSError, HTTPException, ValueError) as error:
+        raise FileError(f"Can't download {url}: {error}. {advice}") from error
+    if not _is_intact(data, file):
+        raise FileError(
+            f"{url} gave a cut-off or different file: its SHA-256 is not {file.sha256}. {advice}"
+        )
+    return data
+
+
+def _keep_until_exit(file: PublishedFile, data: bytes) -> Path:
+    try:
+        path = temporary_folder() / file.name
+        path.write_bytes(data)
+    except OSError as error:
+        raise FileError(
+            f"There is nowhere to save {file.name}: {error}. "
+            "Set TOKSMITH_CACHE to a writable folder with free space."
+        ) from error
+    return path

@@ -1,0 +1,186 @@
+"""Decide whether a source is a path, a known name or a hub id."""
+
+import os
+import re
+import stat
+from collections.abc import Mapping
+from pathlib import Path, PurePath
+from typing import NamedTuple
+
+from toksmith._loading import hub, openai
+from toksmith._loading.names import HUB_REPOSITORIES, nearest_names, openai_encoding
+from toksmith._support.cache import HubAccess
+from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
+from toksmith.formats import _choosing, _folders
+
+_USUAL_ACCESS = HubAccess()
+
+
+class Source(NamedTuple):
+    path: Path
+    name: str
+    """A short name to show."""
+    encoding: str | None = None
+    """Which of OpenAI's encodings was asked for, since two may share a file."""
+    sidecars: Mapping[str, Path] | None = None
+    """The files that go with it, by their usual names, or None if it stands alone."""
+
+
+def resolve(
+    source: str | os.PathLike[str],
+    *,
+    revision: str | None = None,
+    subfolder: str | os.PathLike[str] | None = None,
+    refresh: bool = False,
+    access: HubAccess = _USUAL_ACCESS,
+) -> Source:
+    """Find a tokenizer's file, and download it if no cache has it or `refresh` is set.
+
+    A file, or a folder that holds a tokenizer, comes before a name that is spelled the same,
+    unless `revision` asks for the hub. A path object is never taken for a name.
+    """
+    text, inside = _as_text(source), _as_inside(subfolder)
+    may_be_name = isinstance(source, str) and not _choosing.is_file_name(text)
+    repository = _repository(text) if may_be_name else None
+    if revision is not None:
+        _check_revision(revision)
+        if repository is None:
+            raise ArgumentError(
+                f"revision= (--revision) is for hub repositories, and {text!r} is not one. "
+                "Leave it out."
+            )
+        return _from_hub(repository, revision, inside, access, refresh, f"{text}@{revision}")
+
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
+    if local := _from_disk(path / inside):
+        return local
+    # A mistaken subfolder must not turn a local tokenizer into a stranger's of the same name.
+    if repository and not (inside and os.path.isdir(path)):  # noqa: PTH112 (Path's can raise)
+        return _from_hub(repository, "main", inside, access, refresh, text)
+    if inside and not os.path.isdir(path):  # noqa: PTH112
+        raise ArgumentError(
+            f"subfolder= (--subfolder) is for folders and hub repositories, and {text!r} is "
+            "neither. Check the name, or leave the subfolder out."
+        )
+    if inside:
+        raise _not_found(str(path / inside), path / inside, may_be_name=False)
+    if may_be_name and "/" not in text and (encoding := openai_encoding(text)):
+        return Source(openai.fetch(encoding, refresh=refresh), encoding, encoding)
+    raise _not_found(text, path, may_be_name)
+
+
+def _as_text(source: object) -> str:
+    text = os.fspath(source) if isinstance(source, os.PathLike) else source
+    if not isinstance(text, str):
+        raise ArgumentTypeError(
+            f"A tokenizer's source is a name or a path, not {type(text).__name__}. "
+            "Pass a str such as 'gpt2', or a pathlib.Path."
+        )
+    if not text:
+        raise ArgumentError("The tokenizer's name is empty. Give a name such as 'gpt2', or a path.")
+    return text
+
+
+def _as_inside(subfolder: object) -> str:
+    """A path inside a folder or a repository, with slashes, or "" for its top level."""
+    if not isinstance(subfolder, str | os.PathLike | None):
+        raise ArgumentTypeError(f"subfolder= takes a str, not {type(subfolder).__name__}.")
+    path = PurePath(subfolder or "")
+    if path.anchor or ".." in path.parts or not str(path).isprintable():
+        raise ArgumentError(
+            f"subfolder= (--subfolder) is {str(path)!r}, which is not inside the source. "
+            "Give a relative path, such as 'tokenizer'."
+        )
+    return "/".join(path.parts)
+
+
+def _check_revision(revision: object) -> None:
+    if not isinstance(revision, str):
+        raise ArgumentTypeError(
+            f"revision= takes a branch, tag or commit as a str, not {type(revision).__name__}."
+        )
+    # Git allows none of these in a name, and caches make file names out of revisions.
+    if not revision.isprintable() or re.search(r"^$|^/|\.\.|[ :\\]", revision):
+        raise ArgumentError(
+            f"revision= (--revision) is {revision!r}, not the name of a branch, tag or commit."
+        )
+
+
+def _repository(name: str) -> str | None:
+    """The hub id that `name` is, or is short for."""
+    if "/" not in name:
+        return HUB_REPOSITORIES.get(name)
+    return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) else None
+
+
+def _from_hub(
+    repository: str, revision: str, inside: str, access: HubAccess, refresh: bool, name: str
+) -> Source:
+    (_, main), *rest = hub.fetch(repository, revision, inside, access, refresh=refresh).items()
+    sidecars = None if _choosing.stands_alone(inside) else dict(rest)
+    return Source(main, f"{name}/{inside}" if inside else name, sidecars=sidecars)
+
+
+def _from_disk(path: Path) -> Source | None:
+    """The file at `path`, or the tokenizer in the folder at `path`."""
+    try:
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+    except (OSError, ValueError):
+        return None
+    try:
+        if not is_folder:
+            # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
+            vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
+            sidecars = _sidecars(path, vocab[1]) if vocab else None
+            return Source(path, _display_name(path), sidecars=sidecars)
+        if main := _choosing.main_file(lambda below: _entries(path / below), f"The folder {path}"):
+            return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
+    except OSError as error:
+        raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
+    return None
+
+
+def _entries(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries]
+
+
+def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
+    files = {name: main.with_name(prefix + name) for name in _folders.sidecar_names(main.name)}
+    if (templates := main.with_name(prefix + _folders.TEMPLATES)).is_dir():
+        names = {f"{_folders.TEMPLATES}/{path.name}": path for path in sorted(templates.iterdir())}
+        files |= {name: path for name, path in names.items() if _folders.is_template(name)}
+    return {name: path for name, path in files.items() if path.is_file()}
+
+
+def _display_name(file: Path) -> str:
+    """The file's name, or its folder's where the file's says nothing."""
+    folder = file.absolute().parent.name
+    is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
+    return folder if is_plain and folder not in ("", "..") else file.stem
+
+
+def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
+    if "://" in text:
+        return NotFoundError(
+            f"{text!r} is an address. Give a hub id such as 'org/name', "
+            "or download the file and pass its path."
+        )
+    try:
+        path.stat()
+    except PermissionError as error:
+        return FileError(f"Can't open {path}: {error.strerror}. Check its folders' permissions.")
+    except (OSError, ValueError):
+        pass
+    else:
+        return NotFoundError(
+            f"The folder {path} holds no {_folders.SOUGHT}. Pass the path of the tokenizer's file."
+        )
+    if not may_be_name or path.name != text:
+        return NotFoundError(f"There is no file or folder {text!r}. Check the path.")
+    nearest = nearest_names(text)
+    guess = f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""
+    return NotFoundError(
+        f"There is no tokenizer, file or folder named {text!r}.{guess} Give a path, a hub id "
+        "such as 'org/name', or a name such as 'gpt2', 'o200k_base' or 'gpt-4o'."
+    )

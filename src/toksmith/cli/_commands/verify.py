@@ -1,0 +1,69 @@
+"""`toksmith verify`"""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Unpack
+
+import click
+
+import toksmith
+from toksmith import _loading, audit
+from toksmith._support.display import visible, where_they_part
+from toksmith.cli import _options as options
+from toksmith.cli import _values as values
+from toksmith.cli._render.output import exit_as_failed, print_json, print_line
+
+_MOST_MISMATCHES = 20
+
+
+@click.command()
+@click.argument("path", default=values.LOCK_FILE, type=values.PATH, metavar="[LOCK]")
+@options.optional_tokenizer
+@options.as_json
+def verify(
+    path: str, source: str | None, as_json: bool, **loading: Unpack[options.LoadOptions]
+) -> None:
+    """Check a tokenizer against a lock file; exit 1 if it has changed.
+
+    LOCK is toksmith.lock by default. Without -t, the tokenizer is the one that it names.
+
+    \b
+    Examples:
+      toksmith verify
+      toksmith verify toksmith.lock -t build/my-model/
+    """
+    if source is None and any(loading.values()):
+        raise click.UsageError("--revision, --subfolder, --pattern and --special-token go with -t.")
+    if Path(path).is_dir() or (path in _loading.names() and not Path(path).exists()):
+        raise click.UsageError(
+            f"{path} is not a lock file. A tokenizer goes after -t, "
+            "and shards are checked by `toksmith corpus verify`."
+        )
+    result = audit.verify(path, None if source is None else toksmith.load(source, **loading))
+    if as_json:
+        print_json({"path": path, **asdict(result)})
+    elif result.ok:
+        print_line(visible(f"The tokenizer matches {path}."))
+    else:
+        print_line(visible(f"The tokenizer does not match {path}."))
+        if result.cause:
+            print_line(result.cause)
+        _print_mismatches(result.mismatches)
+    if not result.ok:
+        exit_as_failed()
+
+
+def _print_mismatches(mismatches: tuple[audit.Mismatch, ...]) -> None:
+    for mismatch in mismatches[:_MOST_MISMATCHES]:
+        locked, found = where_they_part(_text(mismatch.locked), _text(mismatch.found))
+        for line in (f"  {mismatch.part}", f"    locked  {locked}", f"    found   {found}"):
+            print_line(visible(line))
+    if (rest := len(mismatches) - _MOST_MISMATCHES) > 0:
+        print_line(f"  and {rest:,} more; --json lists them all")
+    print_line("`toksmith diff OLD NEW` tells more. If the change is meant, run `toksmith lock`.")
+
+
+def _text(value: object) -> str:
+    return "none" if value is None else str(list(value) if isinstance(value, tuple) else value)

@@ -1,0 +1,252 @@
+"""`toksmith.corpus.build`."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import partial
+from math import inf
+from pathlib import Path
+
+import msgspec
+
+from toksmith._support.arguments import Paths
+from toksmith._support.arguments import as_paths
+from toksmith._support.arguments import one_of
+from toksmith._support.display import counted
+from toksmith._loading.loader import Loadable
+from toksmith._loading.loader import as_tokenizer
+from toksmith._support.storing import would_lose
+from toksmith._core.tokenizer import Tokenizer
+from toksmith.corpus._storage import lengths
+from toksmith.corpus._storage import manifest as _manifest
+from toksmith.corpus._build import options as _options
+from toksmith.corpus._build import skipped as _skipped
+from toksmith.corpus._storage import UNFINISHED
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage import folder_name
+from toksmith.corpus._storage import open_folder
+from toksmith.corpus._build.join import Joiner
+from toksmith.corpus._build.join import fewest_tokens
+from toksmith.corpus._layouts import LAYOUTS
+from toksmith.corpus._storage.manifest import Manifest
+from toksmith.corpus._storage.manifest import Options
+from toksmith.corpus._storage.manifest import Shard
+from toksmith.corpus._storage.manifest import Skipped
+from toksmith.corpus._storage.manifest import TokenizerRecord
+from toksmith.corpus._build.mend import Gaps
+from toksmith.corpus._storage.output import PLAN
+from toksmith.corpus._storage.output import Output
+from toksmith.corpus._storage.output import read_record
+from toksmith.corpus._storage.output import read_result
+from toksmith.corpus._build.plan import Plan
+from toksmith.corpus._build.plan import Task
+from toksmith.corpus._build.plan import default_shard_size
+from toksmith.corpus._build.plan import make_plan
+from toksmith.corpus._build.plan import make_tasks
+from toksmith.corpus._build.plan import printable
+from toksmith.corpus._build.run import Execution
+from toksmith.corpus._build.run import claimed
+from toksmith.corpus._build.run import find_inputs
+from toksmith.corpus._build.run import is_same_run
+from toksmith.corpus._build.run import run_tasks
+from toksmith.corpus._build.separator import choose_separator
+from toksmith.corpus._build.task import write_shards
+from toksmith.errors import ArgumentError
+from toksmith.formats import _native
+
+_TOKENIZER = "tokenizer.toksmith"
+
+
+def build(
+    tok: Loadable,
+    files: Paths,
+    output: str | os.PathLike[str],
+    *,
+    format: str = "numpy",
+    dtype: str | None = None,
+    eos: str | int | bool | None = None,
+    add_special: bool = True,
+    validation: float = 0,
+    shard_size: float | str | None = None,
+    skip_bad: bool = False,
+    chat: bool = False,
+    template: str | os.PathLike[str] | None = None,
+    variables: Mapping[str, object] | None = None,
+    split_replies: bool = False,
+    lossy: bool = False,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+    ray: str | None = None,
+    force: bool = False,
+    progress: bool = False,
+) -> Manifest:
+    """Encode the documents in `files` into shards in the folder or URL `output`.
+
+    A document is stored as `tok.encode(text)` and a separator: the tokenizer's EOS, the token or
+    id `eos`, or none if that is False. The same call again resumes, and the result is the same
+    bytes with any `threads` and `ray`. docs/corpus.md describes the options. A folder in which
+    something would be lost, another corpus included, is refused unless `force` is given.
+
+    With `chat`, a document is a conversation, stored as `toksmith.chat.encode` gives it with that
+    `template` and its `variables`, and with its assistant mask. It has no separator unless `eos`
+    asks for one. A reply whose reasoning the template leaves out is not learned, unless
+    `split_replies` gives each reply of such a chat its own document. `lossy` stores and learns
+    whatever the template writes.
+    """
+    tok = as_tokenizer(tok)
+    folder = open_folder(folder_name(output))
+    files = as_paths("files", files)
+    sources: list[str | Path] = [*tok._files, *files]
+    template_checksum = day = stored_variables = None
+    if chat:
+        from toksmith.corpus._build.chats import as_stored
+        from toksmith.corpus._build.chats import reads_the_date
+        from toksmith.corpus._build.chats import with_template
+
+        if split_replies and lossy:
+            raise ArgumentError("--lossy keeps each chat whole, so give it or --split-replies.")
+        tok, template_checksum = with_template(tok, template, lossy)
+        stored_variables = as_stored(variables)
+        day = _day_begun(folder) if reads_the_date(tok) else None
+        eos, add_special = False if eos is None else eos, False
+    elif template is not None or variables or split_replies or lossy:
+        raise ArgumentError(
+            "a template, its variables, split_replies and lossy are only for conversations. "
+            "Add --chat (chat=True)."
+        )
+    format = one_of("format", format, LAYOUTS)
+    inputs = find_inputs(files, folder)
+    execution = Execution(threads, ray, progress).checked(inputs)
+    options = Options(
+        format=format,
+        dtype=_options.choose_dtype(tok, format, dtype),
+        separator=choose_separator(tok, eos, LAYOUTS[format].separator_side, add_special),
+        add_special=bool(add_special),
+        field=field,
+        encoding=encoding,
+        validation=_options.share(validation),
+        shard_size=_options.shard_size(shard_size) or default_shard_size(inputs),
+        skip_bad=bool(skip_bad),
+        masked=bool(chat),
+        template=template_checksum,
+        date=day,
+        variables=stored_variables,
+        lossy=bool(lossy),
+        split_replies=bool(split_replies),
+        turn_markers=" ".join(tok._compiled.turn_markers) or None,
+    )
+    tasks = make_tasks(
+        inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
+    )
+    plan = make_plan(tok.fingerprint, options, inputs, tasks)
+    sources += [file.path for file in inputs]
+    target = Output(folder, LAYOUTS[format].suffixes, sources, bool(force))
+    with folder.errors_named():
+        manifest = _run(target, tok, options, plan, tasks, execution)
+    _warn_of_surprises(manifest)
+    return manifest
+
+
+def _run(
+    output: Output,
+    tok: Tokenizer,
+    options: Options,
+    plan: Plan,
+    tasks: Sequence[Task],
+    execution: Execution,
+) -> Manifest:
+    """Do whatever is left of a build: all of it, the rest, or the files that it has since lost."""
+    folder, finished = output.folder, _finished(output, plan)
+    gaps = finished and Gaps(folder, finished)
+    if finished and not gaps:
+        folder.remove(UNFINISHED)  # a run that was killed at its very end leaves it
+        return finished
+    with claimed(output, plan, finished is not None):
+        if gaps:  # whatever a task writes is then a part, so no sound shard is touched
+            work = partial(write_shards, tok, options, folder, inf)
+            results = run_tasks(folder, work, gaps.tasks(tasks), execution)
+            shards, skipped = gaps.fill(results)
+        else:
+            work = partial(write_shards, tok, options, folder, fewest_tokens(options))
+            results = run_tasks(folder, work, tasks, execution)
+            skipped = _skipped.gather(folder, results)
+            shards = Joiner(folder, options).gather([s for done in results for s in done.shards])
+        rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
+        manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
+        if manifest != finished:  # it comes last: a folder that has one is complete
+            folder.write(_manifest.NAME, _manifest.to_bytes(manifest))
+    return manifest
+
+
+def _warn_of_surprises(manifest: Manifest) -> None:
+    options, splits = manifest.options, {shard.split for shard in manifest.shards}
+    if not splits:
+        warnings.warn("the inputs hold no documents, so there are no shards.", stacklevel=3)
+    elif options.validation and len(splits) == 1:
+        warnings.warn(
+            f"every document fell to {splits.pop()}, so the other split has no shards. "
+            "Give more documents, or another --validation.",
+            stacklevel=3,
+        )
+    if manifest.rewritten and not (options.split_replies or options.lossy):
+        warnings.warn(
+            f"in {counted(manifest.rewritten, 'chat')}, the template rewrites earlier replies "
+            "without their reasoning, so those are not learned. To learn each with its reasoning, "
+            "build again with --split-replies (split_replies=True) and --force.",
+            stacklevel=3,
+        )
+
+
+def _day_begun(folder: Folder) -> str:
+    """A template is told the same date by every worker, and on whichever day a run resumes."""
+    with folder.errors_named():
+        plan = read_record(folder, PLAN, Plan)
+        manifest = read_result(folder, _manifest.NAME, Manifest)
+    recorded = (plan and plan.options.get("date")) or (manifest and manifest.options.date)
+    return recorded or date.today().isoformat()
+
+
+def _finish(
+    folder: Folder,
+    tok: Tokenizer,
+    options: Options,
+    plan: Plan,
+    shards: Sequence[Shard],
+    skipped: Skipped,
+    rewritten: int,
+) -> Manifest:
+    """Write the tokenizer's copy, and make the manifest."""
+    return Manifest(
+        tokenizer=TokenizerRecord(
+            name=tok.name and printable(tok.name),
+            fingerprint=tok.fingerprint,
+            vocab_size=tok.vocab_size,
+            file=folder.write(_TOKENIZER, _native.with_header(tok._compiled.image.table("spec"))),
+        ),
+        options=options,
+        documents=sum(shard.documents for shard in shards),
+        tokens=sum(shard.tokens for shard in shards),
+        lengths=lengths.combine(shard.lengths for shard in shards),
+        skipped=skipped,
+        rewritten=rewritten,
+        inputs=plan.inputs,
+        shards=tuple(shards),
+    )
+
+
+def _finished(output: Output, plan: Plan) -> Manifest | None:
+    """Read the folder's manifest, if it is that of this very build."""
+    if (manifest := read_result(output.folder, _manifest.NAME, Manifest)) is None:
+        if not output.force and _manifest.NAME in output.folder.sizes():
+            where = output.folder.where(_manifest.NAME)
+            raise would_lose(where, "is not a manifest that this toksmith can read")
+        return None
+    before = Plan(
+        fingerprint=manifest.tokenizer.fingerprint,
+        options=msgspec.to_builtins(manifest.options),
+        inputs=manifest.inputs,
+        tasks=plan.tasks,
+    )
+    return manifest if is_same_run(output, before, plan) else None

@@ -1,0 +1,168 @@
+"""A build's tasks, fixed before any is run, and what each leaves behind."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import msgspec
+import xxhash
+
+from toksmith._documents import File, Split, split_file
+from toksmith.corpus._storage.manifest import VERSION
+from toksmith.corpus._storage.manifest import Input
+from toksmith.corpus._storage.manifest import Record
+from toksmith.corpus._storage.manifest import Shard
+from toksmith.corpus._storage.manifest import StoredFile
+from toksmith.errors import ArgumentError
+
+_PIPE = "pipe"
+_AS_RECORDS = " as records"
+_OPTION_NAMES = {
+    "separator": "--eos",
+    "masked": "--chat",
+    "date": "the template's date",
+    "variables": "--set",
+    "turn_markers": "the tokenizer's list of markers of turns",
+}
+
+
+class Task(NamedTuple):
+    number: int
+    splits: tuple[Split, ...]
+
+    @property
+    def size(self) -> int:
+        return sum(split.size for split in self.splits)
+
+
+class Done(Record, frozen=True, kw_only=True):
+    """Written after a task's files, so a task that has one is never run again."""
+
+    version: int = VERSION
+    task: int
+    shards: tuple[Shard, ...] = ()
+    other_files: tuple[StoredFile, ...] = ()
+    skipped: int = 0
+    rewritten: int = 0
+
+    @property
+    def files(self) -> list[StoredFile]:
+        return [*(file for shard in self.shards for file in shard.files), *self.other_files]
+
+
+class Plan(Record, frozen=True, kw_only=True):
+    """What a second run must agree with, to take over the first one's tasks."""
+
+    version: int = VERSION
+    fingerprint: str
+    options: dict[str, Any]
+    inputs: tuple[Input, ...]
+    tasks: str
+    """A hash of where they start and stop."""
+
+
+def default_shard_size(files: Iterable[File]) -> int:
+    """Enough tasks to share out, and few enough shards to keep open. Workers play no part."""
+    return min(max(sum(file.size or 0 for file in files) // 256, 64_000_000), 1_000_000_000)
+
+
+def make_tasks(
+    files: Iterable[File],
+    size: int,
+    field: str | None,
+    encoding: str,
+    skip_bad: bool,
+    as_records: bool = False,
+) -> list[Task]:
+    """Large files are cut, and small ones gathered, into about `size` stored bytes each."""
+    groups: list[list[Split]] = []
+    room = 0
+    for file in files:
+        for split in split_file(
+            file, size, field=field, encoding=encoding, skip_bad=skip_bad, as_records=as_records
+        ):
+            if split.size > room or not groups:
+                groups.append([])
+                room = size
+            groups[-1].append(split)
+            room -= split.size
+    return [Task(number, tuple(group)) for number, group in enumerate(groups)]
+
+
+def make_plan(
+    fingerprint: str, options: Record, files: Iterable[File], tasks: Sequence[Task]
+) -> Plan:
+    edges = [[(split.start, split.stop) for split in task.splits] for task in tasks]
+    settings = msgspec.to_builtins(options)
+    found = {split.file.path: split.file.format() for task in tasks for split in task.splits}
+    if settings["field"] is not None or settings.get("masked"):
+        found = {}
+    return Plan(
+        fingerprint=fingerprint,
+        options=settings,
+        inputs=tuple(_input(file, found.get(file.path, "text")) for file in files),
+        tasks=xxhash.xxh3_64_hexdigest(msgspec.json.encode(edges)),
+    )
+
+
+def _input(file: File, found_format: str) -> Input:
+    """Records that only a file's content shows are noted, since a stored build may have read it as
+    one text. Every build has read JSON Lines that is named .json as records."""
+    path = f"{file.stated_format}:{file.path}" if file.stated_format else file.path
+    identity = _PIPE if file.size is None else file.version or ""
+    is_plain = found_format == "text" or (found_format == "jsonl" and file.is_named(".json"))
+    if file.format() == "text" and not is_plain:
+        identity += _AS_RECORDS
+    return Input(path=printable(path), size=file.size or 0, identity=identity)
+
+
+def printable(name: str) -> str:
+    """A file's name need not be UTF-8, and JSON must."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def refuse_changes(before: Plan, now: Plan, folder: str) -> None:
+    changes = [*_changed_options(before.options, now.options), *_changed_inputs(before, now)]
+    if before.fingerprint != now.fingerprint:
+        changes.insert(0, f"the tokenizer was {before.fingerprint} and is now {now.fingerprint}")
+    if not changes and (before.version, before.tasks) != (now.version, now.tasks):
+        changes = ["another version of toksmith planned its tasks"]
+    if changes:
+        more = f"; and {len(changes) - 5:,} more" * (len(changes) > 5)
+        raise ArgumentError(
+            f"{folder} holds another build: {'; '.join(changes[:5])}{more}. "
+            "To resume it, run it as it was. To start anew, choose another folder, or replace "
+            "that build with --force (force=True)."
+        )
+
+
+def _changed_options(before: dict[str, Any], now: dict[str, Any]) -> Iterable[str]:
+    if ("format" in before) != ("format" in now):
+        yield "one of the two is with --count-words"
+        return
+    # Such a version encoded chats, and text that spells a marker, by other rules.
+    if before.keys() != now.keys() and (now.get("masked") or now.get("turn_markers")):
+        yield "another version of toksmith began it"
+    for name, value in now.items():
+        if (old := before.get(name, value)) != value:
+            option = _OPTION_NAMES.get(name, f"--{name.replace('_', '-')}")
+            yield f"{option} was {_shown(old)} and is now {_shown(value)}"
+
+
+def _shown(value: object) -> str:
+    return "unset" if value is None else repr(value["token"] if isinstance(value, dict) else value)
+
+
+def _changed_inputs(before: Plan, now: Plan) -> Iterable[str]:
+    old, new = ({file.path: file for file in plan.inputs} for plan in (before, now))
+    for path, file in new.items():
+        if path not in old:
+            yield f"the input {path} is new"
+        elif file.identity == _PIPE:
+            yield f"the input {path} is a pipe, which can't be read again"
+        elif file.identity == old[path].identity + _AS_RECORDS:
+            yield f"the input {path} holds records, which that build read as one text"
+        elif file != old[path]:
+            yield f"the input {path} has changed"
+    yield from (f"the input {path} is no longer given" for path in old if path not in new)
+    if old == new and before.inputs != now.inputs:
+        yield "the inputs are in another order, or one is repeated"

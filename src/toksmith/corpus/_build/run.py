@@ -1,0 +1,185 @@
+"""Running a plan's tasks in a folder, so that a run that stops anywhere can be resumed."""
+
+import os
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from typing import NamedTuple
+
+import msgspec
+
+from toksmith._support.arguments import Paths
+from toksmith._support.arguments import as_paths
+from toksmith._support.arguments import optional_count
+from toksmith._support.progress import stage_bars
+from toksmith._documents import File, Progress, find_files, refuse_if_changed
+from toksmith.corpus._storage import UNFINISHED
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage.manifest import to_bytes
+from toksmith.corpus._storage.output import OF_A_TASK
+from toksmith.corpus._storage.output import PLAN
+from toksmith.corpus._storage.output import Output
+from toksmith.corpus._storage.output import read_record
+from toksmith.corpus._storage.output import written_before
+from toksmith.corpus._build.plan import Done
+from toksmith.corpus._build.plan import Plan
+from toksmith.corpus._build.plan import Task
+from toksmith.corpus._build.plan import refuse_changes
+from toksmith.corpus._build.workers import Work
+from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._build.workers import on_threads
+from toksmith.errors import ArgumentError, ArgumentTypeError
+
+
+class Execution(NamedTuple):
+    """How tasks are run. It changes no output."""
+
+    threads: int | None
+    ray: str | None
+    progress: bool
+
+    def checked(self, files: Iterable[File]) -> "Execution":
+        if not isinstance(self.ray, str | None):
+            raise ArgumentTypeError(f"ray must be an address or 'local', not {self.ray!r}.")
+        if self.ray is not None and (pipes := [file for file in files if file.size is None]):
+            raise ArgumentError(f"{pipes[0].name}: Ray's workers can't read a pipe. Name files.")
+        return self._replace(threads=optional_count("threads", self.threads))
+
+
+def find_inputs(paths: Paths, folder: Folder) -> list[File]:
+    """An input folder may hold the output, which a second run must not take for more text."""
+    with folder.errors_named():
+        own = written_before(folder)
+
+    def is_output(path: str) -> bool:
+        name = folder.name_of(path)
+        return name is not None and (name in own or name.startswith(f"{UNFINISHED}/"))
+
+    files = find_files(as_paths("files", paths), is_output)
+    if not files:
+        raise ArgumentError("there is nothing to read. Give files other than the output's own.")
+    _warn_of_repeats(files)
+    return files
+
+
+def _warn_of_repeats(files: Iterable[File]) -> None:
+    """It may be meant, to weight a source. But overlapping patterns and links do it too."""
+    seen: dict[str, str] = {}
+    for file in files:
+        if (real := file.path if file.is_url else os.path.realpath(file.path)) in seen:
+            alias = f", first as {seen[real]}" * (seen[real] != file.path)
+            warnings.warn(f"{file.name} is given twice{alias}, so it is read twice.", stacklevel=4)
+            return
+        seen[real] = file.path
+
+
+def is_same_run(output: Output, before: Plan, now: Plan) -> bool:
+    """Tell whether the folder's run is this one. Another is refused, unless it may be replaced."""
+    try:
+        refuse_changes(before, now, output.folder.name)
+    except ArgumentError:
+        if not output.force:
+            raise
+        return False
+    return True
+
+
+@contextmanager
+def claimed(output: Output, plan: Plan, is_ours: bool) -> Iterator[None]:
+    """The folder, locked and bound to this plan. The body writes the result's last file.
+
+    `is_ours` says that a finished run of the same plan wrote what is there.
+    """
+    folder = output.folder
+
+    def is_new() -> bool:
+        if before := read_record(folder, PLAN, Plan):
+            return not is_same_run(output, _allowing_skips(before, plan), plan) and not is_ours
+        return not is_ours
+
+    if is_new():
+        output.check()  # before the lock, so that a refusal leaves no trace
+    with folder.locked():
+        if is_new():
+            output.make_room()
+        try:
+            folder.write(PLAN, to_bytes(plan))
+            yield
+        except BaseException:
+            with suppress(Exception):
+                _forget_if_barren(folder, is_ours)
+            raise
+        folder.remove(UNFINISHED)
+
+
+def _allowing_skips(before: Plan, now: Plan) -> Plan:
+    """A run that stopped at a bad record may go on with `skip_bad`: its finished tasks had none."""
+    if not now.options["skip_bad"]:
+        return before
+    return msgspec.structs.replace(before, options=before.options | {"skip_bad": True})
+
+
+def _forget_if_barren(folder: Folder, is_ours: bool) -> None:
+    """After a wrong --field, say, there is nothing to resume, and the right one must be taken."""
+    if not any(name.startswith("done-") for name in folder.sizes(UNFINISHED)):
+        for name in [] if is_ours else filter(OF_A_TASK.fullmatch, folder.sizes()):
+            folder.remove(name)
+        folder.put_back()
+        folder.remove(UNFINISHED)
+
+
+def run_tasks(
+    folder: Folder,
+    work: Work,
+    tasks: Sequence[Task],
+    execution: Execution,
+    known: Iterable[Done] = (),
+) -> list[Done]:
+    """Every task's result, in order. Only those whose files aren't there yet are run."""
+    unfinished = folder.sizes(UNFINISHED)
+    sizes = folder.sizes() | unfinished
+    records = (name for name in unfinished if name.startswith("done-"))
+    recorded = filter(None, (read_record(folder, f"{UNFINISHED}/{n}", Done) for n in records))
+    results = {
+        done.task: done
+        for done in [*known, *recorded]
+        if all(sizes.get(file.name) == file.size for file in done.files)
+    }
+    left = [task for task in tasks if task.number not in results]
+    work = partial(_do_and_record, work, folder)
+    with _progress(tasks, left, execution.progress) as progress:
+        if execution.ray is None or not left:
+            running = on_threads(work, left, execution.threads, progress)
+        else:
+            from toksmith.corpus._build.ray import on_ray
+
+            running = on_ray(work, left, execution.ray, execution.threads, progress)
+        with closing(running):
+            results |= {done.task: done for done in running}
+    for file in dict.fromkeys(split.file for task in tasks for split in task.splits):
+        refuse_if_changed(file)
+    return [results[task.number] for task in tasks]
+
+
+def _do_and_record(work: Work, folder: Folder, task: Task, worker: Worker) -> Done:
+    with folder.errors_named():
+        done = work(task, worker)
+        folder.write(f"{UNFINISHED}/done-{done.task:05}.json", to_bytes(done))
+    return done
+
+
+@contextmanager
+def _progress(tasks: Sequence[Task], left: Sequence[Task], shown: bool) -> Iterator[Progress]:
+    total = sum(task.size for task in tasks)
+    done, lock = total - sum(task.size for task in left), threading.Lock()
+
+    def advance(size: int) -> None:
+        nonlocal done
+        with lock:
+            done += size
+            show("Reading", done, total or None)
+
+    with stage_bars(shown) as show:
+        yield advance

@@ -1,0 +1,73 @@
+"""The list of the bad records that were skipped, as JSON Lines."""
+
+import json
+import shutil
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from toksmith._documents import KEPT, BadRecord
+from toksmith.corpus._storage import UNFINISHED
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage.manifest import Skipped
+from toksmith.corpus._storage.manifest import StoredFile
+from toksmith.corpus._build.plan import Done
+from toksmith.corpus._build.plan import Task
+
+NAME = "skipped.jsonl"
+
+
+class Listing:
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+        self.count = 0
+        self.files: list[StoredFile] = []
+
+    def add(self, record: BadRecord) -> None:
+        entry = {"path": record.name, record.unit: record.number, "problem": record.problem}
+        self._file.write(json.dumps(entry) + "\n")
+        self.count += 1
+
+
+@contextmanager
+def listing(folder: Folder, staging: Path, task: Task) -> Iterator[Listing]:
+    """One task's list. It goes to a file, since every record may be bad."""
+    path = staging / _name(task.number)
+    with path.open("w", newline="") as file:
+        yield (skipped := Listing(file))
+    if skipped.count:
+        skipped.files.append(folder.publish(path, UNFINISHED))
+
+
+def gather(folder: Folder, results: Sequence[Done], name: str = NAME) -> Skipped:
+    """Join the tasks' lists."""
+    if not (count := sum(done.skipped for done in results)):
+        return Skipped()
+    with folder.staging() as staging:
+        with Path(staging, name).open("wb") as whole:
+            for done in results:
+                if done.skipped:
+                    with folder.open(f"{UNFINISHED}/{_name(done.task)}") as part:
+                        shutil.copyfileobj(part, whole)
+        _warn_of_files(Path(staging, name))
+        return Skipped(count=count, file=folder.publish(Path(staging, name)))
+
+
+def _warn_of_files(path: Path) -> None:
+    """A bad file counts as one bad record, which understates the loss."""
+    with path.open("rb") as lines:
+        key = f'", "{KEPT}": '.encode()  # inside a string, its quotes would be escaped
+        files = list(dict.fromkeys(json.loads(line)["path"] for line in lines if key in line))
+    if files:
+        others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+        warnings.warn(
+            f"some or all of {files[0]}{others} could not be read, and is left out. "
+            f"{path.name} says why, and how many records were kept.",
+            stacklevel=4,
+        )
+
+
+def _name(task: int) -> str:
+    return f"skipped-{task:05}.jsonl"

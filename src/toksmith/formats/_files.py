@@ -1,0 +1,88 @@
+"""A tokenizer's files as bytes. What can't be one is refused before it is read."""
+
+import os
+import stat
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from toksmith._support.limits import LARGEST_FILE, LARGEST_SIDECARS
+from toksmith.errors import FileError, FormatError, ToksmithError, UnsupportedError
+
+_SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
+_SECONDS_FOR_A_WRITER = 2
+
+
+def read_main_file(path: Path) -> bytes:
+    status = path.stat()
+    if stat.S_ISFIFO(status.st_mode) and os.name == "posix":
+        return _read_pipe(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise FileError(f"{path} is not an ordinary file. Give the path of a tokenizer's file.")
+    if status.st_size > _SMALL_FILE:
+        from toksmith.formats import _gguf, _read, _wrong_files
+
+        start = _read_start(path, 8192)
+        if _read.is_gguf(start):
+            return _gguf.read_metadata(path)
+        _check_size(path, status.st_size)
+        if _read.is_other_binary(start):
+            raise FormatError(f"{path}: {_wrong_files.explain_file(start)}")
+    return _read_start(path, status.st_size)
+
+
+def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
+    sizes = {path: path.stat().st_size for path in paths.values()}
+    if sum(sizes.values()) > LARGEST_SIDECARS:
+        raise UnsupportedError(
+            f"{max(sizes, key=sizes.__getitem__)} and the other sidecars come to more than "
+            f"{LARGEST_SIDECARS >> 20} MB, which is the limit. Load the tokenizer's file by itself."
+        )
+    return {name: _read_start(path, sizes[path]) for name, path in paths.items()}
+
+
+def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
+    """Why a pin from the first release fails for these same files, or "" if it would hold."""
+    from toksmith import formats
+
+    reasons: list[str] = []
+    if path.is_file():  # a pipe can't be read again
+        with suppress(OSError, ToksmithError):
+            beside = None if sidecars is None else read_sidecars(sidecars)
+            content = read_main_file(path)
+            formats.read_with_sidecars(content, beside, name=str(path), corrections=reasons)
+    if not reasons:
+        return ""
+    return (
+        "toksmith's first release read these files wrongly, and gave other ids for ordinary text. "
+        f"That is put right: {'; '.join(reasons)}. If the pin is from that release, this is why "
+        "it fails. Pin the tokenizer again, and encode again what you stored."
+    )
+
+
+def _read_start(path: Path, size: int) -> bytes:
+    """A link may lead to a file of the system's, which claims to be empty and never ends."""
+    with path.open("rb") as file:
+        return file.read(size)
+
+
+def _read_pipe(path: Path) -> bytes:
+    """As a shell's `<(...)` is. A plain `open` would wait for ever for a writer."""
+    import select
+
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123
+        select.select([pipe], [], [], _SECONDS_FOR_A_WRITER)
+        os.set_blocking(pipe.fileno(), True)
+        data = pipe.read(LARGEST_FILE + 1)
+    if not data:
+        raise FileError(f"{path} is a pipe that nothing writes to. Give a tokenizer's file.")
+    _check_size(path, len(data))
+    return data
+
+
+def _check_size(path: Path, size: int) -> None:
+    if size > LARGEST_FILE:
+        raise UnsupportedError(
+            f"{path} is larger than {LARGEST_FILE >> 20} MB, the limit for a tokenizer's file. "
+            "If it holds a model's weights, load the tokenizer.json that goes with them."
+        )

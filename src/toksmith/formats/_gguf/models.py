@@ -1,0 +1,252 @@
+"""A reader for each name that "tokenizer.ggml.model" can have."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+
+from msgspec.structs import replace
+
+from toksmith.errors import UnsupportedError
+from toksmith.formats._evidence import capitalized, some, words_among
+from toksmith.formats._gguf.metadata import Metadata, damaged, unsupported
+from toksmith.formats._gguf.pre import RULES, Rule
+from toksmith.formats._gguf.vocabulary import BYTE, CONTROL, UNKNOWN, USER_DEFINED, Vocabulary
+from toksmith.spec import (
+    NFC,
+    BertNormalizer,
+    BertSplit,
+    ByteFallback,
+    ByteLevel,
+    Config,
+    Decoder,
+    Fuse,
+    LongestMatch,
+    Lowercase,
+    MergeBPE,
+    Metaspace,
+    Normalizer,
+    Pattern,
+    PieceKinds,
+    Replace,
+    ScoreBPE,
+    SentencePieceNormalizer,
+    Slot,
+    Spec,
+    StripPieces,
+    Template,
+    Unigram,
+    WhitespaceSplit,
+    WordPiece,
+    WordPieceDecoder,
+)
+from toksmith.spec._alphabet import BYTE_PIECES, MARKER, NEVER_IN_UTF8, spell
+
+_NO_LIMIT = 2**31 - 1
+_RWKV_ESCAPE = re.compile(rb"(?s)\\(x[0-9a-f]{2}|.)")
+_RWKV_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r"}
+
+
+def _llama(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """SentencePiece's BPE, but user-defined tokens are cut out first, and unused ones are given."""
+    prefix = file.flag("tokenizer.ggml.add_space_prefix", True)
+    roles = vocabulary.roles(bos=1, eos=2, unk=0)
+    byte_fallback = all(piece in vocabulary.ids for piece in BYTE_PIECES)
+    control = tuple(i for i in vocabulary.of_types(CONTROL, UNKNOWN).values() if i != roles.unk)
+    return Spec(
+        added_tokens=vocabulary.added_tokens(),
+        normalizers=(
+            SentencePieceNormalizer(add_dummy_prefix=prefix, remove_extra_whitespaces=False),
+        ),
+        model=ScoreBPE(
+            vocabulary.pieces, vocabulary.scores(), roles.unk, byte_fallback, PieceKinds(control)
+        ),
+        template=vocabulary.template(roles, bos=True, eos=False),
+        decoders=_unescaping(prefix),
+        config=Config(roles),
+    )
+
+
+def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """SentencePiece's normalizer, and Unigram with the arithmetic of Hugging Face's tokenizers."""
+    collapse = file.flag("tokenizer.ggml.remove_extra_whitespaces", False)
+    prefix = file.flag("tokenizer.ggml.add_space_prefix", False) or collapse
+    charsmap = file.array("tokenizer.ggml.precompiled_charsmap", int)
+    normalizer = SentencePieceNormalizer(
+        charsmap=bytes(byte & 0xFF for byte in charsmap),
+        add_dummy_prefix=prefix,
+        remove_extra_whitespaces=collapse,
+    )
+    nfc = (NFC(),) if file.flag("tokenizer.ggml.normalizer.nfc", False) else ()
+    roles = vocabulary.roles(eos=1, unk=2, pad=0)
+    reserved = vocabulary.of_types(UNKNOWN, CONTROL)
+    pieces = vocabulary.without(reserved)
+    scores = tuple(
+        0.0 if kind in (UNKNOWN, CONTROL, USER_DEFINED, BYTE) else score
+        for score, kind in zip(vocabulary.scores(), vocabulary.types, strict=True)
+    )
+    return Spec(
+        added_tokens=vocabulary.added_tokens(),
+        normalizers=(*nfc, normalizer),
+        model=Unigram(pieces, scores, roles.unk),
+        template=vocabulary.template(roles, bos=False, eos=True),
+        decoders=_unescaping(prefix),
+        config=Config(roles),
+    )
+
+
+def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """WordPiece, whose pieces the file spells "▁word" and "ing" for "word" and "##ing"."""
+    cls = vocabulary.roles(bos=vocabulary.roles(cls=101).cls).bos
+    roles = replace(vocabulary.roles(unk=100, sep=102, pad=0, mask=103), cls=cls)
+    if cls is None or roles.sep is None or roles.unk is None:
+        raise damaged("its WordPiece vocabulary lacks the id of [CLS], [SEP] or [UNK]")
+    added = tuple(token for token in vocabulary.added_tokens() if token.text[0] != MARKER)
+    as_spelled = {None, MARKER, *(token.text for token in added)}
+    pieces = tuple(
+        piece if piece is None or piece in as_spelled
+        else piece[1:] if piece[0] == MARKER
+        else "##" + piece
+        for piece in vocabulary.pieces
+    )  # fmt: skip
+    single = (Slot(cls), Slot("A"), Slot(roles.sep))
+    return Spec(
+        added_tokens=added,
+        normalizers=_bert_normalizers(file, pieces),
+        splitters=(BertSplit(),),
+        model=WordPiece(pieces, roles.unk, max_characters=_NO_LIMIT),
+        template=Template(single, (*single, Slot("B", 1), Slot(roles.sep, 1))),
+        decoders=(WordPieceDecoder(),),
+        config=Config(roles),
+    )
+
+
+def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Normalizer, ...]:
+    """BERT's, but llama.cpp keeps only what comes first in a character's decomposition.
+
+    So it drops marks of every kind, and all of a Hangul syllable but its first consonant.
+    """
+    key = "tokenizer.ggml.normalizer.lowercase"
+    if key not in file.values and (cased := capitalized(words_among(pieces))):
+        raise UnsupportedError(
+            f"it has no {key}, so llama.cpp lower-cases a text, which would change {some(cased)}. "
+            "Load the tokenizer of the model that it was converted from."
+        )
+    lowercase = file.flag(key, True)
+    strip_accents = file.flag("tokenizer.ggml.normalizer.strip_accents", lowercase)
+    steps = (
+        Replace(Pattern(r"[\v\f\u0085]", "oniguruma"), " "),  # BERT would delete these
+        BertNormalizer(strip_accents=strip_accents, lowercase=lowercase),
+    )
+    rest = Replace(Pattern(r"[\p{M}\u1161-\u1175\u11a8-\u11c2]+", "oniguruma"), "")
+    return (*steps, rest) if strip_accents else steps
+
+
+def _rwkv(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """The longest match over bytes, which the file spells with Python's escapes."""
+    added = vocabulary.added_tokens()
+    escaped = vocabulary.without(token.text for token in added)
+    pieces = tuple(piece and spell(_unescape(piece)) for piece in escaped)
+    roles = vocabulary.roles()
+    return Spec(
+        added_tokens=added,
+        splitters=(ByteLevel(),),
+        model=LongestMatch(pieces, roles.unk),
+        decoders=(ByteLevel(),),
+        config=Config(roles),
+    )
+
+
+def _unescape(piece: str) -> bytes:
+    def meaning(escape: re.Match[bytes]) -> bytes:
+        code = escape[1]
+        return bytes([int(code[1:], 16)]) if len(code) == 3 else _RWKV_LETTERS.get(code, code)
+
+    return _RWKV_ESCAPE.sub(meaning, piece.encode())
+
+
+def _gpt2(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """BPE by a list of merges, after the steps that "tokenizer.ggml.pre" names."""
+    return _bpe(file, vocabulary, rule=_named_rule(file))
+
+
+def _whitespace(file: Metadata, vocabulary: Vocabulary) -> Spec:
+    """The same, on the words between whitespace."""
+    rule = _named_rule(file)
+    lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", rule != RULES["whitespace"])
+    normalizers = (Lowercase(), *rule.normalizers) if lowercase else rule.normalizers
+    rule = rule._replace(normalizers=normalizers, splitters=(WhitespaceSplit(), *rule.splitters))
+    return _bpe(file, vocabulary, rule=rule)
+
+
+def _named_rule(file: Metadata) -> Rule:
+    name = file.text("tokenizer.ggml.pre") or "default"
+    if name not in RULES:
+        raise unsupported(f"the pre-tokenizer {name[:60]!r}")
+    return RULES[name]
+
+
+def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
+    roles = vocabulary.roles()
+    pieces, splitters = vocabulary.pieces, rule.splitters
+    decoders: tuple[Decoder, ...] = _unescaping(strip_prefix=False)
+    scheme = file.text("tokenizer.ggml.metaspace.prepend_scheme") or "never"
+    if scheme == "first" and rule.spelling == "metaspace":
+        splitters = (Metaspace(prepend="first", split=False), *splitters)
+        decoders = _unescaping(strip_prefix=True)
+    elif scheme != "never":
+        raise unsupported(f"the prepend_scheme {scheme[:60]!r} with this pre-tokenizer")
+    if rule.spelling == "bytes":
+        splitters, decoders = (*splitters, ByteLevel()), (ByteLevel(),)
+        # DeepSeek's added token "À" is that letter, not the byte that the letter spells.
+        letters = vocabulary.of_types(USER_DEFINED).keys() & set(spell(NEVER_IN_UTF8))
+        pieces = vocabulary.without(letters)
+
+    model = MergeBPE(
+        pieces,
+        _merges(file),
+        whole_words=rule.whole_words,
+        unknown=roles.unk if rule.gives_unknown else None,
+        byte_fallback=rule.spelling != "bytes" and not rule.gives_unknown,
+    )
+    # Where BOS or EOS is wanted and has no id, llama.cpp takes Falcon's.
+    ids = vocabulary.roles(bos=11, eos=11)
+    template = vocabulary.template(ids, bos=rule.bos, eos=False, sep=rule.sep)
+    if rule.insists_on_bos and ids.bos is not None and template.single[0] != Slot(ids.bos):
+        template = Template((Slot(ids.bos), *template.single), (Slot(ids.bos), *template.pair))
+    return Spec(
+        added_tokens=vocabulary.added_tokens(),
+        normalizers=rule.normalizers,
+        splitters=splitters,
+        model=model,
+        template=template,
+        decoders=decoders,
+        config=Config(roles),
+    )
+
+
+def _merges(file: Metadata) -> tuple[tuple[str, str], ...]:
+    """The pairs. One that is listed twice has its earlier place."""
+    if "tokenizer.ggml.merges" not in file.values:
+        raise damaged("its BPE has no merges")
+    pairs = []
+    for merge in dict.fromkeys(file.array("tokenizer.ggml.merges", bytes)):
+        text = merge.decode(errors="replace")
+        if (space := text.find(" ", 1)) > 0:
+            pairs.append((text[:space], text[space + 1 :]))
+    return tuple(pairs)
+
+
+def _unescaping(strip_prefix: bool) -> tuple[Decoder, ...]:
+    steps = (Replace(Pattern(MARKER, "literal"), " "), ByteFallback(), Fuse())
+    return (*steps, StripPieces(" ", start=1)) if strip_prefix else steps
+
+
+MODELS: Mapping[str, Callable[[Metadata, Vocabulary], Spec]] = {
+    "llama": _llama,
+    "t5": _t5,
+    "bert": _bert,
+    "rwkv": _rwkv,
+    "gpt2": _gpt2,
+    "whitespace": _whitespace,
+    "gemma4": partial(_bpe, rule=RULES["gemma4"]),
+}

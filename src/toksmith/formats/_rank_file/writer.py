@@ -1,0 +1,127 @@
+"""tiktoken's rank files. The pattern and the special tokens go into the report."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+
+from toksmith._engine.patterns import export as patterns
+from toksmith.errors import UnsupportedError
+from toksmith.formats._report import Report, examples, impossible
+from toksmith.formats._stand_ins import describe_wrapping
+from toksmith.spec import ByteLevel, Digits, LongestMatch, MergeBPE, RankBPE, Spec, Split, Splitter
+from toksmith.spec import _merges as merges
+from toksmith.spec._alphabet import ALPHABET, NEVER_IN_UTF8, spell, unspell
+
+
+def write(spec: Spec, report: Report) -> bytes:
+    model = spec.model
+    if not isinstance(model, RankBPE | MergeBPE | LongestMatch) or (
+        ByteLevel() not in (*spec.normalizers, *spec.splitters)
+    ):
+        raise impossible("a rank file holds only byte-level BPE, which this tokenizer is not")
+
+    ranks = _ranks(spec, report)
+    report.losses += [
+        f"tiktoken has no normalizers, so texts that {type(step).__name__} changes get other ids"
+        for step in spec.normalizers
+    ]
+    report.arguments["pattern"] = _pattern(spec.splitters, report)
+    report.arguments["special_tokens"] = _special_tokens(spec, ranks, report)
+    report.notes += describe_wrapping(spec)
+    return b"".join(
+        b"%s %d\n" % (b64encode(unspell(piece) or b"") or b"=", rank)
+        for piece, rank in ranks.items()
+    )
+
+
+def _ranks(spec: Spec, report: Report) -> dict[str, int]:
+    """The pieces that are bytes, less the added tokens that are listed among them for an id."""
+    model = spec.model
+    ranks = {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
+    if isinstance(model, MergeBPE):
+        if model.continuing_prefix or model.end_suffix:
+            raise impossible("a rank file can't mark the start or the end of a word in its pieces")
+        used = merges.in_use(model.merges)
+        made = {*ALPHABET, *map("".join, used)}
+        for token in spec.added_tokens:
+            if ranks.get(token.text) == token.id and token.text not in made:
+                del ranks[token.text]
+    if unspelled := [piece for piece in ranks if unspell(piece) is None]:
+        report.losses.append(f"pieces that spell no bytes are left out: {examples(unspelled)}")
+        ranks = {piece: i for piece, i in ranks.items() if unspell(piece) is not None}
+
+    if isinstance(model, MergeBPE):
+        if odd := merges.disagreements(used, merges.from_ranks(ranks)):
+            report.losses.append(
+                "tiktoken merges in order of id and not by the merge list, which makes these "
+                f"pieces differently or at another time: {examples(odd)}"
+            )
+        elif not model.whole_words and (unmade := [p for p in ranks if p not in made]):
+            report.losses.append(
+                f"tiktoken gives a word that is a piece its id, though no merge makes these: "
+                f"{examples(unmade)}"
+            )
+    elif isinstance(model, LongestMatch):
+        report.losses.append("tiktoken merges pairs, where this model takes the longest piece")
+    return ranks | _missing_bytes(spec, ranks, report)
+
+
+def _missing_bytes(spec: Spec, ranks: Mapping[str, int], report: Report) -> dict[str, int]:
+    """New ranks, past every id, for the bytes that have none: tiktoken panics on such a byte."""
+    missing = [piece for piece in ALPHABET if piece not in ranks]
+    first = max([len(spec.model.pieces), *(token.id + 1 for token in spec.added_tokens)])
+    if in_text := [unspell(piece) for piece in missing if piece not in spell(NEVER_IN_UTF8)]:
+        report.losses.append(f"bytes with no piece get new ids from {first}: {examples(in_text)}")
+    elif missing:
+        report.notes.append(f"Bytes that no UTF-8 text holds were given ids from {first}.")
+    return {piece: rank for rank, piece in enumerate(missing, first)}
+
+
+def _pattern(splitters: tuple[Splitter, ...], report: Report) -> str:
+    steps = [step for step in splitters if step != ByteLevel()]
+    if not steps:
+        return r"[\s\S]+"
+    if len(steps) > 1 or splitters[-1] != ByteLevel():
+        report.losses.append(
+            "tiktoken cuts a text into words with one pattern, which only comes near these steps: "
+            + ", ".join(type(step).__name__ for step in splitters)
+        )
+    sources = [source for step in steps if (source := _words(step, report))]
+    return "|".join(sources) or r"[\s\S]+"
+
+
+def _words(step: Splitter, report: Report) -> str | None:
+    """A pattern whose matches are the step's words."""
+    if isinstance(step, Split):
+        try:
+            source = patterns.translate(step.pattern, "tiktoken").source
+        except UnsupportedError:
+            report.losses.append(f"tiktoken may read {step.pattern.source!r} differently")
+            return step.pattern.source
+        if step.behavior == "removed" and step.invert:
+            return source
+        if step.behavior == "isolated" and patterns.matches_all(step.pattern):
+            return source
+        if step.behavior == "isolated" and not patterns.matches_empty(step.pattern):
+            return rf"(?:{source})|(?:(?!{source})[\s\S])+"  # tiktoken drops what doesn't match
+    report.losses.append(f"tiktoken's pattern can't do what this step does: {step!r:.200}")
+    if isinstance(step, Digits):
+        return r"\p{N}" if step.individual else r"\p{N}+"
+    return None
+
+
+def _special_tokens(spec: Spec, ranks: Mapping[str, int], report: Report) -> dict[str, int]:
+    taken = set(ranks.values())
+    tokens = [token for token in spec.added_tokens if token.id not in taken]
+    problems = {
+        "added tokens that are also ranks are no longer looked for first": [
+            token.text for token in spec.added_tokens if token.id in taken
+        ],
+        "ordinary added tokens become special, and match only where allowed": [
+            token.text for token in tokens if not token.special
+        ],
+        "added tokens lose their rules for whitespace and word ends": [
+            token.text for token in tokens if token.lstrip or token.rstrip or token.single_word
+        ],
+    }
+    report.losses += [f"{what}: {examples(texts)}" for what, texts in problems.items() if texts]
+    return {token.text: token.id for token in tokens}

@@ -1,0 +1,211 @@
+"""Saving a tokenizer: where it goes, in which format, and what it may replace."""
+
+import json
+import os
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from toksmith._engine import special
+from toksmith._loading import resolve
+from toksmith._support.arguments import as_path
+from toksmith._support.limits import LARGEST_FILE
+from toksmith._support.storing import Kind, check_output, store_together, would_lose
+from toksmith.errors import ArgumentError, LossyError, ToksmithError
+from toksmith.formats import read_with_sidecars
+from toksmith.formats._files import read_main_file, read_sidecars
+from toksmith.formats._folders import MAIN_FILES, TEMPLATES
+from toksmith.formats._writers import FOLDER, FORMATS, Report, foreign_settings, is_tokenizer
+from toksmith.spec import Spec
+from toksmith.spec._facts import names
+
+_BY_SUFFIX = {Path(FORMATS[name].file_names[0]).suffix: name for name in FORMATS if name != FOLDER}
+_ONLY_READ = (".gguf", "vocab.txt", "vocab.json", "merges.txt", "tekken.json")
+
+
+def _foreign_settings(path: Path) -> list[str] | None:
+    """List what only this tokenizer_config.json says. None means that it is no such file."""
+    try:
+        fields = json.loads(path.read_bytes())
+    except (ValueError, RecursionError):
+        return None
+    return foreign_settings(fields) if isinstance(fields, dict) else None
+
+
+TOKENIZER = Kind(
+    "a tokenizer in a format that toksmith writes",
+    lambda path: path.stat().st_size <= LARGEST_FILE and is_tokenizer(path.read_bytes()),
+)
+_SETTINGS = Kind("a tokenizer's settings", lambda path: _foreign_settings(path) is not None)
+
+
+class Saved(NamedTuple):
+    path: Path
+    format: str
+    report: Report
+
+
+class Target:
+    """The file or the folder that a tokenizer is saved to, and its format."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], format: str | None = None, *, force: bool = False
+    ) -> None:
+        self.path, name = as_path("the path", path), os.fspath(path)
+        if not name:
+            raise ArgumentError(f"{name!r} is not a path; name a file or a folder.")
+        if format is not None and format not in FORMATS:
+            raise ArgumentError(f"the format {format!r} is not one of {', '.join(FORMATS)}.")
+        if not name.endswith(("/", os.sep)) and not os.path.isdir(self.path):  # noqa: PTH112
+            self.format = format or _format_of(self.path)
+        elif format in (None, "tokenizer.json", FOLDER):
+            self.format = FOLDER
+        else:
+            self.path, self.format = self.path / FORMATS[format].file_names[0], format
+        self._force = force
+
+    @property
+    def files(self) -> list[Path]:
+        """The files that are written."""
+        if self.format != FOLDER:
+            return [self.path]
+        return [self.path / name for name in FORMATS[FOLDER].file_names]
+
+    def check(self, spec: Spec) -> None:
+        """Raise if saving `spec` would lose anything. Its pieces need not be learned yet."""
+        for file, kind in zip(self.files, [TOKENIZER, _SETTINGS], strict=False):
+            check_output(file, kind, force=self._force)
+        if self.format == FOLDER and not self._force and (lost := [*_lost_from(self.path, spec)]):
+            raise would_lose(self.path, f"would lose {', '.join(lost)}")
+
+    def save(self, spec: Spec, *, lossy: bool = False) -> Saved:
+        """Write the tokenizer, and report what the format couldn't hold."""
+        self.check(spec)
+        if self.format not in (FOLDER, "toksmith"):
+            spec = special.for_file_without_template(spec)
+        report = Report()
+        contents = FORMATS[self.format].write(spec, report)
+        if report.losses and not lossy:
+            raise LossyError(
+                f"the format {self.format} can't hold this tokenizer exactly: {_listed(report)}. "
+                "To accept that, pass lossy=True (--lossy on the command line). "
+                "A .toksmith file loses nothing."
+            )
+        store_together(dict(zip(self.files, contents, strict=True)))
+        if self.format == FOLDER and self._force:
+            remove_other_templates(self.path, spec)
+        return Saved(self.path, self.format, report)
+
+
+def save(
+    spec: Spec, path: str | os.PathLike[str], format: str | None, *, lossy: bool, force: bool
+) -> Path:
+    """Do what `Tokenizer.save` does, and return the file or the folder that was written."""
+    saved = Target(path, format, force=force).save(spec, lossy=lossy)
+    if saved.report.losses:
+        warnings.warn(f"{saved.path} is not exact: {_listed(saved.report)}.", stacklevel=3)
+    return saved.path
+
+
+def check_pretrained(folder: Path, prefix: str, spec: Spec, *, force: bool) -> None:
+    """Raise if transformers' `save_pretrained` would lose something in this folder.
+
+    A tokenizer may replace an earlier state of itself, since programs edit one and save it back.
+    """
+    for name, kind in zip(FORMATS[FOLDER].file_names, [TOKENIZER, _SETTINGS], strict=True):
+        check_output(folder / (prefix + name), kind, force=force)
+    if force or prefix:
+        return
+    if (old := _read(folder)) and names(old).items() <= names(spec).items():
+        if old.config.chat_templates and not spec.config.chat_templates:
+            raise would_lose(folder, "would lose its chat template")
+        return
+    if lost := [*_lost_from(folder, spec)]:
+        raise would_lose(folder, f"would lose {', '.join(lost)}")
+
+
+def _format_of(path: Path) -> str:
+    if path.name.lower().endswith(_ONLY_READ):
+        raise ArgumentError(
+            f"{path.name} is the name of a format that toksmith reads but doesn't write. "
+            f"Name a folder, or a file that ends in one of {', '.join(_BY_SUFFIX)}."
+        )
+    has_extension = path.suffix[1:].isalpha()  # "Qwen2.5-7B" has none
+    return _BY_SUFFIX.get(path.suffix.lower(), "tokenizer.json" if has_extension else FOLDER)
+
+
+def _listed(report: Report) -> str:
+    if len(report.losses) == 1:
+        return report.losses[0]
+    return "; ".join(f"({number}) {loss}" for number, loss in enumerate(report.losses, 1))
+
+
+def _template_files(folder: Path) -> list[Path]:
+    """List the files whose templates a reader would take for the saved tokenizer's."""
+    patterns = ("chat_template.jinja", "chat_template.json", f"{TEMPLATES}/*.jinja")
+    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
+
+
+def remove_other_templates(folder: Path, spec: Spec) -> None:
+    """Delete the folder's template files, unless they hold the templates of `spec`."""
+    files = _template_files(folder)
+    read = _read(folder) if files else None
+    if not read or dict(read.config.chat_templates) != dict(spec.config.chat_templates):
+        for file in files:
+            file.unlink()
+
+
+def _lost_from(folder: Path, new: Spec) -> Iterator[str]:
+    """Name each thing that the folder has, and wouldn't once `new` is saved in it."""
+    config = folder / "tokenizer_config.json"
+    if _has_content(config) and (settings := _foreign_settings(config)):
+        yield f"its settings {' and '.join(settings)}"
+    vocabularies = [name for name in MAIN_FILES if _has_content(folder / name)]
+    templates = _template_files(folder)
+    if not vocabularies:
+        yield from (f"its {file.name}" for file in [config, *templates] if _has_content(file))
+        return
+    if (old := _read(folder)) is None:
+        yield "its tokenizer, which toksmith can't read"
+        return
+    new_facts = dict(_facts(new))
+    yield from (f"its {name}" for name, value in _facts(old) if new_facts.get(name) != value)
+    if templates and set(old.config.chat_templates) < set(new.config.chat_templates):
+        yield "its template files, which would hide the new templates"
+    # These stay, and would no longer agree with the tokenizer beside them.
+    others = [name for name in vocabularies if name != "tokenizer.json"]
+    others += ["config.json"] if _has_content(folder / "config.json") else []
+    if others and not names(old).items() <= names(new).items():
+        yield f"the vocabulary that goes with its {' and '.join(others)}"
+
+
+def _has_content(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > 0
+
+
+def _read(folder: Path) -> Spec | None:
+    try:
+        source = resolve(folder)
+        sidecars = read_sidecars(source.sidecars or {})
+        return read_with_sidecars(read_main_file(source.path), sidecars, name=str(source.path))
+    except (ToksmithError, OSError):
+        return None
+
+
+def _facts(spec: Spec) -> Iterator[tuple[str, object]]:
+    """Yield what a folder says beside the vocabulary, each with its name for a message."""
+    config, spellings = spec.config, names(spec)
+    for name, source in config.chat_templates:
+        yield "chat template" if name == "default" else f"chat template {name}", source
+    for role, i in asdict(config.roles).items():
+        if i is not None:
+            yield f"{role}_token", spellings.get(i)
+    yield from config.named_tokens
+    if config.max_length is not None:
+        yield "model_max_length", config.max_length
+    for side in ("padding_side", "truncation_side"):
+        if getattr(config, side) == "left":
+            yield side, "left"

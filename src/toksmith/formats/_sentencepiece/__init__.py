@@ -1,0 +1,173 @@
+"""SentencePiece's `.model` files, read as sentencepiece 0.2 reads them."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from toksmith._support.limits import LARGEST_SENTENCEPIECE, check_id
+from toksmith.errors import FormatError, UnsupportedError
+from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
+from toksmith.spec import (
+    AddedToken,
+    Characters,
+    Config,
+    Model,
+    PieceKinds,
+    Roles,
+    ScoreBPE,
+    SentencePieceDecoder,
+    SentencePieceNormalizer,
+    Spec,
+    Unigram,
+    WholeWords,
+)
+from toksmith.spec._alphabet import BYTE_PIECES
+
+_RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
+
+
+class _Vocabulary(NamedTuple):
+    pieces: tuple[str, ...]
+    scores: tuple[float, ...]
+    types: list[int]
+
+    def ids(self, wanted: PieceType) -> tuple[int, ...]:
+        return tuple(i for i, kind in enumerate(self.types) if kind == wanted)
+
+    def texts(self, wanted: PieceType) -> dict[str, int]:
+        return {self.pieces[i]: i for i in self.ids(wanted)}
+
+
+def read(data: bytes) -> Spec:
+    """The file's Spec. It has no template, since sentencepiece adds BOS and EOS only if asked."""
+    file = _parse(data)
+    trainer = file.trainer_spec
+    vocabulary = _vocabulary(file.pieces, trainer.byte_fallback)
+    _check(vocabulary, trainer.byte_fallback)
+    unknown = next(iter(vocabulary.ids(PieceType.UNKNOWN)), None)
+    control = vocabulary.texts(PieceType.CONTROL)
+
+    normalizer = _normalizer(
+        file.normalizer_spec,
+        whitespace_as_suffix=trainer.treat_whitespace_as_suffix,
+        kept=vocabulary.texts(PieceType.USER_DEFINED),
+    )
+    denormalizer = _normalizer(file.denormalizer_spec)
+    decoder = SentencePieceDecoder(
+        add_dummy_prefix=normalizer.add_dummy_prefix,
+        remove_extra_whitespaces=normalizer.remove_extra_whitespaces,
+        whitespace_as_suffix=normalizer.whitespace_as_suffix,
+        unknown_surface=_text(trainer.unk_surface),
+        denormalizer=denormalizer if denormalizer.charsmap else None,
+    )
+    # sentencepiece finds these by their text, whatever ids the trainer recorded.
+    roles = Roles(
+        bos=control.get(trainer.bos_piece or "<s>"),
+        eos=control.get(trainer.eos_piece or "</s>"),
+        pad=control.get(trainer.pad_piece or "<pad>"),
+        unk=unknown,
+    )
+    return Spec(
+        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in control.items()),
+        normalizers=(normalizer,),
+        model=_model(trainer.model_type, vocabulary, unknown, trainer.byte_fallback),
+        decoders=(decoder,),
+        config=Config(roles),
+    )
+
+
+def _parse(data: bytes) -> Any:
+    if len(data) > LARGEST_SENTENCEPIECE:
+        raise _unsupported(f"a SentencePiece model of more than {LARGEST_SENTENCEPIECE >> 20} MB")
+    try:
+        file = ModelProto.FromString(data)
+    except (DecodeError, UnicodeDecodeError):
+        raise _damaged("protobuf can't parse it") from None
+    # A file cut between two pieces still parses, but the settings come last.
+    if not (file.HasField("trainer_spec") or file.HasField("normalizer_spec")):
+        raise _damaged(f"it ends after {len(file.pieces):,} pieces, with none of its settings")
+    # SentencePiece's trainer records its arguments, and always writes the normalizer after them.
+    is_trained = any(map(file.trainer_spec.HasField, ("vocab_size", "model_prefix")))
+    if is_trained and not file.HasField("normalizer_spec"):
+        raise _damaged("it ends before its normalizer's settings")
+    check_id(len(file.pieces) - 1)
+    return file
+
+
+def _vocabulary(entries: Any, byte_fallback: bool) -> _Vocabulary:
+    pieces = tuple(_text(entry.piece) for entry in entries)
+    types = [entry.type for entry in entries]
+    if byte_fallback and "\0" in pieces:  # sentencepiece sets it aside for "<0x00>"
+        types[pieces.index("\0")] = PieceType.UNUSED
+    return _Vocabulary(pieces, tuple(entry.score for entry in entries), types)
+
+
+def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
+    pieces, scores, types = vocabulary
+    if "" in pieces:
+        raise _damaged(f"piece {pieces.index('')} is empty")
+    if any(map(math.isnan, scores)):
+        raise _damaged("a piece's score is not a number")
+    counts = Counter(zip(pieces, (kind in _RESERVED for kind in types), strict=True))
+    if len(counts) < len(pieces):
+        [((piece, _), count)] = counts.most_common(1)
+        raise _damaged(f"it has the piece {piece[:60]!r} {count} times")
+    unknowns = types.count(PieceType.UNKNOWN)
+    if unknowns > 1 or not (unknowns or byte_fallback):
+        raise _damaged(f"it has {unknowns} pieces of the type UNKNOWN, not one")
+    byte_pieces = vocabulary.texts(PieceType.BYTE).keys()
+    if byte_fallback and byte_pieces != set(BYTE_PIECES):
+        raise _damaged("it has byte_fallback, but its byte pieces are not <0x00> to <0xFF>")
+    if byte_pieces and not byte_fallback:
+        raise _damaged("it has byte pieces, but not byte_fallback")
+
+
+def _model(
+    model_type: int, vocabulary: _Vocabulary, unknown: int | None, byte_fallback: bool
+) -> Model:
+    pieces, scores, _ = vocabulary
+    kinds = PieceKinds(
+        control=vocabulary.ids(PieceType.CONTROL),
+        user_defined=vocabulary.ids(PieceType.USER_DEFINED),
+        unused=vocabulary.ids(PieceType.UNUSED),
+    )
+    if model_type == ModelType.UNIGRAM:
+        return Unigram(pieces, scores, unknown, byte_fallback, kinds)
+    if model_type == ModelType.BPE:
+        return ScoreBPE(pieces, scores, unknown, byte_fallback, kinds)
+    if unknown is None:
+        raise _unsupported("a word or character model with no unknown piece")
+    if model_type == ModelType.WORD:
+        return WholeWords(pieces, unknown, byte_fallback, kinds)
+    return Characters(pieces, unknown, fuse_unknown=True, byte_fallback=byte_fallback, kinds=kinds)
+
+
+def _normalizer(
+    settings: Any, *, whitespace_as_suffix: bool = False, kept: Iterable[str] = ()
+) -> SentencePieceNormalizer:
+    return SentencePieceNormalizer(
+        charsmap=settings.precompiled_charsmap,
+        add_dummy_prefix=settings.add_dummy_prefix,
+        remove_extra_whitespaces=settings.remove_extra_whitespaces,
+        escape_whitespaces=settings.escape_whitespaces,
+        whitespace_as_suffix=whitespace_as_suffix,
+        kept=tuple(kept),
+    )
+
+
+def _text(value: str | bytes) -> str:
+    """protobuf gives a string field as bytes if it is not UTF-8."""
+    if isinstance(value, bytes):
+        raise _damaged(f"the piece {value[:60]!r} is not UTF-8")
+    return value
+
+
+def _damaged(reason: str) -> FormatError:
+    return FormatError(f"this SentencePiece model is damaged or cut off: {reason}. Get a new copy.")
+
+
+def _unsupported(feature: str) -> UnsupportedError:
+    return UnsupportedError(f"{feature} is not supported. Load it with sentencepiece instead.")

@@ -1,0 +1,164 @@
+"""Readers for models."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import repeat
+from operator import contains
+from typing import cast
+
+import msgspec
+
+from toksmith._support.limits import check_id
+from toksmith.errors import FormatError
+from toksmith.formats._tokenizer_json.node import Count, Id, Node, damaged, unsupported
+from toksmith.formats._tokenizer_json.scores import parse_score
+from toksmith.spec import (
+    ByteLevel,
+    MergeBPE,
+    Metaspace,
+    Model,
+    PrefixSpace,
+    Splitter,
+    Unigram,
+    WholeWords,
+    WordPiece,
+)
+from toksmith.spec._alphabet import BYTE_PIECES, IN_UTF8, spell
+
+
+def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:
+    kind = node.get("type", str, "") or _kind_by_fields(node)
+    if kind not in _MODELS:
+        raise unsupported(f"the model {kind!r}")
+    rewriters = [s for s in splitters if isinstance(s, ByteLevel | Metaspace | PrefixSpace)]
+    return _MODELS[kind](node, rewriters[-1:] == [ByteLevel()])
+
+
+def _kind_by_fields(node: Node) -> str:
+    """The type of a model in a file too old to state it."""
+    if not node.is_null("merges"):
+        return "BPE"
+    if not node.is_null("max_input_chars_per_word"):
+        return "WordPiece"
+    if node.holds("vocab", b"["):
+        return "Unigram"
+    if node.holds("vocab", b"{") and not node.is_null("unk_token"):
+        return "WordLevel"
+    raise damaged("its model has neither a type nor the fields of one")
+
+
+def _bpe(node: Node, is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", dict[str, Id])
+    prefix = node.get("continuing_subword_prefix", str, "")
+    suffix = node.get("end_of_word_suffix", str, "")
+    # The fallbacks are for a character with no piece. Where there is none, they are left out.
+    can_miss = not (is_byte_level and has_every_byte(vocab, prefix, suffix))
+    byte_fallback = can_miss and node.get("byte_fallback", bool, False)
+    if byte_fallback and all(BYTE_PIECES[byte] in vocab for byte in IN_UTF8):
+        unknown = None if node.is_null("unk_token") else vocab.get(node.get("unk_token", str))
+    else:
+        unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None
+    return MergeBPE(
+        pieces_by_id(vocab),
+        _merges(node),
+        whole_words=node.get("ignore_merges", bool, False),
+        unknown=unknown,
+        fuse_unknown=unknown is not None and node.get("fuse_unk", bool, False),
+        byte_fallback=byte_fallback,
+        continuing_prefix=prefix,
+        end_suffix=suffix,
+    )
+
+
+def _word_piece(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", dict[str, Id])
+    return WordPiece(
+        pieces_by_id(vocab),
+        vocab.get(node.get("unk_token", str)),
+        node.get("continuing_subword_prefix", str, "##"),
+        node.get("max_input_chars_per_word", Count, 100),
+    )
+
+
+def _word_level(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", dict[str, Id])
+    return WholeWords(pieces_by_id(vocab), vocab.get(node.get("unk_token", str)))
+
+
+def _unigram(node: Node, _is_byte_level: bool) -> Model:
+    vocab = node.get("vocab", list[tuple[str, msgspec.Raw]])
+    if not vocab:
+        raise damaged("its vocabulary is empty")
+    check_id(len(vocab) - 1)
+    unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
+    if unknown is not None and unknown >= len(vocab):
+        raise damaged(f"its unk_id, {unknown}, is past its {len(vocab):,} pieces")
+    return Unigram(
+        tuple(piece for piece, _ in vocab),
+        tuple(parse_score(bytes(score)) for _, score in vocab),
+        unknown,
+        node.get("byte_fallback", bool, False),
+    )
+
+
+def _unknown(node: Node, vocab: Mapping[str, int]) -> int:
+    """A BPE with no unknown id drops characters, where tokenizers raises for a missing one."""
+    token = node.get("unk_token", str)
+    if token not in vocab:
+        raise FormatError(
+            f"its unk_token, {token!r}, is not in the model's vocabulary, so tokenizers fails on "
+            "any text that needs it. Add it there, or train with it among the special tokens."
+        )
+    return vocab[token]
+
+
+def has_every_byte(vocab: Mapping[str, int], prefix: str, suffix: str) -> bool:
+    """Whether each spelled byte has a piece, at any place in a word."""
+    return all(
+        before + byte + after in vocab
+        for before in {"", prefix}
+        for after in {"", suffix}
+        for byte in spell(IN_UTF8)
+    )
+
+
+def pieces_by_id(vocab: Mapping[str, int]) -> tuple[str | None, ...]:
+    if not vocab:
+        raise damaged("its vocabulary is empty")
+    pieces: list[str | None] = [None] * (check_id(max(vocab.values())) + 1)
+    for piece, token_id in vocab.items():
+        if (other := pieces[token_id]) is not None:
+            raise unsupported(f"one id for two pieces ({token_id} for {other!r} and {piece!r})")
+        pieces[token_id] = piece
+    return tuple(pieces)
+
+
+def _merges(node: Node) -> tuple[tuple[str, str], ...]:
+    """The merges, as pairs. The engine checks them against the pieces when it looks up ids."""
+    merges = node.get("merges", tuple[str | tuple[str, str], ...])
+    forms = set(map(type, merges))
+    if str not in forms:
+        return cast("tuple[tuple[str, str], ...]", merges)
+    if tuple in forms:
+        raise damaged("its merges are a mix of strings and pairs")
+    return split_merges(cast("tuple[str, ...]", merges))
+
+
+def split_merges(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """The pairs in the lines of a merges.txt."""
+    if "#version" in (joined := " ".join(lines)):
+        lines = [line for line in lines if line[:8] != "#version"]
+        joined = " ".join(lines)
+    pieces = joined.split(" ") if lines else []
+    if len(pieces) != 2 * len(lines) or not all(map(contains, lines, repeat(" "))):
+        bad = next(line for line in lines if line.count(" ") != 1)
+        raise damaged(f"the merge {bad[:80]!r} is not two pieces with a space between them")
+    in_turn = iter(pieces)
+    return tuple(zip(in_turn, in_turn, strict=True))
+
+
+_MODELS: Mapping[str, Callable[[Node, bool], Model]] = {
+    "BPE": _bpe,
+    "Unigram": _unigram,
+    "WordLevel": _word_level,
+    "WordPiece": _word_piece,
+}

@@ -1,0 +1,43 @@
+"""Hugging Face's tokenizer.json, alone or in a folder for transformers.
+
+A Spec is first rewritten as one that has only tokenizers' steps, and that is written as it is.
+"""
+
+from msgspec import json
+from msgspec.structs import replace
+
+from toksmith.formats._report import Report
+from toksmith.formats._tokenizer_json.writer import added_tokens, file, rewrite_model
+from toksmith.formats._tokenizer_json.writer import rewrite_steps as steps
+from toksmith.formats._transformers import writer
+from toksmith.spec import Spec
+
+
+def write(spec: Spec, report: Report) -> bytes:
+    settings = ("truncation", "padding", "dropout")
+    if saved := [name for name in settings if getattr(spec.config, name)]:
+        report.notes.append(
+            f"The file keeps its source's {' and '.join(saved)}, which tokenizers applies to every "
+            "text until told not to."
+        )
+    return json.encode(file.document(rewrite(spec, report)))
+
+
+def write_folder(spec: Spec, report: Report) -> tuple[bytes, bytes]:
+    """Give the contents of tokenizer.json and of tokenizer_config.json."""
+    spec = rewrite(spec, report)
+    config = json.format(json.encode(writer.document(spec, report)))
+    return json.encode(file.document(spec)), config
+
+
+def rewrite(spec: Spec, report: Report) -> Spec:
+    model = spec.model
+    spec = replace(
+        spec,
+        normalizers=tuple(
+            new for old in spec.normalizers for new in steps.normalizers(old, report)
+        ),
+        splitters=tuple(steps.splitter(old, report) for old in spec.splitters),
+        decoders=tuple(new for old in spec.decoders for new in steps.decoders(old, model, report)),
+    )
+    return added_tokens.place(rewrite_model.rewrite(spec, report), report)

@@ -1,0 +1,133 @@
+"""BPE and WordPiece, which both grow a vocabulary by merging pairs."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import product
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from toksmith import _kernel
+from toksmith._support import limits
+from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece
+from toksmith.spec._facts import affixes, is_byte_level
+from toksmith.training._algorithms.job import Job
+from toksmith.training._presets import WORD_END, is_classic
+from toksmith.training._watching import Watcher
+
+_LONGEST_PRODUCT = 4096
+"""Bounds the pieces of a corpus that repeats one long word, which would double at each merge."""
+_LONGEST_CHAIN = 100
+"""The other orders tend to add a character at a time, so their pieces' sum grows as the square."""
+
+_CONTINUING, _LAST = 1, 2  # a character's place in its word
+_STEP = 256  # merges between two reports
+
+
+class Order(IntEnum):
+    """Which pair is the best, as in `kernel/training/merge_learner.h`."""
+
+    FREQUENCY = 0
+    FIRST_MET = 1
+    LIKELIHOOD = 2
+
+
+class Rules(NamedTuple):
+    """No merge makes a piece that exists already, so each adds one id."""
+
+    merges: int
+    """The most to learn."""
+    min_count: int = 1
+    max_length: int = _LONGEST_PRODUCT
+    """Of a product, in characters, less its affixes."""
+    prefix: str = ""
+    """Starts a piece that continues a word. A merge's right piece loses it."""
+    suffix: str = ""
+    forbidden: Sequence[str] = ()
+    """Further products that no merge may make."""
+    order: Order = Order.FREQUENCY
+
+
+class Merge(NamedTuple):
+    left: int
+    right: int
+    product: str
+    occurrences: int
+
+
+def learn_merges(
+    learner: _kernel.MergeLearner, pieces: Sequence[str | None], rules: Rules, watcher: Watcher
+) -> list[Merge]:
+    """Runs a learner that was made from the same `pieces` and `rules`.
+
+    The product of merge `i` has the id `len(pieces) + i`.
+    """
+    known = [piece or "" for piece in pieces]
+    merges: list[Merge] = []
+    while step := learner.learn(min(_STEP, rules.merges - len(merges))):
+        for left, right, count in step:
+            known.append(known[left] + known[right].removeprefix(rules.prefix))
+            merges.append(Merge(left, right, known[-1], count))
+            if watcher.trace:
+                watcher.trace(known[left], known[right], count)
+        watcher.progress("Merging pairs", len(merges), rules.merges)
+    return merges
+
+
+def learn(job: Job) -> Model:
+    model = job.recipe.model
+    prefix, suffix = affixes(model)
+    fixed = [piece or "" for piece in model.pieces]
+    forms = _forms(job, prefix, suffix)
+    plain = [c for c in job.alphabet if not is_classic(job.recipe) or c != WORD_END]
+    pieces = list(dict.fromkeys([*fixed, *plain, *sorted(forms.values())]))
+    job.check_room_for(len(pieces) - len(fixed))
+
+    order = Order.FIRST_MET if is_classic(job.recipe) else Order.FREQUENCY
+    order = Order.LIKELIHOOD if job.by_likelihood else order
+    longest = _LONGEST_PRODUCT if order == Order.FREQUENCY else _LONGEST_CHAIN
+    rules = Rules(
+        merges=job.vocab_size - len(pieces),
+        min_count=job.min_frequency,
+        max_length=within_reach(model, job.max_piece_length or longest),
+        prefix=prefix,
+        suffix=suffix,
+        forbidden=fixed,
+        order=order,
+    )
+    id_of = {piece: i for i, piece in enumerate(pieces)}
+    ids = {placed: id_of[form] for placed, form in forms.items()}
+    # Text never yields a special token, so one that is a single character joins nothing.
+    joining = [None] * len(fixed) + pieces[len(fixed) :]
+    learner = _kernel.MergeLearner.from_characters(job.words, ids, joining, rules)
+    merges = learn_merges(learner, pieces, rules, job.watcher)
+
+    pieces += [merge.product for merge in merges]
+    model = replace(model, pieces=tuple(pieces))
+    if isinstance(model, MergeBPE):
+        return replace(model, merges=tuple((pieces[m.left], pieces[m.right]) for m in merges))
+    return model
+
+
+def within_reach(model: Model, length: int) -> int:
+    """`length`, or less if the model could never match a piece of so many characters."""
+    if not isinstance(model, WordPiece | LongestMatch):
+        return length
+    room = limits.LONGEST_PIECE - len(affixes(model)[0].encode())
+    return min(length, room // 4, getattr(model, "max_characters", length))
+
+
+def form_of(code: int, place: int, prefix: str, suffix: str) -> str:
+    """The piece for a character in a place, as `WordCounts.characters` has them."""
+    return prefix * bool(place & _CONTINUING) + chr(code) + suffix * bool(place & _LAST)
+
+
+def _forms(job: Job, prefix: str, suffix: str) -> dict[tuple[int, int], str]:
+    """The piece for each character of the alphabet, in each place where it may stand."""
+    alphabet = set(map(ord, job.alphabet))
+    places = product(alphabet, range(4)) if is_byte_level(job.recipe) else job.characters
+    return {
+        (code, place): form_of(code, place, prefix, suffix)
+        for code, place in places
+        if code in alphabet
+    }

@@ -1,0 +1,153 @@
+"""Learning further pieces for a model of any family, from the words of a new corpus."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from toksmith import _kernel
+from toksmith._core.probing import model_alone
+from toksmith._engine.unicode import all_in
+from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
+from toksmith.spec._alphabet import BYTE_PIECES, MARKER
+from toksmith.spec._facts import affixes, has_byte_fallback, kinds, reserved, unknown_id
+from toksmith.training._algorithms import merges, unigram
+from toksmith.training._counting.counter import with_counts
+from toksmith.training._extend.growing import NewPiece, grown, texts_in_use
+from toksmith.training._splitting import letters_apart, space_marker
+from toksmith.training._watching import Watcher
+
+_CHARACTER_WORTH = 2
+"""Each time that it occurs: it replaces about three bytes, or mends a loss of text.
+
+Being at least 1, it also ranks a character before every new piece that holds it.
+"""
+
+
+class Wish(NamedTuple):
+    size: int
+    """The most pieces to learn."""
+    min_count: int = 1
+    max_length: int | None = None
+    threads: int | None = None
+    watcher: Watcher = Watcher()
+    keeps_bytes: bool = True
+    """A character that falls back on one byte, as Llama 2's line break does, keeps that id."""
+
+
+def with_trainers_cuts(spec: Spec) -> Spec:
+    """`spec` with the cuts that SentencePiece makes in training, and then leaves to the pieces.
+
+    Letters stay apart from other characters, and digits from each other if they always have.
+    """
+    if space_marker(spec) != MARKER or isinstance(spec.model, WholeWords):
+        return spec
+    has_numbers = any(p and len(p) > 1 and all_in(p, "Nd") for p in spec.model.pieces)
+    digits = () if has_numbers else (Digits(individual=True),)
+    return replace(spec, splitters=(*spec.splitters, *letters_apart(spec), *digits))
+
+
+def learn_more(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
+    """The best new pieces, each after those that it is made of.
+
+    The characters that the model lacks compete with the longer pieces. Those are learned as if the
+    model had every character.
+    """
+    if isinstance(spec.model, WholeWords):
+        found = _whole_words(spec, words, wish)
+    else:
+        found = _missing_characters(spec, words, wish)
+        if isinstance(spec.model, Unigram):
+            found = _unigram_pieces(spec, words, found, wish)
+        elif not isinstance(spec.model, Characters):
+            found += _merged_pieces(spec, words, found, wish)
+    return sorted(found, key=lambda piece: -piece.worth)[: wish.size]
+
+
+def _ids_apart(spec: Spec) -> set[int]:
+    """Those that stand for something other than their spelling, or never join a neighbor."""
+    model = spec.model
+    added = (token.id for token in spec.added_tokens if token.special)
+    return {*reserved(model), *kinds(model).user_defined, *kinds(model).unused, *added}
+
+
+def _fallback(spec: Spec, text: str, byte_ids: dict[str | None, int]) -> list[int]:
+    """The old ids of a text that has no piece. A model may drop it, and then there are none."""
+    spelled = [BYTE_PIECES[byte] for byte in text.encode()]
+    if all(piece in byte_ids for piece in spelled):
+        return [byte_ids[piece] for piece in spelled]
+    unknown = unknown_id(spec.model)
+    return [] if unknown is None else [unknown]
+
+
+def _lacking(spec: Spec, counts: Counter[str], wish: Wish) -> list[NewPiece]:
+    in_use = texts_in_use(spec)
+    falls_back = has_byte_fallback(spec.model)
+    byte_ids = {piece: i for i, piece in enumerate(spec.model.pieces) if falls_back}
+    if falls_back and wish.keeps_bytes:
+        in_use.update(map(chr, range(0x80)))
+    return [
+        NewPiece(text, _fallback(spec, text, byte_ids), _CHARACTER_WORTH * count)
+        for text, count in sorted(counts.items())
+        if text not in in_use and count >= wish.min_count
+    ]
+
+
+def _whole_words(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
+    counts = with_counts(words)
+    fitting = {word: count for word, count in counts if len(word) <= (wish.max_length or len(word))}
+    return _lacking(spec, Counter(fitting), wish)
+
+
+def _missing_characters(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
+    counts: Counter[str] = Counter()
+    for (code, place), count in words.characters().items():
+        counts[merges.form_of(code, place, *affixes(spec.model))] += count
+    return _lacking(spec, counts, wish)
+
+
+def _merged_pieces(
+    spec: Spec, words: _kernel.WordCounts, characters: list[NewPiece], wish: Wish
+) -> list[NewPiece]:
+    """Merging goes on from where the old model leaves each word."""
+    spec = grown(spec, characters)
+    prefix, suffix = affixes(spec.model)
+    rules = merges.Rules(
+        merges=wish.size,
+        min_count=wish.min_count,
+        max_length=merges.within_reach(spec.model, wish.max_length or unigram.LONGEST_PIECE),
+        prefix=prefix,
+        suffix=suffix,
+        forbidden=sorted(texts_in_use(spec)),
+    )
+    apart = _ids_apart(spec)
+    pieces = [None if i in apart else piece for i, piece in enumerate(spec.model.pieces)]
+    cut = model_alone(spec).encode_batch(words.words(), wish.threads)
+    learner = _kernel.MergeLearner.from_ids(words, cut.ids, cut.bounds, pieces, rules)
+
+    old_count = len(pieces) - len(characters)
+    known = [NewPiece(piece or "", [i]) for i, piece in enumerate(pieces[:old_count])] + characters
+    for merge in merges.learn_merges(learner, pieces, rules, wish.watcher):
+        left, right = known[merge.left], known[merge.right]
+        parents = left.parents + right.parents
+        known.append(NewPiece(merge.product, parents, merge.occurrences, (left.text, right.text)))
+    return known[len(pieces) :]
+
+
+def _unigram_pieces(
+    spec: Spec, words: _kernel.WordCounts, characters: list[NewPiece], wish: Wish
+) -> list[NewPiece]:
+    """The old pieces keep their scores, so text without a new piece is cut as it was."""
+    assert isinstance(spec.model, Unigram)
+    apart, scores = _ids_apart(spec), spec.model.scores
+    worths = {character.text: character.worth for character in characters}
+    old = {p: scores[i] for i, p in enumerate(spec.model.pieces) if p and i not in apart}
+    search = unigram.Search(
+        old | dict.fromkeys(worths), wish.size, texts_in_use(spec), wish.min_count, wish.max_length
+    )
+    found = unigram.find_pieces(words, search, wish.threads, wish.watcher)
+    parents = model_alone(spec).encode_batch([estimate.piece for estimate in found]).tolist()
+    return [
+        NewPiece(piece, ids, worths.get(piece, uses), score=score)
+        for (piece, score, uses), ids in zip(found, parents, strict=True)
+    ]
