@@ -14,6 +14,7 @@ import harness
 import tiktoken
 
 import toksmith
+from toksmith._core import inner
 from toksmith.compat import tiktoken as drop_in
 from toksmith.compat.tiktoken._compiling import ranks_in
 
@@ -27,7 +28,7 @@ def arguments_of(source):
     return {
         "name": source,
         "pat_str": tok.spec.splitters[0].pattern.source,
-        "mergeable_ranks": ranks_in(tok._compiled),
+        "mergeable_ranks": ranks_in(inner(tok).compiled),
         "special_tokens": dict(tok.special_tokens),
     }
 

@@ -41,7 +41,7 @@ def damaged_cache(data: bytes) -> None:
 
 
 def _images() -> Iterator[bytes]:
-    yield bytes(image.pack(_TABLES)[8:])
+    yield bytes(image.pack_image(_TABLES)[8:])
 
 
 @target(_images)

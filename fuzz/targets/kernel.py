@@ -15,6 +15,7 @@ from fuzz import mutations, specs, texts
 from fuzz.choices import Choices, seeds
 from fuzz.target import target
 from toksmith import _kernel, spec
+from toksmith._core import inner
 from toksmith._documents.fields import find_field
 from toksmith._engine.decoding import PlainDecoder
 from toksmith.errors import ArgumentError, UnsupportedError
@@ -97,7 +98,7 @@ def safe_cuts(data: bytes) -> None:
         options = _options(rng, tok) | {"add_special": False}
         if (ids := _unless_refused(tok.encode, text, **options)) is None:
             continue
-        cuts = {tok._engine.next_cut(text, rng.randint(0, len(text))) for _ in range(8)}
+        cuts = {inner(tok).engine.next_cut(text, rng.randint(0, len(text))) for _ in range(8)}
         parts = [text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts}))]
         joined = tok.encode_batch([*parts[:1], *map(_kernel.Rest, parts[1:])], **options).ids
         assert joined.tolist() == ids
@@ -147,7 +148,7 @@ def sampling(data: bytes) -> None:
 def decoding(data: bytes) -> None:
     rng = Choices(data)
     tok, _ = specs.tokenizer(rng)
-    plain = PlainDecoder(_kernel.Decoder(tok._compiled.image), tok.spec)
+    plain = PlainDecoder(_kernel.Decoder(inner(tok).compiled.image), tok.spec)
     known = [i for i, piece in enumerate(tok.token_bytes()) if piece is not None]
     for _ in range(_TEXTS):
         ids = list(rng.some(rng.choice([known, known[:20], known[-20:]]), rng.choice([4, 200])))
@@ -168,7 +169,7 @@ def matrices(data: bytes) -> None:
     drawn = [texts.text(rng, fragments, 300) for _ in range(_TEXTS)]
     if (batch := _unless_refused(tok.encode_batch, drawn, add_special=False)) is None:
         return
-    (before, after), room = tok._wrapping, rng.choice([1, 2, 8, 1000])
+    (before, after), room = inner(tok).wrapping, rng.choice([1, 2, 8, 1000])
     cut, padded = rng.choices(["left", "right"], k=2)
     inputs = tok.model_inputs(
         drawn,

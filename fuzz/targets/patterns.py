@@ -38,7 +38,7 @@ def _use(pattern: Pattern) -> None:
     tok = Tokenizer(Spec(splitters=(Split(pattern),), model=RankBPE(("a", "b", "ab"))))
     tok.tokenize(TEXT)
     export.matches_all(pattern)
-    export.translate(pattern, "tiktoken" if pattern.dialect == "oniguruma" else "oniguruma")
+    export.translate_pattern(pattern, "tiktoken" if pattern.dialect == "oniguruma" else "oniguruma")
 
 
 @target(_sources, _of_pattern)

@@ -191,7 +191,7 @@ def gguf(data: bytes) -> None:
     _load(data)
 
 
-@target(lambda: map(_canonical.to_bytes, SPECS), mutations.of_msgpack)
+@target(lambda: map(_canonical.spec_to_bytes, SPECS), mutations.of_msgpack)
 def native(data: bytes) -> None:
     """The input is a .toksmith file's body, since its checksum would stop every mutation."""
     _load(_native.with_header(data))

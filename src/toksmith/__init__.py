@@ -8,14 +8,10 @@
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
-from toksmith._core.model_inputs import ModelInputs
-from toksmith._core.patches import Patches, patch
-from toksmith._core.results import Batch, Tokens
-from toksmith._core.stream import Stream
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Batch, ModelInputs, Patches, Stream, Tokenizer, Tokens, patch
 from toksmith._engine import backend
-from toksmith._loading.loader import load
-from toksmith._support.lazy import lazily
+from toksmith._loading import load
+from toksmith._support import lazily
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -87,25 +83,15 @@ __all__ = [
 # These need msgspec or more, which a cached load doesn't wait for.
 if TYPE_CHECKING:
     from toksmith import audit, chat, corpus, cost, spec
-    from toksmith.corpus._pack.in_memory import pack
-    from toksmith.corpus._pack.rows import Packed
+    from toksmith.corpus import Packed, pack
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
-    from toksmith.training._counting.word_counts import WordCounts
-    from toksmith.training._extend import extend
-    from toksmith.training._extend.extension import Extension
-    from toksmith.training._shrink import Shrunk, shrink
-    from toksmith.training._train import count_words, train
+    from toksmith.training import Extension, Shrunk, WordCounts, count_words, extend, shrink, train
 else:
     _LAZY = {
-        "_packing.in_memory": ["pack"],
-        "_packing.rows": ["Packed"],
-        "fit": ["Chunk", "Counter", "Healed", "chunk", "heal", "truncate"],
-        "spec": ["Spec"],
-        "training._extend": ["extend"],
-        "training._extension": ["Extension"],
-        "training._shrink": ["Shrunk", "shrink"],
-        "training._train": ["count_words", "train"],
-        "training._word_counts": ["WordCounts"],
+        "corpus": "Packed pack",
+        "fit": "Chunk Counter Healed chunk heal truncate",
+        "spec": "Spec",
+        "training": "Extension Shrunk WordCounts count_words extend shrink train",
     }
     __getattr__, __dir__ = lazily(globals(), _LAZY)

@@ -46,7 +46,7 @@ def test_bert_does_not_look_cheap_in_burmese(bert):
     assert "loses text" in comparison.notes[0]
     assert "Burmese" in comparison.notes[0]
     for measure in ("premium", "tokens", "bytes_per_token", "length_p50"):
-        assert "loses 99." in measures.cell(burmese, measure)
+        assert "loses 99." in measures.measure_cell(burmese, measure)
         assert measures.fair_value(burmese, measure) is None
 
 
@@ -68,7 +68,7 @@ def test_a_fused_unknown_counts_every_character_that_it_hides():
 
 def test_a_slight_loss_is_shown_beside_the_figure():
     [row] = compare(letters(), "a" * 99 + "x").rows
-    assert measures.cell(row, "bytes_per_token") == "(loses 1.0%) 1.01"
+    assert measures.measure_cell(row, "bytes_per_token") == "(loses 1.0%) 1.01"
 
 
 def test_byte_fallback_and_fragments_are_counted_apart():

@@ -1,6 +1,6 @@
 from itertools import accumulate
 
-from toksmith._core.batches import batches
+from toksmith._core.batches import in_batches
 from toksmith._documents import BLOCK_SIZE
 from toksmith._kernel import json_field
 
@@ -10,7 +10,7 @@ def test_the_parts_of_each_document_join_to_its_ids_in_order(gpt2):
     column, _, _ = json_field(b'{"text": "b"}\n{"text": "c d"}', b"text")
     stream = (long[at : at + 1000] for at in range(0, len(long), 1000))
     rows = [[]]
-    for texts, ends in batches(gpt2, ["a", column, stream, iter([]), b"e"]):
+    for texts, ends in in_batches(gpt2, ["a", column, stream, iter([]), b"e"]):
         for ids, is_last in zip(gpt2.encode_batch(texts).tolist(), ends, strict=True):
             rows[-1] += ids
             rows += [[]] * is_last
@@ -25,5 +25,5 @@ def test_the_edges_that_training_prunes_at_stay_put(gpt2):
         "a",
         "a",
     ]
-    edges = accumulate(len(batch.texts) for batch in batches(gpt2, documents))
+    edges = accumulate(len(batch.texts) for batch in in_batches(gpt2, documents))
     assert list(edges) == [20_000, 20_005, 20_006]

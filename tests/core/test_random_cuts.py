@@ -9,12 +9,15 @@ from samples import parts_between
 
 import toksmith
 from toksmith import formats
+from toksmith._core import inner
 
 SEEDS = pipelines.SEEDS[: len(pipelines.SEEDS) // 2]
 
 
 def assert_parts_give_the_whole(tok, text):
-    parts = parts_between(text, {tok._engine.next_cut(text, at) for at in range(0, len(text), 7)})
+    parts = parts_between(
+        text, {inner(tok).engine.next_cut(text, at) for at in range(0, len(text), 7)}
+    )
     for allowed in (False, True):
         whole = tok.encode(text, add_special=False, parse_special=allowed, threads=1)
         batch = tok.encode_batch(parts, add_special=False, parse_special=allowed)

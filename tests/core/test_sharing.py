@@ -17,6 +17,7 @@ from mixed_calls import (
 )
 
 import toksmith
+from toksmith._core import inner
 from toksmith.compat import tiktoken
 from toksmith.spec._alphabet import unspell
 
@@ -24,7 +25,7 @@ from toksmith.spec._alphabet import unspell
 def test_the_kinds_are_what_they_are_called():
     models = [type(family(kind).spec.model).__name__ for kind in KINDS]
     assert models == ["MergeBPE", "ScoreBPE", "WordPiece", "Unigram", "MergeBPE"]
-    assert [kind for kind in KINDS if family(kind)._scanner == "regex"] == ["regex"]
+    assert [kind for kind in KINDS if inner(family(kind)).scanner == "regex"] == ["regex"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

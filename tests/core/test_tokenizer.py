@@ -12,6 +12,7 @@ import tokenizers
 from samples import FRAGMENTS, random_text
 
 import toksmith
+from toksmith._core import inner
 from toksmith._loading import resolve
 from toksmith.spec import AddedToken
 
@@ -92,7 +93,7 @@ def test_a_megabyte_with_no_break_encodes_as_the_reference_does(gpt2, unit):
 def test_a_stream_cut_into_parts_keeps_its_ids(gpt2):
     rng = random.Random(0)
     text = "".join(random_text(rng) for _ in range(500))
-    parts = list(gpt2._parts(text[at : at + 1000] for at in range(0, len(text), 1000)))
+    parts = list(inner(gpt2).parts(text[at : at + 1000] for at in range(0, len(text), 1000)))
     assert len(parts) > len(text) // 2000
     assert gpt2.encode_batch(parts).ids.tolist() == gpt2.encode(text)
 

@@ -19,7 +19,7 @@ from documents.saved import (
     write,
 )
 
-from toksmith._core.batches import batches
+from toksmith._core.batches import in_batches
 from toksmith._documents import read_records, read_split
 from toksmith.errors import DocumentError, MissingExtraError
 
@@ -41,7 +41,7 @@ class TestEveryFormat:
 
     def test_batches_have_the_ids_of_each_document(self, suffix, gpt2):
         [split] = splits_of(write(f"a{suffix}", saved(suffix)), 10**9)
-        found = list(batches(gpt2, read_split(split)))
+        found = list(in_batches(gpt2, read_split(split)))
         rows = [row for batch in found for row in gpt2.encode_batch(batch.texts).tolist()]
         assert rows == list(map(gpt2.encode, TEXTS))
         assert [end for batch in found for end in batch.ends] == [True] * len(TEXTS)

@@ -8,6 +8,7 @@ import tokenizers
 from decoder_samples import LLAMA, PIECES, both, holding, random_decoders, random_ids
 
 import toksmith
+from toksmith._core import inner
 from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
 from toksmith._kernel import Decoder
 from toksmith.spec import (
@@ -58,10 +59,10 @@ def test_the_tables_give_what_the_steps_give_one_by_one():
     folded = 0
     for _ in range(200):
         tok, _ = both(random_decoders(rng))
-        if not isinstance(tok._compiled.decoder, FoldedDecoder):
+        if not isinstance(inner(tok).compiled.decoder, FoldedDecoder):
             continue
         folded += 1
-        plain = PlainDecoder(Decoder(tok._compiled.image), tok.spec)
+        plain = PlainDecoder(Decoder(inner(tok).compiled.image), tok.spec)
         assert tok.token_bytes() == plain.token_bytes(), tok.spec.decoders
         for _ in range(40):
             ids, skip = random_ids(rng), rng.random() < 0.3
@@ -72,7 +73,7 @@ def test_the_tables_give_what_the_steps_give_one_by_one():
 
 @pytest.mark.parametrize("steps", REAL)
 def test_the_decoders_of_real_files_run_in_the_kernel(steps):
-    assert isinstance(holding(PIECES, *steps)._compiled.decoder, FoldedDecoder)
+    assert isinstance(inner(holding(PIECES, *steps)).compiled.decoder, FoldedDecoder)
 
 
 @pytest.mark.parametrize("steps", [LLAMA, UNFOLDED])

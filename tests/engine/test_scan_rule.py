@@ -1,6 +1,7 @@
 import pytest
 from samples import CL100K, DEEPSEEK, GPT2, LLAMA3, bytes_only, splits, words_of
 
+from toksmith._core import inner
 from toksmith._engine.patterns.scan_rule import recognize
 from toksmith.spec import Digits, Pattern, Split
 
@@ -30,6 +31,6 @@ def test_a_near_miss_is_not_taken_for_a_known_pattern(steps):
 def test_one_source_splits_as_its_own_dialect_says():
     possessive = bytes_only(Split(Pattern(CL100K, "tiktoken")))
     repeated = bytes_only(Split(Pattern(CL100K, "oniguruma")))
-    assert (possessive._scanner, repeated._scanner) == ("vector", "regex")
+    assert (inner(possessive).scanner, inner(repeated).scanner) == ("vector", "regex")
     assert words_of(possessive, "1234567") == ["123", "456", "7"]
     assert words_of(repeated, "1234567") == ["1234567"]

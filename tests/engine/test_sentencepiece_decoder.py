@@ -6,6 +6,7 @@ from sentencepiece import sentencepiece_model_pb2 as schema
 
 import toksmith
 from toksmith import formats
+from toksmith._core import inner
 from toksmith._engine.decoding import FoldedDecoder
 
 Piece = schema.ModelProto.SentencePiece
@@ -65,5 +66,5 @@ def test_a_control_piece_is_written_but_does_not_start_the_text():
 
 def test_it_runs_in_the_kernel():
     tok, _ = both()
-    assert isinstance(tok._compiled.decoder, FoldedDecoder)
+    assert isinstance(inner(tok).compiled.decoder, FoldedDecoder)
     assert tok.token_bytes()[:5] == [" ⁇ ".encode(), b"<s>", b" ", b"  ", b" a"]

@@ -6,6 +6,7 @@ from tokenizers import decoders, models, normalizers, pre_tokenizers, trainers
 
 import toksmith
 from toksmith import formats
+from toksmith._core import inner
 from toksmith._engine.decoding import FoldedDecoder
 
 TEXT = "a photo of unbelievable café cats 猫"
@@ -48,7 +49,7 @@ def assert_decodes(tok, text):
 def test_affixes_that_no_decoder_removes_are_undone(splitter, decoder, affixes):
     tok = loaded(trained(splitter, decoder, affixes))
     assert_decodes(tok, TEXT)
-    assert isinstance(tok._compiled.decoder, FoldedDecoder)
+    assert isinstance(inner(tok).compiled.decoder, FoldedDecoder)
 
 
 @pytest.mark.parametrize(

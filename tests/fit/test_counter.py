@@ -7,6 +7,7 @@ from fitting import NAMES, PARTS, check_counter, tokenizer
 from samples import random_text
 
 import toksmith
+from toksmith._core import inner
 
 
 @pytest.mark.parametrize("options", [{}, {"add_special": False, "parse_special": True}])
@@ -28,7 +29,7 @@ def test_additions_can_lower_the_count(gpt2):
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small"])
 def test_only_the_end_is_encoded_again(name, monkeypatch):
     tok, sizes = tokenizer(name), []
-    count_part = tok._count_part
+    count_part = inner(tok).count_part
 
     def spy(text, **options):
         sizes.append(len(text))

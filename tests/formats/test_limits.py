@@ -14,6 +14,7 @@ from msgspec.structs import replace
 import toksmith
 from fuzz.target import Target, all_targets
 from toksmith import FileError, FormatError, Tokenizer, UnsupportedError, spec
+from toksmith._core import inner
 from toksmith._support import limits
 from toksmith.formats import _files, _folders, _native
 from toksmith.spec import AddedToken, Pattern, Replace, Slot, Spec, Split
@@ -141,7 +142,7 @@ def test_a_byte_piece_may_be_repeated_as_a_users_piece():
 
 def test_many_decoders_run_on_the_ids_given_rather_than_on_every_piece():
     tok = Tokenizer(replace(PLAIN, decoders=(literal("a", "b"), literal("b", "a")) * 50))
-    assert tok._compiled.numbers("decoder.is_folded") == [0]
+    assert inner(tok).compiled.numbers("decoder.is_folded") == [0]
     assert tok.decode([0, 1]) == "aa"
 
 
@@ -218,7 +219,7 @@ def test_a_repository_cannot_name_a_file_outside_its_folder(name):
 
 
 def test_the_manual_states_every_limit():
-    manual = (Path(__file__).parents[1] / "docs" / "loading.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "loading.md").read_text("utf-8")
     stated = set(re.findall(r"\d[\d,]*\d|\d", manual.partition("## Limits")[2]))
     for name, limit in vars(limits).items():
         if type(limit) is int:

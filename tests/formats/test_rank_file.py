@@ -5,8 +5,9 @@ import pytest
 from tiktoken_ext import openai_public
 
 from toksmith import formats
-from toksmith._loading import OPENAI_FILES, resolve
+from toksmith._loading import resolve
 from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, UnsupportedError
+from toksmith.formats._published import OPENAI_FILES
 from toksmith.formats._rank_file.known import ENCODINGS
 from toksmith.spec import NFC, AddedToken, ByteLevel, Pattern, RankBPE, Slot, Spec, Split, Template
 from toksmith.spec._alphabet import ALPHABET, unspell

@@ -11,6 +11,7 @@ import numpy as np
 from mixed_calls import CALLS
 
 import toksmith
+from toksmith._core import inner
 
 TEXT, IDS, SPECIALS = "naïve words, 北京", [200, 201, 202], set()
 TEXTS, ARRAY, BAD_IDS = [TEXT, TEXT], np.array(IDS, np.uint32), [200, 10**6]
@@ -47,7 +48,7 @@ _mallinfo.restype = _Heap
 def _holdings(tok):
     gc.collect()
     sys._clear_type_cache()  # it holds the names that were looked up
-    heap, watched = _mallinfo().numbers, [tok, tok._engine, TEXT, TEXTS, IDS, BAD_IDS, ARRAY]
+    heap, watched = _mallinfo().numbers, [tok, inner(tok).engine, TEXT, TEXTS, IDS, BAD_IDS, ARRAY]
     maps = Path("/proc/self/maps").read_text()
     spans = (line.split()[0].split("-") for line in maps.splitlines() if "[heap]" not in line)
     return {

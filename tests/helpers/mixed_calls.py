@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toksmith
+from toksmith._core import inner
 
 KINDS = ["byte merges", "llama model", "wordpiece", "unigram model", "regex"]
 """The fixture `files` has one of each."""
@@ -31,7 +32,7 @@ TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
 
 def _many(tok):
     """Enough text for threads of its own, which a pattern in `regex` never gets."""
-    return [LONG] * (2 if tok._scanner == "regex" else 30)
+    return [LONG] * (2 if inner(tok).scanner == "regex" else 30)
 
 
 def _tokenize(tok):

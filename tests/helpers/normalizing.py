@@ -6,6 +6,7 @@ from itertools import pairwise
 from samples import bytes_only, parts_between, random_text
 
 from toksmith import _kernel
+from toksmith._core import inner
 from toksmith._engine import image, stages
 from toksmith.spec import Pattern, Split
 
@@ -15,7 +16,7 @@ VARIED = "".join(c for c in EVERYTHING if ord(c) >> 16 in (0, 1, 14))
 
 
 def rewrite(step, texts):
-    compiled = _kernel.Image(image.pack(stages.tables(stages._normalizer(step))))
+    compiled = _kernel.Image(image.pack_image(stages.tables(stages._normalizer(step))))
     return _kernel.rewrite(compiled, texts)
 
 
@@ -64,7 +65,7 @@ def assert_offsets_are_ordered(step, texts):
 def count_safe_cuts(step, text):
     """Checks that the parts give the whole. Each character is a word, so only `step` is judged."""
     tok = bytes_only(Split(Pattern(r"[\s\S]", "tiktoken")), normalizers=(step,))
-    cuts = {tok._engine.next_cut(text, start) for start in range(0, len(text), 2)}
+    cuts = {inner(tok).engine.next_cut(text, start) for start in range(0, len(text), 2)}
     parts = parts_between(text, cuts)
     assert tok.encode_batch(parts).ids.tolist() == tok.encode(text)
     return len(parts) - 1

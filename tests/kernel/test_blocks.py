@@ -12,6 +12,7 @@ from tokenizers import normalizers, pre_tokenizers
 
 import toksmith
 from toksmith import spec
+from toksmith._core import inner
 
 # What some normalizer changes, in each length of UTF-8, alone or only after its neighbour.
 CHANGING = [
@@ -119,7 +120,7 @@ def runs_case(name):
 def test_runs_of_classes_are_the_words_that_tokenizers_finds(name, backend):
     tok, cases = runs_case(name)
     tok = toksmith.Tokenizer(tok.spec)  # with an empty cache
-    assert tok._scanner == "vector"
+    assert inner(tok).scanner == "vector"
     for text, expected in cases:
         tokens = tok.tokenize(text)
         assert tok.encode(text) == tokens.ids == expected.ids, ascii(text)

@@ -11,6 +11,7 @@ from samples import SCANNED, bytes_only, random_text, splits
 
 import toksmith
 from toksmith import _kernel
+from toksmith._core import inner
 
 pytestmark = pytest.mark.emulated
 
@@ -55,7 +56,7 @@ def check(request, tmp_path_factory):
     env["WINEDLLOVERRIDES"] = "mscoree,mshtml="  # or Wine offers to download them
 
     def check(tok, texts):
-        (folder / "image").write_bytes(tok._compiled.data)
+        (folder / "image").write_bytes(inner(tok).compiled.data)
         (folder / "texts").write_bytes(b"".join(text.encode() + b"\xff" for text in texts))
         name, *lines = subprocess.check_output(command, cwd=folder, env=env, text=True).splitlines()
         assert name == backend

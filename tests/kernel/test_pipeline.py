@@ -18,6 +18,7 @@ from tokenizers import AddedToken, Regex, normalizers, processors
 from tokenizers import pre_tokenizers as pre
 
 from toksmith import spec
+from toksmith._core import inner
 
 TOKENS = ["<s>", "<s>x", "s>", "  ", "    ", "x", "a b", "é", "e\u0301!", "\n", "中", "1,", "!"]
 FRAGMENTS = [*TOKENS, *"aAe  \t'_=\u3000\u0301\u0338\u212b", "'s", "123", "word "]
@@ -84,7 +85,7 @@ def test_the_parts_between_safe_cuts_give_the_ids_of_the_whole(seed):
     rng = random.Random(seed)
     tok, _ = random_pipeline(rng)
     text = "".join(random_text(rng, FRAGMENTS, 20) for _ in range(600))
-    found = (tok._engine.next_cut(text, start) for start in range(0, len(text), 3))
+    found = (inner(tok).engine.next_cut(text, start) for start in range(0, len(text), 3))
     cuts = set(takewhile(lambda cut: cut < len(text), found))
     parts = parts_between(text, cuts)
     for parse_special in (False, True):
@@ -111,7 +112,7 @@ def test_ordinary_text_in_any_script_has_safe_cuts(unit):
         pre_tokenizer=pre.ByteLevel(add_prefix_space=False),
         added_tokens=[AddedToken("  ", normalized=True), AddedToken("<s>", special=True)],
     )
-    assert 1000 < tok._engine.next_cut(unit * 1000, 1000) < 1200
+    assert 1000 < inner(tok).engine.next_cut(unit * 1000, 1000) < 1200
 
 
 def test_added_tokens_are_found_at_every_offset_in_a_block(backend):

@@ -7,13 +7,14 @@ import tokenizers
 from reference.split import isolate
 from samples import GPT2, LLAMA3, O200K, SCANNED, bytes_only, random_text, splits, words_of
 
+from toksmith._core import inner
 from toksmith.spec import Digits
 
 
 @cache
 def scanner(name):
     tok = bytes_only(*splits(SCANNED[name]))
-    assert tok._scanner == "vector"
+    assert inner(tok).scanner == "vector"
     return tok
 
 
@@ -70,7 +71,7 @@ def test_only_the_references_letters_make_contractions(pattern):
 
 def test_the_digits_step_knows_newer_digits_than_patterns_do():
     tok = bytes_only(Digits(individual=True), *splits([GPT2]))
-    assert tok._scanner == "vector"
+    assert inner(tok).scanner == "vector"
     assert words_of(tok, "  \U00011de0\U00011de1!") == ["  ", "\U00011de0", "\U00011de1", "!"]
 
 

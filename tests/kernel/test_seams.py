@@ -12,6 +12,7 @@ from samples import GPT2, parts_between, splits
 
 import toksmith
 from toksmith import formats
+from toksmith._core import inner
 from toksmith.spec import AddedToken, ByteLevel, MergeBPE, RankBPE, ScoreBPE, Spec
 from toksmith.spec._alphabet import ALPHABET, spell
 
@@ -137,7 +138,7 @@ def random_text(rng, size):
 
 
 def ids_by_parts(tok, text, starts):
-    parts = parts_between(text, {tok._engine.next_cut(text, start) for start in starts})
+    parts = parts_between(text, {inner(tok).engine.next_cut(text, start) for start in starts})
     return tok.encode_batch(parts).ids.tolist()
 
 
@@ -193,7 +194,7 @@ def test_a_text_is_cut_between_tokens_that_end_every_line():
     added = (tokenizers.AddedToken("\n" * size, normalized=False) for size in (1, 30))
     tok, reference = like_llama(*added, steps=[MARK_SPACES])
     text = "ab ab.ab a 中中 ab. ab a\n" * 200
-    assert tok._engine.next_cut(text, 0) < 500
+    assert inner(tok).engine.next_cut(text, 0) < 500
     assert ids_by_parts(tok, text, range(len(text))) == reference.encode(text).ids
 
 
@@ -201,7 +202,7 @@ def test_a_text_is_cut_between_tokens_that_end_every_line():
 def test_a_text_that_is_one_word_is_shared_among_threads(byte_fallback):
     tok, _ = like_llama(byte_fallback=byte_fallback)
     text = random_text(random.Random(0), 5000) * 40
-    assert tok._engine.next_cut(text, 0) < 2000
+    assert inner(tok).engine.next_cut(text, 0) < 2000
     assert tok.encode(text, threads=2) == tok.encode(text, threads=1) == tok.tokenize(text).ids
 
 

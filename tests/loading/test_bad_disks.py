@@ -8,7 +8,7 @@ from families import family
 from mixed_calls import KINDS, LONG, output_of, results, start_python
 
 import toksmith
-from toksmith._loading import cache_folder
+from toksmith._support.cache import cache_folder
 
 
 def flip(path):

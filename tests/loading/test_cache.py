@@ -1,7 +1,7 @@
 import platformdirs
 import pytest
 
-from toksmith._loading import cache_folder
+from toksmith._support.cache import cache_folder
 from toksmith._support.storing import write_atomically
 
 

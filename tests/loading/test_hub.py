@@ -11,17 +11,11 @@ from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError
 
 from toksmith import audit
-from toksmith._loading import (
-    OPENAI_FILES,
-    HubAccess,
-    cache_folder,
-    hub,
-    hub_client,
-    hub_commit,
-    resolve,
-)
+from toksmith._loading import HubAccess, hub, hub_client, hub_commit, resolve
+from toksmith._support.cache import cache_folder
 from toksmith._support.storing import write_atomically
 from toksmith.errors import ArgumentError, FileError, NotFoundError, UnsupportedError
+from toksmith.formats._published import OPENAI_FILES
 
 JSON = "/org/name/resolve/main/tokenizer.json"
 MODEL = "/org/name/resolve/main/tokenizer.model"
@@ -162,7 +156,8 @@ def test_a_cached_file_is_found_with_no_heavy_import(server):
     write_atomically(cache_folder() / "openai" / OPENAI_FILES["r50k_base"].name, b"")
     script = """if True:
         import hashlib, sys
-        from toksmith._loading import OPENAI_FILES as FILES, resolve
+        from toksmith._loading import resolve
+        from toksmith.formats import OPENAI_FILES as FILES
         FILES["r50k_base"] = FILES["r50k_base"]._replace(sha256=hashlib.sha256().hexdigest())
         resolve("org/name"), resolve("r50k_base")
         print(*sys.modules)

@@ -5,6 +5,7 @@ import pytest
 from samples import SCANNED
 
 import toksmith
+from toksmith._core import inner
 from toksmith._loading import resolve
 from toksmith.spec._alphabet import ALPHABET
 
@@ -85,4 +86,4 @@ def test_a_gap_in_the_ids_is_named_as_one(shared):
     ],
 )
 def test_real_tokenizers_run_on_the_vector_scanner(shared, file):
-    assert toksmith.load(shared / "vocab" / file)._scanner == "vector"
+    assert inner(toksmith.load(shared / "vocab" / file)).scanner == "vector"

@@ -1,9 +1,10 @@
 import pytest
 from tiktoken import model
 
-from toksmith._loading import OPENAI_FILES, names
+from toksmith._loading import known_names
 from toksmith._loading.names import HUB_REPOSITORIES, openai_encoding
 from toksmith.compat.tiktoken import encoding_name_for_model
+from toksmith.formats._published import OPENAI_FILES
 
 
 def test_openai_models_have_the_encodings_that_tiktoken_gives_them():
@@ -29,7 +30,7 @@ def test_a_fine_tuned_model_has_its_bases_encoding(name, base):
 
 
 def test_each_listed_name_leads_to_exactly_one_place():
-    for name in names():
+    for name in known_names():
         places = [name == "bytes", name in HUB_REPOSITORIES, openai_encoding(name) in OPENAI_FILES]
         assert sum(places) == 1, name
-    assert {"bytes", "gpt2", "o200k", "cl100k", "gpt-4o", *OPENAI_FILES} <= set(names())
+    assert {"bytes", "gpt2", "o200k", "cl100k", "gpt-4o", *OPENAI_FILES} <= set(known_names())

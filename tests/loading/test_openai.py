@@ -6,8 +6,11 @@ from pathlib import Path
 import pytest
 from tiktoken_ext import openai_public
 
-from toksmith._loading import OPENAI_FILES, cache_folder, openai, resolve
+from toksmith._loading import openai, resolve
+from toksmith._support.cache import cache_folder
 from toksmith.errors import FileError
+from toksmith.formats import _published
+from toksmith.formats._published import OPENAI_FILES
 
 RANKS = b"IQ== 0\nIg== 1\n"
 PATH = "/o200k_base.tiktoken"
@@ -15,7 +18,7 @@ PATH = "/o200k_base.tiktoken"
 
 @pytest.fixture(autouse=True)
 def _tiny_o200k(monkeypatch):
-    file = openai.PublishedFile(PATH[1:], len(RANKS), hashlib.sha256(RANKS).hexdigest())
+    file = _published.PublishedFile(PATH[1:], len(RANKS), hashlib.sha256(RANKS).hexdigest())
     for encoding in ("o200k_base", "o200k_harmony"):
         monkeypatch.setitem(OPENAI_FILES, encoding, file)
 
@@ -112,7 +115,7 @@ def test_an_unwritable_cache_does_not_stop_a_load(server, monkeypatch, unwritabl
 @pytest.mark.shared
 @pytest.mark.parametrize("family", ["p50k", "cl100k", "o200k"])
 def test_the_real_files_pass_the_check(shared, server, monkeypatch, family):
-    monkeypatch.setitem(OPENAI_FILES, "o200k_base", openai._O200K)
+    monkeypatch.setitem(OPENAI_FILES, "o200k_base", _published._O200K)
     data = (shared / "vocab" / family / f"{family}_base.tiktoken").read_bytes()
     server.answers[f"/{family}_base.tiktoken"] = data
     assert resolve(family).path.read_bytes() == resolve(family).path.read_bytes() == data

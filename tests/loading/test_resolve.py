@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from toksmith._loading import Source, resolve
+from toksmith._loading import resolve
 from toksmith.errors import ArgumentError, ArgumentTypeError, NotFoundError
+from toksmith.formats import Source
 
 GPT2 = "/openai-community/gpt2/resolve/main/tokenizer.json"
 

@@ -57,7 +57,7 @@ def test_a_wrong_value_is_refused_by_name(name, seed, path, value, message):
     ids=lambda path: ".".join(map(str, path)),
 )
 def test_a_stored_setting_of_any_size_opens_and_fails_only_with_a_message(path, number):
-    stored = _canonical.from_bytes(changed("native", 1, path, number))
+    stored = _canonical.spec_from_bytes(changed("native", 1, path, number))
     assert load(saved(Tokenizer(stored), "toksmith")).spec == stored
     use(stored)
 
@@ -65,11 +65,11 @@ def test_a_stored_setting_of_any_size_opens_and_fails_only_with_a_message(path, 
 def test_a_type_id_that_no_matrix_holds_is_named():
     body = changed("native", 1, ["config", "padding", "type_id"], 2**64 - 1)
     with pytest.raises(FormatError, match="no int64 holds"):
-        Tokenizer(_canonical.from_bytes(body)).model_inputs(["a"], padding="saved")
+        Tokenizer(_canonical.spec_from_bytes(body)).model_inputs(["a"], padding="saved")
 
 
 def test_a_stored_dropout_is_checked_by_sample():
-    tok = Tokenizer(_canonical.from_bytes(changed("native", 2, ["config", "dropout"], 1.5)))
+    tok = Tokenizer(_canonical.spec_from_bytes(changed("native", 2, ["config", "dropout"], 1.5)))
     with pytest.raises(ArgumentError, match="dropout must be"):
         tok.sample("a")
 

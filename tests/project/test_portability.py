@@ -8,7 +8,7 @@ import mimetypes
 import toksmith
 from toksmith._engine.templates.markers import looks_like_marker
 from toksmith.audit import scan
-from toksmith.web._app import create
+from toksmith.web._app import create_app
 
 CYRILLIC_LETTER, SMALL_LATIN_LETTER = "\u1c8a", "\U0001df25"
 
@@ -31,5 +31,5 @@ def test_a_word_of_new_small_letters_is_not_scientific_notation():
 def test_the_playground_serves_scripts_as_scripts_whatever_the_system_calls_them(monkeypatch):
     mimetypes.init()
     monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
-    create({})
+    create_app({})
     assert mimetypes.guess_type("main.js")[0] == "text/javascript"

@@ -35,7 +35,7 @@ def test_merges_from_ranks_in_any_order_follow_the_rank_rule():
     rng = random.Random(0)
     for _ in range(60):
         ranks = {piece: rank for rank, piece in enumerate(random_pieces(rng))}
-        assert by_list(merges.from_ranks(ranks)) == by_ranks(ranks)
+        assert by_list(merges.merges_from_ranks(ranks)) == by_ranks(ranks)
 
 
 def test_ties_that_are_called_safe_change_nothing():
@@ -43,7 +43,7 @@ def test_ties_that_are_called_safe_change_nothing():
     safe = 0
     for _ in range(200):
         ranks = {piece: rng.randrange(8) for piece in random_pieces(rng)}
-        pairs = merges.from_ranks(ranks)
+        pairs = merges.merges_from_ranks(ranks)
         has_ties = len({ranks["".join(pair)] for pair in pairs}) < len(pairs)
         if has_ties and not merges.unsafe_ties(pairs, ranks):
             assert by_list(pairs) == by_ranks(ranks)
@@ -54,14 +54,14 @@ def test_ties_that_are_called_safe_change_nothing():
 def test_tied_runs_of_one_character_are_safe_whatever_their_lengths():
     for lengths in combinations(range(3, 10), 3):
         ranks = {"ab": 0, "baa": 2} | {"a" * length: 1 for length in (2, *lengths)}
-        pairs = merges.from_ranks(ranks)
+        pairs = merges.merges_from_ranks(ranks)
         assert merges.unsafe_ties(pairs, ranks) == []
         assert by_list(pairs) == by_ranks(ranks)
 
 
 def test_tied_merges_that_compete_for_a_character_are_not():
     ranks = {"ab": 0, "ba": 0}
-    assert merges.unsafe_ties(merges.from_ranks(ranks), ranks) == ["ab", "ba"]
+    assert merges.unsafe_ties(merges.merges_from_ranks(ranks), ranks) == ["ab", "ba"]
 
 
 def test_a_list_is_called_equal_to_ranks_only_if_it_is():
@@ -73,8 +73,10 @@ def test_a_list_is_called_equal_to_ranks_only_if_it_is():
         known = {"a", "b", *pieces}
         splits = [(p[:i], p[i:]) for p in pieces for i in range(1, len(p))]
         pairs = [pair for pair in splits if known.issuperset(pair) and rng.random() < 0.8]
-        assert by_list(merges.in_use(pairs)) == by_list(pairs)
-        equal = not merges.disagreements(merges.in_use(pairs), merges.from_ranks(ranks))
+        assert by_list(merges.effective_merges(pairs)) == by_list(pairs)
+        equal = not merges.merge_disagreements(
+            merges.effective_merges(pairs), merges.merges_from_ranks(ranks)
+        )
         assert not equal or by_list(pairs) == by_ranks(ranks)
         verdicts.add(equal)
     assert verdicts == {True, False}
@@ -82,4 +84,4 @@ def test_a_list_is_called_equal_to_ranks_only_if_it_is():
 
 def test_a_long_piece_takes_no_time():
     ranks = {"a" * 2**power: power for power in range(17)}
-    assert len(merges.from_ranks(ranks)) == 16
+    assert len(merges.merges_from_ranks(ranks)) == 16

@@ -8,7 +8,8 @@ import regex
 
 import toksmith
 from toksmith import WordCounts, count_words
-from toksmith._core.batches import batches
+from toksmith._core import inner
+from toksmith._core.batches import in_batches
 from toksmith._documents import BLOCK_SIZE
 from toksmith.spec._alphabet import spell
 from toksmith.training import _presets
@@ -53,7 +54,7 @@ def test_a_streamed_file_counts_as_its_text(text, preset, tmp_path):
 
 
 def test_a_stream_with_no_safe_cut_is_not_held_whole(gpt2):
-    [(batch, _)] = batches(gpt2, [iter(["a" * 1000] * 40)], counter.MOST_UNCUT)
+    [(batch, _)] = in_batches(gpt2, [iter(["a" * 1000] * 40)], counter.MOST_UNCUT)
     assert list(map(len, batch)) == [16_000, 16_000, 8000]
 
 
@@ -71,7 +72,7 @@ def test_an_extension_counts_letters_apart_from_the_rest_in_the_kernel():
     words, _ = counter.count_documents(source, ["a.b (c), 12"], None, None)
     expected = {"▁a", ".", "b", "▁(", "c", "),", "▁", "1", "2"}
     assert dict(counter.with_counts(words)).keys() == expected
-    assert toksmith.Tokenizer(counter.counting_steps(source))._scanner == "kernel"
+    assert inner(toksmith.Tokenizer(counter.counting_steps(source))).scanner == "kernel"
 
 
 def test_bytes_that_are_not_utf8_are_counted_by_a_byte_level_pipeline():

@@ -6,6 +6,7 @@ import tokenizers
 
 import toksmith
 from toksmith import train
+from toksmith._core import inner
 from toksmith.spec import WordPiece
 
 TEXT = Path(__file__).parents[2].joinpath("docs", "architecture.md").read_text("utf-8")
@@ -40,7 +41,7 @@ def test_any_text_round_trips_and_digits_can_stay_apart(preset, split_digits):
     tok = train([TEXT, "123 " * 99], preset=preset, vocab_size=500, split_digits=split_digits)
     assert tok.decode(tok.encode(UNSEEN)) == UNSEEN
     assert (tok.tokenize("123").pieces[-3:] == ["1", "2", "3"]) == split_digits
-    assert tok._scanner == ("kernel" if preset == "sentencepiece" else "vector")
+    assert inner(tok).scanner == ("kernel" if preset == "sentencepiece" else "vector")
 
 
 @pytest.mark.parametrize(

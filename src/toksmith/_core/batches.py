@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core.tokenizer import Tokenizer, inner
 from toksmith._documents import BLOCK_SIZE, Batchable, Document, Utf8Document
 from toksmith._kernel import Column, Rest
 
@@ -28,12 +28,12 @@ class Parts(NamedTuple):
     """Whether each part is the last of its document."""
 
 
-def batches(
+def in_batches(
     tok: Tokenizer, documents: Iterable[Batchable], most_uncut: int | None = None
 ) -> Iterator[Parts]:
     """Their edges depend on the documents alone. Training prunes at them, so they must not move.
 
-    `most_uncut` is as for `Tokenizer._parts`.
+    `most_uncut` is as for `Inner.parts`.
     """
     batch, size = Parts([], []), 0
     for document in documents:
@@ -64,7 +64,7 @@ def count_ids(
     import numpy as np
 
     counts = np.zeros(tok.vocab_size, np.int64)
-    for texts, _ in batches(tok, documents, most_uncut):
+    for texts, _ in in_batches(tok, documents, most_uncut):
         ids = tok.encode_batch(texts, threads, add_special=False).ids
         counts += np.bincount(ids, minlength=tok.vocab_size)
     return counts
@@ -72,7 +72,7 @@ def count_ids(
 
 def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:
     """The ids before and after each document."""
-    return tok._wrapping if add_special else ([], [])
+    return inner(tok).wrapping if add_special else ([], [])
 
 
 def _parts(
@@ -81,7 +81,7 @@ def _parts(
     if isinstance(document, str | bytes):
         yield document, True
         return
-    parts = tok._parts(cast("Iterator[Any]", document), most_uncut)  # all str, or all bytes
+    parts = inner(tok).parts(cast("Iterator[Any]", document), most_uncut)  # all str, or all bytes
     part = next(parts, "")
     for following in parts:
         yield part, False

@@ -5,8 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from toksmith import _kernel
-from toksmith._support.arguments import at_least
-from toksmith._support.cached import cached_property
+from toksmith._support import at_least, cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 if TYPE_CHECKING:

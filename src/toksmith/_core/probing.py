@@ -6,12 +6,10 @@ from operator import itemgetter
 
 from toksmith._core.tokenizer import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec import Characters, Normalizer, Spec, Splitter
-from toksmith.spec._alphabet import BYTE_PIECES
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import BYTE_PIECES, Characters, Normalizer, Spec, Splitter, unknown_id
 
 
-def words(
+def words_after(
     text: str, normalizers: tuple[Normalizer, ...] = (), splitters: tuple[Splitter, ...] = ()
 ) -> list[str]:
     """The words that a model would get after these steps."""

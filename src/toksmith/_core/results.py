@@ -7,8 +7,7 @@ from itertools import cycle
 from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, overload
 
 from toksmith import _kernel
-from toksmith._support.arguments import as_index
-from toksmith._support.cached import cached_property
+from toksmith._support import as_index, cached_property
 from toksmith.errors import MissingExtraError
 
 if TYPE_CHECKING:
@@ -115,7 +114,7 @@ class Tokens:
     def _repr_html_(self) -> str:
         from html import escape
 
-        from toksmith._support.display import PALETTE, token_label
+        from toksmith._support import PALETTE, token_label
 
         token_bytes = self._vocabulary.token_bytes()
         spans = []

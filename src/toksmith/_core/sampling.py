@@ -5,7 +5,7 @@ from numbers import Real
 
 from toksmith import _kernel
 from toksmith._engine import Compiled
-from toksmith._support.arguments import as_int
+from toksmith._support import as_int
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 LARGEST_ALPHA = 1_000_000

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from os.path import commonprefix
 from typing import TYPE_CHECKING, Protocol, SupportsIndex
 
-from toksmith._engine.decoding.overlap import start_of_unfinished
+from toksmith._engine import start_of_unfinished
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
 
 if TYPE_CHECKING:
-    from toksmith._engine import Compiled
-    from toksmith._engine.decoding import Ids
+    from toksmith._engine import Compiled, Ids
 
 
 class _Tokenizer(Protocol):

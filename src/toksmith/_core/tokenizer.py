@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import struct
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
 from types import MappingProxyType
-from typing import TYPE_CHECKING, AnyStr, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
+from toksmith._core.interface import Inner, Specials
 from toksmith._core.results import Batch, Tokens
 from toksmith._core.stream import Stream
-from toksmith._engine import Compiled, cache
-from toksmith._engine.decoding import Ids, Reader
-from toksmith._kernel import Rest
-from toksmith._support.arguments import as_int
-from toksmith._support.cached import cached_property
+from toksmith._engine import Compiled, Ids, find_image
+from toksmith._support import as_int, cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
 if TYPE_CHECKING:
@@ -26,11 +22,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from toksmith._core.model_inputs import ModelInputs
-    from toksmith._loading import Source
+    from toksmith.formats import Source
     from toksmith.spec import Spec
 
 Text: TypeAlias = str | bytes
-Specials: TypeAlias = bool | Iterable[str]
 
 
 class Tokenizer:
@@ -45,26 +40,18 @@ class Tokenizer:
     - `threads`: the most threads to use; by default, one for each processor. It changes no id.
     """
 
-    _source: Source | None = None
-    """The files that it was loaded from, which an audit compares."""
-
     def __init__(self, spec: Spec, *, name: str | None = None) -> None:
-        from toksmith.spec import Spec, _canonical
+        from toksmith.spec import Spec, checked_spec
 
         if not isinstance(spec, Spec):
             raise ArgumentTypeError(
                 f"Tokenizer takes a Spec, not {type(spec).__name__}; "
                 "for a file or a name, use toksmith.load."
             )
-        self._start(Compiled.from_spec(_canonical.checked(spec)), name)
+        self._start(Compiled.from_spec(checked_spec(spec)), name)
 
-    @classmethod
-    def _from_compiled(cls, compiled: Compiled, name: str | None) -> Tokenizer:
-        tokenizer = cls.__new__(cls)
-        tokenizer._start(compiled, name)
-        return tokenizer
-
-    def _start(self, compiled: Compiled, name: str | None) -> None:
+    def _start(self, compiled: Compiled, name: str | None, source: Source | None = None) -> None:
+        self._inner = Inner(compiled, source)
         self._compiled = compiled
         self._engine = compiled.engine
         self._name = name
@@ -80,7 +67,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> list[int]:
         """The ids of a text."""
-        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        allowed = (
+            parse_special if type(parse_special) is bool else self._inner.allowed(parse_special)
+        )
         return self._engine.encode(text, add_special, allowed, threads)
 
     def encode_array(
@@ -92,7 +81,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> NDArray[np.uint32]:
         """The ids of a text as a NumPy array, which is quicker to make than a list."""
-        return self._engine.encode_array(text, add_special, self._allowed(parse_special), threads)
+        return self._engine.encode_array(
+            text, add_special, self._inner.allowed(parse_special), threads
+        )
 
     def encode_batch(
         self,
@@ -103,7 +94,7 @@ class Tokenizer:
         parse_special: Specials = False,
     ) -> Batch:
         """The ids of many texts, in one array. A pyarrow array of strings is read in place."""
-        allowed = self._allowed(parse_special)
+        allowed = self._inner.allowed(parse_special)
         return Batch(*self._engine.encode_batch(_in_place(texts), add_special, allowed, threads))
 
     def count(
@@ -115,7 +106,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> int:
         """`len(encode(text))`, without keeping the ids."""
-        allowed = parse_special if type(parse_special) is bool else self._allowed(parse_special)
+        allowed = (
+            parse_special if type(parse_special) is bool else self._inner.allowed(parse_special)
+        )
         return self._engine.count(text, add_special, allowed, threads)
 
     def count_batch(
@@ -127,14 +120,16 @@ class Tokenizer:
         parse_special: Specials = False,
     ) -> list[int]:
         """The count of each text."""
-        allowed = self._allowed(parse_special)
+        allowed = self._inner.allowed(parse_special)
         return self._engine.count_batch(_in_place(texts), add_special, allowed, threads)
 
     def tokenize(
         self, text: Text, *, add_special: bool = True, parse_special: Specials = False
     ) -> Tokens:
         """The tokens of a text, with their pieces and their places in it."""
-        return Tokens(self._engine.trace(text, add_special, self._allowed(parse_special)), self)
+        return Tokens(
+            self._engine.trace(text, add_special, self._inner.allowed(parse_special)), self
+        )
 
     def model_inputs(
         self,
@@ -167,7 +162,9 @@ class Tokenizer:
         from toksmith._core.model_inputs import matrices, options, sequences
 
         with_places = return_offsets_mapping or return_word_ids
-        reader = sequences.Reader(self._engine, self._allowed(parse_special), threads, with_places)
+        reader = sequences.Reader(
+            self._engine, self._inner.allowed(parse_special), threads, with_places
+        )
         return matrices.build(
             sequences.sides(reader, texts, pairs, is_split_into_words),
             self.spec.template,
@@ -208,7 +205,7 @@ class Tokenizer:
         """
         from toksmith._core.sampling import sample
 
-        allowed = self._allowed(parse_special)
+        allowed = self._inner.allowed(parse_special)
         return sample(self._compiled, text, add_special, allowed, seed, dropout, alpha)
 
     def nbest(
@@ -217,63 +214,7 @@ class Tokenizer:
         """The ids and scores of a Unigram model's `n` best segmentations, the best first."""
         from toksmith._core.sampling import nbest
 
-        return nbest(self._compiled, text, add_special, self._allowed(parse_special), n)
-
-    def _allowed(self, parse_special: Specials) -> bool | bytes:
-        if parse_special is False or parse_special is True:
-            return parse_special
-        if isinstance(parse_special, str | bytes) or not isinstance(parse_special, Iterable):
-            raise ArgumentTypeError(
-                "parse_special must be True, False or a set of special tokens, "
-                f"not {parse_special!r}."
-            )
-        ids = sorted(map(self._special_id, parse_special))
-        return struct.pack(f"{len(ids)}I", *ids)
-
-    def _special_id(self, token: object) -> int:
-        if not isinstance(token, str) or token not in self._compiled.special_tokens:
-            raise ArgumentError(
-                f"parse_special names {token!r}, which is not a special token of this tokenizer; "
-                "its special_tokens lists them."
-            )
-        return self._compiled.special_tokens[token]
-
-    def _parts(
-        self, blocks: Iterable[AnyStr], most_uncut: int | None = None
-    ) -> Iterator[AnyStr | Rest]:
-        """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole.
-
-        After `most_uncut` blocks in a row with no safe cut, a new text starts, and ids may differ.
-        """
-        pending: list[AnyStr] = []
-        resumes, uncut = False, 0
-        for block in blocks:
-            cut = self._engine.next_cut(block, 0)
-            if cut < len(block):
-                pending.append(block[:cut])
-                yield _part(block[:0].join(pending), resumes)
-                pending, block, resumes, uncut = [], block[cut:], True, 0
-            elif uncut == most_uncut:
-                yield _part(block[:0].join(pending), resumes)
-                pending, resumes, uncut = [], False, 1
-            else:
-                uncut += 1
-            pending.append(block)
-        if pending:
-            yield _part(pending[0][:0].join(pending), resumes)
-
-    def _count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
-        """The count of a text between safe cuts. It `resumes` unless it is the first of them."""
-        return self._engine.count(_part(text, resumes), False, self._allowed(parse_special), None)
-
-    @property
-    def _wrapping(self) -> tuple[list[int], list[int]]:
-        """The ids that `add_special` puts before and after a text."""
-        return self._compiled.numbers("template.before"), self._compiled.numbers("template.after")
-
-    @property
-    def _scanner(self) -> str:
-        return self._compiled.text("scanner")
+        return nbest(self._compiled, text, add_special, self._inner.allowed(parse_special), n)
 
     # Ids to text
 
@@ -315,10 +256,6 @@ class Tokenizer:
         """A decoder for the ids that follow `prompt_ids`, one at a time, up to a `stop` string."""
         return Stream(self, prompt_ids, stop, skip_special)
 
-    def _reader(self, skip_special: bool, errors: str) -> Reader:
-        decoder = self._compiled.decoder
-        return partial(decoder.read, decoder.start(errors), skip_special)
-
     # The vocabulary
 
     @property
@@ -334,15 +271,18 @@ class Tokenizer:
     def token_to_id(self, token: str | bytes) -> int | None:
         """The id of a piece as the vocabulary spells it ("Ġthe") or as bytes (b" the"), or None."""
         if isinstance(token, bytes):
-            return self._ids_by_bytes.get(token, self._added_ids.get(token))
+            return self._ids_by_bytes.get(token, self._inner.added_ids.get(token))
         if not isinstance(token, str):
             raise ArgumentTypeError(f"a token must be str or bytes, not {type(token).__name__}.")
-        return self._added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
+        return self._inner.added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
 
     def id_to_token(self, token_id: SupportsIndex) -> str:
         """The piece that has this id, spelled as in the vocabulary."""
         index = as_int("an id", token_id)
-        if 0 <= index < len(self._pieces) and (piece := self._pieces[index]) is not None:
+        if (
+            0 <= index < len(self._inner.pieces)
+            and (piece := self._inner.pieces[index]) is not None
+        ):
             return piece
         raise UnknownIdError(
             f"no token has the id {index}; the ids run from 0 to {self.vocab_size - 1}, "
@@ -354,14 +294,6 @@ class Tokenizer:
         return self._compiled.decoder.token_bytes()
 
     @cached_property
-    def _pieces(self) -> list[str | None]:
-        pieces = list(self.spec.model.pieces)
-        pieces += [None] * (self.vocab_size - len(pieces))
-        for token in reversed(self.spec.added_tokens):
-            pieces[token.id] = token.text
-        return pieces
-
-    @cached_property
     def _ids(self) -> dict[str | None, int]:
         return {piece: i for i, piece in enumerate(self.spec.model.pieces)}
 
@@ -371,10 +303,6 @@ class Tokenizer:
         data = self.token_bytes()
         pieces = sorted(self._ids, key=lambda piece: not str(piece).startswith("<0x"))
         return {data[self._ids[piece]]: self._ids[piece] for piece in pieces if piece}
-
-    @cached_property
-    def _added_ids(self) -> dict[bytes, int]:
-        return {token.text.encode(): token.id for token in reversed(self.spec.added_tokens)}
 
     def save(
         self,
@@ -390,9 +318,9 @@ class Tokenizer:
         If `path` holds anything but a tokenizer, or is a folder that would lose something such as
         its chat template, that is an error without `force`.
         """
-        from toksmith.formats._saving import save
+        from toksmith.formats import save_tokenizer
 
-        return save(self.spec, path, format, lossy=lossy, force=force)
+        return save_tokenizer(self.spec, path, format, lossy=lossy, force=force)
 
     # Identity
 
@@ -402,18 +330,9 @@ class Tokenizer:
         return self._name
 
     @property
-    def _files(self) -> list[Path]:
-        """The files that it was loaded from."""
-        return [self._source.path, *(self._source.sidecars or {}).values()] if self._source else []
-
-    @property
     def spec(self) -> Spec:
         """All of its behaviour, as plain data."""
         return self._compiled.spec
-
-    @property
-    def _effective_spec(self) -> Spec:
-        return self._compiled.effective_spec
 
     @property
     def fingerprint(self) -> str:
@@ -444,29 +363,37 @@ class Tokenizer:
         return self
 
     def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
-        return _unpickle, (self._compiled.image.table("spec"), self._name, self._compiled.cache_key)
+        return _unpickle, (self._inner.spec_bytes, self._name, self._compiled.cache_key)
+
+
+def inner(tok: Tokenizer) -> Inner:
+    """Get what toksmith's own jobs need of a tokenizer, beyond its public methods."""
+    return tok._inner
+
+
+def tokenizer_of(compiled: Compiled, name: str | None, source: Source | None = None) -> Tokenizer:
+    """Make a tokenizer of an image that is compiled already."""
+    tok = Tokenizer.__new__(Tokenizer)
+    tok._start(compiled, name, source)
+    return tok
 
 
 def _in_place(texts: Iterable[Text]) -> Iterable[Text]:
     if type(texts).__module__ != "pyarrow.lib":
         return texts
-    from toksmith._documents.columns import as_column
+    from toksmith._documents import as_column
 
     return as_column(texts)
 
 
-def _part(text: AnyStr, resumes: bool) -> AnyStr | Rest:
-    return Rest(text) if resumes else text
-
-
 def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
     """Pickles name this function. They hold the whole Spec, and the cache only saves compiling."""
-    compiled = cache.find(cache_key)
+    compiled = find_image(cache_key)
     if compiled is None or compiled.image.table("spec") != spec_bytes:
-        from toksmith.spec._canonical import from_bytes
+        from toksmith.spec import spec_from_bytes
 
-        compiled = Compiled.from_spec(from_bytes(spec_bytes))
-    return Tokenizer._from_compiled(compiled, name)
+        compiled = Compiled.from_spec(spec_from_bytes(spec_bytes))
+    return tokenizer_of(compiled, name)
 
 
 def _check_error_handler(errors: str) -> None:

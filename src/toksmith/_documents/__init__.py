@@ -5,8 +5,11 @@ decoded; and its documents, which are the whole text or the records in it. A lar
 into splits first, for several workers to read.
 """
 
+from typing import TYPE_CHECKING
+
 from toksmith._documents.blocks import BLOCK_SIZE, Progress
-from toksmith._documents.files import STDIN, File
+from toksmith._documents.fields import find_field
+from toksmith._documents.files import STDIN, File, is_url
 from toksmith._documents.finding import find_files, refuse_if_changed
 from toksmith._documents.identifying import identified
 from toksmith._documents.reading import (
@@ -17,7 +20,7 @@ from toksmith._documents.reading import (
     read_split,
     split_file,
 )
-from toksmith._documents.splits import KEPT, BadRecord, OnBad, Record, Split
+from toksmith._documents.splits import KEPT, BadRecord, OnBad, ReadingOptions, Record, Split
 from toksmith._documents.text import (
     Batchable,
     Document,
@@ -27,31 +30,13 @@ from toksmith._documents.text import (
     split_lines,
     with_line_feeds,
 )
+from toksmith._support import lazily
 
-__all__ = [
-    "BLOCK_SIZE",
-    "KEPT",
-    "STDIN",
-    "BadRecord",
-    "Batchable",
-    "Document",
-    "File",
-    "OnBad",
-    "Progress",
-    "Record",
-    "Split",
-    "Utf8Document",
-    "as_text",
-    "find_files",
-    "identified",
-    "read_documents",
-    "read_for_batches",
-    "read_for_encoding",
-    "read_records",
-    "read_split",
-    "read_text",
-    "refuse_if_changed",
-    "split_file",
-    "split_lines",
-    "with_line_feeds",
-]
+# This needs pyarrow.
+if TYPE_CHECKING:
+    from toksmith._documents.columns import as_column
+else:
+    _LAZY = {
+        "columns": "as_column",
+    }
+    __getattr__, __dir__ = lazily(globals(), _LAZY)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from toksmith._documents.fields import find_field, matching
 from toksmith._documents.files import File
-from toksmith._documents.splits import BadRecord, Options, Record, Split
+from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split
 from toksmith._documents.text import read_text
 from toksmith.errors import DocumentError
 
@@ -40,12 +40,12 @@ class _Header(NamedTuple):
     """Whether a cell near the start has doubled quotes, which only a writer that quotes leaves."""
 
 
-def splits(file: File, size: int, options: Options) -> list[Split]:
+def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
     """A row can't be found from the middle of a file, since a quoted cell may hold line ends."""
     return [Split.whole(file)]
 
 
-def texts(split: Split, options: Options) -> Iterator[str]:
+def texts(split: Split, options: ReadingOptions) -> Iterator[str]:
     header, lines = _open(split, options)
     if header.names or any(map(str.strip, lines)):  # an empty file has no records
         try:
@@ -56,7 +56,7 @@ def texts(split: Split, options: Options) -> Iterator[str]:
             yield row[column]
 
 
-def records(split: Split, options: Options) -> Iterator[Record]:
+def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
     header, lines = _open(split, options)
     for number, row in _rows(split, header, lines, options):
         yield Record(dict(zip(header.names, row, strict=False)), partial(_bad, split, number))
@@ -69,7 +69,7 @@ def header_of(opening: str, format: str, wanted: str) -> _Header:
     return _header(head, _SEPARATORS[format], wanted)
 
 
-def _open(split: Split, options: Options) -> tuple[_Header, Iterator[str]]:
+def _open(split: Split, options: ReadingOptions) -> tuple[_Header, Iterator[str]]:
     """The header, and the lines after it."""
     blocks = read_text(split.file, encoding=options.encoding, progress=options.progress)
     opening = ""
@@ -133,7 +133,7 @@ def _topmost(rows: list[_Header]) -> list[_Header]:
 
 
 def _rows(
-    split: Split, header: _Header, lines: Iterator[str], options: Options
+    split: Split, header: _Header, lines: Iterator[str], options: ReadingOptions
 ) -> Iterator[tuple[int, list[str]]]:
     """Each sound row, with the line that it starts on."""
     format = split.file.format()

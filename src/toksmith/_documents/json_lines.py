@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from toksmith._documents.blocks import read_lines_between
 from toksmith._documents.fields import text_of
 from toksmith._documents.files import File
-from toksmith._documents.splits import BadRecord, Options, Record, Split, records_before
+from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split, records_before
 from toksmith._documents.text import NAME_THE_ENCODING, is_utf8, read_text, text_bytes
 from toksmith._kernel import Column, json_field
 from toksmith.errors import DocumentError
@@ -26,7 +26,7 @@ class _Line(NamedTuple):
     data: bytes
 
 
-def splits(file: File, size: int, options: Options) -> list[Split]:
+def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
     if file.compression or not file.size or file.size <= size or not is_utf8(options.encoding):
         return [Split.whole(file)]
     next(text_bytes(file, options.encoding, None), None)  # no split but the first sees its start
@@ -35,7 +35,7 @@ def splits(file: File, size: int, options: Options) -> list[Split]:
     return [Split(file, stop - start, start, stop) for start, stop in pairwise(edges)]
 
 
-def texts(split: Split, options: Options) -> Iterator[Column | str]:
+def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
     """The kernel reads the lines that it is sure of, without the GIL, and Python the others."""
     name = options.wanted.encode(errors="surrogatepass")
     lines_before = 0
@@ -54,7 +54,7 @@ def texts(split: Split, options: Options) -> Iterator[Column | str]:
         lines_before += count
 
 
-def records(split: Split, options: Options) -> Iterator[Record]:
+def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
     for line in _lines(split, options):
         bad = partial(_bad, split, line.number)
         try:
@@ -69,7 +69,7 @@ def records(split: Split, options: Options) -> Iterator[Record]:
 # Files to lines
 
 
-def _lines(split: Split, options: Options) -> Iterator[_Line]:
+def _lines(split: Split, options: ReadingOptions) -> Iterator[_Line]:
     number = 0
     for offset, block in _blocks(split, options):
         for data in block.splitlines(keepends=True):
@@ -78,7 +78,7 @@ def _lines(split: Split, options: Options) -> Iterator[_Line]:
             offset += len(data)
 
 
-def _blocks(split: Split, options: Options) -> Iterator[tuple[int, bytes]]:
+def _blocks(split: Split, options: ReadingOptions) -> Iterator[tuple[int, bytes]]:
     """Whole lines in UTF-8, with their offset."""
     file, progress = split.file, options.progress
     if split.stop is not None:
@@ -129,7 +129,7 @@ def _drained(pieces: list[bytes | memoryview]) -> bytes:
 # Lines to values
 
 
-def _text_in(split: Split, line: _Line, options: Options) -> list[str]:
+def _text_in(split: Split, line: _Line, options: ReadingOptions) -> list[str]:
     """The line's document, or none if it is blank, or bad and to be skipped."""
     try:
         text = _decoded(line, options)
@@ -140,7 +140,7 @@ def _text_in(split: Split, line: _Line, options: Options) -> list[str]:
         return []
 
 
-def _decoded(line: _Line, options: Options) -> str:
+def _decoded(line: _Line, options: ReadingOptions) -> str:
     try:
         text = line.data.decode(errors="strict" if is_utf8(options.encoding) else "surrogatepass")
     except UnicodeDecodeError as error:

@@ -8,7 +8,7 @@ from typing import Any
 
 from toksmith._documents.fields import text_of
 from toksmith._documents.files import BadFileError, File
-from toksmith._documents.splits import BadRecord, Options, Record, Split
+from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split
 from toksmith._documents.text import read_text
 from toksmith.errors import DocumentError
 
@@ -120,12 +120,12 @@ def is_message(value: object) -> bool:
     )
 
 
-def splits(file: File, size: int, options: Options) -> list[Split]:
+def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
     """A record can't be found from the middle of a file."""
     return [Split.whole(file)]
 
 
-def texts(split: Split, options: Options) -> Iterator[str]:
+def texts(split: Split, options: ReadingOptions) -> Iterator[str]:
     for number, value in enumerate(_values(split.file, options, keep_chats=False), 1):
         try:
             text = value if isinstance(value, str) else text_of(value, options.wanted)
@@ -135,12 +135,12 @@ def texts(split: Split, options: Options) -> Iterator[str]:
             yield text
 
 
-def records(split: Split, options: Options) -> Iterator[Record]:
+def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
     for number, value in enumerate(_values(split.file, options, keep_chats=True), 1):
         yield Record(value, partial(BadRecord, split.file.name, "record", number))
 
 
-def _values(file: File, options: Options, *, keep_chats: bool) -> Iterator[Any]:
+def _values(file: File, options: ReadingOptions, *, keep_chats: bool) -> Iterator[Any]:
     blocks = read_text(file, encoding=options.encoding, progress=options.progress)
     cursor = Cursor(file.name, blocks)
     while sign := cursor.peek():

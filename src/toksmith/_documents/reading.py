@@ -8,7 +8,7 @@ from toksmith._documents.blocks import BLOCK_SIZE, Progress
 from toksmith._documents.files import BadFileError, File
 from toksmith._documents.finding import refuse_if_changed
 from toksmith._documents.identifying import identified
-from toksmith._documents.splits import KEPT, BadRecord, OnBad, Options, Record, Split
+from toksmith._documents.splits import KEPT, BadRecord, OnBad, ReadingOptions, Record, Split
 from toksmith._documents.text import (
     Batchable,
     Document,
@@ -27,9 +27,9 @@ _Other = TypeVar("_Other")
 class _Reader(Protocol):
     """A module that reads a format of records."""
 
-    def splits(self, file: File, size: int, options: Options) -> list[Split]: ...
-    def texts(self, split: Split, options: Options) -> Iterator[Column | str]: ...
-    def records(self, split: Split, options: Options) -> Iterator[Record]: ...
+    def splits(self, file: File, size: int, options: ReadingOptions) -> list[Split]: ...
+    def texts(self, split: Split, options: ReadingOptions) -> Iterator[Column | str]: ...
+    def records(self, split: Split, options: ReadingOptions) -> Iterator[Record]: ...
 
 
 _READERS = {
@@ -160,7 +160,7 @@ def read_records(
     refuse_if_changed(split.file)
 
 
-def _beyond_doubt(file: File, options: Options, as_records: bool = False) -> File:
+def _beyond_doubt(file: File, options: ReadingOptions, as_records: bool = False) -> File:
     """Identify a file, and refuse it if it may be meant either as records or as one text."""
     file = identified(file, options.field, options.encoding, as_records=as_records)
     if file.doubt and not as_records:
@@ -176,12 +176,12 @@ def _beyond_doubt(file: File, options: Options, as_records: bool = False) -> Fil
 
 def _options(
     field: str | None, encoding: str, progress: Progress | None = None, on_bad: OnBad | None = None
-) -> Options:
+) -> ReadingOptions:
     if not isinstance(field, str | None):
         raise ArgumentTypeError(f"field must be a name, such as 'text', not {field!r}.")
     if not isinstance(encoding, str):
         raise ArgumentTypeError(f"encoding must be a name, such as 'utf-8', not {encoding!r}.")
-    return Options(field, encoding, progress, on_bad)
+    return ReadingOptions(field, encoding, progress, on_bad)
 
 
 def _reader(file: File) -> _Reader:
@@ -189,14 +189,14 @@ def _reader(file: File) -> _Reader:
     return cast("_Reader", import_module(f"toksmith._documents.{module}"))
 
 
-def _one_text(file: File, options: Options) -> Document | Utf8Document:
+def _one_text(file: File, options: ReadingOptions) -> Document | Utf8Document:
     encoding, progress = options.encoding, options.progress
     if is_utf8(encoding):
         return whole_if_small(read_utf8(file, encoding, progress), b"")
     return whole_if_small(read_text(file, encoding=encoding, progress=progress), "")
 
 
-def _whole_or_not_at_all(file: File, options: Options) -> Iterator[Document | Utf8Document]:
+def _whole_or_not_at_all(file: File, options: ReadingOptions) -> Iterator[Document | Utf8Document]:
     """Half a document can't be taken back. So a long one that may be skipped is read twice, first
     only for faults. A pipe can't be, and a fault after its first two blocks is always raised."""
     may_be_long = file.size is not None and (file.compression or file.size > BLOCK_SIZE)

@@ -52,7 +52,7 @@ class Record(NamedTuple):
     """Places a problem that the caller finds in it."""
 
 
-class Options(NamedTuple):
+class ReadingOptions(NamedTuple):
     """How to read, as every format's reader is told it."""
 
     field: str | None = None

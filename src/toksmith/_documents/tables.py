@@ -12,7 +12,14 @@ from toksmith._documents.columns import as_column, end_to_end, holds_texts, is_e
 from toksmith._documents.fields import find_field
 from toksmith._documents.files import BadFileError, File, missing_extra
 from toksmith._documents.rows import rows_of
-from toksmith._documents.splits import BadRecord, Options, Record, Split, grouped, records_before
+from toksmith._documents.splits import (
+    BadRecord,
+    ReadingOptions,
+    Record,
+    Split,
+    grouped,
+    records_before,
+)
 from toksmith._kernel import Column
 from toksmith.errors import DocumentError, ToksmithError
 
@@ -130,14 +137,14 @@ def _refuse_if_joined(stored: BinaryIO, magic: bytes, rows_end: int) -> None:
         raise OSError(_JOINED)
 
 
-def splits(file: File, size: int, options: Options) -> list[Split]:
+def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
     if file.size is None:  # a pipe can be read only once
         return [Split.whole(file)]
     with _opened(file) as table:
         return grouped(file, table.weights, size)
 
 
-def texts(split: Split, options: Options) -> Iterator[Column | str]:
+def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
     with _opened(split.file) as table:
         name = _text_column(split.file, table.schema, options.wanted)
         for done, batch in _batches(split, table, name, options):
@@ -156,7 +163,7 @@ def texts(split: Split, options: Options) -> Iterator[Column | str]:
                     yield text
 
 
-def records(split: Split, options: Options) -> Iterator[Record]:
+def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
     with _opened(split.file) as table:
         for done, batch in _batches(split, table, None, options):
             for row, value in enumerate(rows_of(batch), done + 1):
@@ -211,7 +218,7 @@ def _text_column(file: File, schema: Any, wanted: str) -> str:
 
 
 def _batches(
-    split: Split, table: _Table, column: str | None, options: Options
+    split: Split, table: _Table, column: str | None, options: ReadingOptions
 ) -> Iterator[tuple[int, Any]]:
     """Record batches of about a block, each with the number of the split's rows before it."""
     weights = table.weights[split.start : split.stop]

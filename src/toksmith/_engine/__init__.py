@@ -4,6 +4,67 @@
 A cached load needs only the last two, so they import nothing heavy.
 """
 
-from toksmith._engine.compiled import Compiled, backend
+from typing import TYPE_CHECKING
 
-__all__ = ["Compiled", "backend"]
+from toksmith._engine.cache import find_by_stamp, find_image, image_key, keep_image, keep_stamp
+from toksmith._engine.compiled import Compiled, backend
+from toksmith._engine.decoding import Ids, Reader
+from toksmith._engine.decoding.overlap import start_of_unfinished
+from toksmith._support import lazily
+
+# A cached load needs none of these, and they import much.
+if TYPE_CHECKING:
+    from toksmith._engine.character_tables import CodeTable, grapheme_tables
+    from toksmith._engine.decoding.chain import DecoderChain
+    from toksmith._engine.image import Tables, pack_image
+    from toksmith._engine.patterns.export import (
+        escape_pattern,
+        matches_all,
+        matches_empty,
+        pattern_for_any,
+        translate_pattern,
+    )
+    from toksmith._engine.patterns.parser import parse_pattern
+    from toksmith._engine.patterns.tree import (
+        Chain,
+        Characters,
+        Choice,
+        Group,
+        Node,
+        Repeat,
+        options_of,
+    )
+    from toksmith._engine.special import for_file_without_template
+    from toksmith._engine.stages import stages_for
+    from toksmith._engine.templates.limits import StoppedError
+    from toksmith._engine.templates.markers import (
+        SEAL,
+        Markers,
+        Own,
+        Unsealed,
+        looks_like_marker,
+        without_seals,
+    )
+    from toksmith._engine.templates.sandbox import RUN, Run
+    from toksmith._engine.templates.template import Template
+    from toksmith._engine.templates.tracing import TRACED, Source, sources_in, traced, trail_of
+    from toksmith._engine.unicode import all_in, from_gaps, nfc, ranges
+else:
+    _LAZY = {
+        "character_tables": "CodeTable grapheme_tables",
+        "decoding.chain": "DecoderChain",
+        "image": "Tables pack_image",
+        "patterns.export": "escape_pattern matches_all matches_empty pattern_for_any "
+        "translate_pattern",
+        "patterns.parser": "parse_pattern",
+        "patterns.tree": "Chain Characters Choice Group Node Repeat options_of",
+        "special": "for_file_without_template",
+        "stages": "stages_for",
+        "templates.limits": "StoppedError",
+        "templates.markers": "Markers Own SEAL Unsealed looks_like_marker without_seals",
+        "templates.sandbox": "RUN Run",
+        "templates.template": "Template",
+        "templates.tracing": "Source TRACED sources_in traced trail_of",
+        "unicode": "all_in from_gaps nfc ranges",
+    }
+    __getattr__, __dir__ = lazily(globals(), _LAZY)

@@ -7,10 +7,9 @@ from itertools import chain
 from toksmith import _kernel
 from toksmith._engine import character_tables
 from toksmith._engine.image import Tables
-from toksmith._support.limits import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check
+from toksmith._support import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check_limit
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import AddedToken
-from toksmith.spec._alphabet import MARKER
+from toksmith.spec import MARKER, AddedToken
 
 _MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
 
@@ -27,7 +26,9 @@ def stages(
     for token, before, after in zip(tokens, written, normalize(written), strict=True):
         texts.append(_checked(token, after))
         added += len(after) - len(before)
-        check(added, MOST_ADDED_BY_NORMALIZING, "bytes that normalizing adds to the added tokens")
+        check_limit(
+            added, MOST_ADDED_BY_NORMALIZING, "bytes that normalizing adds to the added tokens"
+        )
     # A marker that a normalizer has put first is all over the text, but what follows it is rare.
     is_marked = all(text.startswith(MARKER.encode()) for text in texts)
     distance = min(3 if is_marked else 1, min(map(len, texts)) - 1)
@@ -51,7 +52,7 @@ def _checked(token: AddedToken, text: bytes) -> bytes:
         raise FormatError(f"the added token with the id {token.id} is empty; give it a text.")
     if not text:
         raise UnsupportedError(f"the normalizer leaves nothing of the added token {token.text!r}.")
-    check(len(text), LONGEST_TOKEN, f"bytes in the added token with the id {token.id}")
+    check_limit(len(text), LONGEST_TOKEN, f"bytes in the added token with the id {token.id}")
     return text
 
 

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.compiled import Compiled
-from toksmith._loading import cache_folder
-from toksmith._support.storing import write_atomically
+from toksmith._support import cache_folder, write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ _MOST_BYTES = 2 << 30
 _HUGE_PAGE = 2 << 20
 
 
-def key_for(contents: Sequence[bytes], options: str) -> str:
+def image_key(contents: Sequence[bytes], options: str) -> str:
     import hashlib
 
     digest = hashlib.sha256(ascii((_kernel.BUILD, options, list(map(len, contents)))).encode())
@@ -40,11 +39,11 @@ def find_by_stamp(source_stamp: bytes) -> Compiled | None:
     with suppress(OSError):
         key, _, stored_stamp = _pointer(source_stamp).read_bytes().partition(b" ")
         if stored_stamp == source_stamp and key.isalnum():
-            return find(key.decode())
+            return find_image(key.decode())
     return None
 
 
-def find(key: str) -> Compiled | None:
+def find_image(key: str) -> Compiled | None:
     try:
         compiled = Compiled(_read(_image(key)))
     except (OSError, FormatError):
@@ -67,7 +66,7 @@ def _read(path: Path) -> memoryview:
         return memoryview(memory)[: file.readinto(memory)]
 
 
-def keep(compiled: Compiled) -> None:
+def keep_image(compiled: Compiled) -> None:
     with suppress(OSError):
         write_atomically(_image(compiled.cache_key), compiled.data)
         _drop_oldest()

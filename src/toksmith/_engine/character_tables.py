@@ -128,7 +128,7 @@ def character_map(*names: str) -> Tables:
 
 
 @cache
-def graphemes() -> Tables:
+def grapheme_tables() -> Tables:
     kinds = CodeTable()
     for name, members in unicode.grapheme_kinds().items():
         kinds.set(members, 1 + _GRAPHEME_KINDS.index(name))

@@ -12,7 +12,7 @@ from itertools import pairwise
 from toksmith import _kernel
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
-from toksmith._support.limits import LONGEST_INSERTION
+from toksmith._support import LONGEST_INSERTION
 from toksmith.errors import FormatError, UnsupportedError
 
 _NO_RULES = b"\4\0\0\0" + bytes(4)

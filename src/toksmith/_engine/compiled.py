@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
-from toksmith._support.cached import cached_property
+from toksmith._support import cached_property
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -41,9 +41,9 @@ class Compiled:
 
     @cached_property
     def spec(self) -> Spec:
-        from toksmith.spec._canonical import from_bytes
+        from toksmith.spec import spec_from_bytes
 
-        return from_bytes(self.image.table("spec"))
+        return spec_from_bytes(self.image.table("spec"))
 
     @cached_property
     def effective_spec(self) -> Spec:

@@ -16,10 +16,18 @@ from toksmith._engine import (
 )
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import NFC, ByteLevel, Slot, Spec, Unigram, _canonical
-from toksmith.spec._alphabet import ALPHABET
+from toksmith.spec import (
+    ALPHABET,
+    NFC,
+    ByteLevel,
+    Slot,
+    Spec,
+    Unigram,
+    fingerprint_of,
+    spec_to_bytes,
+)
 
 
 def compile_spec(written: Spec, cache_key: str) -> bytearray:
@@ -40,13 +48,13 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     # A marker that was only a piece is guarded, but left to the model: a search would cut the text.
     searched = spec.added_tokens[: len(written.added_tokens)]
-    chain = stages.for_spec(msgspec.structs.replace(spec, added_tokens=searched), takes_bytes)
+    chain = stages.stages_for(msgspec.structs.replace(spec, added_tokens=searched), takes_bytes)
     stray_bytes = _stray_bytes(spec)
     uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
     scans = any(stage["kind"] == b"scan" for stage in chain)
-    canonical = _canonical.to_bytes(written)
+    canonical = spec_to_bytes(written)
     specials = [(token.text, token.id) for token in spec.added_tokens if token.special]
-    return image.pack(
+    return image.pack_image(
         {
             **within("stages", stages.tables(chain)),
             **within("model", model),
@@ -66,7 +74,7 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
             "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
             "scanner": b"regex" if uses_regex else b"vector" if scans else b"kernel",
             "special_tokens": msgspec.json.encode(specials),
-            "fingerprint": _canonical.fingerprint(written, canonical).encode(),
+            "fingerprint": fingerprint_of(written, canonical).encode(),
             "cache_key": cache_key.encode(),
             "spec": canonical,
         }

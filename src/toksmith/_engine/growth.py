@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
 
 from toksmith import spec
-from toksmith._support.limits import LONGEST_INSERTION
+from toksmith._support import LONGEST_INSERTION
 
 _Step = TypeVar("_Step")
 _Ranges: TypeAlias = Sequence[tuple[int, int]]
@@ -56,7 +56,7 @@ def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
     from toksmith._engine import patterns
 
-    tree = patterns.parse(pattern)
+    tree = patterns.parse_pattern(pattern)
     return patterns.characters_of(tree), tree.shortest
 
 

@@ -39,7 +39,7 @@ def id_set(ids: Collection[int]) -> bytes:
     return bytes(bits)
 
 
-def pack(tables: Mapping[str, bytes | int]) -> bytearray:
+def pack_image(tables: Mapping[str, bytes | int]) -> bytearray:
     image = bytearray(_HEADER.size + _ENTRY.size * len(tables))
     places: dict[bytes, int] = {}  # equal tables are stored once
     for i, (name, table) in enumerate(tables.items()):

@@ -9,10 +9,18 @@ from typing import Any, TypeAlias
 from toksmith import _kernel
 from toksmith._engine import seams
 from toksmith._engine.image import NO_ID, Pieces, Tables
-from toksmith._support.limits import LONGEST_PIECE
+from toksmith._support import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import Characters, LongestMatch, PieceKinds, Unigram, WholeWords, WordPiece
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER
+from toksmith.spec import (
+    BYTE_PIECES,
+    MARKER,
+    Characters,
+    LongestMatch,
+    PieceKinds,
+    Unigram,
+    WholeWords,
+    WordPiece,
+)
 
 LookupModel: TypeAlias = Unigram | WordPiece | LongestMatch | WholeWords | Characters
 

@@ -5,7 +5,7 @@ from toksmith._engine import character_tables
 from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables
 from toksmith.errors import UnsupportedError
-from toksmith.spec._alphabet import MARKER
+from toksmith.spec import MARKER
 
 
 def stages(step: spec.Normalizer) -> list[Tables]:
@@ -48,7 +48,7 @@ def _precompiled(step: spec.Precompiled) -> Tables:
     return {
         "kind": b"precompiled",
         **charsmap.tables(unflagged=blanks),
-        **character_tables.graphemes(),
+        **character_tables.grapheme_tables(),
         "blanks": bytes.maketrans(blanks, b" " * len(blanks))[:0x80],
     }
 

@@ -5,8 +5,7 @@ from itertools import compress, count
 from operator import length_hint
 
 from toksmith._engine.image import Pieces
-from toksmith.spec import MergeBPE, Model, RankBPE, ScoreBPE, Unigram
-from toksmith.spec._alphabet import BYTE_PIECES
+from toksmith.spec import BYTE_PIECES, MergeBPE, Model, RankBPE, ScoreBPE, Unigram
 
 
 def table(model: Model, pieces: Pieces, takes_bytes: bool) -> bytes:

@@ -4,7 +4,21 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 from toksmith._engine import growth
-from toksmith._support import limits
+from toksmith._support import (
+    FULL_PATTERNS,
+    LONG_PIECE,
+    LONGEST_INSERTION,
+    LONGEST_PATTERN,
+    LONGEST_PIECE,
+    MOST_GROWTH,
+    MOST_GROWTH_IN_DECODING,
+    MOST_LONG_SIZES,
+    MOST_MERGES,
+    MOST_RANGES,
+    MOST_SLOTS,
+    MOST_STEPS,
+    check_limit,
+)
 from toksmith.errors import UnsupportedError
 from toksmith.spec import (
     ByteLevel,
@@ -17,23 +31,24 @@ from toksmith.spec import (
     SentencePieceNormalizer,
     Spec,
     Split,
+    affixes,
+    kinds,
 )
-from toksmith.spec._facts import affixes, kinds
 
 
 def check(spec: Spec) -> None:
     encoding = (*spec.normalizers, *spec.splitters)
     steps = (*encoding, *spec.decoders)
-    limits.check(len(encoding), limits.MOST_STEPS, "steps")
-    limits.check(len(spec.decoders), limits.MOST_STEPS, "decoders")
+    check_limit(len(encoding), MOST_STEPS, "steps")
+    check_limit(len(spec.decoders), MOST_STEPS, "decoders")
     for slots in (spec.template.single, spec.template.pair):
-        limits.check(len(slots), limits.MOST_SLOTS, "ids in a template")
+        check_limit(len(slots), MOST_SLOTS, "ids in a template")
     for text in _insertions(spec):
-        limits.check(len(text.encode()), limits.LONGEST_INSERTION, "bytes that a step puts in")
+        check_limit(len(text.encode()), LONGEST_INSERTION, "bytes that a step puts in")
     _check_pieces(spec)
     _check_patterns([step.pattern for step in steps if isinstance(step, Replace | Split)])
-    _check_growth(growth.in_encoding(encoding), limits.MOST_GROWTH, "normalizers and splitters")
-    _check_growth(growth.in_decoding(spec.decoders), limits.MOST_GROWTH_IN_DECODING, "decoders")
+    _check_growth(growth.in_encoding(encoding), MOST_GROWTH, "normalizers and splitters")
+    _check_growth(growth.in_decoding(spec.decoders), MOST_GROWTH_IN_DECODING, "decoders")
 
 
 def _insertions(spec: Spec) -> Iterator[str]:
@@ -46,33 +61,33 @@ def _insertions(spec: Spec) -> Iterator[str]:
 def _check_pieces(spec: Spec) -> None:
     model = spec.model
     if isinstance(model, MergeBPE):
-        limits.check(len(model.merges), limits.MOST_MERGES, "merges")
+        check_limit(len(model.merges), MOST_MERGES, "merges")
     is_spelled = spec.splitters[-1:] == (ByteLevel(),)
     if isinstance(model, ScoreBPE) or (isinstance(model, RankBPE) and not is_spelled):
-        long = (piece for piece in model.pieces if piece and len(piece) > limits.LONG_PIECE)
-        what = f"different sizes in pieces of over {limits.LONG_PIECE} characters"
-        limits.check(len({len(piece.encode()) for piece in long}), limits.MOST_LONG_SIZES, what)
+        long = (piece for piece in model.pieces if piece and len(piece) > LONG_PIECE)
+        what = f"different sizes in pieces of over {LONG_PIECE} characters"
+        check_limit(len({len(piece.encode()) for piece in long}), MOST_LONG_SIZES, what)
 
     ids = set(kinds(model).user_defined)
     kept = [piece or "" for i, piece in enumerate(model.pieces) if i in ids] if ids else []
     for step in spec.normalizers:
         kept += step.kept if isinstance(step, SentencePieceNormalizer) else ()
     for piece in kept:
-        limits.check(len(piece.encode()), limits.LONGEST_PIECE, "bytes in a user-defined piece")
+        check_limit(len(piece.encode()), LONGEST_PIECE, "bytes in a user-defined piece")
 
 
 def _check_patterns(patterns: Collection[Pattern]) -> None:
     """The parser holds each one to its limits. It never sees a literal."""
     lengths = [len(pattern.source) for pattern in patterns]
-    limits.check(max(lengths, default=0), limits.LONGEST_PATTERN, "characters in a pattern")
-    most = limits.FULL_PATTERNS
-    limits.check(sum(lengths), most * limits.LONGEST_PATTERN, "characters in all the patterns")
+    check_limit(max(lengths, default=0), LONGEST_PATTERN, "characters in a pattern")
+    most = FULL_PATTERNS
+    check_limit(sum(lengths), most * LONGEST_PATTERN, "characters in all the patterns")
     expressions = [pattern for pattern in patterns if pattern.dialect != "literal"]
     if len(expressions) > most:
-        from toksmith._engine.patterns import parse
+        from toksmith._engine.patterns import parse_pattern
 
-        for size in accumulate(parse(pattern).size for pattern in expressions):
-            limits.check(size, most * limits.MOST_RANGES, "ranges in all the patterns")
+        for size in accumulate(parse_pattern(pattern).size for pattern in expressions):
+            check_limit(size, most * MOST_RANGES, "ranges in all the patterns")
 
 
 def _check_growth(factor: float, limit: int, steps: str) -> None:

@@ -7,8 +7,7 @@ be seen if that token can also be a step to a longer piece.
 from collections.abc import Collection, Iterable, Mapping
 from enum import IntEnum
 
-from toksmith.spec import MergeBPE, ScoreBPE
-from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER
+from toksmith.spec import ALPHABET, BYTE_PIECES, MARKER, MergeBPE, ScoreBPE
 
 
 class Where(IntEnum):

@@ -7,8 +7,7 @@ from collections.abc import Mapping
 
 from msgspec.structs import asdict, replace
 
-from toksmith.spec import AddedToken, Spec
-from toksmith.spec._facts import kinds, unknown_id
+from toksmith.spec import AddedToken, Spec, kinds, unknown_id
 
 _USED_BY_DEFAULT = ("default", "tool_use")
 _USUAL_MARKERS = (

@@ -10,14 +10,14 @@ from toksmith._engine import added_tokens, character_tables, cutters, image, nor
 from toksmith._engine.image import Tables, within
 from toksmith._engine.patterns import matchers, scan_rule
 from toksmith.errors import FormatError
-from toksmith.spec._alphabet import ALPHABET, MARKER
+from toksmith.spec import ALPHABET, MARKER
 
 _BYTES_AT_A_TIME = 4096
 _SPACE = spec.Pattern(" ", "literal")
 _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).tobytes()}
 
 
-def for_spec(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
+def stages_for(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
     """A model that takes bytes needs no stage to spell them."""
     normalizing = [stage for step in source.normalizers for stage in _normalizer(step)]
     splitters = source.splitters[:-1] if model_takes_bytes else source.splitters
@@ -38,7 +38,7 @@ def rewriter(stages: Sequence[Tables]) -> Callable[[Sequence[bytes]], Iterator[b
 
     It takes a few at a time: starting the stages is slow, and a caller can stop if the texts grow.
     """
-    packed = cache(lambda: _kernel.Image(image.pack(tables(stages))))
+    packed = cache(lambda: _kernel.Image(image.pack_image(tables(stages))))
 
     def rewrite(texts: Sequence[bytes]) -> Iterator[bytes]:
         ends = accumulate(map(len, texts))

@@ -4,21 +4,15 @@ Every load passes through here, so finding a file that is already on the disk im
 heavy: the modules that download do their imports when they are called.
 """
 
+from toksmith._loading.access import HubAccess
 from toksmith._loading.hub import cached_repositories
-from toksmith._loading.names import names, openai_encoding, tuned_from
-from toksmith._loading.openai import OPENAI_FILES
-from toksmith._loading.resolving import Source, resolve
-from toksmith._support.cache import HubAccess, cache_folder, stamp
-
-__all__ = [
-    "OPENAI_FILES",
-    "HubAccess",
-    "Source",
-    "cache_folder",
-    "cached_repositories",
-    "names",
-    "openai_encoding",
-    "resolve",
-    "stamp",
-    "tuned_from",
-]
+from toksmith._loading.loader import Loadable, as_tokenizer, check_tokenizer, load, load_found, pull
+from toksmith._loading.names import (
+    HUB_REPOSITORIES,
+    OPENAI_MODELS,
+    known_names,
+    openai_encoding,
+    tuned_from,
+)
+from toksmith._loading.openai import chosen_tiktoken_cache, fetch_openai, in_tiktoken_cache
+from toksmith._loading.resolving import resolve

@@ -8,9 +8,8 @@ file that names the current one, so that an update never changes the files under
 from contextlib import suppress
 from pathlib import Path
 
-from toksmith._support.cache import HubAccess, cache_folder, still_intact
-from toksmith._support.limits import LARGEST_FILE
-from toksmith._support.storing import write_atomically
+from toksmith._loading.access import HubAccess
+from toksmith._support import LARGEST_FILE, cache_folder, still_intact, write_atomically
 
 _COMMIT = "commit"
 _INDEX = "index"

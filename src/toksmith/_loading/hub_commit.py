@@ -10,13 +10,20 @@ from typing import NamedTuple
 import huggingface_hub as hf
 
 from toksmith._loading import hub_client
+from toksmith._loading.access import HubAccess
 from toksmith._loading.hub_client import Remote
-from toksmith._support.cache import HubAccess
-from toksmith._support.limits import LARGEST_FILE, LARGEST_SIDECARS
-from toksmith._support.storing import write_atomically
+from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS, write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError, UnsupportedError
-from toksmith.formats import _choosing, _folders
-from toksmith.formats._choosing import is_file_name, stands_alone
+from toksmith.formats import (
+    MAIN_FILES,
+    SOUGHT,
+    TEMPLATES,
+    is_file_name,
+    is_template,
+    main_file,
+    sidecar_names,
+    stands_alone,
+)
 
 _MOST_MOVES = 3
 
@@ -74,11 +81,11 @@ def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
     if is_file_name(inside):
         return inside if place.has(inside) else None
     folder = _folder(inside)
-    for name in _folders.MAIN_FILES:
+    for name in MAIN_FILES:
         if place.has(folder + name):
             return folder + name
     where = f"The hub repository {place.repository}"
-    other = _choosing.main_file(lambda below: place.entries(folder + below), where)
+    other = main_file(lambda below: place.entries(folder + below), where)
     return other and folder + other
 
 
@@ -88,11 +95,11 @@ def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, st
         return {}
     # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
     start = inside.rpartition("vocab.")[0] if is_file_name(inside) else _folder(inside)
-    names = [name for name in _folders.sidecar_names(main) if place.has(start + name)]
+    names = [name for name in sidecar_names(main) if place.has(start + name)]
     if "chat_template.jinja" in names:
-        templates = f"{_folders.TEMPLATES}/"
+        templates = f"{TEMPLATES}/"
         listed = (templates + name for name in sorted(place.entries(start + templates)))
-        names += filter(_folders.is_template, listed)
+        names += filter(is_template, listed)
     return {name: start + name for name in names}
 
 
@@ -171,7 +178,7 @@ def _no_tokenizer(remote: Remote, inside: str) -> NotFoundError:
     if is_file_name(inside):
         lack, choices = inside, [name for name in names if is_file_name(name)]
     else:
-        lack = f"{_folders.SOUGHT} {f'in {inside}' if inside else 'at its top level'}"
+        lack = f"{SOUGHT} {f'in {inside}' if inside else 'at its top level'}"
         choices = [name for name in names if name.endswith("/")]
     found = (
         f" It has {', '.join(choices)}; name one as subfolder= (--subfolder)." if choices else ""
@@ -219,7 +226,7 @@ class _Cached:
         if self._tree is None:
             if (self.folder / ".gitattributes").is_file():  # only a whole download fetches this
                 return []
-            unasked += ["", *_folders.MAIN_FILES[1:]]
+            unasked += ["", *MAIN_FILES[1:]]
             if not _needs_model_type(here):
                 unasked.append("config.json")
         return [path for path in self.unknown if path.rpartition("/")[2] not in unasked]

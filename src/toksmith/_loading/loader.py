@@ -7,9 +7,10 @@ import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine import Compiled, cache
-from toksmith._loading import Source, resolve, stamp
+from toksmith._core import Tokenizer, inner, tokenizer_of
+from toksmith._engine import Compiled, find_by_stamp, find_image, image_key, keep_image, keep_stamp
+from toksmith._loading.resolving import resolve
+from toksmith._support import stamp
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -18,6 +19,7 @@ from toksmith.errors import (
     FormatError,
     UnsupportedError,
 )
+from toksmith.formats import Source
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -50,9 +52,10 @@ def load(
     expected = None if fingerprint is None else _as_fingerprint(fingerprint)
     tok = _load(source, revision, subfolder, pattern, special_tokens, refresh=False)[0]
     if expected not in (None, tok.fingerprint):
-        from toksmith.formats._files import why_ids_changed
+        from toksmith.formats import why_ids_changed
 
-        cause = tok._source and why_ids_changed(tok._source.path, tok._source.sidecars)
+        found = inner(tok).source
+        cause = found and why_ids_changed(found.path, found.sidecars)
         advice = "Load the file or the revision= that was pinned; `toksmith diff` compares two."
         raise FingerprintError(
             f"{tok.name} has the fingerprint {tok.fingerprint}, not {expected}, so its ids may "
@@ -116,9 +119,7 @@ def load_found(
         raise
     except OSError as error:
         raise FileError(f"can't read {error.filename or found.path}: {error.strerror}.") from None
-    tok = Tokenizer._from_compiled(compiled, found.name)
-    tok._source = found
-    return tok
+    return tokenizer_of(compiled, found.name, found)
 
 
 def _compiled(
@@ -130,19 +131,19 @@ def _compiled(
     names = (source.path.name, None if source.sidecars is None else list(sidecars))
     options = repr((names, source.encoding, pattern, specials))
     present = stamp([source.path, *sidecars.values()], options)
-    if present and (compiled := cache.find_by_stamp(present)):
+    if present and (compiled := find_by_stamp(present)):
         return compiled
 
-    from toksmith.formats._files import read_main_file, read_sidecars
+    from toksmith.formats import read_main_file, read_sidecars
 
     content, beside = read_main_file(source.path), read_sidecars(sidecars)
-    key = cache.key_for([content, *beside.values()], options)
-    compiled = cache.find(key)
+    key = image_key([content, *beside.values()], options)
+    compiled = find_image(key)
     if compiled is None:
         compiled = _compile(source, content, beside, pattern, special_tokens, key)
-        cache.keep(compiled)
+        keep_image(compiled)
     if present:
-        cache.keep_stamp(present, key)
+        keep_stamp(present, key)
     return compiled
 
 

@@ -96,7 +96,7 @@ def openai_encoding(name: str) -> str | None:
     return _ENCODINGS[max(families, key=len)] if families else None
 
 
-def names() -> list[str]:
+def known_names() -> list[str]:
     """Every name that `load` knows, sorted."""
     return sorted(["bytes", *HUB_REPOSITORIES, *(key for key in _ENCODINGS if "*" not in key)])
 
@@ -105,4 +105,4 @@ def nearest_names(name: str) -> list[str]:
     """Up to three known names that `name` may be a slip for, the likeliest first."""
     import difflib
 
-    return difflib.get_close_matches(name.lower(), names())
+    return difflib.get_close_matches(name.lower(), known_names())

@@ -2,28 +2,15 @@
 
 import os
 import re
-import stat
-from collections.abc import Mapping
 from pathlib import Path, PurePath
-from typing import NamedTuple
 
 from toksmith._loading import hub, openai
+from toksmith._loading.access import HubAccess
 from toksmith._loading.names import HUB_REPOSITORIES, nearest_names, openai_encoding
-from toksmith._support.cache import HubAccess
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
-from toksmith.formats import _choosing, _folders
+from toksmith.formats import SOUGHT, Source, find_on_disk, is_file_name, stands_alone
 
 _USUAL_ACCESS = HubAccess()
-
-
-class Source(NamedTuple):
-    path: Path
-    name: str
-    """A short name to show."""
-    encoding: str | None = None
-    """Which of OpenAI's encodings was asked for, since two may share a file."""
-    sidecars: Mapping[str, Path] | None = None
-    """The files that go with it, by their usual names, or None if it stands alone."""
 
 
 def resolve(
@@ -40,7 +27,7 @@ def resolve(
     unless `revision` asks for the hub. A path object is never taken for a name.
     """
     text, inside = _as_text(source), _as_inside(subfolder)
-    may_be_name = isinstance(source, str) and not _choosing.is_file_name(text)
+    may_be_name = isinstance(source, str) and not is_file_name(text)
     repository = _repository(text) if may_be_name else None
     if revision is not None:
         _check_revision(revision)
@@ -52,7 +39,7 @@ def resolve(
         return _from_hub(repository, revision, inside, access, refresh, f"{text}@{revision}")
 
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
-    if local := _from_disk(path / inside):
+    if local := find_on_disk(path / inside):
         return local
     # A mistaken subfolder must not turn a local tokenizer into a stranger's of the same name.
     if repository and not (inside and os.path.isdir(path)):  # noqa: PTH112 (Path's can raise)
@@ -65,7 +52,7 @@ def resolve(
     if inside:
         raise _not_found(str(path / inside), path / inside, may_be_name=False)
     if may_be_name and "/" not in text and (encoding := openai_encoding(text)):
-        return Source(openai.fetch(encoding, refresh=refresh), encoding, encoding)
+        return Source(openai.fetch_openai(encoding, refresh=refresh), encoding, encoding)
     raise _not_found(text, path, may_be_name)
 
 
@@ -117,47 +104,8 @@ def _from_hub(
     repository: str, revision: str, inside: str, access: HubAccess, refresh: bool, name: str
 ) -> Source:
     (_, main), *rest = hub.fetch(repository, revision, inside, access, refresh=refresh).items()
-    sidecars = None if _choosing.stands_alone(inside) else dict(rest)
+    sidecars = None if stands_alone(inside) else dict(rest)
     return Source(main, f"{name}/{inside}" if inside else name, sidecars=sidecars)
-
-
-def _from_disk(path: Path) -> Source | None:
-    """The file at `path`, or the tokenizer in the folder at `path`."""
-    try:
-        is_folder = stat.S_ISDIR(path.stat().st_mode)
-    except (OSError, ValueError):
-        return None
-    try:
-        if not is_folder:
-            # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
-            vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
-            sidecars = _sidecars(path, vocab[1]) if vocab else None
-            return Source(path, _display_name(path), sidecars=sidecars)
-        if main := _choosing.main_file(lambda below: _entries(path / below), f"The folder {path}"):
-            return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
-    except OSError as error:
-        raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
-    return None
-
-
-def _entries(folder: Path) -> list[str]:
-    with os.scandir(folder) as entries:
-        return [f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries]
-
-
-def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
-    files = {name: main.with_name(prefix + name) for name in _folders.sidecar_names(main.name)}
-    if (templates := main.with_name(prefix + _folders.TEMPLATES)).is_dir():
-        names = {f"{_folders.TEMPLATES}/{path.name}": path for path in sorted(templates.iterdir())}
-        files |= {name: path for name, path in names.items() if _folders.is_template(name)}
-    return {name: path for name, path in files.items() if path.is_file()}
-
-
-def _display_name(file: Path) -> str:
-    """The file's name, or its folder's where the file's says nothing."""
-    folder = file.absolute().parent.name
-    is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
-    return folder if is_plain and folder not in ("", "..") else file.stem
 
 
 def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
@@ -174,7 +122,7 @@ def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
         pass
     else:
         return NotFoundError(
-            f"The folder {path} holds no {_folders.SOUGHT}. Pass the path of the tokenizer's file."
+            f"The folder {path} holds no {SOUGHT}. Pass the path of the tokenizer's file."
         )
     if not may_be_name or path.name != text:
         return NotFoundError(f"There is no file or folder {text!r}. Check the path.")

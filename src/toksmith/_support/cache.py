@@ -7,21 +7,12 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from toksmith import _kernel
 from toksmith._support.storing import write_atomically
 
 # A file that changed more recently could change again with no change to its times.
 _SETTLED_SECONDS = 2
-
-
-class HubAccess(NamedTuple):
-    """How to reach the hub and its cache, where the environment is not to decide."""
-
-    cache_dir: str | os.PathLike[str] | None = None
-    token: str | bool | None = None
-    local_files_only: bool = False
 
 
 def cache_folder() -> Path:

@@ -57,7 +57,7 @@ SPARE_SECONDS, SECONDS_PER_CHARACTER = 1.0, 50e-6
 """Matching may take both, in processor time. Ordinary patterns need about 1 µs a character."""
 
 
-def check(count: int, limit: int, what: str) -> int:
+def check_limit(count: int, limit: int, what: str) -> int:
     """`count`, unless it is above the limit. `what` is a plural, such as "merges"."""
     if count > limit:
         raise UnsupportedError(

@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from toksmith._support.lazy import lazily
+from toksmith._support import lazily
 
+# These are public. The other names are for the rest of toksmith.
 __all__ = [
     "Alarm",
     "Audit",
@@ -37,35 +38,54 @@ __all__ = [
     "verify",
 ]
 
-# A command that needs one of them doesn't wait for the others.
+# A command that needs one tool doesn't wait for the others.
 if TYPE_CHECKING:
     from toksmith.audit._audit import Audit, audit
     from toksmith.audit._audit.finding import Finding
     from toksmith.audit._canonical import is_canonical
-    from toksmith.audit._compare import compare
+    from toksmith.audit._compare import compare, named_tokenizers
+    from toksmith.audit._compare.measures import (
+        available_measures,
+        measure_cell,
+        measure_title,
+        rows_by_group,
+    )
+    from toksmith.audit._compare.plot import plot_comparison
+    from toksmith.audit._compare.report import REPORT, report
     from toksmith.audit._compare.results import Comparison, Measurement
     from toksmith.audit._diff import Change, Diff, Disagreement, Outcome, TokenChange, diff
     from toksmith.audit._explain import Edge, Explanation, Stage, explain
+    from toksmith.audit._explain.wording import (
+        RULE_NAMES,
+        edge_caption,
+        edge_label,
+        piece_label,
+        stage_caption,
+    )
     from toksmith.audit._glitches import glitch_tokens, token_usage
     from toksmith.audit._glitches.ranking import GlitchRanking, GlitchToken
     from toksmith.audit._glitches.usage import RareToken, TokenUsage
     from toksmith.audit._lock import Mismatch, Verification, lock, verify
     from toksmith.audit._lock.file import Lock
-    from toksmith.audit._scan import Alarm, scan
+    from toksmith.audit._scan import Alarm, Scanner, scan
 else:
     _LAZY = {
-        "_audit": ["Audit", "audit"],
-        "_audit.finding": ["Finding"],
-        "_canonical": ["is_canonical"],
-        "_compare": ["compare"],
-        "_compare.results": ["Comparison", "Measurement"],
-        "_diff": ["Change", "Diff", "Disagreement", "Outcome", "TokenChange", "diff"],
-        "_explain": ["Edge", "Explanation", "Stage", "explain"],
-        "_glitches": ["glitch_tokens", "token_usage"],
-        "_glitches.ranking": ["GlitchRanking", "GlitchToken"],
-        "_glitches.usage": ["RareToken", "TokenUsage"],
-        "_lock": ["Mismatch", "Verification", "lock", "verify"],
-        "_lock_file": ["Lock"],
-        "_scan": ["Alarm", "scan"],
+        "_audit": "Audit audit",
+        "_audit.finding": "Finding",
+        "_canonical": "is_canonical",
+        "_compare": "compare named_tokenizers",
+        "_compare.measures": "available_measures measure_cell measure_title rows_by_group",
+        "_compare.plot": "plot_comparison",
+        "_compare.report": "REPORT report",
+        "_compare.results": "Comparison Measurement",
+        "_diff": "Change Diff Disagreement Outcome TokenChange diff",
+        "_explain": "Edge Explanation Stage explain",
+        "_explain.wording": "RULE_NAMES edge_caption edge_label piece_label stage_caption",
+        "_glitches": "glitch_tokens token_usage",
+        "_glitches.ranking": "GlitchRanking GlitchToken",
+        "_glitches.usage": "RareToken TokenUsage",
+        "_lock": "Mismatch Verification lock verify",
+        "_lock.file": "Lock",
+        "_scan": "Alarm Scanner scan",
     }
     __getattr__, __dir__ = lazily(globals(), _LAZY)

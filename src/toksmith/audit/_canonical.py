@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.decoding import Ids
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import as_int
+from toksmith._core import Tokenizer, inner
+from toksmith._engine import Ids
+from toksmith._loading import check_tokenizer
+from toksmith._support import as_int
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 
@@ -20,7 +20,7 @@ def is_canonical(tok: Tokenizer, ids: Ids) -> bool:
         raise ArgumentTypeError(f"ids must be a list of ints, not {type(ids).__name__}.")
     ids = [as_int("an id", token_id) for token_id in ids]
     tok.decode_bytes(ids)  # names an id that the vocabulary lacks
-    before, _ = tok._wrapping
+    before, _ = inner(tok).wrapping
     if _has_canonical_runs(tok, ids):
         return True
     # The text after BOS starts afresh, and gets a prefix that text after a special token may not.

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from operator import itemgetter
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.cached import cached_property
+from toksmith._core import Tokenizer
+from toksmith._support import cached_property
 from toksmith.chat import _losses, _turns
 from toksmith.chat._dialogue import Dialogue, Message
 from toksmith.chat._ids import Span

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Generic, TypeVar
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.arguments import at_least
+from toksmith._core import Tokenizer
+from toksmith._support import at_least
 from toksmith.chat._dialogue import Dialogue, Message
 from toksmith.chat._encode import Chat
 from toksmith.chat._messages import SYSTEMS

@@ -9,9 +9,9 @@ import numpy as np
 from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.templates.markers import Unsealed
-from toksmith._support.cached import cached_property
+from toksmith._core import Tokenizer
+from toksmith._engine import Unsealed
+from toksmith._support import cached_property
 from toksmith.spec import AddedToken
 
 Span = tuple[int, int]

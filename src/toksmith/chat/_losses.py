@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.tracing import TRACED, Source, sources_in, trail_of
+from toksmith._engine import TRACED, Source, StoppedError, sources_in, trail_of
 from toksmith.chat._messages import Result
 from toksmith.chat._rendering import Rendering
 from toksmith.errors import TemplateError

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from toksmith._engine.templates.markers import Markers, Own
-from toksmith._engine.templates.sandbox import RUN
+from toksmith._engine import RUN, Markers, Own
 from toksmith.chat._dialogue import Json
 
 ASSISTANTS = ("assistant", "model")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from toksmith._engine.templates.markers import without_seals
+from toksmith._engine import without_seals
 from toksmith.chat._dialogue import Json
 from toksmith.errors import ArgumentError, ArgumentTypeError
 

@@ -12,9 +12,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.template import Template
-from toksmith._support.cached import cached_property
+from toksmith._engine import StoppedError, Template
+from toksmith._support import cached_property
 from toksmith.chat._dialogue import Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form, arranged
 from toksmith.chat._messages import TOOLS

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._documents.fields import find_field
+from toksmith._documents import find_field
 from toksmith.chat._dialogue import Call, Dialogue
 from toksmith.chat._read import is_chat, read_chat
 

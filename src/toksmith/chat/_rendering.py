@@ -4,9 +4,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from toksmith._engine.templates.sandbox import Run
-from toksmith._engine.templates.template import Template
-from toksmith._engine.templates.tracing import Source
+from toksmith._engine import Run, Source, Template
 from toksmith.chat._dialogue import Json, Message
 
 

@@ -9,10 +9,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.tracing import Source
-from toksmith._loading.loader import check_tokenizer
+from toksmith._core import Tokenizer
+from toksmith._engine import Source, StoppedError
+from toksmith._loading import check_tokenizer
 from toksmith.chat import _losses, _reasoning, _splice
 from toksmith.chat._dialogue import ROLES, Json, Media, Message, unknown_role
 from toksmith.chat._form import Form, arranged, with_one_system, with_system_in_question

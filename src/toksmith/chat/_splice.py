@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith._engine.templates.tracing import Source
+from toksmith._engine import Source
 from toksmith.chat import _reasoning
 from toksmith.chat._dialogue import Json, Message, Text
 from toksmith.chat._form import INLINE, Form

@@ -7,11 +7,9 @@ from functools import lru_cache
 
 from msgspec.structs import asdict
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith._documents import File, read_text
-from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.markers import Markers, looks_like_marker
-from toksmith._engine.templates.template import Template
+from toksmith._engine import Markers, StoppedError, Template, looks_like_marker
 from toksmith.chat._ids import Encoder
 from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, for_template
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
@@ -54,7 +52,7 @@ def prepare(
         for role, token_id in asdict(config.roles).items()
         if token_id is not None
     }
-    added = {token.text: token for token in reversed(tok._effective_spec.added_tokens)}
+    added = {token.text: token for token in reversed(inner(tok).effective_spec.added_tokens)}
     if markers is None:
         unflagged = [text for text, token in added.items() if not token.special]
         candidates = list(filter(looks_like_marker, unflagged))

@@ -11,7 +11,7 @@ from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from toksmith._engine.templates.markers import SEAL
+from toksmith._engine import SEAL
 from toksmith.chat._dialogue import Json, Message, Text
 from toksmith.chat._ids import Span
 from toksmith.chat._messages import ASSISTANTS, REASONING, text_of

@@ -3,9 +3,8 @@
 import os
 import re
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.templates.limits import StoppedError
-from toksmith._engine.templates.markers import SEAL
+from toksmith._core import Tokenizer
+from toksmith._engine import SEAL, StoppedError
 from toksmith.chat._request import Request
 from toksmith.errors import TemplateError
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from toksmith._engine.templates.template import Template
-from toksmith._engine.templates.tracing import Source, traced
+from toksmith._engine import Source, Template, traced
 from toksmith.chat import _reasoning
 from toksmith.chat._dialogue import Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 import toksmith
-from toksmith._support.display import visible
+from toksmith._support import visible
 from toksmith.cli._render.output import warn
 from toksmith.errors import ToksmithError
 
@@ -36,7 +36,7 @@ COMMANDS = (
     "verify",
     "corpus",
 )
-"""In the order of the help. The command `name` is the function `name` in the module `_name`."""
+"""In the order of the help."""
 
 BAD_INPUT = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ends.
@@ -51,7 +51,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
         if name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"toksmith.cli._{name}"), name)
+        command: click.Command = getattr(import_module(f"toksmith.cli._commands.{name}"), name)
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from toksmith._support.display import visible
+from toksmith._support import visible
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import encodable, is_watched
 from toksmith.errors import ToksmithError
 
 if TYPE_CHECKING:
     from toksmith import Tokenizer
-    from toksmith.formats._saving import Saved, Target
+    from toksmith.formats import Saved, Target
 
 
 def _parse_weights(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from toksmith import _loading
+from toksmith._loading import cached_repositories, known_names
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -63,7 +63,7 @@ class _Tokenizer(_Path):
         listed here for as long as a name matches too."""
         from click.shell_completion import CompletionItem
 
-        known = [*_loading.cached_repositories(), *_loading.names()]
+        known = [*cached_repositories(), *known_names()]
         if not (names := [name for name in known if name.startswith(incomplete)]):
             return super().shell_complete(ctx, param, incomplete)
         return list(map(CompletionItem, dict.fromkeys([*_paths_from(incomplete), *names])))

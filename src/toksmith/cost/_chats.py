@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith._loading import openai_encoding, tuned_from
 from toksmith.chat import Dialogue, Message, Text, encode
 from toksmith.cost._request import StoredRequest, left_out

@@ -7,11 +7,9 @@ from functools import partial
 from numbers import Real
 from typing import NamedTuple
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading import openai_encoding, tuned_from
-from toksmith._loading.loader import load
-from toksmith._support.arguments import at_least
-from toksmith._support.cached import cached_property
+from toksmith._core import Tokenizer
+from toksmith._loading import load, openai_encoding, tuned_from
+from toksmith._support import at_least, cached_property
 from toksmith.cost import _table
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, MissingExtraError
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from numbers import Integral
 
-from toksmith._support.arguments import at_least
+from toksmith._support import at_least
 from toksmith.chat import read_chat
 from toksmith.cost._chats import count_by_cookbook, count_by_template
 from toksmith.cost._model import Model

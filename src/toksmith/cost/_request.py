@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from toksmith._support.arguments import at_least
+from toksmith._support import at_least
 from toksmith.chat import Dialogue
 from toksmith.cost._records import price_terms
 

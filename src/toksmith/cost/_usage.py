@@ -9,7 +9,7 @@ from itertools import groupby
 from math import fsum
 from statistics import median
 
-from toksmith._support.display import counted
+from toksmith._support import counted
 from toksmith.cost._counts import read_counts
 from toksmith.cost._model import Model
 from toksmith.cost._records import Record, records_in

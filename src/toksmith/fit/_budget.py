@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from toksmith._core.tokenizer import Specials, Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import as_int
+from toksmith._core import Specials, Tokenizer
+from toksmith._loading import check_tokenizer
+from toksmith._support import as_int
 from toksmith.errors import ArgumentError
 
 

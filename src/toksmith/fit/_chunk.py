@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from toksmith import _kernel
-from toksmith._core.tokenizer import Specials, Tokenizer
-from toksmith._support.arguments import as_int, check_text
+from toksmith._core import Specials, Tokenizer, inner
+from toksmith._support import as_int, check_text
 from toksmith.errors import ArgumentError
 from toksmith.fit._budget import Budget
 from toksmith.fit._unicode import tables
@@ -46,8 +46,8 @@ def chunk(
             f"tokens has room for new text, not {overlap}."
         )
     limits = min(budget.room, _NO_LIMIT), min(overlap, _NO_LIMIT), budget.wrapping
-    allowed = tok._allowed(budget.parse_special)
-    chunks = _kernel.chunks(Chunk, tables(), text, tok._engine, allowed, *limits)
+    allowed = inner(tok).allowed(budget.parse_special)
+    chunks = _kernel.chunks(Chunk, tables(), text, inner(tok).engine, allowed, *limits)
     if chunks and (last := chunks[-1]).tokens > budget.max_tokens:
         raise ArgumentError(
             f"the character U+{ord(last.text):04X} at position {last.start} takes {last.tokens} "

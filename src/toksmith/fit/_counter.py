@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 
-from toksmith._core.tokenizer import Specials, Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import check_text
+from toksmith._core import Specials, Tokenizer, inner
+from toksmith._loading import check_tokenizer
+from toksmith._support import check_text
 from toksmith.fit._budget import reusable
 
 _SHORT = 1024
@@ -48,7 +48,7 @@ class Counter:
         check_text("text", text)
         tail = "".join(self._tail)
         while len(tail) > _SHORT:
-            cut = self._tok._engine.next_cut(tail, len(tail) // 2)
+            cut = inner(self._tok).engine.next_cut(tail, len(tail) // 2)
             if cut == len(tail):
                 break
             self._settled += self._count_part(tail[:cut])
@@ -58,7 +58,9 @@ class Counter:
         return self._settled + self._count_part(tail + text)
 
     def _count_part(self, text: str) -> int:
-        return self._tok._count_part(text, resumes=self._resumes, parse_special=self._parse_special)
+        return inner(self._tok).count_part(
+            text, resumes=self._resumes, parse_special=self._parse_special
+        )
 
     def __copy__(self) -> "Counter":
         """Even a shallow copy goes on by itself."""

@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
-from toksmith._core.tokenizer import Specials, Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import check_text
-from toksmith.spec._facts import unknown_id
+from toksmith._core import Specials, Tokenizer, inner
+from toksmith._loading import check_tokenizer
+from toksmith._support import check_text
+from toksmith.spec import unknown_id
 
 
 class Healed(NamedTuple):
@@ -29,7 +29,7 @@ def heal(
     """
     check_tokenizer(tok)
     check_text("prompt", prompt)
-    opening = tok._wrapping[0] if add_special else []
+    opening = inner(tok).wrapping[0] if add_special else []
     ids = tok.encode(prompt, add_special=False, parse_special=parse_special)
     if (vocabulary := _vocabularies.get(tok)) is None:
         vocabulary = _vocabularies[tok] = _Vocabulary(tok)

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import Literal
 
-from toksmith._core.tokenizer import Specials, Tokenizer
-from toksmith._support.arguments import check_text
+from toksmith._core import Specials, Tokenizer
+from toksmith._support import check_text
 from toksmith.errors import ArgumentError
 from toksmith.fit._budget import Budget
 from toksmith.fit._sides import Head, Tail

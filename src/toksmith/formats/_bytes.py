@@ -1,7 +1,6 @@
 """The tokenizer that needs no file."""
 
-from toksmith.spec import ByteLevel, RankBPE, Spec
-from toksmith.spec._alphabet import ALPHABET
+from toksmith.spec import ALPHABET, ByteLevel, RankBPE, Spec
 
 
 def bytes_spec() -> Spec:

@@ -11,8 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, takewhile
 
 from toksmith.errors import ArgumentError, FormatError
-from toksmith.spec import MergeBPE, Pattern, Split
-from toksmith.spec._alphabet import unspell_each
+from toksmith.spec import MergeBPE, Pattern, Split, unspell_each
 
 MANY = 100
 """More pieces than people add to a vocabulary, or take out of its merges, by hand."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from toksmith._support.limits import LARGEST_FILE, LARGEST_SIDECARS
+from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS
 from toksmith.errors import FileError, FormatError, ToksmithError, UnsupportedError
 
 _SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
@@ -43,14 +43,14 @@ def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
     """Why a pin from the first release fails for these same files, or "" if it would hold."""
-    from toksmith import formats
+    from toksmith.formats._transformers import read_with_sidecars
 
     reasons: list[str] = []
     if path.is_file():  # a pipe can't be read again
         with suppress(OSError, ToksmithError):
             beside = None if sidecars is None else read_sidecars(sidecars)
             content = read_main_file(path)
-            formats.read_with_sidecars(content, beside, name=str(path), corrections=reasons)
+            read_with_sidecars(content, beside, name=str(path), corrections=reasons)
     if not reasons:
         return ""
     return (

@@ -1,10 +1,14 @@
 """Which of the files of a folder or a repository make up its tokenizer."""
 
+import os
 import re
-from collections.abc import Collection
+import stat
+from collections.abc import Callable, Collection, Mapping
 from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
 
-from toksmith.errors import ArgumentError
+from toksmith.errors import ArgumentError, FileError
 
 MAIN_FILES = (
     "tokenizer.json",
@@ -43,9 +47,24 @@ _SIDECARS = (
     "chat_template.jinja",
     "chat_template.json",
 )
+_FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".toksmith")
+_QUANTIZATION = (
+    r"(?i)(?<![a-z0-9])(?:UD[-_.]|i1[-_.])?"
+    r"(?:[IT]?Q\d(?:_(?:K|\d|[A-Z]{1,3}))*|B?FP?(?:16|32)|[MN][XV]FP4(?:_MOE)?)(?![a-z0-9])"
+)
 
 
-def main_file(names: Collection[str], place: str) -> str | None:
+class Source(NamedTuple):
+    path: Path
+    name: str
+    """A short name to show."""
+    encoding: str | None = None
+    """Which of OpenAI's encodings was asked for, since two may share a file."""
+    sidecars: Mapping[str, Path] | None = None
+    """The files that go with it, by their usual names, or None if it stands alone."""
+
+
+def _main_among(names: Collection[str], place: str) -> str | None:
     for pattern in (*MAIN_FILES, *_OTHER_MAIN_FILES):
         found = [n for n in names if fnmatchcase(n, pattern) and not _NO_VOCABULARY.search(n)]
         if len(found) > 1:
@@ -65,3 +84,81 @@ def sidecar_names(main: str) -> tuple[str, ...]:
 
 def is_template(name: str) -> bool:
     return re.fullmatch(rf"{TEMPLATES}/(?!\._)[^/\\]+\.jinja", name) is not None
+
+
+def is_file_name(name: str) -> bool:
+    return name.endswith(_FILE_SUFFIXES) or bool(re.search(r"\.model\.v\d\w*$", name))
+
+
+def stands_alone(name: str) -> bool:
+    """Whether a path in a repository names a file that is loaded without sidecars."""
+    return is_file_name(name) and not name.endswith(("vocab.json", "vocab.txt"))
+
+
+def main_file(entries: Callable[[str], Collection[str]], place: str) -> str | None:
+    """The path of the main file in a folder, which `place` describes for errors.
+
+    `entries("")` lists that folder, and `entries("a/")` one inside it. Folders' names end in a
+    slash. A large GGUF model has a folder for each quantization, and any of them will do.
+    """
+    names = sorted(entries(""))
+    quantizations = [name for name in names if re.fullmatch(f"{_QUANTIZATION}/", name)]
+    for folder in ["", *quantizations[:1]]:
+        models = _one_for_each_model(sorted(entries(folder)) if folder else names)
+        try:
+            if main := _main_among(models, place):
+                return folder + main
+        except ArgumentError as error:
+            raise ArgumentError(f"{error} Or name it as subfolder= (--subfolder).") from None
+    return None
+
+
+def _one_for_each_model(names: Collection[str]) -> list[str]:
+    """The names, less the GGUF files that differ from an earlier one only in quantization."""
+    first: dict[object, str] = {}
+    for name in names:
+        if not name.endswith(".gguf"):
+            first[name] = name
+        elif not re.search(r"^\.|imatrix(_\w+)?\.gguf$", name):  # statistics, with no vocabulary
+            model = re.sub(r"-00001-of-\d{5}(?=\.gguf$)", "", re.sub(_QUANTIZATION, "", name))
+            first.setdefault(tuple(re.findall(r"[^-_.]+", model.lower())), name)
+    return list(first.values())
+
+
+def find_on_disk(path: Path) -> Source | None:
+    """The file at `path`, or the tokenizer in the folder at `path`."""
+    try:
+        is_folder = stat.S_ISDIR(path.stat().st_mode)
+    except (OSError, ValueError):
+        return None
+    try:
+        if not is_folder:
+            # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
+            vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
+            sidecars = _sidecars(path, vocab[1]) if vocab else None
+            return Source(path, _display_name(path), sidecars=sidecars)
+        if main := main_file(lambda below: _entries(path / below), f"The folder {path}"):
+            return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
+    except OSError as error:
+        raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
+    return None
+
+
+def _entries(folder: Path) -> list[str]:
+    with os.scandir(folder) as entries:
+        return [f"{entry.name}/" if entry.is_dir() else entry.name for entry in entries]
+
+
+def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
+    files = {name: main.with_name(prefix + name) for name in sidecar_names(main.name)}
+    if (templates := main.with_name(prefix + TEMPLATES)).is_dir():
+        names = {f"{TEMPLATES}/{path.name}": path for path in sorted(templates.iterdir())}
+        files |= {name: path for name, path in names.items() if is_template(name)}
+    return {name: path for name, path in files.items() if path.is_file()}
+
+
+def _display_name(file: Path) -> str:
+    """The file's name, or its folder's where the file's says nothing."""
+    folder = file.absolute().parent.name
+    is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
+    return folder if is_plain and folder not in ("", "..") else file.stem

@@ -10,7 +10,7 @@ import struct
 import msgspec
 
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import Spec, _canonical
+from toksmith.spec import Spec, spec_from_bytes, spec_to_bytes
 
 VERSION = 1
 
@@ -25,7 +25,7 @@ def is_native(data: bytes) -> bool:
 
 
 def write(spec: Spec) -> bytes:
-    return with_header(_canonical.to_bytes(spec))
+    return with_header(spec_to_bytes(spec))
 
 
 def with_header(body: bytes) -> bytes:
@@ -47,7 +47,7 @@ def read(data: bytes) -> Spec:
     if hashlib.sha256(body).digest() != digest:
         raise _damaged("its checksum is wrong")
     try:
-        return _canonical.from_bytes(body)
+        return spec_from_bytes(body)
     except msgspec.ValidationError as error:  # the bytes are as they were written
         raise _newer(f"it holds something that this one doesn't know ({error})") from None
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

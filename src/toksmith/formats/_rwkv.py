@@ -5,11 +5,10 @@ RWKV's own code evaluates each literal. Here one is matched by a pattern, and no
 
 import re
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.errors import FormatError
 from toksmith.formats._evidence import full_size
-from toksmith.spec import AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec
-from toksmith.spec._alphabet import ALPHABET, spell
+from toksmith.spec import ALPHABET, AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec, spell
 
 _LINE = re.compile(
     r"""(?P<id>[0-9]{1,10}) (?P<bytes>b?)(?P<quote>['"])"""

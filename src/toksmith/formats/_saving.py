@@ -9,18 +9,14 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict
 
-from toksmith._engine import special
-from toksmith._loading import resolve
-from toksmith._support.arguments import as_path
-from toksmith._support.limits import LARGEST_FILE
-from toksmith._support.storing import Kind, check_output, store_together, would_lose
+from toksmith._engine import for_file_without_template
+from toksmith._support import LARGEST_FILE, Kind, as_path, check_output, store_together, would_lose
 from toksmith.errors import ArgumentError, LossyError, ToksmithError
-from toksmith.formats import read_with_sidecars
 from toksmith.formats._files import read_main_file, read_sidecars
-from toksmith.formats._folders import MAIN_FILES, TEMPLATES
+from toksmith.formats._folders import MAIN_FILES, TEMPLATES, find_on_disk
+from toksmith.formats._transformers import read_with_sidecars
 from toksmith.formats._writers import FOLDER, FORMATS, Report, foreign_settings, is_tokenizer
-from toksmith.spec import Spec
-from toksmith.spec._facts import names
+from toksmith.spec import Spec, names
 
 _BY_SUFFIX = {Path(FORMATS[name].file_names[0]).suffix: name for name in FORMATS if name != FOLDER}
 _ONLY_READ = (".gguf", "vocab.txt", "vocab.json", "merges.txt", "tekken.json")
@@ -85,7 +81,7 @@ class Target:
         """Write the tokenizer, and report what the format couldn't hold."""
         self.check(spec)
         if self.format not in (FOLDER, "toksmith"):
-            spec = special.for_file_without_template(spec)
+            spec = for_file_without_template(spec)
         report = Report()
         contents = FORMATS[self.format].write(spec, report)
         if report.losses and not lossy:
@@ -100,7 +96,7 @@ class Target:
         return Saved(self.path, self.format, report)
 
 
-def save(
+def save_tokenizer(
     spec: Spec, path: str | os.PathLike[str], format: str | None, *, lossy: bool, force: bool
 ) -> Path:
     """Do what `Tokenizer.save` does, and return the file or the folder that was written."""
@@ -188,7 +184,8 @@ def _has_content(file: Path) -> bool:
 
 def _read(folder: Path) -> Spec | None:
     try:
-        source = resolve(folder)
+        if (source := find_on_disk(folder)) is None:
+            return None
         sidecars = read_sidecars(source.sidecars or {})
         return read_with_sidecars(read_main_file(source.path), sidecars, name=str(source.path))
     except (ToksmithError, OSError):

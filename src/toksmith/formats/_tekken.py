@@ -7,11 +7,10 @@ from typing import Annotated
 
 import msgspec
 
-from toksmith._support.limits import MOST_UNLISTED_TOKENS, check, check_id
+from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
 from toksmith.errors import FormatError
 from toksmith.formats._ranked import ranked_spec
-from toksmith.spec import Config, Roles, Spec
-from toksmith.spec._alphabet import ALPHABET, spell
+from toksmith.spec import ALPHABET, Config, Roles, Spec, spell
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
 _EARLY_SPECIAL_TOKENS = (
@@ -83,7 +82,7 @@ def _special_tokens(file: _File) -> dict[str, int]:
     else:
         raise _damaged(f"version {file.config.version[:20]!r} must list its special_tokens")
     count = file.config.default_num_special_tokens
-    check(count - len(listed), MOST_UNLISTED_TOKENS, "unnamed special tokens")
+    check_limit(count - len(listed), MOST_UNLISTED_TOKENS, "unnamed special tokens")
     ids = dict(listed + [(f"<SPECIAL_{rank}>", rank) for rank in range(len(listed), count)])
     if sorted(ids.values()) != list(range(count)):
         raise _damaged(f"its special tokens don't have the first {count:,} ids, one each")

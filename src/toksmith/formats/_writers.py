@@ -18,6 +18,7 @@ from toksmith.formats._report import Report
 from toksmith.formats._sentencepiece import writer as _sentencepiece
 from toksmith.formats._tokenizer_json import writer as _tokenizer_json
 from toksmith.formats._transformers.writer import foreign_settings
+from toksmith.formats._transformers.writer import write as write_folder
 from toksmith.spec import Spec
 
 __all__ = ["FOLDER", "FORMATS", "Report", "foreign_settings", "is_tokenizer"]
@@ -40,7 +41,7 @@ FORMATS: Mapping[str, Writer] = {
     "sentencepiece": _one_file("tokenizer.model", _sentencepiece.write),
     "tiktoken": _one_file("tokenizer.tiktoken", writer.write),
     "toksmith": _one_file("tokenizer.toksmith", lambda spec, report: _native.write(spec)),
-    FOLDER: Writer(("tokenizer.json", "tokenizer_config.json"), _tokenizer_json.write_folder),
+    FOLDER: Writer(("tokenizer.json", "tokenizer_config.json"), write_folder),
 }
 
 _RANK_LINES = rb"(?:\s*+(?:[\w+/]{2}[\w+/=]{2})++[ \t]++[0-9]++)++\s*+"

@@ -3,7 +3,24 @@
 Every file format is read into a `Spec`, and the engine is compiled from nothing else.
 """
 
-from toksmith._support.limits import MAX_ID
+from toksmith._support import MAX_ID
+from toksmith.spec._alphabet import (
+    ALPHABET,
+    BYTE_PIECES,
+    IN_UTF8,
+    MARKER,
+    NEVER_IN_UTF8,
+    spell,
+    unspell,
+    unspell_each,
+)
+from toksmith.spec._canonical import (
+    checked_spec,
+    config_in,
+    fingerprint_of,
+    spec_from_bytes,
+    spec_to_bytes,
+)
 from toksmith.spec._config import Config, Padding, Roles, Truncation
 from toksmith.spec._decoders import (
     CTC,
@@ -14,6 +31,24 @@ from toksmith.spec._decoders import (
     StripPieces,
     SuffixDecoder,
     WordPieceDecoder,
+)
+from toksmith.spec._facts import (
+    affixes,
+    control_ids,
+    has_byte_fallback,
+    is_byte_level,
+    kinds,
+    names,
+    reserved,
+    unknown_id,
+)
+from toksmith.spec._merges import (
+    Pair,
+    effective_merges,
+    merge_disagreements,
+    merges_from_ranks,
+    ranks_of,
+    unsafe_ties,
 )
 from toksmith.spec._models import (
     Characters,
@@ -57,6 +92,7 @@ from toksmith.spec._splitters import (
 )
 from toksmith.spec._steps import Behavior, ByteLevel, Metaspace, Pattern, Replace
 
+# These are public. The other names are for the rest of toksmith.
 __all__ = [
     "CTC",
     "MAX_ID",

@@ -16,11 +16,11 @@ from toksmith.spec._spec import Spec
 from toksmith.spec._steps import Data, Step
 
 
-def to_bytes(spec: Spec) -> bytes:
+def spec_to_bytes(spec: Spec) -> bytes:
     return msgspec.msgpack.encode(_plain(spec), order="sorted")
 
 
-def from_bytes(data: bytes | memoryview) -> Spec:
+def spec_from_bytes(data: bytes | memoryview) -> Spec:
     return msgspec.msgpack.decode(data, type=Spec)
 
 
@@ -33,18 +33,18 @@ def config_in(data: bytes) -> Config:
     return msgspec.msgpack.decode(data, type=_OnlyConfig).config
 
 
-def checked(spec: Spec) -> Spec:
+def checked_spec(spec: Spec) -> Spec:
     """An equal Spec whose fields have their types, which construction doesn't check."""
     try:
-        return from_bytes(msgspec.msgpack.encode(spec))
+        return spec_from_bytes(msgspec.msgpack.encode(spec))
     except (msgspec.MsgspecError, TypeError, OverflowError, UnicodeEncodeError) as error:
         raise FormatError(f"the Spec has a wrong field: {error}") from None
 
 
-def fingerprint(spec: Spec, canonical: bytes) -> str:
+def fingerprint_of(spec: Spec, canonical: bytes) -> str:
     """`canonical` is `to_bytes(spec)`."""
     if spec.config != Config():
-        canonical = to_bytes(msgspec.structs.replace(spec, config=Config()))
+        canonical = spec_to_bytes(msgspec.structs.replace(spec, config=Config()))
     return "v1:" + hashlib.sha256(canonical).hexdigest()
 
 

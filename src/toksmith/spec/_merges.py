@@ -18,7 +18,7 @@ from toksmith.spec._models import RankBPE, ScoreBPE
 Pair: TypeAlias = tuple[str, str]
 
 
-def from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
+def merges_from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
     """The merges that happen if the pair that makes the lowest rank goes first, by rank.
 
     Within one rank the longer piece is first, which `unsafe_ties` relies on.
@@ -42,7 +42,7 @@ def ranks_by_score(scores: Sequence[float]) -> list[int]:
     return [rank_of[score] for score in signed]
 
 
-def in_use(merges: Sequence[Pair]) -> list[Pair]:
+def effective_merges(merges: Sequence[Pair]) -> list[Pair]:
     """Those of a list's merges that ever happen, in its order."""
     places = {pair: place for place, pair in enumerate(merges)}
     made = dict.fromkeys(map("".join, merges))
@@ -50,7 +50,7 @@ def in_use(merges: Sequence[Pair]) -> list[Pair]:
     return sorted(used, key=places.__getitem__)
 
 
-def disagreements(ours: Sequence[Pair], theirs: Sequence[Pair]) -> list[str]:
+def merge_disagreements(ours: Sequence[Pair], theirs: Sequence[Pair]) -> list[str]:
     """The pieces that two lists of merges in use make differently. If none, the rules are equal."""
     if odd := set(ours) ^ set(theirs):
         return list(dict.fromkeys("".join(pair) for pair in (*ours, *theirs) if pair in odd))

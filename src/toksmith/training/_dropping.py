@@ -7,8 +7,10 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from toksmith.spec import (
+    MARKER,
     MergeBPE,
     Model,
+    Pair,
     PieceKinds,
     RankBPE,
     Roles,
@@ -17,10 +19,14 @@ from toksmith.spec import (
     Spec,
     Template,
     WholeWords,
+    affixes,
+    effective_merges,
+    kinds,
+    merges_from_ranks,
+    names,
+    ranks_of,
+    reserved,
 )
-from toksmith.spec import _merges as merges
-from toksmith.spec._alphabet import MARKER
-from toksmith.spec._facts import affixes, kinds, names, reserved
 
 
 def kept_ids(spec: Spec, uses: Sequence[int], least: int, most: int | None = None) -> list[int]:
@@ -68,15 +74,15 @@ def parts(model: Model) -> Mapping[int, Sequence[int]]:
     """The ids that merging passes through last on its way to each id."""
     apart = reserved(model) | {*kinds(model).user_defined}
     ids = {piece: i for i, piece in enumerate(model.pieces) if piece and i not in apart}
-    pairs: Sequence[merges.Pair] = ()
+    pairs: Sequence[Pair] = ()
     match model:
         case MergeBPE():
             # Where spelling a piece out doesn't show its one true merge, any of them may be it.
-            pairs = [] if any(affixes(model)) else merges.in_use(model.merges)
+            pairs = [] if any(affixes(model)) else effective_merges(model.merges)
             made = set(map("".join, pairs))
             pairs = [*pairs, *(pair for pair in model.merges if "".join(pair) not in made)]
         case RankBPE() | ScoreBPE():
-            pairs = merges.from_ranks(merges.ranks_of(model))
+            pairs = merges_from_ranks(ranks_of(model))
     found: dict[int, list[int]] = defaultdict(list)
     for pair in pairs:
         if (product := ids.get(_product(model, pair))) is not None:
@@ -125,5 +131,5 @@ def _model_with_only(model: Model, id_map: Mapping[int, int]) -> Model:
     return replace(model, **fields)
 
 
-def _product(model: Model, pair: merges.Pair) -> str:
+def _product(model: Model, pair: Pair) -> str:
     return pair[0] + pair[1][len(affixes(model)[0]) :]

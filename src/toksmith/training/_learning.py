@@ -7,12 +7,9 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine import Compiled
+from toksmith._core import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec import Model, Spec
-from toksmith.spec._alphabet import ALPHABET
-from toksmith.spec._facts import is_byte_level
+from toksmith.spec import ALPHABET, Model, Spec, is_byte_level
 from toksmith.training import _shortfall
 from toksmith.training._algorithms import merges, whole
 from toksmith.training._algorithms.job import Job
@@ -37,7 +34,7 @@ class TrainedTokenizer(Tokenizer):
     """A tokenizer as `train` returns it."""
 
     def __init__(self, spec: Spec, pruned: int) -> None:
-        self._start(Compiled.from_spec(spec), None)
+        super().__init__(spec)
         self._pruned = pruned
 
     @property

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith._loading.loader import Loadable, as_tokenizer
-from toksmith._support.arguments import as_int, at_least, in_order, one_of, optional_count
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import as_int, at_least, in_order, one_of, optional_count
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import MAX_ID, Spec
 from toksmith.training._presets import DEFAULTS, PRESETS

@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 
 from toksmith import spec
-from toksmith.spec import AddedToken, ByteLevel, Pattern, Slot, Spec
-from toksmith.spec._alphabet import MARKER
-from toksmith.spec._facts import affixes
+from toksmith.spec import MARKER, AddedToken, ByteLevel, Pattern, Slot, Spec, affixes
 
 WORD_END, _END_SUFFIX = "<", "/w>"
 """A model's suffix goes on a word's last character. To make "</w>" a symbol of its own, `classic`

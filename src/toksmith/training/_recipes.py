@@ -9,11 +9,19 @@ from collections.abc import Sequence
 from msgspec.structs import asdict, replace
 
 from toksmith import spec
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec import AddedToken, Model, Spec
-from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES
-from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
+from toksmith.spec import (
+    ALPHABET,
+    BYTE_PIECES,
+    AddedToken,
+    Model,
+    Spec,
+    affixes,
+    has_byte_fallback,
+    is_byte_level,
+    unknown_id,
+)
 from toksmith.training._presets import is_classic
 from toksmith.training._splitting import word_splitters
 
@@ -39,15 +47,14 @@ def algorithm_of(pipeline: Spec) -> str:
 
 def pipeline_of(tok: Tokenizer) -> Spec:
     """A tokenizer's pipeline, in the steps that tokenizer.json has."""
-    from toksmith.formats import _report
-    from toksmith.formats._tokenizer_json import writer
+    from toksmith.formats import Report, in_tokenizers_steps
     from toksmith.training._dropping import renumbered
 
     source = tok.spec
     if isinstance(source.model, spec.RankBPE | spec.LongestMatch):
         source = replace(source, model=spec.MergeBPE(source.model.pieces))
     if not is_classic(source):
-        source = writer.rewrite(source, _report.Report())
+        source = in_tokenizers_steps(source, Report())
     if isinstance(model := tok.spec.model, spec.Characters):  # there it is BPE with no merges
         source = replace(source, model=replace(model, kinds=spec.PieceKinds()))
 

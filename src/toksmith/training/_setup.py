@@ -5,8 +5,8 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 from toksmith._documents import find_files
-from toksmith._loading.loader import Loadable
-from toksmith._support.arguments import (
+from toksmith._loading import Loadable
+from toksmith._support import (
     PathName,
     as_paths,
     in_order,
@@ -14,8 +14,7 @@ from toksmith._support.arguments import (
     one_of,
     optional_count,
 )
-from toksmith.spec._alphabet import ALPHABET
-from toksmith.spec._facts import is_byte_level
+from toksmith.spec import ALPHABET, is_byte_level
 from toksmith.training import _options as options
 from toksmith.training._algorithms.job import check_room
 from toksmith.training._counting.sources import Source, count_sources

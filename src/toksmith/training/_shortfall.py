@@ -3,11 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
-from toksmith._core.probing import words
-from toksmith._engine.unicode import all_in
-from toksmith._support.display import counted
-from toksmith.spec._alphabet import unspell
-from toksmith.spec._facts import is_byte_level
+from toksmith._core import words_after
+from toksmith._engine import all_in
+from toksmith._support import counted
+from toksmith.spec import is_byte_level, unspell
 from toksmith.training._counting.counter import counting_steps
 from toksmith.training._counting.word_counts import WordCounts
 
@@ -50,7 +49,7 @@ def advice(
     steps = counting_steps(counts._pipeline)
     for kind, cut in _CUTS.items():
         is_common = kinds[kind] >= cut.share * counts.total
-        if is_common and len(words(cut.probe, steps.normalizers, steps.splitters)) > 2:
+        if is_common and len(words_after(cut.probe, steps.normalizers, steps.splitters)) > 2:
             listing = _LISTING if is_extension else ""
             sentences.append(
                 f"The split pattern cuts {cut.what}, and no piece spans a cut. To keep them whole, "

@@ -3,16 +3,14 @@
 from dataclasses import dataclass, field
 from itertools import chain
 
-from toksmith._core.batches import count_ids
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import Paths, Texts
-from toksmith._support.progress import stage_bars
+from toksmith._core import Tokenizer, count_ids
+from toksmith._loading import check_tokenizer
+from toksmith._support import Paths, Texts, stage_bars
 from toksmith.errors import ArgumentError
 from toksmith.training import _dropping
 from toksmith.training import _options as options
 from toksmith.training._counting.counter import MOST_UNCUT
-from toksmith.training._counting.sources import sources
+from toksmith.training._counting.sources import find_sources
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ def shrink(
             f"{len(essential):,} ids. Ask for at least that many."
         )
     with stage_bars(progress) as show:
-        found = sources(texts, files, field=field, encoding=encoding, progress=show)
+        found = find_sources(texts, files, field=field, encoding=encoding, progress=show)
         documents = chain.from_iterable(source.documents for source in found)
         uses = count_ids(tok, documents, threads, MOST_UNCUT).tolist()
     if not any(uses):

@@ -3,8 +3,7 @@
 from typing import Final
 
 from toksmith import spec
-from toksmith.spec import ByteLevel, Pattern, Spec, Splitter
-from toksmith.spec._alphabet import MARKER
+from toksmith.spec import MARKER, ByteLevel, Pattern, Spec, Splitter
 from toksmith.training._presets import SINGLE_DIGITS, SPACE, split
 
 _CUTTING_NOTHING = (ByteLevel, spec.PrefixSpace, spec.Metaspace)

@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Row(NamedTuple):
+class SweepRow(NamedTuple):
     vocab_size: int
     tokens: int
     bytes_per_token: float
@@ -20,15 +20,15 @@ class Row(NamedTuple):
     """S², for the same text, as a share of the smallest vocabulary's."""
 
 
-def measure(
+def measure_sweep(
     tokenizers: Iterable[Tokenizer],
     held_out: Sequence[str | bytes],
     dimension: int,
     threads: int | None,
-) -> list[Row]:
+) -> list[SweepRow]:
     """A row for each tokenizer, in order."""
     size = sum(len(t if isinstance(t, bytes) else t.encode(errors="replace")) for t in held_out)
-    rows: list[Row] = []
+    rows: list[SweepRow] = []
     for tok in tokenizers:
         tokens = sum(tok.count_batch(held_out, threads, add_special=False))
         if not tokens:
@@ -38,12 +38,12 @@ def measure(
             )
         attention = (tokens / rows[0].tokens) ** 2 if rows else 1.0
         rows.append(
-            Row(tok.vocab_size, tokens, size / tokens, tok.vocab_size * dimension, attention)
+            SweepRow(tok.vocab_size, tokens, size / tokens, tok.vocab_size * dimension, attention)
         )
     return rows
 
 
-def plot(rows: Sequence[Row], dimension: int) -> "Figure":
+def plot_sweep(rows: Sequence[SweepRow], dimension: int) -> "Figure":
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(10, 4), layout="constrained")

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 
-from toksmith._loading.loader import Loadable
-from toksmith._support.arguments import Paths, Texts, memory_limit, optional_count
-from toksmith._support.progress import stage_bars
+from toksmith._loading import Loadable
+from toksmith._support import Paths, Texts, memory_limit, optional_count, stage_bars
 from toksmith.errors import ArgumentError
-from toksmith.training._counting.sources import Weights, count_sources, sources
+from toksmith.training._counting.sources import Weights, count_sources, find_sources
 from toksmith.training._counting.word_counts import WordCounts
 from toksmith.training._learning import TrainedTokenizer, learn
 from toksmith.training._options import choose_pipeline
@@ -64,7 +63,7 @@ def train(
     )
     size = setup.checked_size(vocab_size)
     with watching(progress, trace) as watcher:
-        found = sources(
+        found = find_sources(
             texts, files, weights, field=field, encoding=encoding, progress=watcher.progress
         )
         return learn(setup.count(found), setup.plan, size, setup.threads, watcher)
@@ -89,5 +88,5 @@ def count_words(
     threads, budget = optional_count("threads", threads), memory_limit(max_memory)
     pipeline = choose_pipeline(preset, like, pattern, split_digits)
     with stage_bars(progress) as show:
-        found = sources(texts, files, weights, field=field, encoding=encoding, progress=show)
+        found = find_sources(texts, files, weights, field=field, encoding=encoding, progress=show)
         return count_sources(pipeline, found, threads, budget)

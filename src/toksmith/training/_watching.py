@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TypeAlias
 
-from toksmith._support.progress import StageProgress, stage_bars, unwatched
+from toksmith._support import StageProgress, stage_bars, unwatched
 from toksmith.errors import ArgumentTypeError
 
 Trace: TypeAlias = Callable[[str, str, int], None]

@@ -1,1 +1,3 @@
 """The playground that `toksmith serve` runs. Nothing here is public."""
+
+from toksmith.web._app import create_app

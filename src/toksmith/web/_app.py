@@ -15,8 +15,8 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import visible
+from toksmith._core import Tokenizer
+from toksmith._support import visible
 from toksmith.errors import ToksmithError
 from toksmith.web._questions import Question
 
@@ -35,7 +35,7 @@ _HEADERS = {
 }
 
 
-def create(named: Mapping[str, Tokenizer]) -> Starlette:
+def create_app(named: Mapping[str, Tokenizer]) -> Starlette:
     """A request names a tokenizer by its place here, so none can make the server load another."""
     tokenizers = list(named.values())
     # Windows' registry often says text/plain, which browsers refuse to run.

@@ -4,11 +4,11 @@ import codecs
 from collections.abc import Iterable
 from functools import lru_cache
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import token_label, visible
-from toksmith.audit._explain import Explanation, wording
+from toksmith._core import Tokenizer
+from toksmith._support import token_label, visible
+from toksmith.audit import Explanation, edge_caption, edge_label, piece_label, stage_caption
 from toksmith.fit import Chunk
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import unknown_id
 
 _LONGEST_TEXT = 2000
 
@@ -44,21 +44,20 @@ def alone(tok: Tokenizer, token_id: int) -> dict[str, object]:
 def word(tok: Tokenizer, explained: Explanation) -> dict[str, object]:
     stages = [
         {
-            "pieces": [wording.label(tok, piece) for piece in stage.pieces],
+            "pieces": [piece_label(tok, piece) for piece in stage.pieces],
             "kind": stage.kind,
             "at": stage.at,
-            "caption": wording.stage_caption(stage),
+            "caption": stage_caption(stage),
         }
         for stage in explained.stages
     ]
     edges = [
-        edge._asdict()
-        | {"text": wording.edge_label(tok, explained, edge), "caption": wording.edge_caption(edge)}
+        edge._asdict() | {"text": edge_label(tok, explained, edge), "caption": edge_caption(edge)}
         for edge in explained.edges
     ]
     return {
-        "word": _shortened(wording.label(tok, explained.word), 60),
-        "letters": [wording.label(tok, letter) for letter in explained.word] if edges else [],
+        "word": _shortened(piece_label(tok, explained.word), 60),
+        "letters": [piece_label(tok, letter) for letter in explained.word] if edges else [],
         "stages": stages,
         "edges": edges,
         "ids": _shortened(" ".join(map(str, explained.ids)), _LONGEST_TEXT),

@@ -3,8 +3,8 @@
 from contextlib import suppress
 from functools import lru_cache
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import visible
+from toksmith._core import Tokenizer
+from toksmith._support import visible
 from toksmith.cost import Model, quote
 from toksmith.errors import ArgumentError, MissingExtraError
 

@@ -6,12 +6,11 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from toksmith import audit, chat
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import visible
-from toksmith.audit._compare import measures
-from toksmith.audit._explain import wording
+from toksmith._core import Tokenizer, inner
+from toksmith._support import visible
+from toksmith.audit import RULE_NAMES, measure_cell
 from toksmith.fit import chunk
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import unknown_id
 from toksmith.web import _drawing, _prices, _search
 
 _Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
@@ -40,7 +39,7 @@ class Tokens(_Question):
     def answer(self, tok: Tokenizer) -> object:
         ids = tok.encode_array(self.text, parse_special=self.parse_special)
         rows, paging = self.paged(len(ids), _TOKENS_A_PAGE)
-        before, after = map(len, tok._wrapping)
+        before, after = map(len, inner(tok).wrapping)
         return paging | {
             "tokens": _drawing.tokens(tok, ids[rows].tolist()),
             "textTokens": (before, len(ids) - after),
@@ -57,7 +56,7 @@ class Word(_Question):
 
     def answer(self, tok: Tokenizer) -> object:
         [word] = audit.explain(tok, self.text, token=self.token, parse_special=self.parse_special)
-        return _drawing.word(tok, word) | {"rule": wording.RULES[word.rule]}
+        return _drawing.word(tok, word) | {"rule": RULE_NAMES[word.rule]}
 
 
 class Chat(_Question):
@@ -118,7 +117,7 @@ def _languages(tok: Tokenizer, name: str | None) -> object:
             "tokens": row.tokens,
             "premium": row.premium,
             "lost": row.lost_rate,
-            "label": measures.cell(row, "premium"),
+            "label": measure_cell(row, "premium"),
         }
         for row in comparison.rows
     ]

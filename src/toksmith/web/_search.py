@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith.web._drawing import token_bytes
 
 

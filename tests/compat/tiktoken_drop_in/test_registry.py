@@ -8,9 +8,10 @@ import pytest
 import tiktoken
 import tiktoken_ext
 
-from toksmith._loading import OPENAI_FILES, openai
+from toksmith._loading import openai
 from toksmith.compat import tiktoken as ours
 from toksmith.compat.tiktoken import _openai_public
+from toksmith.formats._published import OPENAI_FILES
 
 PLUGIN = """
 def mine():

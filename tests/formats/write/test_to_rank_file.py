@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import LossyError, Tokenizer, UnsupportedError
-from toksmith._loading import OPENAI_FILES
+from toksmith.formats._published import OPENAI_FILES
 from toksmith.spec import NFC, AddedToken, ByteLevel, Digits, Pattern, Slot, Spec, Split, Template
 
 RNG = random.Random(0)

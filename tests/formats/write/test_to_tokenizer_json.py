@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 import toksmith
 from toksmith import LossyError, Tokenizer
+from toksmith._core import inner
 from toksmith._loading import resolve
 from toksmith.spec import (
     AddedToken,
@@ -111,7 +112,7 @@ def test_a_common_pattern_stays_readable(tmp_path):
     step = file["pre_tokenizer"]["pretokenizers"][0]
     assert step["pattern"]["Regex"] == samples.CL100K.replace("3}+", "3}").replace("$", r"\z")
     assert step["behavior"] == "Isolated"
-    assert toksmith.load(tmp_path / "a.json")._scanner == "vector"
+    assert inner(toksmith.load(tmp_path / "a.json")).scanner == "vector"
 
 
 def test_a_prefix_space_needs_no_byte_level_step_beside_it(tmp_path):

@@ -2,8 +2,7 @@
 
 from typing import NamedTuple
 
-from toksmith._support.arguments import at_least
-from toksmith._support.limits import LONGEST_PADDING
+from toksmith._support import LONGEST_PADDING, at_least
 from toksmith.errors import ArgumentError, UnsupportedError
 from toksmith.spec import Config, Spec
 

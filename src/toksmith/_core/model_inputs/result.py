@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeAlias
 
-from toksmith._support.cached import cached_property
+from toksmith._support import cached_property
 
 if TYPE_CHECKING:
     import numpy as np

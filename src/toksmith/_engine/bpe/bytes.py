@@ -6,8 +6,7 @@ from toksmith import _kernel
 from toksmith._engine import seams
 from toksmith._engine.bpe.vocabulary import check_piece_id, check_pieces_differ, merge_ids
 from toksmith._engine.image import Pieces, Tables, within
-from toksmith.spec import MergeBPE, RankBPE
-from toksmith.spec._alphabet import BYTE_PIECES, IN_UTF8, spell, unspell_each
+from toksmith.spec import BYTE_PIECES, IN_UTF8, MergeBPE, RankBPE, spell, unspell_each
 
 _IN_TEXT = frozenset(spell(IN_UTF8))
 """The bytes that UTF-8 uses. Any other with no piece is refused before it reaches the model."""

@@ -9,8 +9,7 @@ from toksmith._engine import seams
 from toksmith._engine.bpe.vocabulary import check_piece_id, fallbacks, ids_by_piece
 from toksmith._engine.image import Tables, encoded, id_set
 from toksmith.errors import FormatError
-from toksmith.spec import ScoreBPE
-from toksmith.spec._alphabet import BYTE_PIECES
+from toksmith.spec import BYTE_PIECES, ScoreBPE
 
 
 def tables(model: ScoreBPE, special: Collection[int]) -> Tables:

@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from toksmith import _kernel
 from toksmith._engine.image import NO_ID, Pieces, Tables
 from toksmith.errors import FormatError
-from toksmith.spec import MergeBPE, ScoreBPE
-from toksmith.spec._alphabet import BYTE_PIECES
+from toksmith.spec import BYTE_PIECES, MergeBPE, ScoreBPE
 
 
 def check_pieces_differ(pieces: Sequence[str | None]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
 from toksmith import _kernel
-from toksmith._support.cached import cached_property
+from toksmith._support import cached_property
 
 if TYPE_CHECKING:
     from toksmith.spec import Spec
@@ -54,9 +54,9 @@ class FoldedDecoder:
 
 class PlainDecoder:
     def __init__(self, tables: _kernel.Decoder, spec: Spec) -> None:
-        from toksmith._engine.decoding.chain import Chain
+        from toksmith._engine.decoding.chain import DecoderChain
 
-        self._chain = Chain(spec)
+        self._chain = DecoderChain(spec)
         self.checked_ids = tables.checked_ids
 
     def decode(self, ids: Ids, skip_special: bool, errors: str) -> str:

@@ -23,7 +23,7 @@ _FUSING = spec.ByteLevel | spec.SentencePieceDecoder
 _BAD_BYTE_OR_TEXT = re.compile("([\udc80-\udcff])|([^\udc80-\udcff]+)")  # by "surrogateescape"
 
 
-class Chain:
+class DecoderChain:
     def __init__(self, source: spec.Spec) -> None:
         self._steps = inputs.steps_of(source)
         self.pieces = inputs.pieces_of(source, self._steps)

@@ -8,7 +8,7 @@ from toksmith._engine import stages
 from toksmith._engine.decoding import undoing
 from toksmith._engine.patterns import matchers
 from toksmith.errors import FormatError
-from toksmith.spec._alphabet import unspell
+from toksmith.spec import unspell
 
 
 class Verbatim(str):
@@ -45,7 +45,7 @@ def denormalizer(step: spec.SentencePieceNormalizer) -> Callable[[bytes], bytes]
 
 def _rewriter(steps: tuple[spec.Normalizer, ...]) -> Callable[[Sequence[bytes]], Iterator[bytes]]:
     source = spec.Spec(normalizers=steps, model=spec.RankBPE(()))
-    return stages.rewriter(stages.for_spec(source, False))
+    return stages.rewriter(stages.stages_for(source, False))
 
 
 def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, str]:

@@ -7,7 +7,7 @@ from typing import Any
 from toksmith import spec
 from toksmith._engine.decoding.inputs import Control, Verbatim
 from toksmith._engine.decoding.undoing import WordEnds, WordStarts
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER, unspell, unspell_each
+from toksmith.spec import BYTE_PIECES, MARKER, unspell, unspell_each
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
 _SENTENCEPIECE_BYTES = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}

@@ -5,8 +5,7 @@ The Spec keeps the file's decoders, since its fingerprint and its exports depend
 """
 
 from toksmith import spec
-from toksmith.spec._alphabet import MARKER, spell
-from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level
+from toksmith.spec import MARKER, affixes, has_byte_fallback, is_byte_level, spell
 
 _Steps = tuple[spec.Decoder, ...]
 

@@ -8,12 +8,12 @@ Unicode version.
 import regex
 
 from toksmith import spec
-from toksmith._engine.patterns.parser import parse
+from toksmith._engine.patterns.parser import parse_pattern
 from toksmith._engine.patterns.sets import Ranges
 from toksmith._engine.patterns.tree import Chain, Characters, Node, Repeat, characters_of
 from toksmith._engine.patterns.writer import write
 
-__all__ = ["as_run", "characters_of", "compile_pattern", "parse"]
+__all__ = ["as_run", "characters_of", "compile_pattern", "parse_pattern"]
 
 
 def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
@@ -22,12 +22,12 @@ def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
     Raises FormatError if the source is malformed, and UnsupportedError if it is past a limit or
     uses a construct that has no exact translation.
     """
-    return _compile(parse(pattern))
+    return _compile(parse_pattern(pattern))
 
 
 def as_run(pattern: spec.Pattern) -> tuple[Ranges, int, int | None] | None:
     """If the pattern is `[members]{least,most}` and can't be empty: those three."""
-    match parse(pattern):
+    match parse_pattern(pattern):
         case Characters() as one:
             return one.members, 1, 1
         case Repeat(body=Characters() as one, lazy=False) as run if run.least > 0:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from toksmith import spec
-from toksmith._support.limits import DEEPEST_PATTERN, LONGEST_PATTERN, MOST_RANGES
+from toksmith._support import DEEPEST_PATTERN, LONGEST_PATTERN, MOST_RANGES
 from toksmith.errors import FormatError, UnsupportedError
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from toksmith import spec
 from toksmith._engine.patterns import sets
-from toksmith._engine.patterns.parser import parse
+from toksmith._engine.patterns.parser import parse_pattern
 from toksmith._engine.patterns.tree import (
     Anchor,
     Chain,
@@ -24,40 +24,42 @@ from toksmith.errors import FormatError, UnsupportedError
 _ALL = sets.complement(())
 
 
-def translate(pattern: spec.Pattern, dialect: Literal["oniguruma", "tiktoken"]) -> spec.Pattern:
+def translate_pattern(
+    pattern: spec.Pattern, dialect: Literal["oniguruma", "tiktoken"]
+) -> spec.Pattern:
     """A pattern in `dialect` that has the same matches, and the same spelling where it can.
 
     Raises UnsupportedError if that library is known to mistake a pattern of this shape.
     """
     if pattern.dialect == dialect:
         return pattern
-    tree = parse(pattern)
+    tree = parse_pattern(pattern)
     respelled = re.sub(r"(?<=[0-9]\})\+(?=\||\Z)", "", pattern.source).replace("$", r"\z")
     for source in (pattern.source, respelled):
         with suppress(FormatError, UnsupportedError):
-            if _meaning(parse(spec.Pattern(source, dialect))) == _meaning(tree):
+            if _meaning(parse_pattern(spec.Pattern(source, dialect))) == _meaning(tree):
                 return spec.Pattern(source, dialect)
     spelled_out = spec.Pattern("|".join(map(_write, options_of(tree))), dialect)
-    parse(spelled_out)
+    parse_pattern(spelled_out)
     return spelled_out
 
 
 def matches_all(pattern: spec.Pattern) -> bool:
     """Whether it is certain that the matches leave out nothing of any text."""
-    tree = parse(pattern)
+    tree = parse_pattern(pattern)
     return tree.shortest > 0 and _sure_starts(tree) == _ALL
 
 
 def matches_empty(pattern: spec.Pattern) -> bool:
-    return parse(pattern).shortest == 0
+    return parse_pattern(pattern).shortest == 0
 
 
-def escape(text: str) -> str:
+def escape_pattern(text: str) -> str:
     """What matches `text` in either dialect."""
     return "".join(_character(ord(character)) for character in text)
 
 
-def one_of(characters: Iterable[str], *, negated: bool = False) -> str:
+def pattern_for_any(characters: Iterable[str], *, negated: bool = False) -> str:
     """What matches any of the characters, or any other, in either dialect."""
     members = sets.union(sets.single(ord(character)) for character in characters)
     return _class(sets.complement(members) if negated else members)

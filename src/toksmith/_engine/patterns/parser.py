@@ -6,7 +6,7 @@ from toksmith import spec
 from toksmith._engine.patterns import classes, quirks, sets
 from toksmith._engine.patterns.cursor import Cursor
 from toksmith._engine.patterns.tree import Anchor, Characters, Group, Node, Repeat, chain, choice
-from toksmith._support.limits import MOST_RANGES, MOST_REPEATS
+from toksmith._support import MOST_RANGES, MOST_REPEATS
 
 _FLAGS = {
     "oniguruma": {"i": "any case", "m": "dot takes newline"},
@@ -27,7 +27,7 @@ _SYMBOLS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
 @lru_cache(maxsize=16)  # checking, compiling and saving each ask
-def parse(pattern: spec.Pattern) -> Node:
+def parse_pattern(pattern: spec.Pattern) -> Node:
     cursor = Cursor(pattern)
     if pattern.dialect == "literal":
         return chain(*(Characters(sets.single(ord(character))) for character in pattern.source))

@@ -13,7 +13,7 @@ import numpy as np
 import regex
 
 from toksmith._engine import patterns
-from toksmith._support.limits import SECONDS_PER_CHARACTER, SPARE_SECONDS
+from toksmith._support import SECONDS_PER_CHARACTER, SPARE_SECONDS
 from toksmith.errors import UnsupportedError
 from toksmith.spec import Pattern
 

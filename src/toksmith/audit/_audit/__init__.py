@@ -6,8 +6,8 @@ from itertools import chain
 from typing import get_args
 
 from toksmith._documents import Progress
-from toksmith._loading.loader import Loadable, as_tokenizer
-from toksmith._support.arguments import PathName, Paths
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import PathName, Paths
 from toksmith.audit._audit import (
     embedding,
     glitches,

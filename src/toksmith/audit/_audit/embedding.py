@@ -5,9 +5,8 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.arguments import as_path
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer, inner
+from toksmith._support import as_path, counted
 from toksmith.audit._audit.finding import Finding, named, some_tokens
 from toksmith.errors import ArgumentTypeError, FileError, FormatError, NotFoundError
 
@@ -105,7 +104,7 @@ def enough_rows(tok: Tokenizer, shape: Shape) -> Iterator[Finding]:
         return
     sizes = f"{shape.origin} has {shape.rows:,} rows, and the tokenizer {tok.vocab_size:,} ids."
     if shape.rows < tok.vocab_size:
-        ids = [i for i in range(shape.rows, tok.vocab_size) if tok._pieces[i] is not None]
+        ids = [i for i in range(shape.rows, tok.vocab_size) if inner(tok).pieces[i] is not None]
         yield Finding(
             "error",
             "too-few-rows",
@@ -135,7 +134,7 @@ def role_ids(tok: Tokenizer, config: Mapping[str, Any]) -> Iterator[Finding]:
         stated = values.get(f"{role}_token_id")
         ids = [i for i in (stated if isinstance(stated, list) else [stated]) if type(i) is int]
         own = getattr(tok.spec.config.roles, role)
-        strangers = [i for i in ids if not 0 <= i < tok.vocab_size or tok._pieces[i] is None]
+        strangers = [i for i in ids if not 0 <= i < tok.vocab_size or inner(tok).pieces[i] is None]
         if strangers:
             example = f"no token has the id {strangers[0]}"
         elif ids and own is not None and own not in ids:

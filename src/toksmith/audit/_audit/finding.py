@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import token_label, visible
-from toksmith.spec._facts import is_byte_level
+from toksmith._core import Tokenizer
+from toksmith._support import token_label, visible
+from toksmith.spec import is_byte_level
 
 Severity: TypeAlias = Literal["error", "warning", "info"]
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer
+from toksmith._support import counted
 from toksmith.audit._audit.finding import Finding, some_tokens
 from toksmith.audit._glitches.ranking import CLEAR, GlitchRanking
 from toksmith.audit._glitches.usage import TokenUsage

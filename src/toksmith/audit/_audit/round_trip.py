@@ -4,14 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from toksmith._core.probing import try_encode, words
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer, try_encode, words_after
+from toksmith._support import counted
 from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach.steps import bytes_without_piece, drops_unknown
-from toksmith.spec import Replace, Spec
-from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER
-from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
+from toksmith.spec import (
+    ALPHABET,
+    BYTE_PIECES,
+    MARKER,
+    Replace,
+    Spec,
+    affixes,
+    has_byte_fallback,
+    is_byte_level,
+    unknown_id,
+)
 
 _PLAIN = "plain words"
 _INSIDE = {
@@ -139,7 +146,7 @@ def _loss(tok: Tokenizer, kind: str, text: str) -> _Loss | None:
     if _is_dropped(tok.spec, text):
         return _Loss("model", _DROPS, kind, _change(text, back))
     # A faulty decoder hides what a normalizer loses, but the normalized text shows it.
-    twin = "".join(words(text, tok.spec.normalizers))
+    twin = "".join(words_after(text, tok.spec.normalizers))
     if twin not in (text, text.replace(" ", MARKER)) and (
         loss := _by_step(tok.spec, kind, text, twin)
     ):
@@ -154,7 +161,9 @@ def _by_step(spec: Spec, kind: str, text: str, other: str) -> _Loss | None:
         for count, name in enumerate(names, 1):
             normalizers = spec.normalizers[: count if role == "normalizer" else None]
             splitters = spec.splitters[: count if role == "splitter" else 0]
-            if words(text, normalizers, splitters) == words(other, normalizers, splitters):
+            if words_after(text, normalizers, splitters) == words_after(
+                other, normalizers, splitters
+            ):
                 number = f" (number {count})" * (names.count(name) > 1)
                 cause = _COMPOSES if name == "NFC" else _MARKS if kind in _MARKING else _CHANGES
                 return _Loss(f"{role} {name}{number}", cause, kind, _change(text, other))
@@ -170,7 +179,7 @@ def _is_dropped(spec: Spec, text: str) -> bool:
     return any(
         prefix * (i > 0) + character + suffix * (i == len(word) - 1) not in pieces
         and not (falls_back and all(BYTE_PIECES[byte] in pieces for byte in character.encode()))
-        for word in words(text, spec.normalizers, spec.splitters)
+        for word in words_after(text, spec.normalizers, spec.splitters)
         for i, character in enumerate(word)
     )
 

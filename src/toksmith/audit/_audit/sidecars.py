@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import msgspec
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer, inner
+from toksmith._support import counted
 from toksmith.audit._audit.finding import Finding, named, quoted, some
-from toksmith.formats._transformers.settings import Settings
+from toksmith.formats import Settings
 
 
 class _Added(msgspec.Struct):
@@ -38,7 +38,7 @@ class Files(NamedTuple):
 def read_files(tok: Tokenizer) -> Files:
     """Those that `tok` was loaded from, as far as they are still there."""
     contents, added = {}, None
-    if source := tok._source:
+    if source := inner(tok).source:
         with suppress(OSError, ValueError, msgspec.DecodeError):
             contents = {name: path.read_bytes() for name, path in (source.sidecars or {}).items()}
             if source.path.suffix == ".json":
@@ -97,7 +97,7 @@ def invented_tokens(tok: Tokenizer, files: Files) -> Iterator[Finding]:
 def flags(tok: Tokenizer, files: Files) -> Iterator[Finding]:
     roles = tok.spec.config.roles
     for role, token_id, added in zip(
-        ("bos", "eos"), (roles.bos, roles.eos), tok._wrapping, strict=True
+        ("bos", "eos"), (roles.bos, roles.eos), inner(tok).wrapping, strict=True
     ):
         wanted = files.settings.get(f"add_{role}_token", bool, None)
         if wanted is None or token_id is None or wanted == (token_id in added):

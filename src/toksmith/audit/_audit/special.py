@@ -5,11 +5,10 @@ from contextlib import suppress
 
 from msgspec.structs import asdict
 
-from toksmith._core.probing import try_encode
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner, try_encode
 from toksmith.audit._audit.finding import Finding, named, quoted, some, some_tokens
 from toksmith.errors import ToksmithError
-from toksmith.spec._facts import control_ids
+from toksmith.spec import control_ids
 
 _GREETING = [{"role": "user", "content": "Hi"}]
 
@@ -19,7 +18,8 @@ def missing_roles(tok: Tokenizer) -> Iterator[Finding]:
     roles = tok.spec.config.roles
     specials = sorted(tok.special_tokens.values())
     example = f"its special tokens: {some_tokens(tok, specials) or 'none'}"
-    has_config = tok._source and tok._source.sidecars  # most files have no place for roles
+    source = inner(tok).source
+    has_config = source and source.sidecars  # most files have no place for roles
     if roles.eos is None and roles.sep is None:
         yield Finding(
             "warning" if has_config else "info",
@@ -55,7 +55,7 @@ def pad_is_eos(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def roles_in_text(tok: Tokenizer) -> Iterator[Finding]:
-    controls = control_ids(tok._effective_spec)
+    controls = control_ids(inner(tok).effective_spec)
     forged = {
         token_id: f"{role} {named(tok, token_id)}"
         for role, token_id in asdict(tok.spec.config.roles).items()
@@ -74,7 +74,7 @@ def roles_in_text(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def double_bos(tok: Tokenizer) -> Iterator[Finding]:
-    before, _ = tok._wrapping
+    before, _ = inner(tok).wrapping
     if len(before) > 1 and before[0] == before[1]:
         yield Finding(
             "error",

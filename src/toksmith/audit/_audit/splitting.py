@@ -3,12 +3,10 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from toksmith._core.probing import try_encode, words
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer, try_encode, words_after
+from toksmith._support import counted
 from toksmith.audit._audit.finding import Finding, quoted
-from toksmith.spec import Characters, Spec
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import Characters, Spec, unknown_id
 
 _NUMBERS = ("1234567", "9081726", "2024", "1999", "31415", "86420975", "1000000", "480", "739")
 _PHRASE = "in the end"
@@ -66,7 +64,7 @@ def indentation(tok: Tokenizer) -> Iterator[Finding]:
 
 def _can_learn_runs(spec: Spec) -> bool:
     """Whether the model joins characters, and gets a run of spaces in one word."""
-    indented = words(f"a\n{' ' * 16}b", spec.normalizers, spec.splitters)
+    indented = words_after(f"a\n{' ' * 16}b", spec.normalizers, spec.splitters)
     return len(indented) < 16 and not isinstance(spec.model, Characters)
 
 

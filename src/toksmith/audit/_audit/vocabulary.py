@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import counted
+from toksmith._core import Tokenizer, inner
+from toksmith._support import counted
 from toksmith.audit._audit.finding import Finding, Severity, quoted, some, some_tokens
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NO_FALLBACK, NOT_UTF8
@@ -51,7 +51,7 @@ def unreachable(tok: Tokenizer, found: Reach) -> Iterator[Finding]:
 
 def duplicates(tok: Tokenizer) -> Iterator[Finding]:
     ids_by_piece = defaultdict(list)
-    for token_id, piece in enumerate(tok._pieces):
+    for token_id, piece in enumerate(inner(tok).pieces):
         ids_by_piece[piece].append(token_id)
     ids_by_piece.pop(None, None)
     if repeated := {piece: ids for piece, ids in ids_by_piece.items() if len(ids) > 1}:
@@ -87,7 +87,7 @@ def shared_ids(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def gaps(tok: Tokenizer) -> Iterator[Finding]:
-    if ids := [token_id for token_id, piece in enumerate(tok._pieces) if piece is None]:
+    if ids := [token_id for token_id, piece in enumerate(inner(tok).pieces) if piece is None]:
         runs = [[i for _, i in run] for _, run in groupby(enumerate(ids), lambda p: p[1] - p[0])]
         yield Finding(
             "warning",

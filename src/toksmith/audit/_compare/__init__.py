@@ -7,10 +7,10 @@ from itertools import chain, tee, zip_longest
 from pathlib import PurePath
 from typing import TypeAlias
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith._documents import Document, Progress, find_files
-from toksmith._loading.loader import Loadable, as_tokenizer
-from toksmith._support.arguments import Paths, as_paths, at_least, in_order
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import Paths, as_paths, at_least, in_order
 from toksmith.audit import _data
 from toksmith.audit._compare import groups
 from toksmith.audit._compare.notes import notes

@@ -13,11 +13,11 @@ from toksmith._documents import (
     Progress,
     Record,
     Split,
+    find_field,
     identified,
     read_documents,
     read_records,
 )
-from toksmith._documents.fields import find_field
 from toksmith.audit import _data
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError
 

@@ -34,14 +34,14 @@ MEASURES = {
 }
 
 
-def available(comparison: Comparison) -> list[str]:
+def available_measures(comparison: Comparison) -> list[str]:
     """The measures that a comparison has, with the most telling first."""
     needs = {"premium": comparison.baseline, "over_limit": comparison.limit}
     names = [name for name in MEASURES if needs.get(name, True) is not None]
     return sorted(names, key=lambda name: name not in ("premium", "bytes_per_token"))
 
 
-def title(comparison: Comparison, measure: str) -> str:
+def measure_title(comparison: Comparison, measure: str) -> str:
     return MEASURES[measure].title.format(baseline=comparison.baseline, limit=comparison.limit)
 
 
@@ -51,7 +51,7 @@ def fair_value(row: Measurement, measure: str) -> float | None:
     return None if row.loses_text and MEASURES[measure].flattered else value
 
 
-def cell(row: Measurement, measure: str) -> str:
+def measure_cell(row: Measurement, measure: str) -> str:
     """A figure that a loss flatters never appears without that loss."""
     value = getattr(row, measure)
     figure = "-" if value is None else MEASURES[measure].format.format(value)
@@ -61,6 +61,6 @@ def cell(row: Measurement, measure: str) -> str:
     return loss if value is None else f"({loss}) {figure}"
 
 
-def by_group(comparison: Comparison) -> Iterator[list[Measurement]]:
+def rows_by_group(comparison: Comparison) -> Iterator[list[Measurement]]:
     width = len(comparison.tokenizers)
     return (comparison.rows[at : at + width] for at in range(0, len(comparison.rows), width))

@@ -7,7 +7,7 @@ from matplotlib import rc_context, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from toksmith._support.display import visible
+from toksmith._support import visible
 from toksmith.audit._compare import measures
 from toksmith.audit._compare.results import Comparison, Measurement
 
@@ -16,9 +16,9 @@ _LONGEST_LABEL = 40
 
 
 @rc_context({"text.parse_math": False})  # a file's name may hold dollar signs
-def plot(comparison: Comparison, measure: str) -> Figure:
+def plot_comparison(comparison: Comparison, measure: str) -> Figure:
     """What loses text gets no place on the scale. It is marked in a panel at the side."""
-    every = sorted(measures.by_group(comparison), key=lambda rows: _mean(rows, measure))
+    every = sorted(measures.rows_by_group(comparison), key=lambda rows: _mean(rows, measure))
     groups = every[-_MOST_GROUPS:]
     names = comparison.tokenizers
     figure = Figure(figsize=(9, 1.6 + 0.19 * len(groups) + 0.08 * len(names)), layout="constrained")
@@ -42,7 +42,9 @@ def plot(comparison: Comparison, measure: str) -> Figure:
         side.plot([number] * len(losing), losing, **style)
 
     part = f", the highest {len(groups)} of {len(every):,}" * (len(groups) < len(every))
-    axes.set_title(f"{_label(measures.title(comparison, measure), 80)}, by {comparison.by}{part}")
+    axes.set_title(
+        f"{_label(measures.measure_title(comparison, measure), 80)}, by {comparison.by}{part}"
+    )
     axes.set_yticks(range(len(groups)), [_label(rows[0].name) for rows in groups], fontsize=8)
     axes.set_ylim(len(groups) - 0.4, -0.6)
     axes.grid(alpha=0.25)

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import jinja2
 
-from toksmith._support.display import visible
-from toksmith._support.storing import Kind, start_of
+from toksmith._support import Kind, start_of, visible
 from toksmith.audit._compare import measures
 from toksmith.audit._compare.results import Comparison
 
@@ -25,15 +24,15 @@ def report(comparison: Comparison, first: str) -> bytes:
         lstrip_blocks=True,
     )
     template = environment.from_string(Path(__file__).with_suffix(".html").read_text("utf-8"))
-    names = sorted(measures.available(comparison), key=lambda name: name != first)
+    names = sorted(measures.available_measures(comparison), key=lambda name: name != first)
     return template.render(
         comparison=comparison,
-        groups=list(measures.by_group(comparison)),
-        titles={name: measures.title(comparison, name) for name in names},
+        groups=list(measures.rows_by_group(comparison)),
+        titles={name: measures.measure_title(comparison, name) for name in names},
         greatest={
             name: max(measures.fair_value(row, name) or 0 for row in comparison.rows) or 1
             for name in names
         },
-        cell=measures.cell,
+        cell=measures.measure_cell,
         fair_value=measures.fair_value,
     ).encode()

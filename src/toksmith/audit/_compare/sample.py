@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._engine.unicode import ranges
+from toksmith._engine import ranges
 from toksmith.audit import _data
 
 _Form: TypeAlias = Literal["NFC", "NFD"]

@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith.audit._compare.results import HEAVY_LOSS, Measurement
 from toksmith.audit._compare.sample import FORMS, LongSample, Sample, in_form, plain_characters
-from toksmith.spec._alphabet import BYTE_PIECES
-from toksmith.spec._facts import has_byte_fallback, unknown_id
+from toksmith.spec import BYTE_PIECES, has_byte_fallback, unknown_id
 
 _MOST_UNSPACED = 0.1
 """With a larger share of characters in scripts that have no spaces, words go uncounted."""
@@ -48,7 +47,7 @@ class Meter:
     def __init__(self, name: str, tok: Tokenizer, threads: int | None) -> None:
         self.name, self._tok, self._threads = name, tok, threads
         self._tallies: dict[str, Tally] = defaultdict(Tally)
-        self._added = sum(map(len, tok._wrapping))
+        self._added = sum(map(len, inner(tok).wrapping))
         model = tok.spec.model
         spelled = BYTE_PIECES if has_byte_fallback(model) else ()
         self._kinds = {
@@ -79,7 +78,9 @@ class Meter:
         tok, tally = self._tok, self._tallies[group]
         # Given another `tee`, newer Pythons' would leave it unread, and so holding every block.
         stored, *copies = tee(chain(blocks), 1 + len(FORMS))
-        streams: list[Iterator[Any]] = list(map(tok._parts, [stored, *map(in_form, FORMS, copies)]))
+        streams: list[Iterator[Any]] = list(
+            map(inner(tok).parts, [stored, *map(in_form, FORMS, copies)])
+        )
         length, last = self._added, np.empty(0, np.uint32)
         decoded: Counter[str] = Counter()
         for part, *in_forms in zip_longest(*streams, fillvalue=""):

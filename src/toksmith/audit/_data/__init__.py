@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._engine.unicode import from_gaps
+from toksmith._engine import from_gaps
 
 CODE_POINTS = 0x110000
 UNSPACED = frozenset(

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from itertools import chain
 
-from toksmith._loading.loader import Loadable, as_tokenizer
+from toksmith._core import inner
+from toksmith._loading import Loadable, as_tokenizer
 from toksmith.audit._diff import changes, proof, verdict
 from toksmith.audit._diff import probes as _probes
 from toksmith.audit._diff.results import Change, Diff, Disagreement, Outcome, TokenChange
@@ -29,7 +30,7 @@ def diff(
     a, b = as_tokenizer(a), as_tokenizer(b)
     old, new = changes.tokens(a), changes.tokens(b)
     added, removed, moved = changes.vocabulary(a, b, old, new)
-    specs = a._effective_spec, b._effective_spec
+    specs = inner(a).effective_spec, inner(b).effective_spec
     same_steps, same_model = proof.same_steps(*specs), proof.same_model(*specs)
     changed = tuple(verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
     same_ids = same_steps and same_model

@@ -6,12 +6,10 @@ from typing import TypeAlias, TypeVar
 
 from msgspec.structs import asdict
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import where_they_part
+from toksmith._core import Tokenizer, inner
+from toksmith._support import where_they_part
 from toksmith.audit._diff.results import Change, TokenChange
-from toksmith.spec import AddedToken, Model, Slot, Spec
-from toksmith.spec._alphabet import MARKER, unspell_each
-from toksmith.spec._facts import is_byte_level
+from toksmith.spec import MARKER, AddedToken, Model, Slot, Spec, is_byte_level, unspell_each
 
 T = TypeVar("T")
 Tokens: TypeAlias = Sequence[bytes | None]
@@ -27,7 +25,7 @@ def flags(model: Model) -> dict[str, object]:
 
 def tokens(tok: Tokenizer) -> Tokens:
     """Each id's token, in a spelling that formats share: "Ġthe" and "▁the" are both b" the"."""
-    pieces = tok._pieces
+    pieces = inner(tok).pieces
     spelled = unspell_each(pieces) if is_byte_level(tok.spec) else [None] * len(pieces)
     for token in tok.spec.added_tokens:
         spelled[token.id] = None

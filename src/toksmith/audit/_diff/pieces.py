@@ -12,10 +12,7 @@ from itertools import chain, zip_longest
 from random import Random
 
 from toksmith.audit._diff.proof import merges_in_use
-from toksmith.spec import Model, Spec
-from toksmith.spec._alphabet import MARKER, unspell
-from toksmith.spec._facts import affixes, is_byte_level, kinds
-from toksmith.spec._merges import Pair
+from toksmith.spec import MARKER, Model, Pair, Spec, affixes, is_byte_level, kinds, unspell
 
 _MOST_SUSPECTS = 200
 _LONGEST_OVERLAP = 32

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, product
 from random import Random
 
-from toksmith._engine import unicode
+from toksmith._engine import nfc, ranges
 from toksmith.audit._diff import pieces, steps
 from toksmith.audit._diff.changes import flags
 from toksmith.spec import Spec
@@ -58,18 +58,18 @@ def _short(fragments: Sequence[str]) -> Iterator[str]:
 
 def _marked_letters() -> Iterator[str]:
     """What Unicode composes, with its marks in both orders, and with the first one composed."""
-    nfc = unicode.nfc()
-    for letter, *marks in nfc.decompositions.values():
+    tables = nfc()
+    for letter, *marks in tables.decompositions.values():
         for order in (marks, marks[::-1]) if marks else ():
             yield "".join(map(chr, [letter, *order]))
-            if composed := nfc.compositions.get((letter, order[0])):
+            if composed := tables.compositions.get((letter, order[0])):
                 yield "".join(map(chr, [composed, *order[1:]]))
     yield from ("\u1100\u1161", "\u1100\u1161\u11a8", "\uac00\u11a8")  # Hangul
 
 
 def _characters() -> Iterator[str]:
     """Every one that Unicode has assigned, and the ends of each range of the others."""
-    assigned = [span for name in (*"LMNPSZ", "Cc", "Cf") for span in unicode.ranges(name)]
+    assigned = [span for name in (*"LMNPSZ", "Cc", "Cf") for span in ranges(name)]
     codes = {code for start, end in assigned for code in range(max(start - 1, 0), end + 1)}
     return map(chr, sorted(codes.difference(range(0xD800, 0xE000)) | {0xE000, 0x10FFFF}))
 

@@ -8,12 +8,21 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from toksmith._engine import stages
-from toksmith._engine.image import Tables
-from toksmith.spec import MergeBPE, Metaspace, Model, RankBPE, ScoreBPE, Spec
-from toksmith.spec import _merges as merges
-from toksmith.spec._facts import affixes, reserved
-from toksmith.spec._merges import Pair
+from toksmith._engine import Tables, stages_for
+from toksmith.spec import (
+    MergeBPE,
+    Metaspace,
+    Model,
+    Pair,
+    RankBPE,
+    ScoreBPE,
+    Spec,
+    affixes,
+    effective_merges,
+    merges_from_ranks,
+    ranks_of,
+    reserved,
+)
 
 
 def same_steps(a: Spec, b: Spec) -> bool:
@@ -30,15 +39,15 @@ def same_model(a: Spec, b: Spec) -> bool:
 def merges_in_use(model: Model) -> Sequence[Pair]:
     """The merges that can happen, by rank, whichever way a model states them."""
     if isinstance(model, MergeBPE):
-        return merges.in_use(model.merges) if _starts_from_characters(model) else model.merges
+        return effective_merges(model.merges) if _starts_from_characters(model) else model.merges
     if isinstance(model, RankBPE | ScoreBPE):
-        return merges.from_ranks(merges.ranks_of(model))
+        return merges_from_ranks(ranks_of(model))
     return ()
 
 
 def _stages(spec: Spec) -> list[Tables]:
     in_order = tuple(sorted(spec.added_tokens, key=lambda token: token.text))
-    return stages.for_spec(replace(spec, added_tokens=in_order), model_takes_bytes=False)
+    return stages_for(replace(spec, added_tokens=in_order), model_takes_bytes=False)
 
 
 def _starts_from_characters(model: MergeBPE) -> bool:

@@ -6,7 +6,7 @@ from functools import partial
 from math import inf
 from typing import get_args
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith.audit._diff.results import Disagreement, Kind, Outcome
 from toksmith.errors import ArgumentTypeError, ToksmithError
 
@@ -33,7 +33,7 @@ class Search:
         self._found: defaultdict[Kind, set[str]] = defaultdict(set)
         self._patience: float = inf
         self.tried = 0
-        if a._wrapping != b._wrapping:
+        if inner(a).wrapping != inner(b).wrapping:
             self._found["template"].add("a" if a.encode("") == b.encode("") else "")
 
     @property

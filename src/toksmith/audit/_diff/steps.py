@@ -7,8 +7,7 @@ from random import Random
 
 import msgspec
 
-from toksmith._engine.patterns.parser import parse
-from toksmith._engine.patterns.tree import (
+from toksmith._engine import (
     Chain,
     Characters,
     Choice,
@@ -16,6 +15,7 @@ from toksmith._engine.patterns.tree import (
     Node,
     Repeat,
     options_of,
+    parse_pattern,
 )
 from toksmith.spec import Pattern, Spec
 
@@ -26,7 +26,7 @@ _LONGEST_RUN = 10_000
 def fragments(a: Spec, b: Spec, rng: Random) -> list[str]:
     """The steps' own strings, a character of each kind that a pattern knows, and its matches."""
     values = list(_values(_changed(a, b)))
-    trees = [parse(value) for value in values if isinstance(value, Pattern)]
+    trees = [parse_pattern(value) for value in values if isinstance(value, Pattern)]
     options = [option for tree in trees for option in options_of(tree)]
     options.sort(key=Counter(options).__getitem__)  # those that only one side has come first
     found = [

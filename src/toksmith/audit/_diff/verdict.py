@@ -10,7 +10,7 @@ from math import isclose
 
 from msgspec.structs import replace
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith.audit._diff import proof
 from toksmith.audit._diff.changes import flags
 from toksmith.errors import ToksmithError
@@ -27,9 +27,10 @@ from toksmith.spec import (
     Split,
     Unigram,
     WordPiece,
+    kinds,
+    ranks_of,
+    reserved,
 )
-from toksmith.spec._facts import kinds, reserved
-from toksmith.spec._merges import ranks_of
 
 _BPE = MergeBPE | RankBPE | ScoreBPE
 _SAVED_AS: dict[type, type] = {
@@ -45,7 +46,7 @@ _ROUNDING = 2**-23
 def changed_parts(
     old: Tokenizer, new: Tokenizer, *, same_steps: bool, same_model: bool
 ) -> Iterator[str]:
-    a, b = old._effective_spec, new._effective_spec
+    a, b = inner(old).effective_spec, inner(new).effective_spec
     if not same_steps and not _only_one_has(SentencePieceNormalizer, a.normalizers, b.normalizers):
         yield from _steps(a, b, compares_splitters=_splitting_terms(old) == _splitting_terms(new))
     if a.model != b.model:
@@ -87,7 +88,7 @@ def _splitting_terms(tok: Tokenizer) -> tuple[bool, ...]:
     """
     return (
         any(isinstance(s, Split) and s.pattern.dialect == "tiktoken" for s in tok.spec.splitters),
-        tok._source is not None and tok._source.path.suffix.lower() == ".gguf",
+        (source := inner(tok).source) is not None and source.path.suffix.lower() == ".gguf",
         isinstance(tok.spec.model, LongestMatch),
     )
 

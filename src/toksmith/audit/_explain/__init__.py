@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import as_int, check_text
+from toksmith._core import Tokenizer, inner
+from toksmith._loading import check_tokenizer
+from toksmith._support import as_int, check_text
 from toksmith.audit._explain import edges, merges
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Stage
 from toksmith.audit._explain.vocabulary import Vocabulary, vocabulary
@@ -53,7 +53,7 @@ def _word_of(tok: Tokenizer, text: str, token: int, parse_special: bool) -> Word
         raise ArgumentError(f"there is no token {token} in a text of {len(offsets):,}.")
     # No word that can be explained reaches this far, so the rest of a long text is left unread.
     far_enough = min(offsets[token][1] + 4 * LONGEST_WORD, len(text))
-    needed = text[: tok._engine.next_cut(text, far_enough)]
+    needed = text[: inner(tok).engine.next_cut(text, far_enough)]
     found = list(words(tok, needed, parse_special))
     return found[bisect_right(list(accumulate(len(word.ids) for word in found)), token)]
 

@@ -5,9 +5,7 @@ from itertools import groupby
 
 from toksmith.audit._explain.result import Edge
 from toksmith.audit._explain.vocabulary import Vocabulary
-from toksmith.spec import LongestMatch, Unigram, WordPiece
-from toksmith.spec._alphabet import BYTE_PIECES
-from toksmith.spec._facts import affixes
+from toksmith.spec import BYTE_PIECES, LongestMatch, Unigram, WordPiece, affixes
 
 
 def lattice(model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]) -> list[Edge]:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from toksmith.audit._explain.result import Stage
 from toksmith.audit._explain.vocabulary import Vocabulary
-from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
-from toksmith.spec._alphabet import BYTE_PIECES
+from toksmith.spec import BYTE_PIECES, MergeBPE, RankBPE, ScoreBPE
 
 
 class _Join(NamedTuple):

@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.cached import cached_property
-from toksmith.spec._facts import kinds, reserved, unknown_id
+from toksmith._core import Tokenizer
+from toksmith._support import cached_property
+from toksmith.spec import kinds, reserved, unknown_id
 
 
 class Vocabulary:

@@ -1,12 +1,11 @@
 """The labels and captions of an explanation, which the terminal and the playground share."""
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.display import token_label
+from toksmith._core import Tokenizer, inner
+from toksmith._support import token_label
 from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Rule, Stage
-from toksmith.spec._alphabet import unspell
-from toksmith.spec._facts import is_byte_level
+from toksmith.spec import is_byte_level, unspell
 
-RULES: dict[Rule, str] = {
+RULE_NAMES: dict[Rule, str] = {
     "merges": "the best pair is merged, again and again",
     "lattice": "the path with the highest sum of scores is taken",
     "matches": "the longest piece is taken, again and again",
@@ -16,16 +15,18 @@ RULES: dict[Rule, str] = {
 }
 
 
-def label(tok: Tokenizer, piece: str) -> str:
+def piece_label(tok: Tokenizer, piece: str) -> str:
     """A piece as visible text, and not in the alphabet that byte-level vocabularies have."""
     is_spelled = is_byte_level(tok.spec)
-    data = unspell(piece) if is_spelled and tok._added_ids.get(piece.encode()) is None else None
+    data = (
+        unspell(piece) if is_spelled and inner(tok).added_ids.get(piece.encode()) is None else None
+    )
     return token_label(data or piece.encode())
 
 
 def edge_label(tok: Tokenizer, explanation: Explanation, edge: Edge) -> str:
     piece = None if edge.id is None else tok.spec.model.pieces[edge.id]
-    return label(tok, piece or explanation.word[edge.start : edge.end])
+    return piece_label(tok, piece or explanation.word[edge.start : edge.end])
 
 
 def edge_caption(edge: Edge) -> str:

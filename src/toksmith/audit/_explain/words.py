@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith.spec import MergeBPE, PieceKinds, ScoreBPE, Spec, Unigram
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER
+from toksmith._core import Tokenizer, inner
+from toksmith.spec import BYTE_PIECES, MARKER, MergeBPE, PieceKinds, ScoreBPE, Spec, Unigram
 
 
 class Word(NamedTuple):
@@ -47,7 +46,7 @@ def words(tok: Tokenizer, text: str, parse_special: bool) -> Iterator[Word]:
 @lru_cache(maxsize=16)
 def _speller(tok: Tokenizer) -> Tokenizer:
     """The same steps before a model with only bytes, so that a word's ids are its spelling."""
-    added = enumerate(tok._effective_spec.added_tokens, len(BYTE_PIECES))
+    added = enumerate(inner(tok).effective_spec.added_tokens, len(BYTE_PIECES))
     return Tokenizer(
         Spec(
             added_tokens=tuple(replace(token, id=new_id) for new_id, token in added),

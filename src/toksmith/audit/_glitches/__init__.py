@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from toksmith._documents import Batchable, Progress, find_files, read_for_batches
-from toksmith._loading.loader import Loadable, as_tokenizer
-from toksmith._support.arguments import PathName, Paths, Texts, as_paths, checked_texts
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import PathName, Paths, Texts, as_paths, checked_texts
 from toksmith.audit._glitches import ranking, usage
 from toksmith.audit._glitches.ranking import GlitchRanking
 from toksmith.audit._glitches.safetensors import find_embeddings

@@ -13,13 +13,13 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.arguments import at_least
+from toksmith._core import Tokenizer
+from toksmith._support import at_least
 from toksmith.audit._glitches.safetensors import Embeddings, Matrix
 from toksmith.audit._reach import Reach
 from toksmith.audit._reach.model import NOT_UTF8
 from toksmith.errors import ArgumentError
-from toksmith.spec._facts import control_ids
+from toksmith.spec import control_ids
 
 _Floats: TypeAlias = NDArray[np.float32]
 

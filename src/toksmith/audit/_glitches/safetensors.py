@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._documents import as_text
-from toksmith._support.arguments import PathName, as_path
+from toksmith._support import PathName, as_path
 from toksmith.errors import (
     ArgumentError,
     FileError,

@@ -7,11 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.batches import count_ids
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, count_ids, inner
 from toksmith._documents import Batchable
-from toksmith._support.arguments import at_least
-from toksmith.spec._facts import control_ids
+from toksmith._support import at_least
+from toksmith.spec import control_ids
 
 
 class RareToken(NamedTuple):
@@ -51,7 +50,7 @@ def count(
     tokens = [
         RareToken(i, piece, (data[i] or b"").decode(errors="replace"), occurrences)
         for i, occurrences in zip(few.tolist(), counts[few].tolist(), strict=True)
-        if i not in controls and (piece := tok._pieces[i]) is not None
+        if i not in controls and (piece := inner(tok).pieces[i]) is not None
     ]
     never = [token for token in tokens if not token.occurrences]
     return TokenUsage(int(counts.sum()), never, tokens[len(never) :], rare, counts)

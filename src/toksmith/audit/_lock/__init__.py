@@ -10,15 +10,13 @@ from typing import Any
 
 import msgspec
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading import resolve
-from toksmith._loading.loader import Loadable, as_tokenizer, load
-from toksmith._support.arguments import PathName, as_path
-from toksmith._support.storing import check_apart, check_output
+from toksmith._core import Tokenizer, inner
+from toksmith._loading import Loadable, as_tokenizer, load, resolve
+from toksmith._support import PathName, as_path, check_apart, check_output
 from toksmith.audit._lock import file
 from toksmith.audit._lock.file import DEFAULT_PATH, Lock, Probe, Source
 from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, NotFoundError
-from toksmith.formats._files import why_ids_changed
+from toksmith.formats import why_ids_changed
 
 _PROBES = (
     "",
@@ -97,7 +95,7 @@ def lock(
         source = Source(
             name, place, revision, pattern, specials, subfolder and os.fspath(subfolder)
         )
-    check_apart([target], tok._files)
+    check_apart([target], inner(tok).files)
     kept = [] if force else _probes_in(target)
     pinned = _pin(tok, dict.fromkeys(map(str, [*_PROBES, *kept, *texts])), source)
     file.write(pinned, target, force=force)
@@ -121,7 +119,7 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
     old = dict(_parts(locked))
     new = dict(_parts(_pin(tok, (probe.text for probe in locked.probes), None)))
     for probe in locked.probes:  # some locks have the ids that the files' own flags give
-        if probe.ids == _ids(tok, probe.text, tok._compiled.turn_markers):
+        if probe.ids == _ids(tok, probe.text, inner(tok).turn_markers):
             new[f"ids of {probe.text!r}"] = probe.ids
     mismatches = tuple(
         Mismatch(part, old.get(part), new.get(part))
@@ -129,8 +127,8 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
         if old.get(part) != new.get(part)
     )
     cause = None
-    if tok.fingerprint != locked.fingerprint and tok._source:
-        cause = why_ids_changed(tok._source.path, tok._source.sidecars) or None
+    if tok.fingerprint != locked.fingerprint and (source := inner(tok).source):
+        cause = why_ids_changed(source.path, source.sidecars) or None
     return Verification(not mismatches, tok.fingerprint, mismatches, cause)
 
 
@@ -165,7 +163,7 @@ def _pin(tok: Tokenizer, texts: Iterable[str], source: Source | None) -> Lock:
     roles, templates = config.pop("roles", {}), config.pop("chat_templates", ())
     config |= dict(config.pop("named_tokens", ()))
     # The markers of turns follow from the templates, which are pinned themselves.
-    flagged = [t for t in tok.special_tokens.items() if t[0] not in tok._compiled.turn_markers]
+    flagged = [t for t in tok.special_tokens.items() if t[0] not in inner(tok).turn_markers]
     return Lock(
         source,
         tok.fingerprint,

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from toksmith._support.storing import Kind, start_of, store
+from toksmith._support import Kind, start_of, store
 from toksmith.errors import (
     FileError,
     FormatError,

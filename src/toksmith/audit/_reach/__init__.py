@@ -6,7 +6,7 @@ neither is left undecided, so both answers are always true.
 
 from typing import NamedTuple
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith.audit._reach import model, steps
 from toksmith.audit._reach.search import Search
 

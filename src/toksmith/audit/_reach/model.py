@@ -2,11 +2,21 @@
 
 from collections.abc import Iterator
 
-from toksmith._core.probing import model_alone, try_encode
-from toksmith._core.tokenizer import Tokenizer
-from toksmith.spec import MergeBPE, Model, ScoreBPE, Unigram, WordPiece
-from toksmith.spec._alphabet import BYTE_PIECES, NEVER_IN_UTF8
-from toksmith.spec._facts import affixes, control_ids, has_byte_fallback, kinds, unknown_id
+from toksmith._core import Tokenizer, inner, model_alone, try_encode
+from toksmith.spec import (
+    BYTE_PIECES,
+    NEVER_IN_UTF8,
+    MergeBPE,
+    Model,
+    ScoreBPE,
+    Unigram,
+    WordPiece,
+    affixes,
+    control_ids,
+    has_byte_fallback,
+    kinds,
+    unknown_id,
+)
 
 NOT_UTF8 = "they hold bytes that UTF-8 never has"
 NO_FALLBACK = "they are fallback bytes of characters that have pieces of their own"
@@ -47,7 +57,7 @@ def _fallbacks(tok: Tokenizer, pieces: dict[int, str]) -> _Found:
     falls_back = isinstance(model, MergeBPE | ScoreBPE | Unigram) and model.byte_fallback
     if any(affixes(model)) or not falls_back:
         return
-    apart = control_ids(tok._effective_spec).union(kinds(model).unused)
+    apart = control_ids(inner(tok).effective_spec).union(kinds(model).unused)
     own = {p for i, p in enumerate(model.pieces) if p and len(p) == 1 and i not in apart}
     byte_of = {piece: byte for byte, piece in enumerate(BYTE_PIECES)}
     candidates = {i: piece for i, piece in pieces.items() if piece in byte_of}

@@ -7,14 +7,13 @@ may match more than it should; to show that no gap between matches does, less.
 from bisect import bisect_right
 from functools import lru_cache
 
-from toksmith._engine.patterns.parser import parse
-from toksmith._engine.patterns.tree import Chain, Characters, Choice, Group, Node, Repeat
+from toksmith._engine import Chain, Characters, Choice, Group, Node, Repeat, parse_pattern
 from toksmith.spec import Split
 
 _LONGEST = 64
 """Any part of a text that is ruled out rules out the whole, so a long one is cut to this."""
 
-_parse = lru_cache(32)(parse)
+_parse = lru_cache(32)(parse_pattern)
 
 
 def always_cuts(step: Split, text: str) -> bool:

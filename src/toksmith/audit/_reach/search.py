@@ -4,11 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from toksmith._core.probing import try_encode
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner, try_encode
 from toksmith.errors import ArgumentError
-from toksmith.spec._alphabet import BYTE_PIECES
-from toksmith.spec._facts import affixes, control_ids
+from toksmith.spec import BYTE_PIECES, affixes, control_ids
 
 _NEIGHBOURS = ("", "a", " ", "\n", "0", ".", "'", "zq", "中", "ж", "🜚", "\u0e3f")
 _MOST_TEXTS = 300_000
@@ -26,7 +24,7 @@ class Search:
         """The model's ids that their own text doesn't give, as a word or as either end of one."""
         spec = self._tok.spec
         others = control_ids(spec).union(token.id for token in spec.added_tokens)
-        others.update(*self._tok._wrapping)
+        others.update(*inner(self._tok).wrapping)
         ids = [i for i, p in enumerate(spec.model.pieces) if p is not None and i not in others]
         ids = self._left(ids, [self._texts[i] for i in ids])
         # A decoder gives a word's first piece a space, which some normalizers add again.

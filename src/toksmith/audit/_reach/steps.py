@@ -7,11 +7,20 @@ never puts out, which ends the proof, or tells what must have been in its input.
 from typing import NamedTuple, TypeAlias
 
 from toksmith import spec
-from toksmith._core.probing import words
+from toksmith._core import words_after
 from toksmith.audit._reach.model import NOT_UTF8, unknown_piece
 from toksmith.audit._reach.patterns import always_cuts
-from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES, MARKER, NEVER_IN_UTF8, unspell
-from toksmith.spec._facts import affixes, has_byte_fallback, is_byte_level, unknown_id
+from toksmith.spec import (
+    ALPHABET,
+    BYTE_PIECES,
+    MARKER,
+    NEVER_IN_UTF8,
+    affixes,
+    has_byte_fallback,
+    is_byte_level,
+    unknown_id,
+    unspell,
+)
 
 
 class _AddedTokens(NamedTuple):
@@ -61,7 +70,7 @@ def _added(source: spec.Spec, *, normalized: bool) -> _AddedTokens:
     """A special token's spelling is passed over whole, and so hides a token that overlaps it."""
     normalizers = source.normalizers if normalized else ()
     tokens = {
-        token: "".join(words(token.text, normalizers)) if normalizers else token.text
+        token: "".join(words_after(token.text, normalizers)) if normalizers else token.text
         for token in source.added_tokens
         if token.normalized == normalized
     }
@@ -139,15 +148,15 @@ def _never_gives(step: _Step, text: str) -> str | None:
         case spec.Replace(pattern=spec.Pattern(source=old, dialect="literal")) if len(old) == 1:
             return rewritten if old in text and old not in step.content else None
         case spec.Precompiled() | spec.SentencePieceNormalizer():
-            lost = (c not in "".join(words(c, (step,))) for c in _sources(step, text))
+            lost = (c not in "".join(words_after(c, (step,))) for c in _sources(step, text))
             return rewritten if any(lost) else None
     if isinstance(step, _BY_NEIGHBOURS):
-        return cut if words(text, (), (step,)) != [text] else None
+        return cut if words_after(text, (), (step,)) != [text] else None
     if isinstance(step, _NORMAL_FORMS):  # any part of a text in a normal form is in that form
-        return rewritten if words(text, (step,)) != [text] else None
+        return rewritten if words_after(text, (step,)) != [text] else None
     if isinstance(step, _BY_CHARACTER):  # these change no character twice
         for part in text.split(" "):
-            result = "".join(words(part, (step,)))
+            result = "".join(words_after(part, (step,)))
             if not set(part) <= set(result) or " " in result.strip(" "):
                 return rewritten
     return None

@@ -8,10 +8,10 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith._documents import Document
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import as_int, at_least, check_text, in_order
+from toksmith._loading import check_tokenizer
+from toksmith._support import as_int, at_least, check_text, in_order
 from toksmith.audit._scan import hidden, lookalikes
 from toksmith.audit._scan.found import Found
 from toksmith.audit._scan.tokens import TokenSearch
@@ -130,7 +130,7 @@ class Scanner:
         """A place that no alarm crosses, and from which the tokens start afresh."""
         at = 0
         while at + 1 < len(text):
-            at = at + 1 if self._tok is None else self._tok._engine.next_cut(text, at + 1)
+            at = at + 1 if self._tok is None else inner(self._tok).engine.next_cut(text, at + 1)
             if at < len(text) and _GAP.search(text, at - 1, at + 1):
                 return at
         return None

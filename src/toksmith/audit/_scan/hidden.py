@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from toksmith._engine.unicode import ranges
+from toksmith._engine import ranges
 from toksmith.audit._data import in_brackets, property_ranges
 from toksmith.audit._scan.found import Found
 

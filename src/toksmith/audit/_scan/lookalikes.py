@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._engine.unicode import all_in, ranges
+from toksmith._engine import all_in, ranges
 from toksmith.audit import _data
 from toksmith.audit._scan.found import Found
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, inner
 from toksmith.audit._scan.found import Found
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import unknown_id
 
 _PART = 1 << 14
 """Only a part that has such a token needs its offsets, which are slow beside its ids."""
@@ -26,7 +26,7 @@ class TokenSearch:
     def find(self, text: str) -> Iterator[Found]:
         offset = 0
         slices = (text[at : at + _PART] for at in range(0, len(text), _PART))
-        parts: Iterable[Any] = [text] if len(text) <= _PART else self._tok._parts(slices)
+        parts: Iterable[Any] = [text] if len(text) <= _PART else inner(self._tok).parts(slices)
         for part in parts:
             for token_id, start, end in self._hits(part):
                 if found := self._judge(text, token_id, offset + start, offset + end):

@@ -12,7 +12,7 @@ import click
 
 import toksmith
 from toksmith._documents import find_files
-from toksmith._support.display import counted, token_label, visible
+from toksmith._support import counted, token_label, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import exit_as_failed, print_json, print_line

@@ -10,7 +10,7 @@ import click
 
 import toksmith
 from toksmith._documents import identified
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._reading.chat_files import each_chat

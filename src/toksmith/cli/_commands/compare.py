@@ -11,7 +11,7 @@ import click
 
 from toksmith import audit
 from toksmith._documents import STDIN, find_files
-from toksmith._support.storing import check_output, store
+from toksmith._support import check_output, store
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import refuse_overwriting
@@ -86,8 +86,7 @@ def compare(
       toksmith compare gpt2 gpt-4o bert-base-uncased --plot languages.png
       toksmith compare -t gpt2 -t gpt-4o --limit 512 --html report.html posts/
     """
-    from toksmith.audit._compare import measures
-    from toksmith.audit._compare.report import REPORT, report
+    from toksmith.audit import REPORT, available_measures, report
     from toksmith.cli._render import comparisons
 
     if not sources:
@@ -114,7 +113,7 @@ def compare(
         )
     if measure == "premium" and comparison.baseline is None:
         raise click.UsageError("--measure premium needs a --baseline that the others translate.")
-    measure = measure or measures.available(comparison)[0]
+    measure = measure or available_measures(comparison)[0]
 
     try:
         if as_json:
@@ -127,7 +126,7 @@ def compare(
         if html:
             store(Path(html), report(comparison, measure), REPORT, force=force)
         if plot:
-            from toksmith.audit._compare.plot import plot as draw
+            from toksmith.audit import plot_comparison as draw
 
             store_plot(plot, draw(comparison, measure), force=force)
 

@@ -5,8 +5,8 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith._support.display import visible
-from toksmith._support.storing import check_apart
+from toksmith._core import inner
+from toksmith._support import check_apart, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import print_json, print_line, warn
@@ -42,14 +42,14 @@ def convert(
       toksmith convert -t o200k_base tokenizer.json
       toksmith convert model.gguf my-tokenizer/
     """
-    from toksmith.formats._saving import Target
+    from toksmith.formats import Target
 
     names = paths if source is None else (source, *paths)
     if len(names) != 2:
         raise click.UsageError("Name one tokenizer, as an argument or with -t, and one output.")
     target = Target(names[1], format, force=force)
     tok = toksmith.load(names[0], **loading)
-    check_apart(target.files, tok._files)
+    check_apart(target.files, inner(tok).files)
     path, format, report = target.save(tok.spec, lossy=lossy)
 
     for loss in report.losses:

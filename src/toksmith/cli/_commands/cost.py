@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import click
 
 import toksmith
+from toksmith._core import inner
 from toksmith._documents import File, identified, read_documents, read_text
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli._reading.chat_files import each_chat, holds_chats
 from toksmith.cli._reading.paths import input_files
@@ -131,7 +132,7 @@ def _quotes(
         yield from map(price, read_documents(file, field=field, encoding=encoding))
     else:
         tok = model.tokenizer
-        parts: Iterator[Any] = tok._parts(read_text(file, encoding=encoding))
+        parts: Iterator[Any] = inner(tok).parts(read_text(file, encoding=encoding))
         yield price(sum(tok.count(part, add_special=False) for part in parts) + tok.count(""))
 
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Unpack
 import click
 
 import toksmith
-from toksmith._core.batches import batches, wrapping
+from toksmith._core import in_batches, wrapping
 from toksmith._documents import File, Progress, identified, read_for_batches
-from toksmith._support.display import visible
+from toksmith._support import visible
 from toksmith.cli import _options as options
 from toksmith.cli._reading.chat_files import each_chat, holds_chats
 from toksmith.cli._reading.paths import input_files
@@ -68,7 +68,7 @@ def count(
             return sum(each_chat(tokens_in_chat, file, field, encoding, progress))
         documents = read_for_batches(file, field=field, encoding=encoding, progress=progress)
         total = 0
-        for parts, ends in batches(tok, documents):
+        for parts, ends in in_batches(tok, documents):
             counts = tok.count_batch(
                 parts, add_special=False, parse_special=parse_special, threads=threads
             )

@@ -8,6 +8,7 @@ from typing import Unpack
 import click
 
 import toksmith
+from toksmith._core import inner
 from toksmith._documents import STDIN, read_text
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
@@ -61,7 +62,7 @@ def _looks_like_ids(argument: str) -> bool:
 def _decoded(
     tok: toksmith.Tokenizer, runs: Iterable[Run], skip_special: bool, errors: str
 ) -> Texts:
-    read = tok._reader(skip_special, errors)
+    read = inner(tok).reader(skip_special, errors)
     for run in runs:
         try:
             yield read(run.ids, run.ends), run.ends
@@ -73,4 +74,4 @@ def _decoded(
                 "Decode with the tokenizer that made the ids"
             ) from None
         if run.ends:
-            read = tok._reader(skip_special, errors)
+            read = inner(tok).reader(skip_special, errors)

@@ -11,7 +11,7 @@ import click
 import toksmith
 from toksmith import audit
 from toksmith._documents import find_files, read_documents
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import exit_as_failed, print_json, print_line

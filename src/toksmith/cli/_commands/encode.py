@@ -7,7 +7,7 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith._core.batches import batches, wrapping
+from toksmith._core import in_batches, wrapping
 from toksmith._documents import Batchable, read_for_batches
 from toksmith.cli import _options as options
 from toksmith.cli._reading.id_lines import Run, format_ids
@@ -50,7 +50,7 @@ def encode(
 
     def runs(documents: Iterable[Batchable]) -> Iterator[Run]:
         is_first = True
-        for parts, ends in batches(tok, documents):
+        for parts, ends in in_batches(tok, documents):
             encoded = tok.encode_batch(
                 parts, add_special=False, parse_special=parse_special, threads=threads
             )

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 import click
 
 import toksmith
+from toksmith._core import inner
 from toksmith._documents import find_files
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
@@ -18,7 +19,7 @@ from toksmith.cli._reading.token_lists import read_tokens
 from toksmith.cli._render.output import print_json, print_line, warn
 
 if TYPE_CHECKING:
-    from toksmith.formats._saving import Saved
+    from toksmith.formats import Saved
 
 
 @click.command()
@@ -99,8 +100,8 @@ def extend(
       toksmith extend -t HuggingFaceTB/SmolLM2-135M -n 2000 -o extended/ japanese.jsonl
       toksmith extend -t gpt2 --token-list terms.txt --special '<|tool|>' -o tokenizer.json
     """
-    from toksmith.formats._saving import Target
-    from toksmith.training._counting.sources import whole_texts
+    from toksmith.formats import Target
+    from toksmith.training import whole_texts
 
     has_list = bool(tokens or lists)
     is_learning = size and not has_list
@@ -113,7 +114,7 @@ def extend(
     target = Target(output, force=force)
     files = input_files(paths) if size else []
     base = toksmith.load(**tokenizer)
-    refuse_overwriting(target.files, [*files, *find_files([*held_out, *lists])], base._files)
+    refuse_overwriting(target.files, [*files, *find_files([*held_out, *lists])], inner(base).files)
     target.check(base.spec)
     extension = toksmith.extend(
         base,

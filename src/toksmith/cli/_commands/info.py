@@ -6,7 +6,8 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith._support.display import visible
+from toksmith._core import inner
+from toksmith._support import visible
 from toksmith.cli import _options as options
 from toksmith.cli._render.output import print_json, print_line
 
@@ -36,7 +37,7 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
     model = type(tok.spec.model).__name__
     normalizers, splitters = _kinds(tok.spec.normalizers), _kinds(tok.spec.splitters)
     decoders = _kinds(tok.spec.decoders)
-    before, after = tok._wrapping
+    before, after = inner(tok).wrapping
     config = tok.spec.config
     roles = {role: id for role, id in asdict(config.roles).items() if id is not None}
     chat_templates = [name for name, _ in config.chat_templates]
@@ -55,7 +56,7 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
                 "roles": roles,
                 "max_length": config.max_length,
                 "chat_templates": chat_templates,
-                "scanner": tok._scanner,
+                "scanner": inner(tok).scanner,
                 "backend": toksmith.backend(),
             }
         )
@@ -75,7 +76,7 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
         "roles": [", ".join(f"{role} {id}" for role, id in roles.items()) or "none"],
         "max length": [f"{config.max_length:,} ids" if config.max_length else "not stated"],
         "chat templates": [", ".join(chat_templates) or "none"],
-        "scanner": [_SCANNERS[tok._scanner]],
+        "scanner": [_SCANNERS[inner(tok).scanner]],
         "back end": [toksmith.backend()],
     }
     width = max(map(len, rows))

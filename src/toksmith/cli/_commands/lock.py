@@ -5,7 +5,7 @@ from typing import Unpack
 import click
 
 from toksmith import audit
-from toksmith._support.display import visible
+from toksmith._support import visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import print_json, print_line

@@ -4,8 +4,8 @@ from typing import Unpack
 
 import click
 
-from toksmith._loading import loader
-from toksmith._support.display import visible
+from toksmith._loading import pull as load_newest
+from toksmith._support import visible
 from toksmith.cli import _options as options
 from toksmith.cli._render.output import print_json, print_line
 
@@ -22,7 +22,7 @@ def pull(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
     Example:
       toksmith pull gpt2
     """
-    tok, path = loader.pull(**tokenizer)
+    tok, path = load_newest(**tokenizer)
     if as_json:
         print_json({"name": tok.name, "fingerprint": tok.fingerprint, "path": path and str(path)})
     else:

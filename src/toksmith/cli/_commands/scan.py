@@ -12,7 +12,7 @@ import click
 
 import toksmith
 from toksmith._documents import Document, File, Progress, identified, read_documents
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import input_files, refuse_output_among
@@ -81,7 +81,7 @@ def scan(
       toksmith scan -t gpt-4o prompts.jsonl
       toksmith scan -t gpt2 --glitches glitches.json --json posts/
     """
-    from toksmith.audit._scan import Scanner
+    from toksmith.audit import Scanner
 
     if as_csv and as_json:
         raise click.UsageError("Give either --csv or --json.")

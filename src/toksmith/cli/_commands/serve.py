@@ -36,17 +36,17 @@ def serve(names: Sequence[str], sources: Sequence[str], port: int, as_json: bool
       toksmith serve -t gpt2 -t gpt-4o -t t5-small
       toksmith serve --port 8000 gpt2 my-model/
     """
-    from toksmith.audit._compare import named_tokenizers
+    from toksmith.audit import named_tokenizers
 
     if not (sources := [*sources, *names]):
         raise click.UsageError("Name the tokenizers to serve, such as -t gpt2 -t gpt-4o.")
     try:
         import uvicorn
 
-        from toksmith.web._app import create
+        from toksmith.web import create_app
     except ImportError:
         raise MissingExtraError("serve needs the extra: pip install 'toksmith[web]'") from None
-    app = create(named_tokenizers(sources))
+    app = create_app(named_tokenizers(sources))
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:

@@ -8,7 +8,7 @@ import click
 
 import toksmith
 from toksmith._documents import read_text
-from toksmith._support.display import counted
+from toksmith._support import counted
 from toksmith.cli import _options as options
 from toksmith.cli._reading.paths import input_files
 from toksmith.cli._render.output import is_watched, note, print_json, print_line, warn

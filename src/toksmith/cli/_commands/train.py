@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from toksmith import load
+from toksmith._core import inner
 from toksmith._documents import find_files
-from toksmith._support.display import counted, visible
-from toksmith._support.storing import check_output
+from toksmith._support import check_output, counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
@@ -20,7 +20,7 @@ from toksmith.cli._render.output import encodable, print_json, print_line
 from toksmith.cli._render.plots import check_plot, store_plot
 
 if TYPE_CHECKING:
-    from toksmith.training._sweep import Row
+    from toksmith.training import SweepRow
 
 _BAR = 24  # columns
 
@@ -148,14 +148,18 @@ def train(
       toksmith train --like bert-base-uncased -o my-bert/ a.txt b.txt --weight b.txt=3
       toksmith train --sweep 8000,16000,32000 --plot sizes.png corpus/
     """
-    from toksmith.formats._saving import Target
-    from toksmith.training import _sweep
-    from toksmith.training._counting.held_out import HeldOut
-    from toksmith.training._counting.sources import sources, whole_texts
-    from toksmith.training._counting.word_counts import COUNTS
-    from toksmith.training._learning import learn
-    from toksmith.training._setup import Setup
-    from toksmith.training._watching import watching
+    from toksmith.formats import Target
+    from toksmith.training import (
+        COUNTS,
+        HeldOut,
+        Setup,
+        find_sources,
+        learn,
+        measure_sweep,
+        plot_sweep,
+        watching,
+        whole_texts,
+    )
 
     if sweep and vocab_size is not None:
         raise click.UsageError("Give either --vocab-size or --sweep.")
@@ -183,7 +187,7 @@ def train(
     refuse_overwriting(
         [*(file for target in targets.values() for file in target.files), save_counts, plot],
         find_files([*paths, *held_out, *settings["counts"]]),
-        base._files if base else (),
+        inner(base).files if base else (),
     )
     for target in targets.values():
         target.check(setup.plan.recipe)
@@ -195,7 +199,7 @@ def train(
     unseen = HeldOut()
     unseen.texts += whole_texts(held_out, field, encoding)
     with watching(**training.watched(trace, as_json)) as watcher:
-        found = sources(
+        found = find_sources(
             None, paths, weights, field=field, encoding=encoding, progress=watcher.progress
         )
         if sweep and not held_out:
@@ -223,11 +227,11 @@ def train(
             result |= {"format": saved.format, **saved.report.arguments}
             lines.append(f"Wrote {saved.path} ({saved.format}): {counted(tok.vocab_size, 'id')}.")
     if sweep:
-        rows = _sweep.measure(trained.values(), unseen.texts, dimension, setup.threads)
+        rows = measure_sweep(trained.values(), unseen.texts, dimension, setup.threads)
         result["sweep"] = [row._asdict() for row in rows]
         lines += ["", *_table(rows, dimension)]
         if plot:
-            store_plot(plot, _sweep.plot(rows, dimension), force=force)
+            store_plot(plot, plot_sweep(rows, dimension), force=force)
     if as_json:
         print_json(result)
     else:
@@ -235,7 +239,7 @@ def train(
             print_line(visible(line))
 
 
-def _table(rows: Sequence[Row], dimension: int) -> list[str]:
+def _table(rows: Sequence[SweepRow], dimension: int) -> list[str]:
     best = max(row.bytes_per_token for row in rows)
     block = "█" if encodable("█") == "█" else "#"
     return [

@@ -9,8 +9,9 @@ from typing import Unpack
 import click
 
 import toksmith
-from toksmith import _loading, audit
-from toksmith._support.display import visible, where_they_part
+from toksmith import audit
+from toksmith._loading import known_names
+from toksmith._support import visible, where_they_part
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import exit_as_failed, print_json, print_line
@@ -36,7 +37,7 @@ def verify(
     """
     if source is None and any(loading.values()):
         raise click.UsageError("--revision, --subfolder, --pattern and --special-token go with -t.")
-    if Path(path).is_dir() or (path in _loading.names() and not Path(path).exists()):
+    if Path(path).is_dir() or (path in known_names() and not Path(path).exists()):
         raise click.UsageError(
             f"{path} is not a lock file. A tokenizer goes after -t, "
             "and shards are checked by `toksmith corpus verify`."

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith._documents import STDIN, File, find_files
-from toksmith._support.storing import check_apart
+from toksmith._support import check_apart
 from toksmith.errors import ArgumentError, NotFoundError
 
 

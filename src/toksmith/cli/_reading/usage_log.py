@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 
 from toksmith._documents import File, read_text, split_lines
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli._reading.json_files import json_values
 from toksmith.cli._render.output import dollars, print_json, print_line, print_table, warn
 from toksmith.cost import Model, UsageReport, total_usage, without_framing

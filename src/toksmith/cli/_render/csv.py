@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-from toksmith._support.display import visible
+from toksmith._support import visible
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 

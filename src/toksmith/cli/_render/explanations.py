@@ -5,7 +5,15 @@ from itertools import groupby
 import click
 
 from toksmith import Tokenizer
-from toksmith.audit._explain import Explanation, explain, wording
+from toksmith.audit import (
+    RULE_NAMES,
+    Explanation,
+    edge_caption,
+    edge_label,
+    explain,
+    piece_label,
+    stage_caption,
+)
 from toksmith.cli._render.output import encodable
 from toksmith.cli._render.token_rows import with_spaces_shown
 
@@ -25,11 +33,11 @@ def print_all(tok: Tokenizer, text: str, parse_special: bool) -> None:
 
 def _print_word(tok: Tokenizer, explanation: Explanation) -> None:
     rows = [*_stage_rows(tok, explanation), *_edge_rows(tok, explanation)]
-    pieces = (_drawn(wording.label(tok, piece)) for piece in explanation.pieces)
+    pieces = (_drawn(piece_label(tok, piece)) for piece in explanation.pieces)
     rows += [("tokens", " ".join(pieces)), ("ids", " ".join(map(str, explanation.ids)))]
-    word = click.style(_drawn(wording.label(tok, explanation.word)), bold=True)
+    word = click.style(_drawn(piece_label(tok, explanation.word)), bold=True)
     width = max(len(caption) for caption, _ in rows)
-    click.echo(f"\n{word}: {wording.RULES[explanation.rule]}")
+    click.echo(f"\n{word}: {RULE_NAMES[explanation.rule]}")
     for caption, row in rows:
         click.echo(f"  {caption:<{width}}  {row}")
 
@@ -37,10 +45,10 @@ def _print_word(tok: Tokenizer, explanation: Explanation) -> None:
 def _stage_rows(tok: Tokenizer, explanation: Explanation) -> list[tuple[str, str]]:
     rows = []
     for stage in explanation.stages:
-        parts = [_drawn(wording.label(tok, piece)) for piece in stage.pieces]
+        parts = [_drawn(piece_label(tok, piece)) for piece in stage.pieces]
         if stage.at is not None:
             parts[stage.at] = _marked(parts[stage.at])
-        rows.append((wording.stage_caption(stage), " ".join(parts)))
+        rows.append((stage_caption(stage), " ".join(parts)))
     return rows
 
 
@@ -50,8 +58,8 @@ def _edge_rows(tok: Tokenizer, explanation: Explanation) -> list[tuple[str, str]
     for start, edges in groupby(explanation.edges, lambda edge: edge.start):
         cells = []
         for edge in edges:
-            piece = _drawn(wording.edge_label(tok, explanation, edge))
-            cell = f"{piece} {wording.edge_caption(edge)}".rstrip()
+            piece = _drawn(edge_label(tok, explanation, edge))
+            cell = f"{piece} {edge_caption(edge)}".rstrip()
             cells.append(_marked(cell) if edge.chosen else cell)
         rows.append((f"from {start}", "  ".join(cells)))
     return rows

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from toksmith._support.display import visible
+from toksmith._support import visible
 
 
 def encodable(text: str) -> str:

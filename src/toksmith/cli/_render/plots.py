@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from toksmith._support.storing import Kind, check_output, start_of, store
+from toksmith._support import Kind, check_output, start_of, store
 from toksmith.errors import ArgumentError, MissingExtraError
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from toksmith._support.display import visible
+from toksmith._support import visible
 
 Texts: TypeAlias = Iterable[tuple[str, bool]]
 """Parts of documents, each with whether its document ends there."""

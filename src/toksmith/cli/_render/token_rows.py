@@ -11,7 +11,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from toksmith import Tokenizer
-from toksmith._support.display import PALETTE, token_label
+from toksmith._support import PALETTE, token_label
 from toksmith.cli._render.output import encodable, print_line
 
 _TOKEN_STYLES = [Style(color="#000000", bgcolor=colour) for colour in PALETTE]

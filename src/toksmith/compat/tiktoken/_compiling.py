@@ -3,10 +3,10 @@
 from array import array
 from collections.abc import Iterable, Mapping
 
-from toksmith._engine import Compiled, cache
+from toksmith._engine import Compiled, find_image, image_key, keep_image
 from toksmith.compat.tiktoken._errors import IdOverflowError
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnsupportedError
-from toksmith.spec._alphabet import spell
+from toksmith.spec import spell
 
 
 def compile_ranks(
@@ -20,11 +20,11 @@ def compile_ranks(
         raise ArgumentTypeError(
             f"mergeable_ranks must map bytes to int, and special_tokens str to int: {error}."
         ) from None
-    key = cache.key_for(contents, repr(("tiktoken", pattern, list(special_tokens))))
-    compiled = cache.find(key)
+    key = image_key(contents, repr(("tiktoken", pattern, list(special_tokens))))
+    compiled = find_image(key)
     if compiled is None:
         compiled = _compile(ranks, pattern, special_tokens, key)
-        cache.keep(compiled)
+        keep_image(compiled)
     return compiled
 
 

@@ -5,14 +5,19 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
-from toksmith._loading import OPENAI_FILES, openai
-from toksmith._loading.loader import load
-from toksmith._loading.names import HUB_REPOSITORIES
-from toksmith._support.storing import write_atomically
+from toksmith._core import inner
+from toksmith._loading import (
+    HUB_REPOSITORIES,
+    chosen_tiktoken_cache,
+    fetch_openai,
+    in_tiktoken_cache,
+    load,
+)
+from toksmith._support import write_atomically
 from toksmith.compat.tiktoken._compiling import ranks_in
 from toksmith.compat.tiktoken.core import Encoding
 from toksmith.compat.tiktoken.load import _cached, _ranks_in_json
-from toksmith.formats._rank_file.known import ENCODINGS
+from toksmith.formats import ENCODINGS, OPENAI_FILES
 
 Constructor: TypeAlias = Callable[[], dict[str, Any]]
 
@@ -26,16 +31,16 @@ _GPT2_SHA256 = "196139668be63f3b5d6574427317ae82f612a97c5d1cdaf36ed2256dbf636783
 
 def mapped(name: str) -> Encoding:
     """An encoding straight from the compiled cache, with no dict of its ranks until one is read."""
-    path = openai.fetch(name, refresh=False)
+    path = fetch_openai(name, refresh=False)
     # People fill a folder for offline use by setting tiktoken's variable and getting an encoding.
-    if openai.chosen_tiktoken_cache():
-        theirs = openai.in_tiktoken_cache(OPENAI_FILES[name].url)
+    if chosen_tiktoken_cache():
+        theirs = in_tiktoken_cache(OPENAI_FILES[name].url)
         with suppress(OSError):
             if theirs and not theirs.exists():
                 write_atomically(theirs, path.read_bytes())
 
     special_tokens = ENCODINGS[name].special_tokens()
-    compiled = load(path, special_tokens=special_tokens)._compiled
+    compiled = inner(load(path, special_tokens=special_tokens)).compiled
     encoding = Encoding.__new__(Encoding)
     encoding._start(name, ENCODINGS[name].pattern, special_tokens, compiled)
     return encoding
@@ -46,7 +51,7 @@ def gpt2() -> dict[str, Any]:
     if data := _cached(_GPT2_URL, _GPT2_SHA256):
         ranks = _ranks_in_json(data)
     else:
-        ranks = ranks_in(load(HUB_REPOSITORIES["gpt2"], revision="main")._compiled)
+        ranks = ranks_in(inner(load(HUB_REPOSITORIES["gpt2"], revision="main")).compiled)
     return _arguments("r50k_base", ranks) | {"name": "gpt2", "explicit_n_vocab": 50257}
 
 

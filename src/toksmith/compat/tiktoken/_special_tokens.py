@@ -8,7 +8,7 @@ from itertools import groupby
 from os.path import commonprefix
 from typing import Literal, TypeAlias
 
-from toksmith._support.cached import cached_property
+from toksmith._support import cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 Allowed: TypeAlias = Literal["all"] | Set[str]

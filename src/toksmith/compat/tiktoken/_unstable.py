@@ -7,14 +7,14 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, pairwise
 
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import tokenizer_of
 from toksmith._engine import Compiled
 from toksmith.compat.tiktoken._compiling import compile_ranks
 
 
 class Endings:
     def __init__(self, compiled: Compiled, ranks: Mapping[bytes, int]) -> None:
-        self._split = Tokenizer._from_compiled(compiled, None)
+        self._split = tokenizer_of(compiled, None)
         self._unsplit = compile_ranks(ranks, None, {}).engine
         self._ranks = ranks
         self._bytes = {rank: token for token, rank in ranks.items()}

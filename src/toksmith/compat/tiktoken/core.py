@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from toksmith import _kernel
-from toksmith._support.arguments import as_int
-from toksmith._support.cached import cached_property
+from toksmith._support import as_int, cached_property
 from toksmith.compat.tiktoken._compiling import compile_ranks, ranks_in
 from toksmith.compat.tiktoken._errors import IdOverflowError, MismatchError, UnknownKeyError
 from toksmith.compat.tiktoken._special_tokens import (

@@ -13,11 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeAlias
 
-from toksmith._loading import OPENAI_FILES, openai
-from toksmith._support.storing import store, write_atomically
+from toksmith._loading import fetch_openai, in_tiktoken_cache
+from toksmith._support import store, write_atomically
 from toksmith.compat.tiktoken._errors import MismatchError
 from toksmith.errors import FileError, FormatError, MissingExtraError, NotFoundError
-from toksmith.spec._alphabet import ALPHABET, spell, unspell
+from toksmith.formats import OPENAI_FILES
+from toksmith.spec import ALPHABET, spell, unspell
 
 _Place: TypeAlias = str | os.PathLike[str]
 
@@ -53,7 +54,7 @@ def dump_tiktoken_bpe(bpe_ranks: dict[bytes, int], tiktoken_bpe_file: _Place) ->
     )
     place = os.fspath(tiktoken_bpe_file)
     if "://" not in place:
-        from toksmith.formats._saving import TOKENIZER
+        from toksmith.formats import TOKENIZER
 
         store(Path(place), data, TOKENIZER, force=False)
         return
@@ -102,7 +103,7 @@ def read_file_cached(blobpath: _Place, expected_hash: str | None = None) -> byte
             f"Hash mismatch: the SHA-256 of {place} is not {expected_hash}. "
             "It is cut off or changed: get a new copy."
         )
-    if is_remote and (kept := openai.in_tiktoken_cache(place)):
+    if is_remote and (kept := in_tiktoken_cache(place)):
         with suppress(OSError):
             write_atomically(kept, data)
     return data
@@ -115,7 +116,7 @@ def read_file(blobpath: _Place) -> bytes:
 
     place = os.fspath(blobpath)
     if name := next((name for name, file in OPENAI_FILES.items() if file.url == place), None):
-        place = str(openai.fetch(name, refresh=False))
+        place = str(fetch_openai(name, refresh=False))
     try:
         if place.startswith(("http://", "https://")):
             with urlopen(place, timeout=_TIMEOUT_SECONDS) as response:
@@ -133,7 +134,7 @@ def check_hash(data: bytes, expected_hash: str) -> bool:
 
 
 def _cached(url: str, expected_hash: str | None) -> bytes | None:
-    if path := openai.in_tiktoken_cache(url):
+    if path := in_tiktoken_cache(url):
         with suppress(OSError):
             data = path.read_bytes()
             if not expected_hash or check_hash(data, expected_hash):

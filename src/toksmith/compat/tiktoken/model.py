@@ -1,6 +1,6 @@
 """Stands in for `tiktoken.model`. Callers may add to its two tables."""
 
-from toksmith._loading.names import OPENAI_MODELS, tuned_from
+from toksmith._loading import OPENAI_MODELS, tuned_from
 from toksmith.compat.tiktoken._errors import UnknownKeyError
 from toksmith.compat.tiktoken.core import Encoding
 from toksmith.compat.tiktoken.registry import get_encoding

@@ -15,15 +15,15 @@ from msgspec.structs import astuple, replace
 from transformers import AddedToken, BatchEncoding, PreTrainedTokenizerBase
 from transformers.utils import chat_template_utils
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.decoding.chain import Chain
-from toksmith._support.arguments import as_int, at_least
+from toksmith._core import Tokenizer, inner
+from toksmith._engine import DecoderChain
+from toksmith._support import as_int, at_least
 from toksmith.compat.transformers import _edits, _pretrained
 from toksmith.compat.transformers._current import Current
 from toksmith.compat.transformers._encoding import Encodings
 from toksmith.compat.transformers._request import Request, read_sides
 from toksmith.errors import ArgumentError, ArgumentTypeError, LossyError, UnknownIdError
-from toksmith.formats._saving import check_pretrained, remove_other_templates
+from toksmith.formats import check_pretrained, remove_other_templates
 from toksmith.spec import MergeBPE, RankBPE, ScoreBPE
 
 _KEYS = {
@@ -336,7 +336,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         show_progress: bool = False,
     ) -> Self:
         """A tokenizer with these steps and added tokens, and pieces learned from texts."""
-        from toksmith.training._train import train
+        from toksmith.training import train
 
         names, new = special_tokens_map or {}, list(map(str, new_special_tokens or ()))
         trained = train(
@@ -413,13 +413,13 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
 
 
 @lru_cache(maxsize=4)
-def _chain(tok: Tokenizer) -> Chain:
-    return Chain(tok.spec)
+def _chain(tok: Tokenizer) -> DecoderChain:
+    return DecoderChain(tok.spec)
 
 
 @lru_cache(maxsize=4)
 def _longest_token(tok: Tokenizer) -> int:
-    return max(map(len, filter(None, tok._pieces)))
+    return max(map(len, filter(None, inner(tok).pieces)))
 
 
 def _checked(token: object) -> str:

@@ -7,9 +7,9 @@ import tokenizers
 from msgspec.structs import replace
 
 from toksmith import formats
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine import Compiled, cache
-from toksmith._support.cached import cached_property
+from toksmith._core import Tokenizer, inner, tokenizer_of
+from toksmith._engine import Compiled, find_image, image_key, keep_image
+from toksmith._support import cached_property
 from toksmith.spec import Spec
 
 
@@ -91,14 +91,14 @@ class Current:
 
 def _without_turn_markers(tok: Tokenizer) -> Tokenizer:
     """Give the tokenizer an empty chat template, in which no token marks a turn."""
-    if not tok._compiled.turn_markers:
+    if not inner(tok).turn_markers:
         return tok
-    key = cache.key_for([tok._compiled.image.table("spec")], "without markers of turns")
-    compiled = cache.find(key)
+    key = image_key([inner(tok).spec_bytes], "without markers of turns")
+    compiled = find_image(key)
     if compiled is None:
         config = replace(tok.spec.config, chat_templates=(("default", ""),))
-        cache.keep(compiled := Compiled.from_spec(replace(tok.spec, config=config), key))
-    return Tokenizer._from_compiled(compiled, tok.name)
+        keep_image(compiled := Compiled.from_spec(replace(tok.spec, config=config), key))
+    return tokenizer_of(compiled, tok.name)
 
 
 def _steps(backend: tokenizers.Tokenizer) -> list[object]:

@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from transformers import AddedToken
 
 from toksmith import spec as steps
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
 from toksmith.compat.transformers._current import Current
 from toksmith.errors import ArgumentTypeError, UnsupportedError
-from toksmith.spec import Slot, Spec, Template
-from toksmith.spec._alphabet import MARKER
+from toksmith.spec import MARKER, Slot, Spec, Template
 
 FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 """What an added token has in both libraries, beside its text."""

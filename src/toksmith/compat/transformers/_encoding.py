@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from toksmith._support.cached import cached_property
+from toksmith._core import inner
+from toksmith._support import cached_property
 from toksmith.compat.transformers._request import Request
 from toksmith.errors import UnsupportedError
 
@@ -101,7 +102,7 @@ class Encodings(Sequence[Encoding]):
 def _rows_of(request: Request) -> list[Encoding]:
     keys = [*_KEYS.split(), "word_ids", "sequence_ids", "overflow_to_sample_mapping"]
     lists = request.answer(keys, as_arrays=False)
-    inputs, pieces = lists.pop("overflow_to_sample_mapping"), request.tok._pieces
+    inputs, pieces = lists.pop("overflow_to_sample_mapping"), inner(request.tok).pieces
     for key in ("word_ids", "sequence_ids"):
         lists[key] = [[None if n < 0 else n for n in row] for row in lists[key]]
     lists["tokens"] = [[pieces[i] for i in ids] for ids in lists["input_ids"]]

@@ -9,12 +9,10 @@ from msgspec.structs import asdict
 from transformers import PreTrainedTokenizerBase
 from transformers.models.auto import tokenization_auto
 
-from toksmith._core.model_inputs.matrices import uses_type_ids
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading import HubAccess, resolve
-from toksmith._loading.loader import load, load_found
+from toksmith._core import Tokenizer, inner, uses_type_ids
+from toksmith._loading import HubAccess, load, load_found, resolve
 from toksmith.errors import UnsupportedError
-from toksmith.formats._transformers.settings import Settings
+from toksmith.formats import Settings
 from toksmith.spec import Config, Roles
 
 _HUB_OPTIONS = {
@@ -71,7 +69,7 @@ def find(
 
 def settings_for(tok: Tokenizer, given: dict[str, Any]) -> dict[str, Any]:
     """The base class's arguments: the Spec's, the model class's, the sidecars', then the given."""
-    sidecars = (tok._source.sidecars if tok._source else None) or {}
+    sidecars = (found.sidecars if (found := inner(tok).source) else None) or {}
     saved = Settings({name: path.read_bytes() for name, path in sidecars.items()}, "")
     model_class = _class_named(saved.class_name())
     _refuse_other_steps(given, saved, model_class)

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from toksmith._core.model_inputs.result import Numbers
-from toksmith._core.results import Batch
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Batch, Numbers, Tokenizer
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _ASKED_BY = {

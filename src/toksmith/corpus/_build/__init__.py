@@ -10,14 +10,14 @@ from pathlib import Path
 
 import msgspec
 
-from toksmith._support.arguments import Paths
-from toksmith._support.arguments import as_paths
-from toksmith._support.arguments import one_of
-from toksmith._support.display import counted
-from toksmith._loading.loader import Loadable
-from toksmith._loading.loader import as_tokenizer
-from toksmith._support.storing import would_lose
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._support import Paths
+from toksmith._support import as_paths
+from toksmith._support import one_of
+from toksmith._support import counted
+from toksmith._loading import Loadable
+from toksmith._loading import as_tokenizer
+from toksmith._support import would_lose
+from toksmith._core import Tokenizer
 from toksmith.corpus._storage import lengths
 from toksmith.corpus._storage import manifest as _manifest
 from toksmith.corpus._build import options as _options
@@ -53,7 +53,8 @@ from toksmith.corpus._build.run import run_tasks
 from toksmith.corpus._build.separator import choose_separator
 from toksmith.corpus._build.task import write_shards
 from toksmith.errors import ArgumentError
-from toksmith.formats import _native
+from toksmith.formats import with_header
+from toksmith._core import inner
 
 _TOKENIZER = "tokenizer.toksmith"
 
@@ -98,7 +99,7 @@ def build(
     tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
     files = as_paths("files", files)
-    sources: list[str | Path] = [*tok._files, *files]
+    sources: list[str | Path] = [*inner(tok).files, *files]
     template_checksum = day = stored_variables = None
     if chat:
         from toksmith.corpus._build.chats import as_stored
@@ -135,7 +136,7 @@ def build(
         variables=stored_variables,
         lossy=bool(lossy),
         split_replies=bool(split_replies),
-        turn_markers=" ".join(tok._compiled.turn_markers) or None,
+        turn_markers=" ".join(inner(tok).turn_markers) or None,
     )
     tasks = make_tasks(
         inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
@@ -223,7 +224,7 @@ def _finish(
             name=tok.name and printable(tok.name),
             fingerprint=tok.fingerprint,
             vocab_size=tok.vocab_size,
-            file=folder.write(_TOKENIZER, _native.with_header(tok._compiled.image.table("spec"))),
+            file=folder.write(_TOKENIZER, with_header(inner(tok).spec_bytes)),
         ),
         options=options,
         documents=sum(shard.documents for shard in shards),

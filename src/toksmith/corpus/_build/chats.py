@@ -10,17 +10,17 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from toksmith._core import Tokenizer
 from toksmith._documents import OnBad, read_records
-from toksmith._documents.splits import Options as Reading
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._documents import ReadingOptions as Reading
 from toksmith.chat import Chat, Dialogue, dialogue_in, encode_dialogue, find_source, foreign_markers
-from toksmith.corpus._storage.checksum import checksum
-from toksmith.corpus._layouts.writer import Block
-from toksmith.corpus._storage.manifest import Options
 from toksmith.corpus._build.plan import Task
 from toksmith.corpus._build.separator import around
 from toksmith.corpus._build.validation import Validation
 from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._storage.checksum import checksum
+from toksmith.corpus._storage.manifest import Options
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 _FROM_A_RECORD = ("messages", "tools", "documents", "add_generation_prompt")

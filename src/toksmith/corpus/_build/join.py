@@ -15,14 +15,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from toksmith._documents import BLOCK_SIZE
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
+from toksmith.corpus._build.sink import Sink
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._layouts.writer import Block
-from toksmith.corpus._storage.manifest import SPLITS
-from toksmith.corpus._storage.manifest import Options
-from toksmith.corpus._storage.manifest import Shard
-from toksmith.corpus._build.sink import Sink
+from toksmith.corpus._storage import UNFINISHED, Folder
+from toksmith.corpus._storage.manifest import SPLITS, Options, Shard
 from toksmith.corpus._storage.source import Source
 
 _NANOGPT_NAMES = {"train": "train", "validation": "val"}

@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 
-from toksmith.corpus._storage import lengths as _lengths
 from toksmith.corpus._build import skipped
+from toksmith.corpus._build.join import Joiner, is_one_file
+from toksmith.corpus._build.plan import Done, Task
 from toksmith.corpus._storage import Folder
-from toksmith.corpus._build.join import Joiner
-from toksmith.corpus._build.join import is_one_file
-from toksmith.corpus._storage.manifest import Manifest
-from toksmith.corpus._storage.manifest import Shard
-from toksmith.corpus._storage.manifest import Skipped
-from toksmith.corpus._storage.manifest import StoredFile
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Task
+from toksmith.corpus._storage import lengths as _lengths
+from toksmith.corpus._storage.manifest import Manifest, Shard, Skipped, StoredFile
 from toksmith.errors import ArgumentError
 
 

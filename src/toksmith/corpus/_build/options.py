@@ -2,9 +2,8 @@
 
 from numbers import Real
 
-from toksmith._support.arguments import bytes_in
-from toksmith._support.arguments import one_of
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer
+from toksmith._support import bytes_in, one_of
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.errors import ArgumentError, ArgumentTypeError
 

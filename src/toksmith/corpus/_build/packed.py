@@ -10,38 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._support.arguments import at_least
-from toksmith._support.progress import StageProgress
-from toksmith._support.progress import stage_bars
-from toksmith._core.model_inputs.result import Numbers
-from toksmith.corpus._pack.plan import Rule
-from toksmith.corpus._pack.plan import Segments
-from toksmith.corpus._pack.plan import between
-from toksmith.corpus._pack.plan import checked_rule
-from toksmith.corpus._pack.rows import Block
-from toksmith.corpus._pack.rows import lay
-from toksmith._support.storing import would_lose
+from toksmith._core import Numbers
+from toksmith._support import at_least
+from toksmith._support import StageProgress, stage_bars
+from toksmith._support import would_lose
+from toksmith.corpus._pack.plan import Rule, Segments, between, checked_rule
+from toksmith.corpus._pack.rows import Block, lay
 from toksmith.corpus._read import corpus as _corpus
-from toksmith.corpus._storage.checksum import checksum
-from toksmith.corpus._storage.contents import find_manifest
-from toksmith.corpus._storage.contents import stored_files
 from toksmith.corpus._read.corpus import Corpus
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage import folder_name
-from toksmith.corpus._storage import open_folder
-from toksmith.corpus._storage.manifest import SPLITS
-from toksmith.corpus._storage.manifest import Manifest
-from toksmith.corpus._storage.manifest import SplitName
-from toksmith.corpus._storage.manifest import StoredFile
-from toksmith.corpus._storage.manifest import to_bytes
-from toksmith.corpus._storage.output import PLAN
-from toksmith.corpus._storage.output import RESERVED
-from toksmith.corpus._storage.output import Output
-from toksmith.corpus._storage.packed_manifest import NAME
-from toksmith.corpus._storage.packed_manifest import PackedManifest
-from toksmith.corpus._storage.packed_manifest import PackedShard
-from toksmith.corpus._storage.packed_manifest import PackOptions
+from toksmith.corpus._storage import UNFINISHED, Folder, folder_name, open_folder
+from toksmith.corpus._storage.checksum import checksum
+from toksmith.corpus._storage.contents import find_manifest, stored_files
+from toksmith.corpus._storage.manifest import SPLITS, Manifest, SplitName, StoredFile, to_bytes
+from toksmith.corpus._storage.output import PLAN, RESERVED, Output
+from toksmith.corpus._storage.packed_manifest import NAME, PackedManifest, PackedShard, PackOptions
 from toksmith.errors import ArgumentError, FileError, ToksmithError
 
 _BATCH_TOKENS = 1 << 24

@@ -7,11 +7,7 @@ import msgspec
 import xxhash
 
 from toksmith._documents import File, Split, split_file
-from toksmith.corpus._storage.manifest import VERSION
-from toksmith.corpus._storage.manifest import Input
-from toksmith.corpus._storage.manifest import Record
-from toksmith.corpus._storage.manifest import Shard
-from toksmith.corpus._storage.manifest import StoredFile
+from toksmith.corpus._storage.manifest import VERSION, Input, Record, Shard, StoredFile
 from toksmith.errors import ArgumentError
 
 _PIPE = "pipe"

@@ -11,10 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from toksmith._documents import Progress
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.workers import Work
-from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._build.plan import Done, Task
+from toksmith.corpus._build.workers import Work, Worker
 from toksmith.errors import ArgumentError, FileError, MissingExtraError, ToksmithError
 
 LOCAL = "local"

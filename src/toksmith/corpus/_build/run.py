@@ -10,26 +10,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from toksmith._support.arguments import Paths
-from toksmith._support.arguments import as_paths
-from toksmith._support.arguments import optional_count
-from toksmith._support.progress import stage_bars
 from toksmith._documents import File, Progress, find_files, refuse_if_changed
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
+from toksmith._support import Paths, as_paths, optional_count
+from toksmith._support import stage_bars
+from toksmith.corpus._build.plan import Done, Plan, Task, refuse_changes
+from toksmith.corpus._build.workers import Work, Worker, on_threads
+from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import to_bytes
-from toksmith.corpus._storage.output import OF_A_TASK
-from toksmith.corpus._storage.output import PLAN
-from toksmith.corpus._storage.output import Output
-from toksmith.corpus._storage.output import read_record
-from toksmith.corpus._storage.output import written_before
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Plan
-from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.plan import refuse_changes
-from toksmith.corpus._build.workers import Work
-from toksmith.corpus._build.workers import Worker
-from toksmith.corpus._build.workers import on_threads
+from toksmith.corpus._storage.output import OF_A_TASK, PLAN, Output, read_record, written_before
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 

@@ -3,13 +3,12 @@
 import warnings
 from typing import Literal
 
-from toksmith._support.arguments import as_int
-from toksmith._core.batches import wrapping
-from toksmith._core.tokenizer import Tokenizer
-from toksmith.corpus._storage.manifest import Options
-from toksmith.corpus._storage.manifest import Separator
+from toksmith._core import wrapping
+from toksmith._core import Tokenizer, inner
+from toksmith._support import as_int
+from toksmith.corpus._storage.manifest import Options, Separator
 from toksmith.errors import ArgumentError
-from toksmith.spec._canonical import config_in
+from toksmith.spec import config_in
 
 _USUAL_EOS = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>", "<｜end▁of▁sentence｜>")
 
@@ -47,7 +46,7 @@ def choose_separator(
 
 def _own_eos(tok: Tokenizer) -> int:
     """A rank file or a bare tokenizer.json names no roles. Then only a plain case is taken."""
-    if (named := config_in(tok._compiled.image.table("spec")).roles.eos) is not None:
+    if (named := config_in(inner(tok).spec_bytes).roles.eos) is not None:
         return named
     usual = [tok.special_tokens[token] for token in _USUAL_EOS if token in tok.special_tokens]
     if len(usual) == 1:

@@ -7,14 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith.corpus._storage import lengths
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._layouts.writer import Block, Writer
-from toksmith.corpus._storage.manifest import Options
-from toksmith.corpus._storage.manifest import Shard
-from toksmith.corpus._storage.manifest import SplitName
+from toksmith.corpus._storage import UNFINISHED, Folder, lengths
+from toksmith.corpus._storage.manifest import Options, Shard, SplitName
 
 MOST_TOKENS = 1 << 30
 """Leaves room for a long last document, since llm.c counts a file's ids in an int32."""

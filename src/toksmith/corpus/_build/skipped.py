@@ -9,14 +9,11 @@ from pathlib import Path
 from typing import TextIO
 
 from toksmith._documents import KEPT, BadRecord
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage.manifest import Skipped
-from toksmith.corpus._storage.manifest import StoredFile
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Task
+from toksmith.corpus._build.plan import Done, Task
+from toksmith.corpus._storage import UNFINISHED, Folder
+from toksmith.corpus._storage.manifest import Skipped, StoredFile
 
-NAME = "skipped.jsonl"
+SKIPPED_RECORDS = "skipped.jsonl"
 
 
 class Listing:
@@ -41,7 +38,7 @@ def listing(folder: Folder, staging: Path, task: Task) -> Iterator[Listing]:
         skipped.files.append(folder.publish(path, UNFINISHED))
 
 
-def gather(folder: Folder, results: Sequence[Done], name: str = NAME) -> Skipped:
+def gather(folder: Folder, results: Sequence[Done], name: str = SKIPPED_RECORDS) -> Skipped:
     """Join the tasks' lists."""
     if not (count := sum(done.skipped for done in results)):
         return Skipped()

@@ -6,19 +6,16 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._layouts.writer import Block
-from toksmith.corpus._storage.manifest import SPLITS
-from toksmith.corpus._storage.manifest import Options
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.sink import MOST_TOKENS
-from toksmith.corpus._build.sink import Sink
+from toksmith._core import Tokenizer
+from toksmith.corpus._build.plan import Done, Task
+from toksmith.corpus._build.sink import MOST_TOKENS, Sink
 from toksmith.corpus._build.skipped import listing
 from toksmith.corpus._build.texts import text_blocks
 from toksmith.corpus._build.validation import Validation
 from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage.manifest import SPLITS, Options
 
 
 def write_shards(

@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith import _kernel
-from toksmith._core.batches import batches
+from toksmith._core import in_batches
+from toksmith._core import Batch
+from toksmith._core import Tokenizer
 from toksmith._documents import Batchable, OnBad, read_split
-from toksmith._core.results import Batch
-from toksmith._core.tokenizer import Tokenizer
-from toksmith.corpus._layouts.writer import Block
-from toksmith.corpus._storage.manifest import Options
 from toksmith.corpus._build.plan import Task
 from toksmith.corpus._build.separator import around
 from toksmith.corpus._build.validation import Validation
 from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._storage.manifest import Options
 
 
 def text_blocks(
@@ -30,7 +30,7 @@ def text_blocks(
     before, after = around(tok, options)
     documents = read_task(task, options.field, options.encoding, worker, on_bad)
     inside = False
-    for texts, ends in batches(tok, validation.watch(documents) if validation else documents):
+    for texts, ends in in_batches(tok, validation.watch(documents) if validation else documents):
         batch = tok.encode_batch(texts, worker.threads(), add_special=False)
         is_last = np.array(ends, bool)
         is_first = np.append(not inside, is_last[:-1])

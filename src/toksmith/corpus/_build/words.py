@@ -5,37 +5,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._support.arguments import Paths
-from toksmith._support.arguments import as_paths
-from toksmith._support.arguments import memory_limit
-from toksmith._loading.loader import Loadable
-from toksmith._loading.loader import as_tokenizer
+from toksmith._core import inner
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import Paths, as_paths, memory_limit
 from toksmith.corpus._build import options as _options
 from toksmith.corpus._build import skipped as _skipped
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage import folder_name
-from toksmith.corpus._storage import open_folder
-from toksmith.corpus._storage.manifest import Record
-from toksmith.corpus._storage.manifest import to_bytes
-from toksmith.corpus._storage.output import WORDS
-from toksmith.corpus._storage.output import Output
-from toksmith.corpus._storage.output import read_result
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Plan
-from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.plan import default_shard_size
-from toksmith.corpus._build.plan import make_plan
-from toksmith.corpus._build.plan import make_tasks
-from toksmith.corpus._build.run import Execution
-from toksmith.corpus._build.run import claimed
-from toksmith.corpus._build.run import find_inputs
-from toksmith.corpus._build.run import is_same_run
-from toksmith.corpus._build.run import run_tasks
+from toksmith.corpus._build.plan import Done, Plan, Task, default_shard_size, make_plan, make_tasks
+from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
 from toksmith.corpus._build.texts import read_task
 from toksmith.corpus._build.workers import Worker
-from toksmith.spec import Spec, _canonical
+from toksmith.corpus._storage import Folder, folder_name, open_folder
+from toksmith.corpus._storage.manifest import Record, to_bytes
+from toksmith.corpus._storage.output import WORDS, Output, read_result
+from toksmith.spec import Spec
+from toksmith.spec import fingerprint_of, spec_to_bytes
 
-SKIPPED = f".{_skipped.NAME}"
+SKIPPED_IN_COUNTS = f".{_skipped.SKIPPED_RECORDS}"
 
 
 class Counted(NamedTuple):
@@ -84,7 +69,7 @@ def count_words(
     are those of `build`.
     """
     # The trainer loads on demand, since `build` shares this package and has no use for it.
-    from toksmith.training._options import choose_pipeline
+    from toksmith.training import choose_pipeline
 
     like = None if like is None else as_tokenizer(like)
     pipeline = choose_pipeline(preset, like, pattern, split_digits)
@@ -100,10 +85,10 @@ def count_words(
         max_memory=memory_limit(max_memory),
     )
     tasks = make_tasks(inputs, options.shard_size, field, encoding, options.skip_bad)
-    fingerprint = _canonical.fingerprint(pipeline, _canonical.to_bytes(pipeline))
+    fingerprint = fingerprint_of(pipeline, spec_to_bytes(pipeline))
     plan = make_plan(fingerprint, options, inputs, tasks)
     sources: list[str | Path] = [*files, *(file.path for file in inputs)]
-    sources += [] if like is None else like._files
+    sources += [] if like is None else inner(like).files
     target = Output(folder, (".counts",), sources, bool(force))
     with folder.errors_named():
         finished = read_result(folder, WORDS, _Finished)
@@ -114,7 +99,7 @@ def count_words(
             results = run_tasks(
                 folder, work, tasks, execution, finished.results if finished else ()
             )
-            skipped = _skipped.gather(folder, results, SKIPPED)
+            skipped = _skipped.gather(folder, results, SKIPPED_IN_COUNTS)
             if (record := _Finished(plan=plan, results=tuple(results))) != finished:
                 folder.write(WORDS, to_bytes(record))
     paths = [folder.where(_name(task)) for task in tasks]
@@ -122,8 +107,8 @@ def count_words(
 
 
 def _count(pipeline: Spec, options: _Options, folder: Folder, task: Task, worker: Worker) -> Done:
-    from toksmith.training._counting.counter import count_documents
-    from toksmith.training._counting.word_counts import WordCounts
+    from toksmith.training import count_documents
+    from toksmith.training import WordCounts
 
     with folder.staging() as staging:
         with _skipped.listing(folder, Path(staging), task) as skipped:

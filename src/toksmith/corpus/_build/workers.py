@@ -6,8 +6,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import NamedTuple, TypeAlias
 
 from toksmith._documents import Progress
-from toksmith.corpus._build.plan import Done
-from toksmith.corpus._build.plan import Task
+from toksmith.corpus._build.plan import Done, Task
 
 
 class Worker(NamedTuple):

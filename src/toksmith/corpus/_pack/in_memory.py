@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.model_inputs.result import Numbers
-from toksmith._core.results import Batch
-from toksmith._support.arguments import at_least
+from toksmith._core import Batch, Numbers
+from toksmith._support import at_least
 from toksmith.corpus._pack.plan import Segments, between, checked_rule
 from toksmith.corpus._pack.rows import Block, Packed, lay
 from toksmith.errors import ArgumentError, ArgumentTypeError

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.model_inputs.result import Numbers
-from toksmith._support.arguments import as_int, one_of
+from toksmith._core import Numbers
+from toksmith._support import as_int, one_of
 from toksmith.errors import ArgumentError
 
 METHODS = ("concatenate", "best-fit")

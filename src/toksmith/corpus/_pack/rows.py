@@ -6,9 +6,8 @@ from typing import Any, NamedTuple, SupportsIndex
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.model_inputs.result import Numbers
-from toksmith._support.arguments import as_index
-from toksmith._support.cached import cached_property
+from toksmith._core import Numbers
+from toksmith._support import as_index, cached_property
 from toksmith.corpus._pack.plan import Segments, Totals
 from toksmith.errors import ArgumentError
 

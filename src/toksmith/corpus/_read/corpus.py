@@ -10,10 +10,8 @@ from typing import Any, SupportsIndex, overload
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith._core.model_inputs.result import Numbers
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._support.arguments import as_index, at_least
-from toksmith._support.cached import cached_property
+from toksmith._core import Numbers, Tokenizer
+from toksmith._support import as_index, at_least, cached_property
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._pack.in_memory import Documents
 from toksmith.corpus._storage.contents import read_manifest, shards_of

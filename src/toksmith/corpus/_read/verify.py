@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from multiprocessing.pool import ThreadPool
 
-from toksmith._support.progress import stage_bars
+from toksmith._support import stage_bars
 from toksmith.corpus._layouts.reader import Reader
 from toksmith.corpus._read.corpus import Corpus
 from toksmith.corpus._storage import UNFINISHED
@@ -16,7 +16,7 @@ from toksmith.corpus._storage.manifest import NAME, Lengths, Manifest, formatted
 from toksmith.corpus._storage.packed_manifest import PackedManifest
 from toksmith.corpus._storage.source import Source
 from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
-from toksmith.spec import _canonical
+from toksmith.spec import fingerprint_of, spec_to_bytes
 
 _READERS = 8
 """Files read at once. The wait is for the disk or the network."""
@@ -83,7 +83,7 @@ def _problems(check: Callable[[], None]) -> list[str]:
 def _check_contents(source: Source, manifest: Manifest | PackedManifest) -> None:
     """That the manifest is true of the files that it was written with."""
     spec, record = source.spec(manifest.tokenizer), manifest.tokenizer
-    if _canonical.fingerprint(spec, _canonical.to_bytes(spec)) != record.fingerprint:
+    if fingerprint_of(spec, spec_to_bytes(spec)) != record.fingerprint:
         raise source.damaged(record.file.name, "its fingerprint is not the manifest's")
     if isinstance(manifest, PackedManifest):
         return

@@ -6,7 +6,7 @@ is complete. `toksmith-unfinished/` holds all that only a running or stopped bui
 
 import os
 
-from toksmith._documents.files import is_url
+from toksmith._documents import is_url
 from toksmith.corpus._storage.folder import LOCK, UNFINISHED, Folder
 from toksmith.corpus._storage.local import LocalFolder, on_this_disk
 from toksmith.corpus._storage.remote import RemoteFolder

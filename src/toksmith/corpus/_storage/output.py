@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from toksmith._support.storing import check_apart, would_lose
+from toksmith._support import check_apart, would_lose
 from toksmith.corpus._storage import LOCK, UNFINISHED, Folder
 from toksmith.corpus._storage import manifest as _manifest
 from toksmith.corpus._storage.contents import MANIFESTS, stored_files

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from toksmith._documents.files import is_url
+from toksmith._documents import is_url
 from toksmith.corpus._storage.folder import LOCK, UNFINISHED, Folder
 from toksmith.errors import ArgumentError, MissingExtraError
 

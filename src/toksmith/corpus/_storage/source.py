@@ -9,13 +9,13 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading.loader import load
+from toksmith._core import Tokenizer, inner, tokenizer_of
+from toksmith._loading import load
 from toksmith.corpus._storage import Folder, LocalFolder, folder_name, open_folder
 from toksmith.corpus._storage.checksum import checksum
 from toksmith.corpus._storage.manifest import StoredFile, TokenizerRecord
 from toksmith.errors import FileError, FormatError, NotFoundError, ToksmithError
-from toksmith.formats import _native
+from toksmith.formats import read
 from toksmith.spec import Spec
 
 
@@ -105,17 +105,13 @@ class Source:
         return np.frombuffer(data, dtype)
 
     def spec(self, record: TokenizerRecord) -> Spec:
-        data = self.read(record.file)
-        try:
-            return _native.read(data)
-        except FormatError as error:
-            raise FormatError(f"{self.where(record.file.name)}: {error}") from None
+        return read(self.read(record.file), name=self.where(record.file.name))
 
     def tokenizer(self, record: TokenizerRecord) -> Tokenizer:
         """A local copy is compiled only once, since loading goes through the cache."""
         if self._path is None:
             return Tokenizer(self.spec(record), name=record.name)
-        return Tokenizer._from_compiled(load(self._path / record.file.name)._compiled, record.name)
+        return tokenizer_of(inner(load(self._path / record.file.name)).compiled, record.name)
 
 
 @lru_cache(maxsize=16)

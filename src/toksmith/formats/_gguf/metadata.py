@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
-from toksmith._support.limits import (
+from toksmith._support import (
     DEEPEST_GGUF_ARRAYS,
     LARGEST_GGUF_METADATA,
     MOST_GGUF_KEYS,

@@ -12,6 +12,9 @@ from toksmith.formats._gguf.metadata import Metadata, damaged, unsupported
 from toksmith.formats._gguf.pre import RULES, Rule
 from toksmith.formats._gguf.vocabulary import BYTE, CONTROL, UNKNOWN, USER_DEFINED, Vocabulary
 from toksmith.spec import (
+    BYTE_PIECES,
+    MARKER,
+    NEVER_IN_UTF8,
     NFC,
     BertNormalizer,
     BertSplit,
@@ -38,8 +41,8 @@ from toksmith.spec import (
     WhitespaceSplit,
     WordPiece,
     WordPieceDecoder,
+    spell,
 )
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER, NEVER_IN_UTF8, spell
 
 _NO_LIMIT = 2**31 - 1
 _RWKV_ESCAPE = re.compile(rb"(?s)\\(x[0-9a-f]{2}|.)")

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from toksmith.formats._patterns import GPT2, LLAMA3, O200K, QWEN2
 from toksmith.spec import (
+    MARKER,
     Lowercase,
     Metaspace,
     Normalizer,
@@ -17,7 +18,6 @@ from toksmith.spec import (
     Split,
     Splitter,
 )
-from toksmith.spec._alphabet import MARKER
 
 
 class Rule(NamedTuple):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.formats._gguf.metadata import Metadata, damaged
 from toksmith.spec import AddedToken, Roles, Slot, Template
 

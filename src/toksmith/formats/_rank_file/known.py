@@ -8,9 +8,9 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from toksmith._loading import OPENAI_FILES
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.formats._patterns import LLAMA3, O200K, QWEN2
+from toksmith.formats._published import OPENAI_FILES
 from toksmith.formats._rank_file import special_tokens as specials
 from toksmith.spec import NFC, Normalizer
 

@@ -3,9 +3,9 @@
 from binascii import a2b_base64
 from collections.abc import Iterable
 
-from toksmith._support.limits import MAX_ID, check_id
+from toksmith._support import MAX_ID, check_id
 from toksmith.errors import FormatError
-from toksmith.spec._alphabet import ALPHABET, spell
+from toksmith.spec import ALPHABET, spell
 
 
 def read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:

@@ -3,13 +3,27 @@
 from base64 import b64encode
 from collections.abc import Mapping
 
-from toksmith._engine.patterns import export as patterns
+from toksmith._engine import matches_all, matches_empty, translate_pattern
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples, impossible
 from toksmith.formats._stand_ins import describe_wrapping
-from toksmith.spec import ByteLevel, Digits, LongestMatch, MergeBPE, RankBPE, Spec, Split, Splitter
-from toksmith.spec import _merges as merges
-from toksmith.spec._alphabet import ALPHABET, NEVER_IN_UTF8, spell, unspell
+from toksmith.spec import (
+    ALPHABET,
+    NEVER_IN_UTF8,
+    ByteLevel,
+    Digits,
+    LongestMatch,
+    MergeBPE,
+    RankBPE,
+    Spec,
+    Split,
+    Splitter,
+    effective_merges,
+    merge_disagreements,
+    merges_from_ranks,
+    spell,
+    unspell,
+)
 
 
 def write(spec: Spec, report: Report) -> bytes:
@@ -40,7 +54,7 @@ def _ranks(spec: Spec, report: Report) -> dict[str, int]:
     if isinstance(model, MergeBPE):
         if model.continuing_prefix or model.end_suffix:
             raise impossible("a rank file can't mark the start or the end of a word in its pieces")
-        used = merges.in_use(model.merges)
+        used = effective_merges(model.merges)
         made = {*ALPHABET, *map("".join, used)}
         for token in spec.added_tokens:
             if ranks.get(token.text) == token.id and token.text not in made:
@@ -50,7 +64,7 @@ def _ranks(spec: Spec, report: Report) -> dict[str, int]:
         ranks = {piece: i for piece, i in ranks.items() if unspell(piece) is not None}
 
     if isinstance(model, MergeBPE):
-        if odd := merges.disagreements(used, merges.from_ranks(ranks)):
+        if odd := merge_disagreements(used, merges_from_ranks(ranks)):
             report.losses.append(
                 "tiktoken merges in order of id and not by the merge list, which makes these "
                 f"pieces differently or at another time: {examples(odd)}"
@@ -93,15 +107,15 @@ def _words(step: Splitter, report: Report) -> str | None:
     """A pattern whose matches are the step's words."""
     if isinstance(step, Split):
         try:
-            source = patterns.translate(step.pattern, "tiktoken").source
+            source = translate_pattern(step.pattern, "tiktoken").source
         except UnsupportedError:
             report.losses.append(f"tiktoken may read {step.pattern.source!r} differently")
             return step.pattern.source
         if step.behavior == "removed" and step.invert:
             return source
-        if step.behavior == "isolated" and patterns.matches_all(step.pattern):
+        if step.behavior == "isolated" and matches_all(step.pattern):
             return source
-        if step.behavior == "isolated" and not patterns.matches_empty(step.pattern):
+        if step.behavior == "isolated" and not matches_empty(step.pattern):
             return rf"(?:{source})|(?:(?!{source})[\s\S])+"  # tiktoken drops what doesn't match
     report.losses.append(f"tiktoken's pattern can't do what this step does: {step!r:.200}")
     if isinstance(step, Digits):

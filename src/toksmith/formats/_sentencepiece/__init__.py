@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
-from toksmith._support.limits import LARGEST_SENTENCEPIECE, check_id
+from toksmith._support import LARGEST_SENTENCEPIECE, check_id
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
 from toksmith.spec import (
+    BYTE_PIECES,
     AddedToken,
     Characters,
     Config,
@@ -24,7 +25,6 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
 )
-from toksmith.spec._alphabet import BYTE_PIECES
 
 _RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
 

@@ -7,6 +7,8 @@ from msgspec.structs import replace
 from toksmith.formats._report import Report, examples, impossible
 from toksmith.formats._stand_ins import placeholder
 from toksmith.spec import (
+    BYTE_PIECES,
+    MARKER,
     ByteLevel,
     Characters,
     MergeBPE,
@@ -27,10 +29,13 @@ from toksmith.spec import (
     Unigram,
     WhitespaceSplit,
     WholeWords,
+    effective_merges,
+    kinds,
+    merge_disagreements,
+    merges_from_ranks,
+    names,
+    reserved,
 )
-from toksmith.spec import _merges as merges
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER
-from toksmith.spec._facts import kinds, names, reserved
 
 Rewritten: TypeAlias = ScoreBPE | Unigram | WholeWords | Characters
 
@@ -179,7 +184,7 @@ def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, 
     """Scores that fall in the order of the merges."""
     if source.continuing_prefix or source.end_suffix:
         raise impossible("SentencePiece can't mark the start or the end of a word in its pieces")
-    used = merges.in_use(source.merges)
+    used = effective_merges(source.merges)
     places = {left + right: place for place, (left, right) in enumerate(used)}
     apart = reserved(target) | {*target.kinds.user_defined}
     ranks = {
@@ -189,7 +194,7 @@ def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, 
     }
     whole = {target.pieces[i] for i in target.kinds.user_defined}
     needed = [pair for pair in used if "".join(pair) not in whole]
-    if odd := merges.disagreements(needed, merges.from_ranks(ranks)):
+    if odd := merge_disagreements(needed, merges_from_ranks(ranks)):
         report.losses.append(
             "SentencePiece joins any pair that makes a piece, so it makes these differently from "
             f"the merge list: {examples(odd)}"

@@ -8,6 +8,7 @@ from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceTy
 from toksmith.formats._sentencepiece.rewrite import Rewritten, rewrite
 from toksmith.formats._stand_ins import describe_wrapping
 from toksmith.spec import (
+    BYTE_PIECES,
     Characters,
     ScoreBPE,
     SentencePieceDecoder,
@@ -15,9 +16,8 @@ from toksmith.spec import (
     Spec,
     Unigram,
     WholeWords,
+    kinds,
 )
-from toksmith.spec._alphabet import BYTE_PIECES
-from toksmith.spec._facts import kinds
 
 _MODEL_TYPES: Mapping[type, ModelType] = {
     Unigram: ModelType.UNIGRAM,

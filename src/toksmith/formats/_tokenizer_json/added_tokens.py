@@ -2,7 +2,7 @@
 
 import msgspec
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.formats._tokenizer_json.node import Node
 from toksmith.spec import AddedToken, Model
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, TypeId
 from toksmith.spec import AddedToken, Config, Model, Padding, Roles, Truncation
 

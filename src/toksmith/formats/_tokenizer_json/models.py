@@ -7,11 +7,13 @@ from typing import cast
 
 import msgspec
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.errors import FormatError
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, damaged, unsupported
 from toksmith.formats._tokenizer_json.scores import parse_score
 from toksmith.spec import (
+    BYTE_PIECES,
+    IN_UTF8,
     ByteLevel,
     MergeBPE,
     Metaspace,
@@ -21,8 +23,8 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
     WordPiece,
+    spell,
 )
-from toksmith.spec._alphabet import BYTE_PIECES, IN_UTF8, spell
 
 
 def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:

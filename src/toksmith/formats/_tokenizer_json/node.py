@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
-from toksmith._support.limits import DEEPEST_STEPS, MOST_SLOTS, MOST_STEPS, check
+from toksmith._support import DEEPEST_STEPS, MOST_SLOTS, MOST_STEPS, check_limit
 from toksmith.errors import FormatError, UnsupportedError
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ class Node:
 
     def children(self, key: str) -> list["Node"]:
         items = self.get(key, list[msgspec.Raw])
-        check(len(items), MOST_SLOTS, f"items in {key}")
+        check_limit(len(items), MOST_SLOTS, f"items in {key}")
         return [Node(item, (*self._path, f"{key}[{i}]")) for i, item in enumerate(items)]
 
     def steps(self, key: str, readers: Readers[T]) -> tuple[T, ...]:
@@ -89,7 +89,7 @@ class Node:
         steps: list[T] = []
         for node in nodes:
             steps += node._read(readers)
-            check(len(steps), MOST_STEPS, f"steps in {key}")
+            check_limit(len(steps), MOST_STEPS, f"steps in {key}")
         return tuple(steps)
 
     def _read(self, readers: Readers[T]) -> Iterable[T]:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import TypeAlias
 
-from toksmith._support.limits import MOST_SLOTS, check, check_id
+from toksmith._support import MOST_SLOTS, check_id, check_limit
 from toksmith.formats._tokenizer_json.node import Id, Node, Readers, TypeId, damaged, unsupported
 from toksmith.spec import Slot, Template, TrimOffsets
 
@@ -41,7 +41,7 @@ def _run(wrappers: Sequence[_Wrapper], texts: Sequence[Slot], add: bool = True) 
 
 
 def _check_size(slots: int) -> None:
-    check(slots, MOST_SLOTS, "ids in a template")
+    check_limit(slots, MOST_SLOTS, "ids in a template")
 
 
 def _texts(slots: Sequence[Slot]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from toksmith._support.limits import MOST_UNLISTED_TOKENS, check
+from toksmith._support import MOST_UNLISTED_TOKENS, check_limit
 from toksmith.errors import UnsupportedError
 from toksmith.formats._transformers import families
 from toksmith.formats._transformers.families import Family
@@ -75,7 +75,7 @@ def _add_to_sentencepiece(tokens: Tokens, settings: Settings, family: Family) ->
         if token.special or known is None:  # the model itself keeps its user-defined pieces whole
             tokens.add(replace(token, normalized=False), token_id)
     count = settings.get("extra_ids", int, family.sentinels) if family.sentinels else 0
-    for number in reversed(range(check(count, MOST_UNLISTED_TOKENS, "extra_ids"))):
+    for number in reversed(range(check_limit(count, MOST_UNLISTED_TOKENS, "extra_ids"))):
         tokens.add_missing([Token(f"<extra_id_{number}>", special=True)])
 
 

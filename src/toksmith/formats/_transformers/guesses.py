@@ -9,8 +9,7 @@ from toksmith.formats._evidence import MANY, some
 from toksmith.formats._transformers import families
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import Settings
-from toksmith.spec import BertNormalizer, Digits, Split, Splitter
-from toksmith.spec._alphabet import MARKER
+from toksmith.spec import MARKER, BertNormalizer, Digits, Split, Splitter
 
 _IDEOGRAPH = re.compile("[\u3400-\u4dbf\u4e00-\u9fff]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, TypeVar
 import msgspec
 
 from toksmith._documents import as_text
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.errors import DocumentError, FormatError
 
 T = TypeVar("T")

@@ -9,6 +9,7 @@ from toksmith.formats._tokenizer_json.steps import GPT2_SPLIT
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import Settings
 from toksmith.spec import (
+    MARKER,
     BertNormalizer,
     ByteLevel,
     Metaspace,
@@ -20,7 +21,6 @@ from toksmith.spec import (
     StripPieces,
     TrimOffsets,
 )
-from toksmith.spec._alphabet import MARKER
 
 
 def with_stated_steps(spec: Spec, settings: Settings, family: Family) -> Spec:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from toksmith._support.limits import check_id
+from toksmith._support import check_id
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import ROLES, Settings, Token
 from toksmith.spec import AddedToken, Roles, Spec

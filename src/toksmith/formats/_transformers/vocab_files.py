@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from toksmith import spec as steps
-from toksmith._support.limits import LONGEST_TOKEN, check, check_id
+from toksmith._support import LONGEST_TOKEN, check_id, check_limit
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.formats import _evidence
 from toksmith.formats._patterns import QWEN2
@@ -85,7 +85,7 @@ def _json_vocab(data: bytes) -> _Vocab | None:
 def _text_vocab(data: bytes, settings: Settings) -> _Vocab | None:
     """A line's number is its id. A repeated piece has its last line's, as in tokenizers."""
     unknown = _unknown_token(settings, "[UNK]").encode()
-    check(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
+    check_limit(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
     if b"\0" in data[:64] or not re.search(
         rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data
     ):

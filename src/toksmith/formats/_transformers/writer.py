@@ -1,12 +1,13 @@
-"""tokenizer_config.json, which tells transformers what tokenizer.json can't."""
+"""Writes a folder for transformers: tokenizer.json, and a config with what that can't say."""
 
+from msgspec import json
 from msgspec.structs import asdict
 
 from toksmith.formats._report import Report
-from toksmith.formats._tokenizer_json.writer.file import added_token
+from toksmith.formats._tokenizer_json.writer import in_tokenizers_steps
+from toksmith.formats._tokenizer_json.writer.file import added_token, document
 from toksmith.formats._tokenizer_json.writer.json import Json
-from toksmith.spec import Spec
-from toksmith.spec._facts import names
+from toksmith.spec import Spec, names
 
 _OWN_SETTINGS = frozenset(
     {
@@ -35,7 +36,14 @@ def foreign_settings(fields: Json) -> list[str]:
     ]
 
 
-def document(spec: Spec, report: Report) -> Json:
+def write(spec: Spec, report: Report) -> tuple[bytes, bytes]:
+    """Give the contents of tokenizer.json and of tokenizer_config.json."""
+    spec = in_tokenizers_steps(spec, report)
+    config = json.format(json.encode(_document(spec, report)))
+    return json.encode(document(spec)), config
+
+
+def _document(spec: Spec, report: Report) -> Json:
     config = spec.config
     fields: Json = {
         # A model's own class would build its own pipeline, and ignore the file's.

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from toksmith import _kernel
 from toksmith.errors import ArgumentError
-from toksmith.spec import Spec
-from toksmith.spec._facts import is_byte_level
+from toksmith.spec import Spec, is_byte_level
 from toksmith.training._watching import Watcher
 
 

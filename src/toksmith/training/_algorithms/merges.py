@@ -8,9 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from toksmith import _kernel
-from toksmith._support import limits
-from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece
-from toksmith.spec._facts import affixes, is_byte_level
+from toksmith._support import LONGEST_PIECE
+from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece, affixes, is_byte_level
 from toksmith.training._algorithms.job import Job
 from toksmith.training._presets import WORD_END, is_classic
 from toksmith.training._watching import Watcher
@@ -113,7 +112,7 @@ def within_reach(model: Model, length: int) -> int:
     """`length`, or less if the model could never match a piece of so many characters."""
     if not isinstance(model, WordPiece | LongestMatch):
         return length
-    room = limits.LONGEST_PIECE - len(affixes(model)[0].encode())
+    room = LONGEST_PIECE - len(affixes(model)[0].encode())
     return min(length, room // 4, getattr(model, "max_characters", length))
 
 

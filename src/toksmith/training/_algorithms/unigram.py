@@ -9,8 +9,7 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from toksmith import _kernel
-from toksmith.spec import Model
-from toksmith.spec._alphabet import BYTE_PIECES
+from toksmith.spec import BYTE_PIECES, Model
 from toksmith.training._algorithms.job import Job
 from toksmith.training._watching import Watcher
 

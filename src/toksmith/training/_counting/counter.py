@@ -6,11 +6,9 @@ from typing import TypeAlias
 from msgspec.structs import replace
 
 from toksmith import _kernel, spec
-from toksmith._core.batches import batches
-from toksmith._core.tokenizer import Tokenizer
+from toksmith._core import Tokenizer, in_batches, inner
 from toksmith._documents import Batchable, Document, Utf8Document
-from toksmith.spec import ByteLevel, Spec
-from toksmith.spec._alphabet import ALPHABET
+from toksmith.spec import ALPHABET, ByteLevel, Spec
 from toksmith.training._presets import is_classic
 from toksmith.training._splitting import word_splitters
 
@@ -50,7 +48,7 @@ def count_documents(
     steps = counting_steps(source)
     tok = Tokenizer(steps)
     counter = new_counter(source, max_memory)
-    for texts, _ in batches(tok, documents, MOST_UNCUT):
-        counter.count(tok._engine, texts, threads)
+    for texts, _ in in_batches(tok, documents, MOST_UNCUT):
+        counter.count(inner(tok).engine, texts, threads)
     spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
     return counter.finish(list(map(ord, spelling))), counter.pruned()

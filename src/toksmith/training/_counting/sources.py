@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from toksmith._documents import File, find_files, read_documents, read_for_encoding
-from toksmith._support.arguments import PathName, Paths, Texts, as_paths, checked_texts
-from toksmith._support.progress import StageProgress
+from toksmith._support import PathName, Paths, StageProgress, Texts, as_paths, checked_texts
 from toksmith.errors import ArgumentError
 from toksmith.spec import Spec
 from toksmith.training._counting.counter import Documents, count_documents
@@ -22,7 +21,7 @@ class Source(NamedTuple):
     weight: float
 
 
-def sources(
+def find_sources(
     texts: Texts | None,
     files: Paths | None,
     weights: Weights | None = None,

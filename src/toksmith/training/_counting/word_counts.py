@@ -15,8 +15,7 @@ from typing import Annotated
 import msgspec
 
 from toksmith import _kernel
-from toksmith._support.arguments import as_path
-from toksmith._support.storing import Kind, start_of, store
+from toksmith._support import Kind, as_path, start_of, store
 from toksmith.errors import (
     ArgumentError,
     ArgumentTypeError,
@@ -25,7 +24,7 @@ from toksmith.errors import (
     NotFoundError,
     UnsupportedError,
 )
-from toksmith.spec import Spec, _canonical
+from toksmith.spec import Spec, spec_from_bytes, spec_to_bytes
 from toksmith.training._counting.counter import counting_steps, new_counter, with_counts
 
 VERSION = 1
@@ -125,7 +124,7 @@ class WordCounts:
     def _to_bytes(self) -> bytes:
         words = self._words
         buffers = [memoryview(data) for data in (words.text(), words.ends(), words.counts())]
-        pipeline = _canonical.to_bytes(self._pipeline)
+        pipeline = spec_to_bytes(self._pipeline)
         body = msgspec.msgpack.encode(_Body(pipeline, self._pruned, *buffers))
         return _HEADER.pack(_MAGIC, VERSION, hashlib.sha256(body).digest()) + body
 
@@ -145,7 +144,7 @@ def _from_bytes(data: bytes) -> WordCounts:
         raise _damaged()
     try:
         body = msgspec.msgpack.decode(stored, type=_Body)
-        pipeline = _canonical.from_bytes(body.pipeline)
+        pipeline = spec_from_bytes(body.pipeline)
     except msgspec.DecodeError as error:
         raise UnsupportedError(
             f"a newer toksmith counted these words ({error}). Upgrade."

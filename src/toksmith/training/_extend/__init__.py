@@ -3,16 +3,15 @@
 import warnings
 from collections.abc import Iterable
 
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._loading.loader import check_tokenizer
-from toksmith._support.arguments import Paths, Texts, checked_texts, memory_limit, optional_count
+from toksmith._core import Tokenizer
+from toksmith._loading import check_tokenizer
+from toksmith._support import Paths, Texts, checked_texts, memory_limit, optional_count
 from toksmith.errors import ArgumentError
-from toksmith.spec import Characters
-from toksmith.spec._facts import unknown_id
+from toksmith.spec import Characters, unknown_id
 from toksmith.training import _options as options
 from toksmith.training import _shortfall
 from toksmith.training._counting.held_out import HeldOut
-from toksmith.training._counting.sources import Weights, count_sources, sources
+from toksmith.training._counting.sources import Weights, count_sources, find_sources
 from toksmith.training._counting.word_counts import WordCounts
 from toksmith.training._extend import listed as _listed
 from toksmith.training._extend.continuing import Wish, learn_more, with_trainers_cuts
@@ -67,7 +66,7 @@ def extend(
         if not has_corpus:
             raise ArgumentError("there is nothing to learn from. Give texts or files.")
         with watching(progress, trace) as watcher:
-            found = sources(
+            found = find_sources(
                 texts, files, weights, field=field, encoding=encoding, progress=watcher.progress
             )
             if unseen is None:

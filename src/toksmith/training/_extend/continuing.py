@@ -6,11 +6,22 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from toksmith import _kernel
-from toksmith._core.probing import model_alone
-from toksmith._engine.unicode import all_in
-from toksmith.spec import Characters, Digits, Spec, Unigram, WholeWords
-from toksmith.spec._alphabet import BYTE_PIECES, MARKER
-from toksmith.spec._facts import affixes, has_byte_fallback, kinds, reserved, unknown_id
+from toksmith._core import model_alone
+from toksmith._engine import all_in
+from toksmith.spec import (
+    BYTE_PIECES,
+    MARKER,
+    Characters,
+    Digits,
+    Spec,
+    Unigram,
+    WholeWords,
+    affixes,
+    has_byte_fallback,
+    kinds,
+    reserved,
+    unknown_id,
+)
 from toksmith.training._algorithms import merges, unigram
 from toksmith.training._counting.counter import with_counts
 from toksmith.training._extend.growing import NewPiece, grown, texts_in_use

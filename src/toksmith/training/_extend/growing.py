@@ -6,9 +6,17 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from toksmith.spec import AddedToken, MergeBPE, Model, RankBPE, ScoreBPE, Spec, Unigram
-from toksmith.spec._alphabet import spell
-from toksmith.spec._facts import names
+from toksmith.spec import (
+    AddedToken,
+    MergeBPE,
+    Model,
+    RankBPE,
+    ScoreBPE,
+    Spec,
+    Unigram,
+    names,
+    spell,
+)
 
 _FLOAT_BITS = 23
 

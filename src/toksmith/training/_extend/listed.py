@@ -14,13 +14,10 @@ from itertools import accumulate
 from msgspec.structs import replace
 
 from toksmith import _kernel, spec
-from toksmith._core import probing
-from toksmith._core.tokenizer import Tokenizer
-from toksmith._engine.unicode import all_in
+from toksmith._core import Tokenizer, model_alone, words_after
+from toksmith._engine import all_in
 from toksmith.errors import ArgumentError
-from toksmith.spec import AddedToken, Spec
-from toksmith.spec._alphabet import spell
-from toksmith.spec._facts import affixes, unknown_id
+from toksmith.spec import AddedToken, Spec, affixes, spell, unknown_id
 from toksmith.training._extend.continuing import Wish, learn_more
 from toksmith.training._extend.growing import NewPiece, grown, size_of, texts_in_use, with_added
 from toksmith.training._splitting import space_marker
@@ -142,7 +139,7 @@ def _words_of(token: str, source: Spec) -> tuple[str, ...]:
         return (token,)
     marker = space_marker(source) or spell(b" ") * (spec.PrefixSpace() in source.splitters)
     text = token.replace(marker or " ", " ")
-    words = probing.words(text, source.normalizers, source.splitters)
+    words = words_after(text, source.normalizers, source.splitters)
     spaces = len(text) - len(text.lstrip(" "))
     if words and marker and (spaces or not _is_word(text)):
         words[0] = marker * spaces + words[0].lstrip(marker)
@@ -162,7 +159,7 @@ def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
 
     in_use = texts_in_use(source)
     words = [word for word in words if word not in in_use]
-    pieces = list(map(NewPiece, words, _old_ids(probing.model_alone(source), words)))
+    pieces = list(map(NewPiece, words, _old_ids(model_alone(source), words)))
     result = grown(source, pieces)
     if (kinds := getattr(result.model, "kinds", None)) is not None:
         kept = (*kinds.user_defined, *range(size_of(source), size_of(result)))

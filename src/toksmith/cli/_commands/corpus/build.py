@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 import toksmith
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
@@ -113,10 +113,9 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
     if result.get("rewritten") and settings["split_replies"]:
         print_line(f"Split {counted(result['rewritten'], 'chat')} by reply.")
     if result["skipped"]:
-        from toksmith.corpus._build import skipped as _skipped
-        from toksmith.corpus._build import words
+        from toksmith.corpus import SKIPPED_IN_COUNTS, SKIPPED_RECORDS
 
-        listed = words.SKIPPED if count_words else _skipped.NAME
+        listed = SKIPPED_IN_COUNTS if count_words else SKIPPED_RECORDS
         skipped = counted(result["skipped"], "bad record")
         print_line(visible(f"Skipped {skipped}, listed in {result['path'].rstrip('/')}/{listed}."))
 

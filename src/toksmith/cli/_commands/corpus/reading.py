@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 import toksmith
-from toksmith._support.display import counted, visible
+from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import (

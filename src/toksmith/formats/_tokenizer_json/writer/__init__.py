@@ -1,4 +1,4 @@
-"""Hugging Face's tokenizer.json, alone or in a folder for transformers.
+"""Writes Hugging Face's tokenizer.json.
 
 A Spec is first rewritten as one that has only tokenizers' steps, and that is written as it is.
 """
@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from toksmith.formats._report import Report
 from toksmith.formats._tokenizer_json.writer import added_tokens, file, rewrite_model
 from toksmith.formats._tokenizer_json.writer import rewrite_steps as steps
-from toksmith.formats._transformers import writer
 from toksmith.spec import Spec
 
 
@@ -20,17 +19,10 @@ def write(spec: Spec, report: Report) -> bytes:
             f"The file keeps its source's {' and '.join(saved)}, which tokenizers applies to every "
             "text until told not to."
         )
-    return json.encode(file.document(rewrite(spec, report)))
+    return json.encode(file.document(in_tokenizers_steps(spec, report)))
 
 
-def write_folder(spec: Spec, report: Report) -> tuple[bytes, bytes]:
-    """Give the contents of tokenizer.json and of tokenizer_config.json."""
-    spec = rewrite(spec, report)
-    config = json.format(json.encode(writer.document(spec, report)))
-    return json.encode(file.document(spec)), config
-
-
-def rewrite(spec: Spec, report: Report) -> Spec:
+def in_tokenizers_steps(spec: Spec, report: Report) -> Spec:
     model = spec.model
     spec = replace(
         spec,

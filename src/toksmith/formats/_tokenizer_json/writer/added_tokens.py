@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from toksmith.formats._report import Report, examples
 from toksmith.formats._stand_ins import placeholder
-from toksmith.spec import NFC, AddedToken, ByteLevel, MergeBPE, Spec, Unigram
-from toksmith.spec._alphabet import unspell
+from toksmith.spec import NFC, AddedToken, ByteLevel, MergeBPE, Spec, Unigram, unspell
 
 
 def place(spec: Spec, report: Report) -> Spec:

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from toksmith.formats._tokenizer_json.writer import json
 from toksmith.formats._tokenizer_json.writer.json import Json
-from toksmith.spec import AddedToken, Config, Slot, Spec, Template
-from toksmith.spec._facts import names
+from toksmith.spec import AddedToken, Config, Slot, Spec, Template, names
 
 
 def document(spec: Spec) -> Json:

@@ -9,17 +9,20 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith._engine.patterns.export import escape, one_of
+from toksmith._engine import escape_pattern, pattern_for_any
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples
 from toksmith.formats._tokenizer_json.writer.scores import spell_score
 from toksmith.spec import (
+    ALPHABET,
+    MARKER,
     AddedToken,
     ByteLevel,
     Characters,
     LongestMatch,
     MergeBPE,
     Model,
+    Pair,
     Pattern,
     Prepend,
     RankBPE,
@@ -30,10 +33,12 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
     WordPiece,
+    kinds,
+    merges_from_ranks,
+    ranks_of,
+    reserved,
+    unsafe_ties,
 )
-from toksmith.spec import _merges as merges
-from toksmith.spec._alphabet import ALPHABET, MARKER
-from toksmith.spec._facts import kinds, reserved
 
 _ANY_LENGTH = 2**31 - 1
 
@@ -50,9 +55,9 @@ def _rank_bpe(spec: Spec, model: RankBPE, report: Report) -> Spec:
 
 
 def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
-    ranks = merges.ranks_of(model)
+    ranks = ranks_of(model)
     pairs = _merges(ranks, report)
-    if tied := merges.unsafe_ties(pairs, ranks):
+    if tied := unsafe_ties(pairs, ranks):
         report.losses.append(
             "of pieces with equal scores SentencePiece makes the leftmost first, and a merge list "
             f"has a fixed order: {examples(tied)}"
@@ -70,8 +75,8 @@ def _characters(spec: Spec, model: Characters, report: Report) -> Spec:
     return _with_kinds(spec, MergeBPE(model.pieces, (), False, *fields), report)
 
 
-def _merges(ranks: Mapping[str, int], report: Report) -> tuple[merges.Pair, ...]:
-    pairs = merges.from_ranks(ranks)
+def _merges(ranks: Mapping[str, int], report: Report) -> tuple[Pair, ...]:
+    pairs = merges_from_ranks(ranks)
     if lost := [left + right for left, right in pairs if left not in ranks or right not in ranks]:
         report.losses.append(
             f"no merge can make these, as one of their characters has no piece: {examples(lost)}"
@@ -110,7 +115,7 @@ def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
     made = {left + right for left, right in model.merges}
     joined = {(left[-1], right[0]) for left, right in model.merges}
     pieces = dict.fromkeys(filter(None, model.pieces))
-    cuts: dict[merges.Pair, None] = {}
+    cuts: dict[Pair, None] = {}
     uncut = []
     for piece in sorted(pieces.keys() - made - set(whole)):
         places = [pair for pair in pairwise(piece) if pair not in joined]
@@ -124,8 +129,8 @@ def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
         report.losses.append(
             f"a text that is just one of these pieces gets its id: {examples(uncut)}"
         )
-    options = [escape(piece) for piece in sorted(whole, key=len, reverse=True)]
-    options += [f"(?<={escape(left)})(?={escape(right)})" for left, right in cuts]
+    options = [escape_pattern(piece) for piece in sorted(whole, key=len, reverse=True)]
+    options += [f"(?<={escape_pattern(left)})(?={escape_pattern(right)})" for left, right in cuts]
     return Split(Pattern("|".join(options), "oniguruma"))
 
 
@@ -183,7 +188,7 @@ def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
     byte_level = ByteLevel() in (*spec.normalizers, *spec.splitters)
     splitters = [*spec.splitters]
     if not (byte_level and letters.issuperset(ALPHABET)):
-        splitters.append(Split(Pattern(one_of(letters, negated=True), "oniguruma")))
+        splitters.append(Split(Pattern(pattern_for_any(letters, negated=True), "oniguruma")))
         unknown = _pieces(model, [] if model.unknown is None else [model.unknown])
         added = {token.text for token in spec.added_tokens}
         if lost := [p for p in pieces if not letters.issuperset(p) and p not in {*unknown, *added}]:
@@ -206,8 +211,8 @@ def _between_pieces(pieces: Sequence[str], space: str) -> Split:
     before_space = {left for left, right in pairs if right == space}
     inner = {right for left, right in pairs if left != space}
     source = (
-        f"(?<={one_of(before_space, negated=True)}){space}"
-        f"|(?<!{space}){one_of({*inner, space}, negated=True)}"
+        f"(?<={pattern_for_any(before_space, negated=True)}){space}"
+        f"|(?<!{space}){pattern_for_any({*inner, space}, negated=True)}"
     )
     return Split(Pattern(source, "oniguruma"), "merged_with_next")
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from toksmith._engine.patterns import export as patterns
+from toksmith._engine import matches_all, translate_pattern
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples
 from toksmith.spec import (
+    MARKER,
     ByteFallback,
     Decoder,
     Fuse,
@@ -23,7 +24,6 @@ from toksmith.spec import (
     Splitter,
     StripPieces,
 )
-from toksmith.spec._alphabet import MARKER
 
 
 def normalizers(step: Normalizer, report: Report) -> Iterator[Normalizer]:
@@ -39,7 +39,7 @@ def splitter(step: Splitter, report: Report) -> Splitter:
     if not isinstance(step, Split) or step.pattern.dialect != "tiktoken":
         return step
     pattern = _pattern(step.pattern, report)
-    if step.behavior == "removed" and step.invert and patterns.matches_all(step.pattern):
+    if step.behavior == "removed" and step.invert and matches_all(step.pattern):
         return Split(pattern)  # the usual form, which other readers of the format expect
     return replace(step, pattern=pattern)
 
@@ -66,7 +66,7 @@ def _pattern(pattern: Pattern, report: Report) -> Pattern:
     if pattern.dialect != "tiktoken":
         return pattern
     try:
-        return patterns.translate(pattern, "oniguruma")
+        return translate_pattern(pattern, "oniguruma")
     except UnsupportedError:
         report.losses.append(f"Oniguruma may read {pattern.source!r} differently from tiktoken")
         return Pattern(pattern.source, "oniguruma")

@@ -1,0 +1,77 @@
+"""Plumbing that knows nothing of tokenizers: arguments, limits, display, progress and files."""
+
+from typing import TYPE_CHECKING
+
+from toksmith._support.arguments import (
+    PathName,
+    Paths,
+    Texts,
+    as_index,
+    as_int,
+    as_path,
+    as_paths,
+    at_least,
+    bytes_in,
+    check_text,
+    checked_texts,
+    in_order,
+    memory_limit,
+    one_of,
+    optional_count,
+)
+from toksmith._support.cache import cache_folder, stamp, still_intact, temporary_folder
+from toksmith._support.lazy import cached_property, lazily
+from toksmith._support.limits import (
+    DEEPEST_GGUF_ARRAYS,
+    DEEPEST_PATTERN,
+    DEEPEST_STEPS,
+    FULL_PATTERNS,
+    LARGEST_FILE,
+    LARGEST_GGUF_METADATA,
+    LARGEST_SENTENCEPIECE,
+    LARGEST_SIDECARS,
+    LONG_PIECE,
+    LONGEST_INSERTION,
+    LONGEST_PADDING,
+    LONGEST_PATTERN,
+    LONGEST_PIECE,
+    LONGEST_TOKEN,
+    MAX_ID,
+    MOST_ADDED_BY_NORMALIZING,
+    MOST_GGUF_KEYS,
+    MOST_GGUF_VALUES,
+    MOST_GROWTH,
+    MOST_GROWTH_IN_DECODING,
+    MOST_LONG_SIZES,
+    MOST_MERGES,
+    MOST_RANGES,
+    MOST_REPEATS,
+    MOST_SLOTS,
+    MOST_STEPS,
+    MOST_UNLISTED_TOKENS,
+    SECONDS_PER_CHARACTER,
+    SPARE_SECONDS,
+    check_id,
+    check_limit,
+)
+from toksmith._support.storing import (
+    Kind,
+    check_apart,
+    check_output,
+    start_of,
+    store,
+    store_together,
+    would_lose,
+    write_atomically,
+)
+
+# A cached load needs neither of these.
+if TYPE_CHECKING:
+    from toksmith._support.display import PALETTE, counted, token_label, visible, where_they_part
+    from toksmith._support.progress import StageProgress, stage_bars, unwatched
+else:
+    _LAZY = {
+        "display": "PALETTE counted token_label visible where_they_part",
+        "progress": "StageProgress stage_bars unwatched",
+    }
+    __getattr__, __dir__ = lazily(globals(), _LAZY)

@@ -1,0 +1,1 @@
+"""The commands. The command `name` is the function `name` in the module `name`."""

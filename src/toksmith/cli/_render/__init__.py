@@ -1,0 +1,1 @@
+"""Printing results, safely for a terminal, a pipe or a spreadsheet."""
