@@ -57,7 +57,8 @@ std::vector<Bytes> read_pieces(const nb::list& pieces) {
 
 void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out) {
   const HoldGil gil;
-  const nb::object module = run_python(PyImport_ImportModule, "toksmith._engine.patterns.regex_search");
+  const nb::object module =
+      run_python(PyImport_ImportModule, "toksmith._engine.patterns.regex_search");
   const nb::object search = module.attr("search");
   const nb::tuple arguments = nb::make_tuple(to_bytes(source), to_bytes(dialect), to_bytes(text));
   const View result(run_python(PyObject_CallObject, search.ptr(), arguments.ptr()));

@@ -1,8 +1,10 @@
 import base64
 import os
 import random
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -32,7 +34,7 @@ def ranks(tmp_path):
 def test_a_second_load_neither_reads_the_source_nor_compiles(folder, ranks, settled, monkeypatch):
     first = toksmith.load(ranks, pattern=PATTERN)
     monkeypatch.delattr(Compiled, "from_spec")
-    monkeypatch.delattr(cache, "key_for")
+    monkeypatch.delattr("toksmith._loading.loader.image_key")
     second = toksmith.load(ranks, pattern=PATTERN)
     assert second.encode("ab a") == [256, 32, 97]
     assert second.spec == first.spec
@@ -125,6 +127,25 @@ import toksmith, toksmith.compat.tiktoken
 toksmith.load({str(ranks)!r}, pattern={PATTERN!r})
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_an_edit_in_a_checkout_counts_with_no_new_build(folder, ranks, tmp_path):
+    package = shutil.copytree(Path(toksmith.__file__).parent, tmp_path / "src" / "toksmith")
+    shutil.copy(toksmith._kernel.__file__, package)
+    (tmp_path / "CMakeLists.txt").touch()
+    load = f"import toksmith; toksmith.load({str(ranks)!r}, pattern={PATTERN!r})"
+    path = os.pathsep.join([str(package.parent), *sys.path])
+
+    def images_after_a_load():
+        # With -S, no editable install can lead the import back to the real sources.
+        program = [sys.executable, "-S", "-c", load]
+        subprocess.run(program, env=os.environ | {"PYTHONPATH": path}, check=True)
+        return len(list(folder.glob("*.image")))
+
+    assert images_after_a_load() == images_after_a_load() == 1
+    with (package / "_engine" / "compiler.py").open("a") as source:
+        source.write("# An edit.\n")
+    assert images_after_a_load() == 2
 
 
 def test_a_cached_load_imports_no_heavy_package(gpt2):

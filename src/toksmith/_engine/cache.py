@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from toksmith import _kernel
 from toksmith._engine.compiled import Compiled
-from toksmith._support import cache_folder, write_atomically
+from toksmith._support import build_id, cache_folder, write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _HUGE_PAGE = 2 << 20
 def image_key(contents: Sequence[bytes], options: str) -> str:
     import hashlib
 
-    digest = hashlib.sha256(ascii((_kernel.BUILD, options, list(map(len, contents)))).encode())
+    digest = hashlib.sha256(ascii((build_id(), options, list(map(len, contents)))).encode())
     for content in contents:
         digest.update(content)
     return digest.hexdigest()
@@ -82,7 +82,7 @@ def _folder() -> Path:
 
 
 def _image(key: str) -> Path:
-    return _folder() / f"{_kernel.BUILD[:8]}-{key}.image"
+    return _folder() / f"{build_id()[:8]}-{key}.image"
 
 
 def _pointer(source_stamp: bytes) -> Path:

@@ -19,7 +19,7 @@ from toksmith._support.arguments import (
     one_of,
     optional_count,
 )
-from toksmith._support.cache import cache_folder, stamp, still_intact, temporary_folder
+from toksmith._support.cache import build_id, cache_folder, stamp, still_intact, temporary_folder
 from toksmith._support.lazy import cached_property, lazily
 from toksmith._support.limits import (
     DEEPEST_GGUF_ARRAYS,

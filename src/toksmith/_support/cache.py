@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from toksmith import _kernel
@@ -37,6 +38,21 @@ def _expanded(path: str) -> Path:
         return Path(os.devnull)
 
 
+@cache
+def build_id() -> str:
+    """Identify the code that compiles tokenizers, so that no other version reads its images.
+
+    The kernel holds a hash of all the sources as they were built. In a checkout the Python sources
+    change with no new build, so there their sizes and times count too.
+    """
+    package = Path(__file__).parents[1]
+    if not (package.parents[1] / "CMakeLists.txt").exists():
+        return _kernel.BUILD
+    sources = sorted([*package.rglob("*.py"), *package.rglob("*.json")])
+    facts = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, sources)]
+    return f"{_kernel.checksum(ascii((_kernel.BUILD, facts)).encode()):016x}"
+
+
 def stamp(paths: Iterable[Path], options: str) -> bytes | None:
     """What identifies the files' present content without reading it, if anything does."""
     facts = []
@@ -47,7 +63,7 @@ def stamp(paths: Iterable[Path], options: str) -> bytes | None:
             return None
         times = (status.st_mtime_ns, status.st_ctime_ns)
         facts.append((str(path.absolute()), status.st_ino, status.st_size, times))
-    return ascii((_kernel.BUILD, facts, options)).encode()
+    return ascii((build_id(), facts, options)).encode()
 
 
 def still_intact(files: Iterable[Path], note: Path, check: Callable[[], bool]) -> bool:
