@@ -13,7 +13,7 @@ from toksmith._core.batches import in_batches
 from toksmith._documents import BLOCK_SIZE
 from toksmith.spec._alphabet import spell
 from toksmith.training import _presets
-from toksmith.training._counting import counter
+from toksmith.training._counting import word_counts
 from toksmith.training._extend import continuing
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -54,7 +54,7 @@ def test_a_streamed_file_counts_as_its_text(text, preset, tmp_path):
 
 
 def test_a_stream_with_no_safe_cut_is_not_held_whole(gpt2):
-    [(batch, _)] = in_batches(gpt2, [iter(["a" * 1000] * 40)], counter.MOST_UNCUT)
+    [(batch, _)] = in_batches(gpt2, [iter(["a" * 1000] * 40)], word_counts.MOST_UNCUT)
     assert list(map(len, batch)) == [16_000, 16_000, 8000]
 
 
@@ -69,10 +69,10 @@ def test_leading_spaces_are_counted_as_the_model_will_get_them():
 
 def test_an_extension_counts_letters_apart_from_the_rest_in_the_kernel():
     source = continuing.with_trainers_cuts(_presets.PRESETS["sentencepiece"])
-    words, _ = counter.count_documents(source, ["a.b (c), 12"], None, None)
+    words, _ = word_counts.count_documents(source, ["a.b (c), 12"], None, None)
     expected = {"▁a", ".", "b", "▁(", "c", "),", "▁", "1", "2"}
-    assert dict(counter.with_counts(words)).keys() == expected
-    assert inner(toksmith.Tokenizer(counter.counting_steps(source))).scanner == "kernel"
+    assert dict(word_counts.with_counts(words)).keys() == expected
+    assert inner(toksmith.Tokenizer(word_counts.counting_steps(source))).scanner == "kernel"
 
 
 def test_bytes_that_are_not_utf8_are_counted_by_a_byte_level_pipeline():

@@ -8,8 +8,7 @@ from families import FAMILIES, FOREIGN, HOME, JARGON, family, reference_ids, rou
 
 import toksmith
 from toksmith import ArgumentError, ArgumentTypeError
-from toksmith.training._counting.held_out import HeldOut
-from toksmith.training._counting.sources import Source
+from toksmith.training._counting.sources import HeldOut, Source
 
 
 @cache

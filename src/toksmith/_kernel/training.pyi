@@ -38,7 +38,7 @@ class WordCounter:
     def pruned(self) -> int: ...
 
 class MergeLearner:
-    """An id whose piece is None joins with nothing. `rules` is a `training._merges.Rules`."""
+    """An id whose piece is None joins with nothing. `rules` is a `merges.Rules`."""
 
     @staticmethod
     def from_characters(

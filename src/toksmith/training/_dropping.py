@@ -1,13 +1,15 @@
 """Taking pieces out of a tokenizer, and numbering the rest anew."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import assert_never
 
 from msgspec.structs import asdict, replace
 
 from toksmith.spec import (
     MARKER,
+    Characters,
+    LongestMatch,
     MergeBPE,
     Model,
     Pair,
@@ -18,7 +20,9 @@ from toksmith.spec import (
     Slot,
     Spec,
     Template,
+    Unigram,
     WholeWords,
+    WordPiece,
     affixes,
     effective_merges,
     kinds,
@@ -26,18 +30,19 @@ from toksmith.spec import (
     names,
     ranks_of,
     reserved,
+    unknown_id,
 )
 
 
 def kept_ids(spec: Spec, uses: Sequence[int], least: int, most: int | None = None) -> list[int]:
-    """The ids that shrinking keeps, given how often a corpus yields each.
+    """Choose the ids that shrinking keeps, given how often a corpus yields each.
 
     Those are the essential ones and the commonest others, up to `most` in all, that are needed at
     least `least` times.
     """
     needs, essential = list(uses), essential_ids(spec)
     # Merging passes through a piece's parts, so they rank before it, and stay if it does.
-    sizes, parts_of = lengths(spec.model), parts(spec.model)
+    sizes, parts_of = _lengths(spec.model), _parts(spec.model)
     for product in sorted(parts_of, key=lambda i: -sizes[i]):
         for part in parts_of[product]:
             needs[part] += needs[product]
@@ -47,7 +52,7 @@ def kept_ids(spec: Spec, uses: Sequence[int], least: int, most: int | None = Non
 
 
 def essential_ids(spec: Spec) -> set[int]:
-    """Those that stay whatever the corpus: the ids with a job, and what spells any other text."""
+    """Find the ids that stay whatever the corpus: those with a job, and the alphabet."""
     model = spec.model
     slots = (slot.content for slot in (*spec.template.single, *spec.template.pair))
     named = {*slots, *asdict(spec.config.roles).values(), *(t.id for t in spec.added_tokens)}
@@ -55,26 +60,26 @@ def essential_ids(spec: Spec) -> set[int]:
     ids.update(reserved(model), kinds(model).user_defined, kinds(model).unused)
     if isinstance(model, WholeWords):
         return ids
-    # Bytes can spell a character, but not the space that the marker stands for.
+    # Bytes can spell a character, but not the space that the space sign stands for.
     has_bytes = isinstance(model, MergeBPE | ScoreBPE) and model.byte_fallback
-    for i, (piece, length) in enumerate(zip(model.pieces, lengths(model), strict=True)):
+    for i, (piece, length) in enumerate(zip(model.pieces, _lengths(model), strict=True)):
         if piece and length == 1 and (not has_bytes or piece.isascii() or MARKER in piece):
             ids.add(i)
     return ids
 
 
-def lengths(model: Model) -> list[int]:
-    """Of each piece, in characters, less its affixes."""
+def _lengths(model: Model) -> list[int]:
+    """Count each piece's characters, without its affixes."""
     prefix, suffix = affixes(model)
     pieces = (piece or "" for piece in model.pieces)
     return [len(p.removeprefix(prefix).removesuffix(suffix)) or len(p) for p in pieces]
 
 
-def parts(model: Model) -> Mapping[int, Sequence[int]]:
-    """The ids that merging passes through last on its way to each id."""
+def _parts(model: Model) -> Mapping[int, Sequence[int]]:
+    """Find the ids that merging passes through last on its way to each id."""
     apart = reserved(model) | {*kinds(model).user_defined}
     ids = {piece: i for i, piece in enumerate(model.pieces) if piece and i not in apart}
-    pairs: Sequence[Pair] = ()
+    pairs: Sequence[Pair]
     match model:
         case MergeBPE():
             # Where spelling a piece out doesn't show its one true merge, any of them may be it.
@@ -83,6 +88,10 @@ def parts(model: Model) -> Mapping[int, Sequence[int]]:
             pairs = [*pairs, *(pair for pair in model.merges if "".join(pair) not in made)]
         case RankBPE() | ScoreBPE():
             pairs = merges_from_ranks(ranks_of(model))
+        case Unigram() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+            pairs = ()
+        case _:
+            assert_never(model)
     found: dict[int, list[int]] = defaultdict(list)
     for pair in pairs:
         if (product := ids.get(_product(model, pair))) is not None:
@@ -90,13 +99,8 @@ def parts(model: Model) -> Mapping[int, Sequence[int]]:
     return found
 
 
-def only(spec: Spec, id_map: Mapping[int, int]) -> Spec:
-    """`spec` with the ids that `id_map` has. It keeps their order, and leaves no gap."""
-    return replace(renumbered(spec, id_map), model=_model_with_only(spec.model, id_map))
-
-
 def renumbered(spec: Spec, id_map: Mapping[int, int]) -> Spec:
-    """`spec` with new ids in its added tokens, its template and its roles."""
+    """Change every mention of an id: in the added tokens, wrapping, roles and model's fields."""
 
     def mapped(slots: Sequence[Slot]) -> tuple[Slot, ...]:
         return tuple(
@@ -104,31 +108,42 @@ def renumbered(spec: Spec, id_map: Mapping[int, int]) -> Spec:
             for slot in slots
         )
 
+    model = spec.model
+    if (unknown := unknown_id(model)) is not None:
+        model = replace(model, unknown=id_map[unknown])
+    if has_kinds(model):
+        new = {kind: tuple(id_map[i] for i in ids) for kind, ids in asdict(kinds(model)).items()}
+        model = replace(model, kinds=PieceKinds(**new))
     roles = {role: id_map.get(i) for role, i in asdict(spec.config.roles).items()}
     return replace(
         spec,
         added_tokens=tuple(replace(token, id=id_map[token.id]) for token in spec.added_tokens),
+        model=model,
         template=Template(mapped(spec.template.single), mapped(spec.template.pair)),
         config=replace(spec.config, roles=Roles(**roles)),
     )
 
 
-def _model_with_only(model: Model, id_map: Mapping[int, int]) -> Model:
-    kept = [i for i in id_map if i < len(model.pieces)]
-    fields: dict[str, Any] = asdict(model)
-    for name in fields.keys() & {"pieces", "scores"}:
-        fields[name] = tuple(fields[name][i] for i in kept)
-    if fields.get("unknown") is not None:
-        fields["unknown"] = id_map[fields["unknown"]]
-    if fields.get("kinds") is not None:
-        old = asdict(fields["kinds"])
-        fields["kinds"] = PieceKinds(**{k: tuple(map(id_map.__getitem__, old[k])) for k in old})
-    if isinstance(model, MergeBPE):
-        pieces = set(fields["pieces"])
-        fields["merges"] = tuple(
-            pair for pair in model.merges if pieces.issuperset((*pair, _product(model, pair)))
-        )
-    return replace(model, **fields)
+def with_only(model: Model, ids: Iterable[int]) -> Model:
+    """Keep only the pieces with these ids, and their scores or merges. `renumbered` must follow."""
+    kept = [i for i in ids if i < len(model.pieces)]
+    pieces = tuple(model.pieces[i] for i in kept)
+    match model:
+        case MergeBPE():
+            has = set(pieces).issuperset
+            merges = (pair for pair in model.merges if has(pair) and has([_product(model, pair)]))
+            return replace(model, pieces=pieces, merges=tuple(merges))
+        case ScoreBPE() | Unigram():
+            return replace(model, pieces=pieces, scores=tuple(model.scores[i] for i in kept))
+        case RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+            return replace(model, pieces=pieces)
+        case _:
+            assert_never(model)
+
+
+def has_kinds(model: Model) -> bool:
+    """Whether the model sorts its pieces into kinds, as a SentencePiece file does."""
+    return isinstance(model, ScoreBPE | Unigram | WholeWords | Characters) and bool(model.kinds)
 
 
 def _product(model: Model, pair: Pair) -> str:

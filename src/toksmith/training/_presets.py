@@ -1,9 +1,12 @@
 """The pipelines that a training can start from."""
 
 from collections.abc import Iterable
+from typing import Literal, TypeAlias
 
 from toksmith import spec
 from toksmith.spec import MARKER, AddedToken, ByteLevel, Pattern, Slot, Spec, affixes
+
+Algorithm: TypeAlias = Literal["bpe", "wordpiece", "unigram", "word", "char"]
 
 WORD_END, _END_SUFFIX = "<", "/w>"
 """A model's suffix goes on a word's last character. To make "</w>" a symbol of its own, `classic`
@@ -83,7 +86,7 @@ PRESETS = {
     ),
 }
 
-DEFAULTS = {
+DEFAULTS: dict[Algorithm, Spec] = {
     "bpe": PRESETS["o200k"],
     "wordpiece": PRESETS["bert"],
     "unigram": PRESETS["sentencepiece"],

@@ -5,6 +5,7 @@ pipeline with the model of one algorithm, whose pieces are those tokens and any 
 """
 
 from collections.abc import Sequence
+from typing import assert_never
 
 from msgspec.structs import asdict, replace
 
@@ -22,15 +23,10 @@ from toksmith.spec import (
     is_byte_level,
     unknown_id,
 )
-from toksmith.training._presets import is_classic
+from toksmith.training._dropping import renumbered, with_only
+from toksmith.training._presets import Algorithm, is_classic
 from toksmith.training._splitting import word_splitters
 
-_ALGORITHMS = {
-    spec.WordPiece: "wordpiece",
-    spec.Unigram: "unigram",
-    spec.WholeWords: "word",
-    spec.Characters: "char",
-}
 _ROLES = {
     "bos": ("<s>", "<bos>", "<|begin_of_text|>", "<|startoftext|>"),
     "eos": ("</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"),
@@ -41,14 +37,25 @@ _ROLES = {
 _ANY_LENGTH = 2**31 - 1
 
 
-def algorithm_of(pipeline: Spec) -> str:
-    return _ALGORITHMS.get(type(pipeline.model), "bpe")
+def algorithm_of(pipeline: Spec) -> Algorithm:
+    match pipeline.model:
+        case spec.MergeBPE() | spec.RankBPE() | spec.ScoreBPE() | spec.LongestMatch():
+            return "bpe"
+        case spec.WordPiece():
+            return "wordpiece"
+        case spec.Unigram():
+            return "unigram"
+        case spec.WholeWords():
+            return "word"
+        case spec.Characters():
+            return "char"
+        case _:
+            assert_never(pipeline.model)
 
 
 def pipeline_of(tok: Tokenizer) -> Spec:
-    """A tokenizer's pipeline, in the steps that tokenizer.json has."""
+    """Take a tokenizer's pipeline, in the steps that tokenizer.json has."""
     from toksmith.formats import Report, in_tokenizers_steps
-    from toksmith.training._dropping import renumbered
 
     source = tok.spec
     if isinstance(source.model, spec.RankBPE | spec.LongestMatch):
@@ -64,17 +71,12 @@ def pipeline_of(tok: Tokenizer) -> Spec:
     tokens = {i: AddedToken(tok.id_to_token(i), i, special=True) for i in named if type(i) is int}
     tokens |= {token.id: token for token in source.added_tokens}
     new_id = {old: new for new, old in enumerate(sorted(tokens))}
-
-    new_unknown = None if unknown is None else new_id[unknown]
-    empty = {"pieces": (), "merges": (), "scores": (), "unknown": new_unknown}
-    fields = {name: empty[name] for name in empty.keys() & set(source.model.__struct_fields__)}
     added = tuple(tokens[old] for old in new_id)
-    return renumbered(
-        replace(source, added_tokens=added, model=replace(source.model, **fields)), new_id
-    )
+    empty = with_only(source.model, [])
+    return renumbered(replace(source, added_tokens=added, model=empty), new_id)
 
 
-def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) -> Spec:
+def recipe_for(algorithm: Algorithm, pipeline: Spec, special_tokens: Sequence[str]) -> Spec:
     unknown = unknown_id(pipeline.model)
     if is_byte_level(pipeline) and (clashes := set(special_tokens) & set(ALPHABET)):
         raise ArgumentError(
@@ -107,23 +109,29 @@ def recipe_for(algorithm: str, pipeline: Spec, special_tokens: Sequence[str]) ->
     )
 
 
-def _model(algorithm: str, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
+def _model(algorithm: Algorithm, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
     prefix, suffix = affixes(old)
-    fuses, falls_back = getattr(old, "fuse_unknown", False), has_byte_fallback(old)
+    if (suffix and algorithm != "bpe") or (prefix and algorithm in ("unigram", "char")):
+        raise ArgumentError(
+            f"this pipeline marks where words {'end' if suffix else 'go on'} in its pieces, which "
+            f"the algorithm {algorithm!r} doesn't do. Use 'bpe', or a preset such as "
+            "'sentencepiece'."
+        )
+    fuses = isinstance(old, spec.MergeBPE | spec.Characters) and old.fuse_unknown
+    falls_back = has_byte_fallback(old)
     with_bytes = tuple(dict.fromkeys(names + BYTE_PIECES)) if falls_back else names
     match algorithm:
         case "bpe":
             return spec.MergeBPE(with_bytes, (), False, unknown, fuses, falls_back, prefix, suffix)
-        case "wordpiece" if not suffix:
-            longest = getattr(old, "max_characters", _ANY_LENGTH)
+        case "wordpiece":
+            longest = old.max_characters if isinstance(old, spec.WordPiece) else _ANY_LENGTH
             return spec.WordPiece(names, unknown, prefix, longest)
-        case "word" if not suffix:
+        case "word":
             return spec.WholeWords(names, unknown)
-        case "unigram" if not prefix + suffix:
+        case "unigram":
             return spec.Unigram(with_bytes, (0.0,) * len(with_bytes), unknown, falls_back)
-        case "char" if not prefix + suffix and unknown is not None:
+        case "char":
+            assert unknown is not None
             return spec.Characters(with_bytes, unknown, fuses, falls_back)
-    raise ArgumentError(
-        f"this pipeline marks where words {'end' if suffix else 'go on'} in its pieces, which the "
-        f"algorithm {algorithm!r} doesn't do. Use 'bpe', or a preset such as 'sentencepiece'."
-    )
+        case _:
+            assert_never(algorithm)

@@ -1,14 +1,15 @@
-"""Why a corpus gave fewer pieces than were asked for, and what would give more."""
+"""Telling the user that a corpus is too poor for what was asked, and what would help."""
 
+import warnings
 from collections import Counter
 from typing import NamedTuple
 
 from toksmith._core import words_after
 from toksmith._engine import all_in
 from toksmith._support import counted
+from toksmith.errors import ArgumentError
 from toksmith.spec import is_byte_level, unspell
-from toksmith.training._counting.counter import counting_steps
-from toksmith.training._counting.word_counts import WordCounts
+from toksmith.training._counting.word_counts import WordCounts, counting_steps
 
 
 class _Cut(NamedTuple):
@@ -20,7 +21,7 @@ class _Cut(NamedTuple):
     share: float
     """How many of a corpus's words must come of it for it to be the cause."""
     preset: str
-    """One that doesn't cut so."""
+    """A preset that doesn't cut so."""
 
 
 _CUTS = {
@@ -33,10 +34,26 @@ _LISTING = (
 )
 
 
+def check_counts(counts: WordCounts) -> None:
+    """Refuse an empty corpus, and warn of a pruned one."""
+    if not counts:
+        raise ArgumentError(
+            "max_memory leaves room for none of the corpus's words. Raise it."
+            if counts.pruned
+            else "the corpus is empty: it has no words to learn from. Give some texts or files."
+        )
+    if counts.pruned:
+        warnings.warn(
+            f"{counts.pruned:,} of {counts.pruned + counts.total:,} words, the rarest, "
+            "were pruned to stay within max_memory.",
+            stacklevel=4,
+        )
+
+
 def advice(
     counts: WordCounts, *, least: int, longest: int | None, is_extension: bool = False
 ) -> str:
-    """Whole sentences on what kept a learner from finding more pieces in these words."""
+    """Say, in whole sentences, what kept a learner from finding more pieces in these words."""
     kinds = _kinds_of_words(counts, least, longest)
     limits = {
         "lower min_frequency (--min-frequency)": kinds["rare"],
@@ -61,7 +78,7 @@ def advice(
 
 
 def _kinds_of_words(counts: WordCounts, least: int, longest: int | None) -> Counter[str]:
-    """How many of the words start with a mark, end in a digit, are too rare, and are too long."""
+    """Count the words that start with a mark, end in a digit, are too rare, or are too long."""
     kinds: Counter[str] = Counter()
     is_spelled = is_byte_level(counts._pipeline)
     for word, count in counts.items():

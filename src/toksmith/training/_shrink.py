@@ -1,7 +1,9 @@
-"""`toksmith.shrink`."""
+"""Shrinking a vocabulary to the pieces that a corpus uses."""
 
 from dataclasses import dataclass, field
 from itertools import chain
+
+from msgspec.structs import replace
 
 from toksmith._core import Tokenizer, count_ids
 from toksmith._loading import check_tokenizer
@@ -9,8 +11,8 @@ from toksmith._support import Paths, Texts, stage_bars
 from toksmith.errors import ArgumentError
 from toksmith.training import _dropping
 from toksmith.training import _options as options
-from toksmith.training._counting.counter import MOST_UNCUT
 from toksmith.training._counting.sources import find_sources
+from toksmith.training._counting.word_counts import MOST_UNCUT
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,16 @@ def shrink(
 ) -> Shrunk:
     """Drop the pieces that a corpus doesn't use. Its tokens stay the same, under their new ids.
 
-    Added tokens stay, and so does the alphabet, so that any other text can still be encoded.
-    `min_frequency` and `vocab_size` drop the rarer of the used pieces too.
+    The corpus is `texts` or `files`, read as for `train`. Added tokens stay, and so does the
+    alphabet, so that any other text can still be encoded. `min_frequency` and `vocab_size` drop the
+    rarer of the used pieces too.
+
+    >>> gpt2 = toksmith.load("gpt2")
+    >>> shrunk = toksmith.shrink(gpt2, ["the cat sat on the mat"])
+    >>> shrunk.tokenizer.vocab_size < 300
+    True
+    >>> [shrunk.kept[i] for i in shrunk.tokenizer.encode("the cat")] == gpt2.encode("the cat")
+    True
     """
     check_tokenizer(tok)
     if texts is None and files is None:
@@ -64,4 +74,5 @@ def shrink(
 
     kept = _dropping.kept_ids(tok.spec, uses, least, most)
     id_map = {old: new for new, old in enumerate(kept)}
-    return Shrunk(Tokenizer(_dropping.only(tok.spec, id_map)), id_map)
+    smaller = replace(tok.spec, model=_dropping.with_only(tok.spec.model, kept))
+    return Shrunk(Tokenizer(_dropping.renumbered(smaller, id_map)), id_map)

@@ -9,8 +9,8 @@ from toksmith.training._presets import SINGLE_DIGITS, SPACE, split
 _CUTTING_NOTHING = (ByteLevel, spec.PrefixSpace, spec.Metaspace)
 
 
-def space_marker(source: Spec) -> str | None:
-    """The character that the pipeline writes for a space, as SentencePiece writes "▁"."""
+def space_sign(source: Spec) -> str | None:
+    """Find the character that the pipeline writes for a space, such as SentencePiece's "▁"."""
     for step in (*source.normalizers, *source.splitters):
         match step:
             case spec.Metaspace():
@@ -23,14 +23,14 @@ def space_marker(source: Spec) -> str | None:
 
 
 def word_splitters(source: Spec) -> tuple[Splitter, ...]:
-    """The pipeline's splitters, and more if those may hand the model a whole text.
+    """Return the pipeline's splitters, and more if those may hand the model a whole text.
 
     As in SentencePiece, no piece is to span two words, so these cut at spaces and line ends.
     """
-    marker = space_marker(source)
-    if not marker and not all(isinstance(step, _CUTTING_NOTHING) for step in source.splitters):
+    sign = space_sign(source)
+    if not sign and not all(isinstance(step, _CUTTING_NOTHING) for step in source.splitters):
         return source.splitters
-    spaces = Pattern(rf"\x{{{ord(marker or ' '):x}}}+", "oniguruma")
+    spaces = Pattern(rf"\x{{{ord(sign or ' '):x}}}+", "oniguruma")
     at_spaces = spec.Split(
         spaces, "merged_with_previous" if _marks_ends(source) else "merged_with_next"
     )
@@ -38,7 +38,7 @@ def word_splitters(source: Spec) -> tuple[Splitter, ...]:
 
 
 def letters_apart(source: Spec) -> tuple[Splitter, ...]:
-    """Steps that cut between letters and other characters, and leave "▁" with its word.
+    """Make steps that cut between letters and other characters, and leave "▁" with its word.
 
     One pattern could do that too, but the kernel runs only these, on all threads.
     """
@@ -48,11 +48,14 @@ def letters_apart(source: Spec) -> tuple[Splitter, ...]:
 
 
 def _marks_ends(source: Spec) -> bool:
-    return any(getattr(step, "whitespace_as_suffix", False) for step in source.normalizers)
+    return any(
+        isinstance(step, spec.SentencePieceNormalizer) and step.whitespace_as_suffix
+        for step in source.normalizers
+    )
 
 
 def with_step(splitters: tuple[Splitter, ...], step: Splitter) -> tuple[Splitter, ...]:
-    """The step goes last, but before bytes are spelled, since it reads the text itself."""
+    """Add a splitter at the end, but before bytes are spelled, since it reads the text itself."""
     if step in splitters:
         return splitters
     at = splitters.index(ByteLevel()) if ByteLevel() in splitters else len(splitters)
@@ -67,7 +70,7 @@ def with_single_digits(splitters: tuple[Splitter, ...]) -> tuple[Splitter, ...]:
 
 
 def with_pattern(splitters: tuple[Splitter, ...], pattern: str) -> tuple[Splitter, ...]:
-    """The pattern takes the place of the pipeline's own. Whitespace that it drops stays dropped."""
+    """Put a pattern in place of the pipeline's own. Whitespace that was dropped stays dropped."""
     kept = [
         spec.WhitespaceSplit() if isinstance(step, spec.BertSplit | spec.Whitespace) else step
         for step in splitters

@@ -15,9 +15,9 @@ class SweepRow(NamedTuple):
     tokens: int
     bytes_per_token: float
     embedding_parameters: int
-    """V × D, for one matrix."""
+    """The size of one embedding matrix, V × D."""
     attention_cost: float
-    """S², for the same text, as a share of the smallest vocabulary's."""
+    """The square of the text's length in tokens, as a share of the smallest vocabulary's."""
 
 
 def measure_sweep(
@@ -26,7 +26,7 @@ def measure_sweep(
     dimension: int,
     threads: int | None,
 ) -> list[SweepRow]:
-    """A row for each tokenizer, in order."""
+    """Measure each tokenizer on the held-out text. The smallest must come first."""
     size = sum(len(t if isinstance(t, bytes) else t.encode(errors="replace")) for t in held_out)
     rows: list[SweepRow] = []
     for tok in tokenizers:

@@ -1,16 +1,37 @@
-"""`toksmith.train` and `toksmith.count_words`."""
+"""Training a tokenizer: counting a corpus's words, and learning a vocabulary from the counts."""
 
-from collections.abc import Iterable
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import assert_never
 
+from msgspec.structs import replace
+
+from toksmith._core import Tokenizer
 from toksmith._loading import Loadable
 from toksmith._support import Paths, Texts, memory_limit, optional_count, stage_bars
 from toksmith.errors import ArgumentError
+from toksmith.spec import ALPHABET, Model, Spec, is_byte_level
+from toksmith.training import _shortfall
+from toksmith.training._algorithms import Job, Trace, Watcher, merges, watching, whole
 from toksmith.training._counting.sources import Weights, count_sources, find_sources
 from toksmith.training._counting.word_counts import WordCounts
-from toksmith.training._learning import TrainedTokenizer, learn
-from toksmith.training._options import choose_pipeline
-from toksmith.training._setup import Counts, Setup
-from toksmith.training._watching import Trace, watching
+from toksmith.training._options import Counts, Plan, Setup, choose_pipeline
+from toksmith.training._presets import WORD_END, Algorithm, is_classic
+from toksmith.training._splitting import space_sign
+
+
+class TrainedTokenizer(Tokenizer):
+    """A tokenizer as `train` returns it."""
+
+    def __init__(self, spec: Spec, pruned: int) -> None:
+        super().__init__(spec)
+        self._pruned = pruned
+
+    @property
+    def pruned(self) -> int:
+        """The occurrences of rare words that were dropped to stay within `max_memory`."""
+        return self._pruned
 
 
 def train(
@@ -38,10 +59,27 @@ def train(
     progress: bool = False,
     trace: Trace | None = None,
 ) -> TrainedTokenizer:
-    """Learn a vocabulary from texts, files or word counts. The same input gives the same result.
+    """Learn a new vocabulary, and return its tokenizer. The same input gives the same result.
 
-    `algorithm` is "bpe", "wordpiece", "unigram", "word" or "char". By default it is the one that
-    goes with `preset` or `like`, and otherwise "bpe". docs/training.md describes the options.
+    The corpus is any mix of `texts`, `files` and `counts` from `count_words`. `vocab_size` counts
+    every id, `special_tokens` included; a corpus that can't fill it gives a warning.
+
+    >>> texts = ["low lower lowest", "new newer newest"] * 10
+    >>> tok = toksmith.train(texts, vocab_size=260, special_tokens=["<|endoftext|>"])
+    >>> tok.vocab_size, tok.decode(tok.encode("slowest"))
+    (260, 'slowest')
+
+    `algorithm` is "bpe", "wordpiece", "unigram", "word" or "char". `preset` says how text is
+    normalized and split first: "gpt2", "cl100k", "o200k", "sentencepiece", "bert", "bert-cased" or
+    "classic". Name either, and the other gets a default that suits it. With neither, the result is
+    byte-level BPE. `like` takes the steps and added tokens of an existing tokenizer.
+
+    >>> toksmith.train(texts, preset="bert", vocab_size=30).tokenize("Lower").pieces
+    ['[CLS]', 'lower', '[SEP]']
+    >>> toksmith.train(texts, like="gpt2", vocab_size=260).special_tokens["<|endoftext|>"]
+    0
+
+    docs/training.md describes the other options.
     """
     if texts is None and files is None and counts is None:
         raise ArgumentError("there is nothing to learn from. Give texts, files or counts.")
@@ -84,9 +122,85 @@ def count_words(
     encoding: str = "utf-8",
     progress: bool = False,
 ) -> WordCounts:
-    """The first half of `train`, whose arguments these are. The counts remember their pipeline."""
+    """Count a corpus's words, which is the first half of `train`. The arguments are the same.
+
+    Counts of several corpora can be weighted, added, saved, and given to `train(counts=...)`. They
+    remember how the text was split, and can't be added to counts that were split another way.
+
+    >>> counts = toksmith.count_words(["The cat and the hat"], preset="bert")
+    >>> sorted(counts.items())
+    [('and', 1), ('cat', 1), ('hat', 1), ('the', 2)]
+    >>> counts + 3 * toksmith.count_words(["y gath"], preset="bert")
+    <WordCounts: 11 words, 6 distinct>
+    """
     threads, budget = optional_count("threads", threads), memory_limit(max_memory)
     pipeline = choose_pipeline(preset, like, pattern, split_digits)
     with stage_bars(progress) as show:
         found = find_sources(texts, files, weights, field=field, encoding=encoding, progress=show)
         return count_sources(pipeline, found, threads, budget)
+
+
+def learn(
+    counts: WordCounts, plan: Plan, vocab_size: int, threads: int | None, watcher: Watcher
+) -> TrainedTokenizer:
+    """Learn a vocabulary from word counts, with a warning if they can't fill it."""
+    _shortfall.check_counts(counts)
+    if watcher.trace and plan.algorithm not in ("bpe", "wordpiece"):
+        warnings.warn(f"trace shows merges, and {plan.algorithm!r} makes none.", stacklevel=3)
+    characters = {} if is_byte_level(plan.recipe) else counts._words.characters()
+    job = Job(
+        counts._words,
+        plan.recipe,
+        characters,
+        _alphabet(characters, plan),
+        vocab_size,
+        plan.min_frequency,
+        plan.max_piece_length,
+        plan.by_likelihood,
+        threads,
+        watcher,
+    )
+    model = _run(plan.algorithm, job)
+    if len(model.pieces) < vocab_size and plan.algorithm != "char":
+        advice = _shortfall.advice(counts, least=plan.min_frequency, longest=plan.max_piece_length)
+        warnings.warn(
+            f"the corpus fills only {len(model.pieces):,} of the {vocab_size:,} pieces asked for, "
+            f"so the vocabulary is that much smaller. {advice}",
+            stacklevel=3,
+        )
+    return TrainedTokenizer(replace(plan.recipe, model=model), counts.pruned)
+
+
+def _run(algorithm: Algorithm, job: Job) -> Model:
+    match algorithm:
+        case "bpe" | "wordpiece":
+            return merges.learn(job)
+        case "unigram":
+            from toksmith.training._algorithms import unigram  # which imports NumPy
+
+            return unigram.learn(job)
+        case "word":
+            return whole.learn_words(job)
+        case "char":
+            return whole.learn_characters(job)
+        case _:
+            assert_never(algorithm)
+
+
+def _alphabet(characters: Mapping[tuple[int, int], int], plan: Plan) -> list[str]:
+    """Choose the commonest characters that reach the coverage. The lowest code points win ties."""
+    if is_byte_level(plan.recipe):
+        return sorted(ALPHABET)
+    counts: Counter[str] = Counter()
+    for (code, _), count in sorted(characters.items()):
+        counts[chr(code)] += count
+    # Without its mark of a word's edge, no text would decode.
+    edge = WORD_END if is_classic(plan.recipe) else space_sign(plan.recipe)
+    kept = {edge} if edge else set()
+    spare = counts.total() * (1 - plan.character_coverage)
+    left = counts.total()
+    for character, count in counts.most_common():
+        if left > spare:
+            kept.add(character)
+        left -= count
+    return sorted(kept)

@@ -10,14 +10,13 @@ from msgspec.structs import replace
 from toksmith import _kernel
 from toksmith._support import LONGEST_PIECE
 from toksmith.spec import LongestMatch, MergeBPE, Model, WordPiece, affixes, is_byte_level
-from toksmith.training._algorithms.job import Job
+from toksmith.training._algorithms import Job, Watcher, check_room
 from toksmith.training._presets import WORD_END, is_classic
-from toksmith.training._watching import Watcher
 
 _LONGEST_PRODUCT = 4096
-"""Bounds the pieces of a corpus that repeats one long word, which would double at each merge."""
+"""The usual limit on a piece. In one long repetitive word, each merge would double the length."""
 _LONGEST_CHAIN = 100
-"""The other orders tend to add a character at a time, so their pieces' sum grows as the square."""
+"""The limit in the other orders, which add a character at a time and so take quadratic room."""
 
 _CONTINUING, _LAST = 1, 2  # a character's place in its word
 _STEP = 256  # merges between two reports
@@ -32,15 +31,15 @@ class Order(IntEnum):
 
 
 class Rules(NamedTuple):
-    """No merge makes a piece that exists already, so each adds one id."""
+    """The limits on merging. No merge makes a piece that exists already, so each adds one id."""
 
     merges: int
-    """The most to learn."""
+    """The most merges to learn."""
     min_count: int = 1
     max_length: int = _LONGEST_PRODUCT
-    """Of a product, in characters, less its affixes."""
+    """The most characters in a merge's product, not counting its affixes."""
     prefix: str = ""
-    """Starts a piece that continues a word. A merge's right piece loses it."""
+    """What starts a piece that continues a word. A merge's right piece loses it."""
     suffix: str = ""
     forbidden: Sequence[str] = ()
     """Further products that no merge may make."""
@@ -57,7 +56,7 @@ class Merge(NamedTuple):
 def learn_merges(
     learner: _kernel.MergeLearner, pieces: Sequence[str | None], rules: Rules, watcher: Watcher
 ) -> list[Merge]:
-    """Runs a learner that was made from the same `pieces` and `rules`.
+    """Run a learner that was made from the same `pieces` and `rules`, and return its merges.
 
     The product of merge `i` has the id `len(pieces) + i`.
     """
@@ -80,7 +79,7 @@ def learn(job: Job) -> Model:
     forms = _forms(job, prefix, suffix)
     plain = [c for c in job.alphabet if not is_classic(job.recipe) or c != WORD_END]
     pieces = list(dict.fromkeys([*fixed, *plain, *sorted(forms.values())]))
-    job.check_room_for(len(pieces) - len(fixed))
+    check_room(job.recipe, job.vocab_size, len(pieces) - len(fixed))
 
     order = Order.FIRST_MET if is_classic(job.recipe) else Order.FREQUENCY
     order = Order.LIKELIHOOD if job.by_likelihood else order
@@ -109,20 +108,21 @@ def learn(job: Job) -> Model:
 
 
 def within_reach(model: Model, length: int) -> int:
-    """`length`, or less if the model could never match a piece of so many characters."""
+    """Lower a limit on a piece's characters to what the model can match."""
     if not isinstance(model, WordPiece | LongestMatch):
         return length
     room = LONGEST_PIECE - len(affixes(model)[0].encode())
-    return min(length, room // 4, getattr(model, "max_characters", length))
+    return min(length, room // 4, model.max_characters if isinstance(model, WordPiece) else length)
 
 
 def form_of(code: int, place: int, prefix: str, suffix: str) -> str:
-    """The piece for a character in a place, as `WordCounts.characters` has them."""
-    return prefix * bool(place & _CONTINUING) + chr(code) + suffix * bool(place & _LAST)
+    """Spell a character as a piece, with the affixes for its place in a word."""
+    start = prefix if place & _CONTINUING else ""
+    return start + chr(code) + (suffix if place & _LAST else "")
 
 
 def _forms(job: Job, prefix: str, suffix: str) -> dict[tuple[int, int], str]:
-    """The piece for each character of the alphabet, in each place where it may stand."""
+    """Spell each character of the alphabet for each place where it may stand."""
     alphabet = set(map(ord, job.alphabet))
     places = product(alphabet, range(4)) if is_byte_level(job.recipe) else job.characters
     return {

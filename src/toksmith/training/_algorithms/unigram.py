@@ -1,4 +1,9 @@
-"""Unigram models (Kudo, 2018): start from many pieces, estimate them by EM, and prune by loss."""
+"""Unigram models (Kudo, 2018): start from many pieces, estimate them by EM, and prune by loss.
+
+The seeds are the repeated substrings that cover the most text, about four for each piece asked for.
+Each round takes one step of expectation-maximization (EM), and drops the quarter that the corpus
+would miss least. Expected counts are summed in fixed point, so threads can't change them.
+"""
 
 import math
 from collections.abc import Collection, Mapping
@@ -10,11 +15,10 @@ from numpy.typing import NDArray
 
 from toksmith import _kernel
 from toksmith.spec import BYTE_PIECES, Model
-from toksmith.training._algorithms.job import Job
-from toksmith.training._watching import Watcher
+from toksmith.training._algorithms import Job, Watcher, check_room
 
 LONGEST_PIECE = 512
-"""In characters. At four bytes each, that is the most that every kind of model takes."""
+"""The most characters in a piece. At four bytes each, every kind of model can take that."""
 
 _USUAL_LENGTH = 16
 _SEEDS_PER_PIECE, _MORE_SEEDS = 4, 20_000
@@ -53,7 +57,7 @@ def learn(job: Job) -> Model:
     model = job.recipe.model
     fixed = [piece or "" for piece in model.pieces]
     alphabet = dict.fromkeys(character for character in job.alphabet if character not in fixed)
-    job.check_room_for(len(alphabet))
+    check_room(job.recipe, job.vocab_size, len(alphabet))
     # tokenizers matches any piece in a text, so "<0x41>" must lose to its own characters, which
     # then need pieces. A tiny vocabulary has better uses for that room.
     spelling = set("".join(BYTE_PIECES)).difference(fixed, alphabet)
@@ -74,7 +78,7 @@ def learn(job: Job) -> Model:
 def find_pieces(
     words: _kernel.WordCounts, search: Search, threads: int | None, watcher: Watcher
 ) -> list[Estimate]:
-    """The new pieces, and the given ones that had no score: the likeliest first, then by text."""
+    """Find new pieces, and score the given ones that had no score. The likeliest come first."""
     watcher.progress("Finding seed pieces", 0, 1)
     lattice = _seeded(words, search, threads)
     watcher.progress("Finding seed pieces", 1, 1)
@@ -106,7 +110,10 @@ def find_pieces(
 
 
 def _seeded(words: _kernel.WordCounts, search: Search, threads: int | None) -> _kernel.Lattice:
-    """Seeds that occur once would only learn the corpus by heart, so they are a last resort."""
+    """Build the lattice of the given pieces and the seeds.
+
+    Seeds that occur once would only learn the corpus by heart, so they are a last resort.
+    """
     # A piece that is given is no seed, so the forbidden ones are given, and then dropped.
     barred = sorted(p for p in set(search.forbidden).difference(search.given) if len(p) > 1)
     given = [piece.encode() for piece in (*search.given, *barred)]
@@ -122,7 +129,7 @@ def _seeded(words: _kernel.WordCounts, search: Search, threads: int | None) -> _
 
 
 def _probabilities(counts: _Numbers, fixed_scores: _Numbers) -> _Numbers:
-    """The M step. The first pieces keep their fixed scores, where those are not NaN."""
+    """Turn counts into probabilities (the M step). Fixed scores stay, unless they are NaN."""
     counts = np.maximum(counts, _LEAST_COUNT)
     probabilities: _Numbers = counts / counts.sum()
     fixed = np.exp(np.minimum(fixed_scores, 0))
@@ -131,7 +138,7 @@ def _probabilities(counts: _Numbers, fixed_scores: _Numbers) -> _Numbers:
 
 
 def _losses(lattice: _kernel.Lattice, counts: _Numbers, scores: _Numbers) -> _Numbers:
-    """How much log-likelihood the corpus would lose without each piece.
+    """Estimate how much log-likelihood the corpus would lose without each piece.
 
     Where it is used, its text would have the probability of its best alternative, and not the sum
     of that and its own.

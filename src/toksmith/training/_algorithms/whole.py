@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from toksmith.errors import ArgumentError
 from toksmith.spec import Model
-from toksmith.training._algorithms.job import Job
-from toksmith.training._counting.counter import with_counts
+from toksmith.training._algorithms import Job, check_room
+from toksmith.training._counting.word_counts import with_counts
 
 
 def learn_words(job: Job) -> Model:
-    """The commonest first, and equals in the order of their code points."""
+    """Choose the commonest words. Among equals, the lowest code points win."""
     model = job.recipe.model
     if job.vocab_size <= len(model.pieces):
         raise ArgumentError(
@@ -35,5 +35,5 @@ def learn_characters(job: Job) -> Model:
     model = job.recipe.model
     taken = set(model.pieces)
     characters = [character for character in job.alphabet if character not in taken]
-    job.check_room_for(len(characters))
+    check_room(job.recipe, job.vocab_size, len(characters))
     return replace(model, pieces=(*model.pieces, *characters))

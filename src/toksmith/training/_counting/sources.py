@@ -1,19 +1,29 @@
-"""What a caller gives to learn from: texts and files, with their weights."""
+"""What a caller gives to learn from: texts and files, their weights, and what is held out."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple, TypeAlias
+from typing import Any, AnyStr, NamedTuple, TypeAlias, cast
 
 from toksmith._documents import File, find_files, read_documents, read_for_encoding
 from toksmith._support import PathName, Paths, StageProgress, Texts, as_paths, checked_texts
 from toksmith.errors import ArgumentError
 from toksmith.spec import Spec
-from toksmith.training._counting.counter import Documents, count_documents
-from toksmith.training._counting.word_counts import WordCounts, as_weight, combine
+from toksmith.training._counting.word_counts import (
+    Documents,
+    WordCounts,
+    as_weight,
+    combine,
+    count_documents,
+)
 
 Weights: TypeAlias = Mapping[PathName, float] | Iterable[float]
 
 _STAGE = "Counting words"
+_SHARE = 1 / 20  # of a corpus, which is held out
+_SLOWING = 200
+"""Past 16 million characters, what is held grows only as this times the root of what was read."""
+_LONG, _LEAST, _PASSAGE = 100_000, 2_000, 1_000
 
 
 class Source(NamedTuple):
@@ -30,7 +40,7 @@ def find_sources(
     encoding: str = "utf-8",
     progress: StageProgress,
 ) -> list[Source]:
-    """The documents of each weight. Files are found now, and read when their turn comes."""
+    """Group a corpus's documents by weight. Files are found now, and read in their turn."""
     paths = as_paths("files", files)
     by_weight: dict[float, list[File]] = {}
     for path, weight in zip(paths, _weights_of(paths, weights), strict=True):
@@ -56,7 +66,7 @@ def find_sources(
 
 
 def whole_texts(files: Paths, field: str | None, encoding: str) -> Iterator[str]:
-    """Each document as one text, to measure a vocabulary on."""
+    """Read each document as one text, to measure a vocabulary on."""
     for file in find_files(as_paths("files", files)):
         for document in read_documents(file, field=field, encoding=encoding):
             yield document if isinstance(document, str) else "".join(document)
@@ -96,3 +106,57 @@ def _weights_of(paths: list[str], weights: Weights | None) -> list[float]:
             "each path. To weigh texts, train on count_words(texts) * weight."
         )
     return listed
+
+
+class HeldOut:
+    """Text that is set aside as a corpus is read, to measure a vocabulary on.
+
+    It takes whole documents, and evenly spaced passages of any that is long or stands alone.
+    """
+
+    def __init__(self) -> None:
+        self.texts: list[str | bytes] = []
+        self._read = self._held = 0
+
+    def rest_of(self, sources: list[Source]) -> list[Source]:
+        """Wrap the sources so that, as they are read, some of their text goes to `texts`."""
+        return [Source(self._documents(documents), weight) for documents, weight in sources]
+
+    def _documents(self, documents: Documents) -> Documents:
+        for document in documents:
+            text = cast("Any", document)
+            yield self._rest(text) if isinstance(document, str | bytes) else map(self._rest, text)
+
+    def _rest(self, text: AnyStr) -> AnyStr:
+        self._read += len(text)
+        due = int(min(_SHARE * self._read, _SLOWING * math.sqrt(self._read))) - self._held
+        if len(text) <= due:
+            self._hold(text)
+            return text[:0]
+        if due <= 0 or len(text) < max(_LEAST, min(_LONG, self._read // 2)):
+            return text
+        passages = 1 + due // _PASSAGE
+        kept: list[AnyStr] = []
+        end = 0
+        for i in range(passages):
+            at = (len(text) - due) * (2 * i + 1) // (2 * passages) + due * i // passages
+            start = max(end, _cut(text, at))
+            kept.append(text[end:start])
+            end = max(start, _cut(text, at + due // passages))
+            self._hold(text[start:end])
+        return text[:0].join(kept) + text[end:]
+
+    def _hold(self, text: str | bytes) -> None:
+        if text:
+            self.texts.append(text)
+            self._held += len(text)
+
+
+def _cut(text: AnyStr, at: int) -> int:
+    """Find a cut at or just after `at`: before a space if one is near, never in a character."""
+    space = " " if isinstance(text, str) else b" "
+    if (found := text.find(space, at, at + 100)) >= 0:
+        return found
+    while isinstance(text, bytes) and at < len(text) and text[at] & 0xC0 == 0x80:
+        at += 1
+    return at

@@ -1,4 +1,4 @@
-"""A corpus's word counts, which can be added together and stored."""
+"""A corpus's word counts: making them with the encoder's own steps, adding and storing them."""
 
 from __future__ import annotations
 
@@ -10,11 +10,14 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from numbers import Real
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypeAlias
 
 import msgspec
+from msgspec.structs import replace
 
-from toksmith import _kernel
+from toksmith import _kernel, spec
+from toksmith._core import Tokenizer, in_batches, inner
+from toksmith._documents import Batchable, Document, Utf8Document
 from toksmith._support import Kind, as_path, start_of, store
 from toksmith.errors import (
     ArgumentError,
@@ -24,8 +27,15 @@ from toksmith.errors import (
     NotFoundError,
     UnsupportedError,
 )
-from toksmith.spec import Spec, spec_from_bytes, spec_to_bytes
-from toksmith.training._counting.counter import counting_steps, new_counter, with_counts
+from toksmith.spec import ALPHABET, ByteLevel, Spec, spec_from_bytes, spec_to_bytes
+from toksmith.training._presets import is_classic
+from toksmith.training._splitting import word_splitters
+
+Documents: TypeAlias = Iterable[Document | Utf8Document]
+
+_NO_LIMIT = 2**64 - 1
+MOST_UNCUT = 16
+"""How many blocks of a stream are held while waiting for a safe cut."""
 
 VERSION = 1
 
@@ -61,7 +71,7 @@ class WordCounts:
         self._pruned = pruned
 
     def __len__(self) -> int:
-        """The number of distinct words."""
+        """Return the number of distinct words."""
         return len(self._words)
 
     @property
@@ -75,7 +85,7 @@ class WordCounts:
         return self._pruned
 
     def items(self) -> Iterator[tuple[str, int]]:
-        """Each word, spelled as pieces are, with its count."""
+        """Yield each word, spelled as pieces are, with its count."""
         return with_counts(self._words)
 
     def __add__(self, other: WordCounts) -> WordCounts:
@@ -84,7 +94,7 @@ class WordCounts:
         return combine([(self, 1), (other, 1)])
 
     def __radd__(self, other: int) -> WordCounts:
-        """Lets `sum` start from 0."""
+        """Let `sum` start from 0."""
         return self if other == 0 else NotImplemented
 
     def __mul__(self, weight: float) -> WordCounts:
@@ -130,7 +140,7 @@ class WordCounts:
 
 
 def _from_bytes(data: bytes) -> WordCounts:
-    """Pickles name this function."""
+    """Read stored counts. Pickles name this function."""
     if not data.startswith(_MAGIC):
         raise FormatError("is not a file of word counts; `toksmith train --save-counts` makes one.")
     _, version, digest = _HEADER.unpack(data[: _HEADER.size].ljust(_HEADER.size, b"\0"))
@@ -180,12 +190,12 @@ def check_same_words(counted: Spec, wanted: Spec) -> None:
 
 
 def combine(parts: Iterable[tuple[WordCounts, float]], max_memory: int | None = None) -> WordCounts:
-    """The weighted sum of at least one part. They are read one at a time."""
+    """Add up weighted counts, reading them one at a time. There must be at least one."""
     counter, total, pruned = None, 0.0, 0
     for part, weight in parts:
         if counter is None:
             pipeline = part._pipeline
-            counter = new_counter(pipeline, max_memory)
+            counter = _new_counter(pipeline, max_memory)
         check_same_words(part._pipeline, pipeline)
         if (total := total + part.total * weight) > _MOST_WORDS:
             raise ArgumentError("the weighted counts add up to over 2^56. Use smaller weights.")
@@ -193,3 +203,38 @@ def combine(parts: Iterable[tuple[WordCounts, float]], max_memory: int | None = 
         pruned += math.ceil(part.pruned * weight)
     assert counter is not None
     return WordCounts(counter.finish([]), pipeline, min(pruned + counter.pruned(), _MOST_WORDS))
+
+
+def counting_steps(source: Spec) -> Spec:
+    """Make the Spec whose words a vocabulary for `source` is learned from, with a dummy model."""
+    splitters = word_splitters(source)
+    takes_bytes = splitters[-1] == ByteLevel()
+    plain = [token for token in source.added_tokens if not token.special]
+    return Spec(
+        added_tokens=tuple(replace(token, id=256 + i) for i, token in enumerate(plain)),
+        normalizers=source.normalizers,
+        splitters=splitters,
+        model=spec.RankBPE(tuple(ALPHABET)) if takes_bytes else spec.WholeWords(("",), 0),
+    )
+
+
+def with_counts(words: _kernel.WordCounts) -> Iterator[tuple[str, int]]:
+    counts = memoryview(words.counts()).cast("Q")
+    return zip(map(bytes.decode, words.words()), counts, strict=True)
+
+
+def _new_counter(source: Spec, max_memory: int | None) -> _kernel.WordCounter:
+    return _kernel.WordCounter(is_classic(source), min(max_memory or _NO_LIMIT, _NO_LIMIT))
+
+
+def count_documents(
+    source: Spec, documents: Iterable[Batchable], threads: int | None, max_memory: int | None
+) -> tuple[_kernel.WordCounts, int]:
+    """Count the words that reach a model, and the occurrences that `max_memory` has pruned."""
+    steps = counting_steps(source)
+    tok = Tokenizer(steps)
+    counter = _new_counter(source, max_memory)
+    for texts, _ in in_batches(tok, documents, MOST_UNCUT):
+        counter.count(inner(tok).engine, texts, threads)
+    spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
+    return counter.finish(list(map(ord, spelling))), counter.pruned()

@@ -1,7 +1,7 @@
 """Learning further pieces for a model of any family, from the words of a new corpus."""
 
 from collections import Counter
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from msgspec.structs import replace
 
@@ -13,29 +13,35 @@ from toksmith.spec import (
     MARKER,
     Characters,
     Digits,
+    LongestMatch,
+    MergeBPE,
+    RankBPE,
+    ScoreBPE,
     Spec,
     Unigram,
     WholeWords,
+    WordPiece,
     affixes,
     has_byte_fallback,
     kinds,
     reserved,
     unknown_id,
 )
-from toksmith.training._algorithms import merges, unigram
-from toksmith.training._counting.counter import with_counts
+from toksmith.training._algorithms import Watcher, merges, unigram
+from toksmith.training._counting.word_counts import with_counts
 from toksmith.training._extend.growing import NewPiece, grown, texts_in_use
-from toksmith.training._splitting import letters_apart, space_marker
-from toksmith.training._watching import Watcher
+from toksmith.training._splitting import letters_apart, space_sign
 
 _CHARACTER_WORTH = 2
-"""Each time that it occurs: it replaces about three bytes, or mends a loss of text.
+"""The tokens that a new character saves at each use: it replaces about three bytes, or a loss.
 
 Being at least 1, it also ranks a character before every new piece that holds it.
 """
 
 
 class Wish(NamedTuple):
+    """What to learn, and how."""
+
     size: int
     """The most pieces to learn."""
     min_count: int = 1
@@ -47,11 +53,11 @@ class Wish(NamedTuple):
 
 
 def with_trainers_cuts(spec: Spec) -> Spec:
-    """`spec` with the cuts that SentencePiece makes in training, and then leaves to the pieces.
+    """Add the cuts that SentencePiece makes in training, and then leaves to the pieces.
 
     Letters stay apart from other characters, and digits from each other if they always have.
     """
-    if space_marker(spec) != MARKER or isinstance(spec.model, WholeWords):
+    if space_sign(spec) != MARKER or isinstance(spec.model, WholeWords):
         return spec
     has_numbers = any(p and len(p) > 1 and all_in(p, "Nd") for p in spec.model.pieces)
     digits = () if has_numbers else (Digits(individual=True),)
@@ -59,31 +65,34 @@ def with_trainers_cuts(spec: Spec) -> Spec:
 
 
 def learn_more(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
-    """The best new pieces, each after those that it is made of.
+    """Learn the best new pieces. Each comes after those that it is made of.
 
     The characters that the model lacks compete with the longer pieces. Those are learned as if the
     model had every character.
     """
-    if isinstance(spec.model, WholeWords):
-        found = _whole_words(spec, words, wish)
-    else:
-        found = _missing_characters(spec, words, wish)
-        if isinstance(spec.model, Unigram):
-            found = _unigram_pieces(spec, words, found, wish)
-        elif not isinstance(spec.model, Characters):
-            found += _merged_pieces(spec, words, found, wish)
+    match spec.model:
+        case WholeWords():
+            found = _whole_words(spec, words, wish)
+        case Characters():
+            found = _missing_characters(spec, words, wish)
+        case Unigram():
+            found = _unigram_pieces(spec, spec.model.scores, words, wish)
+        case MergeBPE() | RankBPE() | ScoreBPE() | WordPiece() | LongestMatch():
+            found = _merged_pieces(spec, words, wish)
+        case _:
+            assert_never(spec.model)
     return sorted(found, key=lambda piece: -piece.worth)[: wish.size]
 
 
 def _ids_apart(spec: Spec) -> set[int]:
-    """Those that stand for something other than their spelling, or never join a neighbor."""
+    """Find the ids that stand for something other than their spelling, or never join another."""
     model = spec.model
     added = (token.id for token in spec.added_tokens if token.special)
     return {*reserved(model), *kinds(model).user_defined, *kinds(model).unused, *added}
 
 
 def _fallback(spec: Spec, text: str, byte_ids: dict[str | None, int]) -> list[int]:
-    """The old ids of a text that has no piece. A model may drop it, and then there are none."""
+    """Find the old ids of a text that has no piece. There are none if the model drops it."""
     spelled = [BYTE_PIECES[byte] for byte in text.encode()]
     if all(piece in byte_ids for piece in spelled):
         return [byte_ids[piece] for piece in spelled]
@@ -117,10 +126,9 @@ def _missing_characters(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> li
     return _lacking(spec, counts, wish)
 
 
-def _merged_pieces(
-    spec: Spec, words: _kernel.WordCounts, characters: list[NewPiece], wish: Wish
-) -> list[NewPiece]:
-    """Merging goes on from where the old model leaves each word."""
+def _merged_pieces(spec: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewPiece]:
+    """Add the missing characters, and go on merging from where the old model leaves each word."""
+    characters = _missing_characters(spec, words, wish)
     spec = grown(spec, characters)
     prefix, suffix = affixes(spec.model)
     rules = merges.Rules(
@@ -142,15 +150,14 @@ def _merged_pieces(
         left, right = known[merge.left], known[merge.right]
         parents = left.parents + right.parents
         known.append(NewPiece(merge.product, parents, merge.occurrences, (left.text, right.text)))
-    return known[len(pieces) :]
+    return known[old_count:]
 
 
 def _unigram_pieces(
-    spec: Spec, words: _kernel.WordCounts, characters: list[NewPiece], wish: Wish
+    spec: Spec, scores: tuple[float, ...], words: _kernel.WordCounts, wish: Wish
 ) -> list[NewPiece]:
-    """The old pieces keep their scores, so text without a new piece is cut as it was."""
-    assert isinstance(spec.model, Unigram)
-    apart, scores = _ids_apart(spec), spec.model.scores
+    """Search for pieces beside the old ones, whose scores stay, so other text is cut as it was."""
+    apart, characters = _ids_apart(spec), _missing_characters(spec, words, wish)
     worths = {character.text: character.worth for character in characters}
     old = {p: scores[i] for i, p in enumerate(spec.model.pieces) if p and i not in apart}
     search = unigram.Search(

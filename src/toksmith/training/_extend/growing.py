@@ -2,21 +2,27 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from msgspec.structs import replace
 
 from toksmith.spec import (
     AddedToken,
+    Characters,
+    LongestMatch,
     MergeBPE,
     Model,
     RankBPE,
     ScoreBPE,
     Spec,
     Unigram,
+    WholeWords,
+    WordPiece,
+    kinds,
     names,
     spell,
 )
+from toksmith.training._dropping import has_kinds
 
 _FLOAT_BITS = 23
 
@@ -29,7 +35,7 @@ class NewPiece(NamedTuple):
     """About how many tokens it saves in the corpus."""
     merge: tuple[str, str] | None = None
     score: float = 0.0
-    """In a Unigram model."""
+    """Its score, if the model is Unigram."""
 
 
 def size_of(spec: Spec) -> int:
@@ -41,7 +47,7 @@ def texts_in_use(spec: Spec) -> set[str]:
 
 
 def grown(spec: Spec, new: Sequence[NewPiece]) -> Spec:
-    """The new pieces get the next ids, and their merges come after all the old ones."""
+    """Add pieces with the next ids. Their merges come after all the old ones."""
     if not new:
         return spec
     model = _up_to_last_id(spec)
@@ -53,11 +59,15 @@ def grown(spec: Spec, new: Sequence[NewPiece]) -> Spec:
             model = replace(model, scores=(*model.scores, *_scores_below(model.scores, len(new))))
         case Unigram():
             model = replace(model, scores=(*model.scores, *(piece.score for piece in new)))
+        case RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+            pass
+        case _:
+            assert_never(model)
     return replace(spec, model=model)
 
 
 def with_added(spec: Spec, added: Iterable[AddedToken]) -> Spec:
-    """The tokens get the next ids, in place of their own."""
+    """Add tokens with the next ids, in place of their own."""
     tokens = [replace(token, id=i) for i, token in enumerate(added, size_of(spec))]
     result = replace(spec, added_tokens=(*spec.added_tokens, *tokens))
     has_gaps = None in spec.model.pieces or len(names(result)) < size_of(result)
@@ -65,7 +75,7 @@ def with_added(spec: Spec, added: Iterable[AddedToken]) -> Spec:
 
 
 def _up_to_last_id(spec: Spec) -> Model:
-    """The model, with a place for each added token that follows its pieces.
+    """Give the model a place for each added token that follows its pieces.
 
     A tokenizer.json can keep the id of a token before a gap or a piece only by making it a piece.
     So it is one here too, and the file gives the same ids.
@@ -80,20 +90,24 @@ def _up_to_last_id(spec: Spec) -> Model:
     if isinstance(model, ScoreBPE | Unigram):
         lowest = min(model.scores, default=0.0)
         model = replace(model, scores=(*model.scores, *[lowest] * len(ids)))
-    if (kinds := getattr(model, "kinds", None)) is not None:
-        model = replace(model, kinds=replace(kinds, control=(*kinds.control, *sorted(texts))))
+    if has_kinds(model):
+        old = kinds(model)
+        model = replace(model, kinds=replace(old, control=(*old.control, *sorted(texts))))
     return replace(model, pieces=(*model.pieces, *map(texts.get, ids)))
 
 
 def _can_be_piece(token: AddedToken, spec: Spec) -> bool:
-    """Merging by rank can make any piece, which must then spell the token's own bytes."""
+    """Whether an added token can be a piece too, with no change to any text's ids.
+
+    Merging by rank can make any piece, which must then spell the token's own bytes.
+    """
     if isinstance(spec.model, RankBPE):
         return not token.special and spell(token.text.encode()) == token.text
-    return token.special or getattr(spec.model, "kinds", None) is None
+    return token.special or not has_kinds(spec.model)
 
 
 def _scores_below(scores: Sequence[float], count: int) -> list[float]:
-    """Descending scores that stay distinct as 32-bit floats, even below Llama 2's -1e9."""
+    """Make descending scores that stay distinct as 32-bit floats, even below Llama 2's -1e9."""
     lowest = min(filter(math.isfinite, scores), default=0.0)
     step = 2.0 ** max(0, math.frexp(lowest)[1] - _FLOAT_BITS)
     return [(math.floor(lowest / step) - place) * step for place in range(1, count + 1)]

@@ -17,17 +17,18 @@ from toksmith import _kernel, spec
 from toksmith._core import Tokenizer, model_alone, words_after
 from toksmith._engine import all_in
 from toksmith.errors import ArgumentError
-from toksmith.spec import AddedToken, Spec, affixes, spell, unknown_id
+from toksmith.spec import AddedToken, Spec, affixes, kinds, spell, unknown_id
+from toksmith.training._dropping import has_kinds
 from toksmith.training._extend.continuing import Wish, learn_more
 from toksmith.training._extend.growing import NewPiece, grown, size_of, texts_in_use, with_added
-from toksmith.training._splitting import space_marker
+from toksmith.training._splitting import space_sign
 
 _UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\U0003ffff]")
 """Thai, Lao, Tibetan, Burmese, Khmer and East Asia's scripts, where words run into each other."""
 
 
 def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[int]]]:
-    """The Spec with those of `tokens` that `tok` lacks, and the parents of each new id."""
+    """Add the tokens that `tok` lacks. Return the Spec, and the parents of each new id."""
     if isinstance(tok.spec.model, spec.Characters) and not _is_model_file(tok.spec):
         # In tokenizer.json this is BPE with no merges, and only that can take longer pieces.
         old = tok.spec.model
@@ -41,15 +42,15 @@ def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[
     for token in tokens:
         if _has(tok, token):
             continue
-        parts = _words_of(token, source)
-        if not (parts and _needs_piece(tok, token)):
-            new = _added(token, source) if parts else AddedToken(token, 0)
-            added.setdefault(parts if new.normalized else token, new)
+        cut = _words_of(token, source)
+        if not (cut and _needs_piece(tok, token)):
+            new = _added(token, source) if cut else AddedToken(token, 0)
+            added.setdefault(cut if new.normalized else token, new)
             continue
-        words |= dict.fromkeys(parts)
-        if len(parts) > 1:
+        words |= dict.fromkeys(cut)
+        if len(cut) > 1:
             warnings.warn(
-                f"this tokenizer cuts {token!r} into {len(parts)} words, so each of those is a "
+                f"this tokenizer cuts {token!r} into {len(cut)} words, so each of those is a "
                 "token, and not the whole.",
                 stacklevel=3,
             )
@@ -62,7 +63,7 @@ def with_tokens(tok: Tokenizer, tokens: Sequence[str]) -> tuple[Spec, list[list[
 def with_special_tokens(
     tok: Tokenizer, source: Spec, tokens: Sequence[str]
 ) -> tuple[Spec, list[list[int]]]:
-    """The same for special tokens. `source` is `tok`'s Spec, with whatever it has gained."""
+    """Do the same for special tokens. `source` is `tok`'s Spec, with whatever it has gained."""
     tokens = [token for token in tokens if token not in tok.special_tokens]
     in_use = texts_in_use(source)
     if taken := [token for token in tokens if token in in_use]:
@@ -78,14 +79,17 @@ def _old_ids(tok: Tokenizer, tokens: Sequence[str]) -> list[list[int]]:
 
 
 def _has(tok: Tokenizer, token: str) -> bool:
-    """Whether it is one id already, or spells one, as "Ġthe" does. GPT-2's "é" is only a byte."""
+    """Whether a token is one id already, or spells one, as "Ġthe" does.
+
+    GPT-2's piece "é" doesn't count, since it is only a byte.
+    """
     ids = tok.encode(token, add_special=False, parse_special=True)
     if len(ids) == 1 and ids[0] != unknown_id(tok.spec.model):
         return True
     spelled = tok.token_to_id(token)
     if spelled is None or "\ufffd" in tok.decode([spelled]):
         return False
-    marks_words = space_marker(tok.spec) or affixes(tok.spec.model)[1]
+    marks_words = space_sign(tok.spec) or affixes(tok.spec.model)[1]
     return not (marks_words and _is_word(token))  # "ing" is not the word "▁ing"
 
 
@@ -96,7 +100,7 @@ def _added(token: str, source: Spec) -> AddedToken:
 
 
 def _is_word(token: str) -> bool:
-    """Whether it should match only as a whole word."""
+    """Whether a token should match only as a whole word."""
     ends = token[0] + token[-1]
     return not _UNSPACED.search(ends) and all_in(ends, "L", "M", "N")
 
@@ -106,15 +110,16 @@ def _needs_piece(tok: Tokenizer, token: str) -> bool:
     if (
         tok.token_to_id(token) is not None  # tokenizers would give an added token that piece's id
         or _is_continuation(token, source)
-        or getattr(model, "kinds", None) is not None  # a .model file has no added tokens
+        or has_kinds(model)  # a .model file has no added tokens
         or affixes(model)[1]
     ):
         return True
     if _is_prefixed(source):
-        starts_words = not _UNSPACED.match(token) and token[0] not in (" ", space_marker(source))
+        starts_words = not _UNSPACED.match(token) and token[0] not in (" ", space_sign(source))
         return not (starts_words and isinstance(model, spec.MergeBPE))
     return any(
-        isinstance(step, spec.PrefixSpace) or getattr(step, "prepend", None) == "always"
+        isinstance(step, spec.PrefixSpace)
+        or (isinstance(step, spec.Metaspace) and step.prepend == "always")
         for step in source.splitters
     )
 
@@ -134,20 +139,20 @@ def _is_continuation(token: str, source: Spec) -> bool:
 
 
 def _words_of(token: str, source: Spec) -> tuple[str, ...]:
-    """Only a word, or what starts with a space or its marker, keeps a marker at its start."""
+    """Cut a token into words. Only a word, or what starts with a space, keeps a space sign."""
     if _is_continuation(token, source):
         return (token,)
-    marker = space_marker(source) or spell(b" ") * (spec.PrefixSpace() in source.splitters)
-    text = token.replace(marker or " ", " ")
+    sign = space_sign(source) or (spell(b" ") if spec.PrefixSpace() in source.splitters else "")
+    text = token.replace(sign or " ", " ")
     words = words_after(text, source.normalizers, source.splitters)
     spaces = len(text) - len(text.lstrip(" "))
-    if words and marker and (spaces or not _is_word(text)):
-        words[0] = marker * spaces + words[0].lstrip(marker)
+    if words and sign and (spaces or not _is_word(text)):
+        words[0] = sign * spaces + words[0].lstrip(sign)
     return tuple(filter(None, words))
 
 
 def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
-    """The Spec in which each word is one piece."""
+    """Add pieces until each word is one piece. Return the Spec and the new pieces."""
     if not words:
         return source, []
     if isinstance(source.model, spec.MergeBPE | spec.RankBPE):
@@ -161,8 +166,9 @@ def _with_words(source: Spec, words: list[str]) -> tuple[Spec, list[NewPiece]]:
     words = [word for word in words if word not in in_use]
     pieces = list(map(NewPiece, words, _old_ids(model_alone(source), words)))
     result = grown(source, pieces)
-    if (kinds := getattr(result.model, "kinds", None)) is not None:
-        kept = (*kinds.user_defined, *range(size_of(source), size_of(result)))
-        model = replace(result.model, kinds=replace(kinds, user_defined=kept))
+    if has_kinds(result.model):
+        old = kinds(result.model)
+        kept = (*old.user_defined, *range(size_of(source), size_of(result)))
+        model = replace(result.model, kinds=replace(old, user_defined=kept))
         result = replace(result, model=model)
     return result, pieces
