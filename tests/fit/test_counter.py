@@ -35,7 +35,7 @@ def test_only_the_end_is_encoded_again(name, monkeypatch):
         sizes.append(len(text))
         return count_part(text, **options)
 
-    monkeypatch.setattr(tok, "_count_part", spy)
+    monkeypatch.setattr(inner(tok), "count_part", spy)
     counter, counts = toksmith.Counter(tok), []
     for _ in range(2000):
         counter.add("Some more words. ")

@@ -6,7 +6,7 @@ from samples import random_text
 
 import toksmith
 from toksmith import _kernel, truncate
-from toksmith.fit._unicode import tables
+from toksmith._engine import break_tables
 
 KEEPS = ["start", "end", "ends"]
 FAMILY = "👩‍👩‍👧‍👦"
@@ -27,7 +27,7 @@ def test_graphemes_are_those_of_the_standard():
     parts.append("क्")  # Unicode 18, which `regex` may have, differs on a virama with no consonant
     for _ in range(2000):
         text = "".join(rng.choices(rng.sample(parts, 5), k=12))
-        graphemes, cuts = _kernel.Graphemes(tables(), text), boundaries(text)
+        graphemes, cuts = _kernel.Graphemes(break_tables(), text), boundaries(text)
         assert [graphemes.end(cut) for cut in cuts[:-1]] == cuts[1:]
         assert sorted({graphemes.last(0, at) for at in range(len(text) + 1)}) == cuts
 

@@ -11,7 +11,7 @@ from toksmith.errors import ArgumentError, ArgumentTypeError
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
-    from toksmith._core.model_inputs.result import Numbers
+    from toksmith._core.results import Numbers
 
 
 class Patches:

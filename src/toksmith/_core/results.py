@@ -1,10 +1,10 @@
-"""What `encode_batch` and `tokenize` return."""
+"""What `encode_batch`, `tokenize` and `model_inputs` return."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import cycle
-from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, Protocol, SupportsIndex, TypeAlias, overload
 
 from toksmith import _kernel
 from toksmith._support import as_index, cached_property
@@ -13,6 +13,8 @@ from toksmith.errors import MissingExtraError
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+Numbers: TypeAlias = "NDArray[np.int64]"
 
 
 class Batch:
@@ -109,7 +111,8 @@ class Tokens:
 
     def __repr__(self) -> str:
         pieces = [repr(self._vocabulary.id_to_token(token_id)) for token_id in self.ids[:20]]
-        return f"<Tokens: {len(self):,} [{', '.join(pieces + ['...'] * (len(self) > 20))}]>"
+        more = ", ..." if len(self) > 20 else ""
+        return f"<Tokens: {len(self):,} [{', '.join(pieces)}{more}]>"
 
     def _repr_html_(self) -> str:
         from html import escape
@@ -121,10 +124,27 @@ class Tokens:
         for token_id, colour in zip(self.ids[: self._MOST_SHOWN], cycle(PALETTE)):
             data = token_bytes[token_id] or b""
             style = f"background:{colour};color:#000"
-            spans.append(
-                f'<span title="{token_id}" style="{style}">{escape(token_label(data))}</span>'
-            )
-            spans.append("\n" * data.endswith(b"\n"))
-        shown = f", the first {self._MOST_SHOWN:,} shown" * (len(self) > self._MOST_SHOWN)
+            label, end = escape(token_label(data)), "\n" if data.endswith(b"\n") else ""
+            spans.append(f'<span title="{token_id}" style="{style}">{label}</span>{end}')
+        shown = f", the first {self._MOST_SHOWN:,} shown" if len(self) > self._MOST_SHOWN else ""
         text = f'<pre style="white-space:pre-wrap">{"".join(spans)}</pre>'
         return f"<div>{text}<small>{len(self):,} tokens{shown}</small></div>"
+
+
+class ModelInputs(dict[str, Numbers]):
+    """A dict of int64 arrays under transformers' names, fit to be a model's keyword arguments."""
+
+    def __init__(self, arrays: dict[str, Numbers], count_dropped: Callable[[], Numbers]) -> None:
+        super().__init__(arrays)
+        self._count_dropped = count_dropped
+
+    @cached_property
+    def dropped(self) -> Numbers:
+        """For each text or pair, how many tokens truncation left out of its first row.
+
+        The far end of a long text is not encoded until this is read.
+        """
+        return self._count_dropped()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ModelInputs, (dict(self), self.dropped.copy)

@@ -13,26 +13,14 @@ LARGEST_NBEST = 10_000_000
 """The limit on `n` times the text's length, to which the time and the memory are proportional."""
 
 
-def sample(
-    compiled: Compiled,
-    text: str | bytes,
-    add_special: bool,
-    allowed: bool | bytes,
-    seed: int | None,
-    dropout: float | None,
-    alpha: float | None,
-) -> list[int]:
-    strength = _strength(compiled, dropout, alpha)
-    return _kernel.sample(compiled.engine, text, add_special, allowed, _seed(seed), strength)
-
-
 def nbest(
     compiled: Compiled, text: str | bytes, add_special: bool, allowed: bool | bytes, n: int
 ) -> list[tuple[list[int], float]]:
     if (model := _model(compiled)) != "Unigram":
+        advice = " Use sample with dropout instead." if model == "BPE" else ""
         raise ArgumentError(
             f"nbest needs a Unigram model, which scores each segmentation, and this is {model}."
-            + " Use sample with dropout instead." * (model == "BPE")
+            + advice
         )
     n = as_int("n", n)
     if n < 1:
@@ -51,7 +39,7 @@ def _model(compiled: Compiled) -> str:
     return "BPE" if name.endswith("BPE") else name.removeprefix("byte-level ")
 
 
-def _strength(compiled: Compiled, dropout: float | None, alpha: float | None) -> float:
+def strength(compiled: Compiled, dropout: float | None, alpha: float | None) -> float:
     model = _model(compiled)
     if model == "BPE":
         if alpha is not None:
@@ -71,7 +59,7 @@ def _strength(compiled: Compiled, dropout: float | None, alpha: float | None) ->
     )
 
 
-def _seed(seed: int | None) -> int:
+def checked_seed(seed: int | None) -> int:
     if seed is None:
         return int.from_bytes(os.urandom(8))
     seed = as_int("seed", seed)

@@ -110,9 +110,8 @@ class Stream:
 
 def _stop_strings(stop: str | Iterable[str]) -> list[str]:
     is_many = isinstance(stop, Iterable) and not isinstance(stop, str | bytes)
-    stops = list(stop if is_many else [stop])
     checked = []
-    for item in stops:
+    for item in stop if is_many else [stop]:
         if not isinstance(item, str):
             raise ArgumentTypeError(
                 f"stop takes a str or a list of them, not {type(item).__name__}; "

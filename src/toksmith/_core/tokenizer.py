@@ -7,8 +7,9 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
+from toksmith import _kernel
 from toksmith._core.interface import Inner, Specials
-from toksmith._core.results import Batch, Tokens
+from toksmith._core.results import Batch, ModelInputs, Tokens
 from toksmith._core.stream import Stream
 from toksmith._engine import Compiled, Ids, find_image
 from toksmith._support import as_int, cached_property
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from toksmith._core.model_inputs import ModelInputs
     from toksmith.formats import Source
     from toksmith.spec import Spec
 
@@ -67,10 +67,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> list[int]:
         """The ids of a text."""
-        allowed = (
-            parse_special if type(parse_special) is bool else self._inner.allowed(parse_special)
-        )
-        return self._engine.encode(text, add_special, allowed, threads)
+        if type(parse_special) is bool:  # spares short texts a call
+            return self._engine.encode(text, add_special, parse_special, threads)
+        return self._engine.encode(text, add_special, self._inner.allowed(parse_special), threads)
 
     def encode_array(
         self,
@@ -81,9 +80,8 @@ class Tokenizer:
         threads: int | None = None,
     ) -> NDArray[np.uint32]:
         """The ids of a text as a NumPy array, which is quicker to make than a list."""
-        return self._engine.encode_array(
-            text, add_special, self._inner.allowed(parse_special), threads
-        )
+        allowed = self._inner.allowed(parse_special)
+        return self._engine.encode_array(text, add_special, allowed, threads)
 
     def encode_batch(
         self,
@@ -106,10 +104,9 @@ class Tokenizer:
         threads: int | None = None,
     ) -> int:
         """`len(encode(text))`, without keeping the ids."""
-        allowed = (
-            parse_special if type(parse_special) is bool else self._inner.allowed(parse_special)
-        )
-        return self._engine.count(text, add_special, allowed, threads)
+        if type(parse_special) is bool:  # spares short texts a call
+            return self._engine.count(text, add_special, parse_special, threads)
+        return self._engine.count(text, add_special, self._inner.allowed(parse_special), threads)
 
     def count_batch(
         self,
@@ -127,9 +124,8 @@ class Tokenizer:
         self, text: Text, *, add_special: bool = True, parse_special: Specials = False
     ) -> Tokens:
         """The tokens of a text, with their pieces and their places in it."""
-        return Tokens(
-            self._engine.trace(text, add_special, self._inner.allowed(parse_special)), self
-        )
+        allowed = self._inner.allowed(parse_special)
+        return Tokens(self._engine.trace(text, add_special, allowed), self)
 
     def model_inputs(
         self,
@@ -159,28 +155,25 @@ class Tokenizer:
         The arguments and the result's keys have the names and meanings that they have in
         transformers; docs/model-inputs.md lists them.
         """
-        from toksmith._core.model_inputs import matrices, options, sequences
+        from toksmith._core.model_inputs import Extras, build, options, sequences
 
+        spec, allowed = self.spec, self._inner.allowed(parse_special)
         with_places = return_offsets_mapping or return_word_ids
-        reader = sequences.Reader(
-            self._engine, self._inner.allowed(parse_special), threads, with_places
-        )
-        return matrices.build(
+        reader = sequences.Reader(self._engine, allowed, threads, with_places)
+        return build(
             sequences.sides(reader, texts, pairs, is_split_into_words),
-            self.spec.template,
+            spec.template,
             add_special,
             options.truncating(
-                self.spec.config,
+                spec.config,
                 truncation,
                 max_length,
                 truncation_side,
                 return_overflowing_tokens,
                 stride,
             ),
-            options.padding(
-                self.spec, padding, max_length, pad_to_multiple_of, padding_side, pad_id
-            ),
-            matrices.Extras(
+            options.padding(spec, padding, max_length, pad_to_multiple_of, padding_side, pad_id),
+            Extras(
                 return_token_type_ids,
                 return_special_tokens_mask,
                 return_offsets_mapping,
@@ -203,10 +196,11 @@ class Tokenizer:
         BPE takes `dropout`, the chance that a merge is skipped, which by default is the file's.
         Unigram takes `alpha`, and draws in proportion to `exp(alpha * score)`.
         """
-        from toksmith._core.sampling import sample
+        from toksmith._core.sampling import checked_seed, strength
 
         allowed = self._inner.allowed(parse_special)
-        return sample(self._compiled, text, add_special, allowed, seed, dropout, alpha)
+        amount = strength(self._compiled, dropout, alpha)
+        return _kernel.sample(self._engine, text, add_special, allowed, checked_seed(seed), amount)
 
     def nbest(
         self, text: Text, n: int, *, add_special: bool = True, parse_special: Specials = False
@@ -278,11 +272,8 @@ class Tokenizer:
 
     def id_to_token(self, token_id: SupportsIndex) -> str:
         """The piece that has this id, spelled as in the vocabulary."""
-        index = as_int("an id", token_id)
-        if (
-            0 <= index < len(self._inner.pieces)
-            and (piece := self._inner.pieces[index]) is not None
-        ):
+        index, pieces = as_int("an id", token_id), self._inner.pieces
+        if 0 <= index < len(pieces) and (piece := pieces[index]) is not None:
             return piece
         raise UnknownIdError(
             f"no token has the id {index}; the ids run from 0 to {self.vocab_size - 1}, "

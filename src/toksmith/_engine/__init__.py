@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING
 
 from toksmith._engine.cache import find_by_stamp, find_image, image_key, keep_image, keep_stamp
 from toksmith._engine.compiled import Compiled, backend
-from toksmith._engine.decoding import Ids, Reader
-from toksmith._engine.decoding.overlap import start_of_unfinished
+from toksmith._engine.decoding import Ids, Reader, start_of_unfinished
 from toksmith._support import lazily
 
 # A cached load needs none of these, and they import much.
 if TYPE_CHECKING:
-    from toksmith._engine.character_tables import CodeTable, grapheme_tables
+    from toksmith._engine.character_tables import break_tables
     from toksmith._engine.decoding.chain import DecoderChain
-    from toksmith._engine.image import Tables, pack_image
+    from toksmith._engine.image import Tables
     from toksmith._engine.patterns.export import (
         escape_pattern,
         matches_all,
@@ -51,9 +50,9 @@ if TYPE_CHECKING:
     from toksmith._engine.unicode import all_in, from_gaps, nfc, ranges
 else:
     _LAZY = {
-        "character_tables": "CodeTable grapheme_tables",
+        "character_tables": "break_tables",
         "decoding.chain": "DecoderChain",
-        "image": "Tables pack_image",
+        "image": "Tables",
         "patterns.export": "escape_pattern matches_all matches_empty pattern_for_any "
         "translate_pattern",
         "patterns.parser": "parse_pattern",

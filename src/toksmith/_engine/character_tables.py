@@ -5,14 +5,16 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import accumulate, chain
 
+from toksmith import _kernel
 from toksmith._engine import unicode
-from toksmith._engine.image import Tables, within
+from toksmith._engine.image import Tables, pack_image, within
 
 _BLOCK = 64
 _STRETCH = 32 * _BLOCK
 _WHITESPACE, _WORD_CHARACTER = 1, 2  # as in kernel/text/traits.h
 _LEANS_BACK, _MAY_CHANGE = 0x40, 0x80  # as in kernel/normalizers/normal_form.h
 _KEEP, _DROP, _SPACE, _REPLACE = range(4)  # as in kernel/normalizers/character_map.h
+_BLANK, _ENDS_SENTENCE, _CLOSES, _ENDS_WORD, _PUNCTUATION = 1, 2, 4, 8, 16  # fit/characters.h
 _GRAPHEME_KINDS = (  # as in kernel/normalizers/graphemes.cpp
     *("cr", "lf", "control", "prepend", "consonant", "pictograph", "l", "v", "t", "lv", "lvt"),
     *("spacing mark", "zwj", "extend", "conjunct extend", "linker"),
@@ -133,6 +135,24 @@ def grapheme_tables() -> Tables:
     for name, members in unicode.grapheme_kinds().items():
         kinds.set(members, 1 + _GRAPHEME_KINDS.index(name))
     return kinds.tables("graphemes")
+
+
+@cache
+def break_tables() -> _kernel.Image:
+    """Make the image by which the kernel finds graphemes and the breaks in a text."""
+
+    def each(characters: str) -> list[tuple[int, int]]:
+        return [(code, code + 1) for code in map(ord, characters)]
+
+    roles, ranges = CodeTable(), unicode.ranges
+    roles.set([*ranges("property terminalpunctuation"), *each("་፡・")], _ENDS_WORD)
+    roles.set([(0, 0x80)], 0)
+    roles.add_bit([*ranges("P"), *each("<=>|")], _PUNCTUATION)
+    roles.add_bit([*ranges("property sentenceterminal"), *each("།")], _ENDS_SENTENCE)
+    roles.add_bit([*ranges("Pe"), *ranges("Pf"), *each("\"'")], _CLOSES)
+    roles.set([*ranges("whitespace"), *each("\u200b\ufeff")], _BLANK)
+    roles.set(each("\xa0\u2007\u202f"), 0)  # the spaces that forbid a break
+    return _kernel.Image(pack_image(grapheme_tables() | roles.tables("roles")))
 
 
 def _replacements(replaced: Mapping[int, tuple[int, ...]]) -> Tables:

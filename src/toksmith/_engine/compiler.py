@@ -4,16 +4,7 @@ from array import array
 
 import msgspec
 
-from toksmith._engine import (
-    character_tables,
-    image,
-    models,
-    piece_sizes,
-    proportion,
-    special,
-    stages,
-    unicode,
-)
+from toksmith._engine import character_tables, image, models, proportion, special, stages, unicode
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, within
 from toksmith._support import check_id
@@ -27,6 +18,7 @@ from toksmith.spec import (
     Unigram,
     fingerprint_of,
     spec_to_bytes,
+    unknown_id,
 )
 
 
@@ -37,14 +29,9 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
     takes_bytes = spec.splitters[-1:] == (ByteLevel(),) and models.can_take_bytes(spec.model)
     guarded = _guarded(spec)
     pieces = image.encoded(spec.model.pieces)
-    model = models.tables(
-        spec.model,
-        pieces,
-        guarded,
-        takes_bytes=takes_bytes,
-        is_cut=bool(spec.splitters),
-    )
-    if (unknown := getattr(spec.model, "unknown", None)) is not None and not _has_id(spec, unknown):
+    is_cut = bool(spec.splitters)
+    model = models.tables(spec.model, pieces, guarded, takes_bytes=takes_bytes, is_cut=is_cut)
+    if (unknown := unknown_id(spec.model)) is not None and not _has_id(spec, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     # A marker that was only a piece is guarded, but left to the model: a search would cut the text.
     searched = spec.added_tokens[: len(written.added_tokens)]
@@ -52,18 +39,19 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
     stray_bytes = _stray_bytes(spec)
     uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
     scans = any(stage["kind"] == b"scan" for stage in chain)
+    name = type(spec.model).__name__
     canonical = spec_to_bytes(written)
     specials = [(token.text, token.id) for token in spec.added_tokens if token.special]
     return image.pack_image(
         {
             **within("stages", stages.tables(chain)),
             **within("model", model),
-            **within("template", _template(spec)),
+            **within("template", _wrapping(spec)),
             **within("decoder", folding.tables(spec, size)),
             **character_tables.traits(),
             "tail_start": len(chain) if spec.trim_offsets else stages.tail_start(chain),
             "uses_regex": uses_regex,
-            "piece_sizes": piece_sizes.table(spec.model, pieces, takes_bytes),
+            "piece_sizes": models.piece_sizes(spec.model, pieces, takes_bytes),
             "stray_bytes": image.id_set(stray_bytes),
             "takes_any_byte": len(stray_bytes) == 0x80,
             "guarded": image.id_set(guarded),
@@ -71,7 +59,7 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
             "piece_spaces": _piece_spaces(spec) if spec.trim_offsets else b"",
             # The rest is for Python alone.
             "vocabulary_size": size,
-            "model_name": ("byte-level " * takes_bytes + type(spec.model).__name__).encode(),
+            "model_name": (f"byte-level {name}" if takes_bytes else name).encode(),
             "scanner": b"regex" if uses_regex else b"vector" if scans else b"kernel",
             "special_tokens": msgspec.json.encode(specials),
             "fingerprint": fingerprint_of(written, canonical).encode(),
@@ -98,10 +86,8 @@ def _has_id(spec: Spec, token_id: int) -> bool:
 
 def _guarded(spec: Spec) -> set[int]:
     """The special tokens that the model could give for plain text, but for the unknown token."""
-    special = {
-        token.id for token in spec.added_tokens if token.special and _is_piece(spec, token.id)
-    }
-    return special - {getattr(spec.model, "unknown", None)}
+    flagged = {token.id for token in spec.added_tokens if token.special}
+    return {i for i in flagged if _is_piece(spec, i)} - {unknown_id(spec.model)}
 
 
 def _stray_bytes(spec: Spec) -> list[int]:
@@ -127,7 +113,7 @@ def _piece_spaces(spec: Spec) -> bytes:
     return counts.tobytes()
 
 
-def _template(spec: Spec) -> Tables:
+def _wrapping(spec: Spec) -> Tables:
     def ids_of(slots: tuple[Slot, ...]) -> list[int]:
         return [slot.content for slot in slots if isinstance(slot.content, int)]
 

@@ -1,4 +1,4 @@
-"""A bound on how many times as long a row of steps can make a text.
+"""A bound on how many times as long a sequence of steps can make a text.
 
 Length is counted in fully decomposed characters, so the normal forms and lower case change none,
 and the text's end counts as one. From the last step to the first, each character gets a weight: the
@@ -9,13 +9,19 @@ import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, assert_never
 
 from toksmith import spec
+from toksmith._engine import patterns
 from toksmith._support import LONGEST_INSERTION
 
 _Step = TypeVar("_Step")
 _Ranges: TypeAlias = Sequence[tuple[int, int]]
+_NeverLengthens: TypeAlias = (
+    spec.NFC | spec.NFD | spec.NFKC | spec.NFKD | spec.Lowercase | spec.StripAccents | spec.Strip
+    | spec.Nmt | spec.Split | spec.Digits | spec.Punctuation | spec.Whitespace | spec.BertSplit
+    | spec.WhitespaceSplit | spec.UnicodeScripts | spec.FixedLength
+)  # fmt: skip
 
 
 def in_encoding(steps: Sequence[spec.Normalizer | spec.Splitter]) -> float:
@@ -54,8 +60,6 @@ def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
     """The characters that a match can hold, and the fewest of them."""
     if pattern.dialect == "literal":
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
-    from toksmith._engine import patterns
-
     tree = patterns.parse_pattern(pattern)
     return patterns.characters_of(tree), tree.shortest
 
@@ -81,16 +85,24 @@ def _encoding_factor(step: spec.Normalizer | spec.Splitter) -> int:
             return _longest_replacement(step.charsmap)
         case spec.SentencePieceNormalizer():
             return _longest_replacement(step.charsmap) + step.add_dummy_prefix
-    return 1
+        case _ if isinstance(step, spec.Replace | _NeverLengthens):
+            return 1
+        case _:
+            assert_never(step)
 
 
 def _decoding_factor(step: spec.Decoder) -> int:
     match step:
-        case spec.SuffixDecoder(suffix="") | spec.CTC(delimiter=""):
-            return 2
-        case spec.SentencePieceDecoder(denormalizer=denormalizer) if denormalizer:
-            return _encoding_factor(denormalizer)
-    return 1
+        case spec.SuffixDecoder(suffix=text) | spec.CTC(delimiter=text):
+            return 1 if text else 2
+        case spec.SentencePieceDecoder():
+            return _encoding_factor(step.denormalizer) if step.denormalizer else 1
+        case spec.ByteLevel() | spec.ByteFallback() | spec.Fuse() | spec.StripPieces():
+            return 1
+        case spec.Replace() | spec.Metaspace() | spec.WordPieceDecoder():
+            return 1
+        case _:
+            assert_never(step)
 
 
 def _longest_replacement(charsmap: bytes) -> int:

@@ -2,27 +2,19 @@
 
 import math
 from array import array
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 from itertools import compress, count
-from typing import Any, TypeAlias
+from typing import TypeAlias, assert_never
 
-from toksmith import _kernel
+from toksmith import _kernel, spec
 from toksmith._engine import seams
 from toksmith._engine.image import NO_ID, Pieces, Tables
 from toksmith._support import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.spec import (
-    BYTE_PIECES,
-    MARKER,
-    Characters,
-    LongestMatch,
-    PieceKinds,
-    Unigram,
-    WholeWords,
-    WordPiece,
-)
 
-LookupModel: TypeAlias = Unigram | WordPiece | LongestMatch | WholeWords | Characters
+LookupModel: TypeAlias = (
+    spec.Unigram | spec.WordPiece | spec.LongestMatch | spec.WholeWords | spec.Characters
+)
 
 _Keys: TypeAlias = list[bytes]
 """By id, the UTF-8 of each piece that text can match, and nothing for the others."""
@@ -40,23 +32,39 @@ def tables(model: LookupModel, pieces: Pieces, special: Collection[int], is_cut:
         "fuses": False,
         "whole_runs": False,
         "seams.joined": b"",
-        **_COMPILERS[type(model)](model, keys),
+        **_own_tables(model, keys),
         **({} if is_cut else _seams(model, keys, special)),
     }
 
 
+def _own_tables(model: LookupModel, keys: _Keys) -> Tables:
+    match model:
+        case spec.Unigram():
+            return _unigram(model, keys)
+        case spec.WordPiece():
+            return _word_piece(model, keys)
+        case spec.LongestMatch():
+            return _greedy(keys, fuses=False)
+        case spec.Characters():
+            return _characters(model, keys)
+        case spec.WholeWords():
+            return _whole_words(model, keys)
+        case _:
+            assert_never(model)
+
+
 def _seams(model: LookupModel, keys: _Keys, special: Collection[int]) -> Tables:
     """For a model that takes whole texts. Only SentencePiece's Unigram has a use for seams."""
-    if not (isinstance(model, Unigram) and model.kinds and model.unknown is not None):
+    if not (isinstance(model, spec.Unigram) and model.kinds and model.unknown is not None):
         return {}
-    marker = MARKER.encode()
-    if marker not in keys or any(keys[i] for i in special):
+    sign = spec.MARKER.encode()
+    if sign not in keys or any(keys[i] for i in special):
         return {}
-    spanning = [key for key in keys if key.rfind(marker) > 0]
+    spanning = [key for key in keys if key.rfind(sign) > 0]
     return {"seams.where": seams.Where.BEFORE_MARKS, "seams.joined": _kernel.seams(spanning)}
 
 
-def _word_piece(model: WordPiece, keys: _Keys) -> Tables:
+def _word_piece(model: spec.WordPiece, keys: _Keys) -> Tables:
     most, prefix = model.max_characters, model.continuing_prefix.encode()
     if most < 0:
         raise FormatError(f"max_characters is {most}; it can't be negative.")
@@ -64,7 +72,7 @@ def _word_piece(model: WordPiece, keys: _Keys) -> Tables:
     continuations = [key[cut:] if key[:cut] == prefix else b"" for key in keys]
     if max(map(len, keys), default=0) > most:
         keys, continuations = (
-            [key and key * (len(key.decode()) <= most) for key in some]
+            [key if len(key.decode()) <= most else b"" for key in some]
             for some in (keys, continuations)
         )
     return {
@@ -75,11 +83,7 @@ def _word_piece(model: WordPiece, keys: _Keys) -> Tables:
     }
 
 
-def _longest_match(model: LongestMatch, keys: _Keys) -> Tables:
-    return _greedy(keys, fuses=False)
-
-
-def _characters(model: Characters, keys: _Keys) -> Tables:
+def _characters(model: spec.Characters, keys: _Keys) -> Tables:
     kept = {model.pieces[i] for i in model.kinds.user_defined}
 
     def can_match(piece: str) -> bool:
@@ -87,7 +91,8 @@ def _characters(model: Characters, keys: _Keys) -> Tables:
         ends = range(1, min(len(piece), LONGEST_PIECE))
         return len(piece) == 1 or (piece in kept and sum(piece[:end] in kept for end in ends) < 64)
 
-    return _greedy([key * can_match(key.decode()) for key in keys], fuses=model.fuse_unknown)
+    matched = [key if can_match(key.decode()) else b"" for key in keys]
+    return _greedy(matched, fuses=model.fuse_unknown)
 
 
 def _greedy(keys: _Keys, *, fuses: bool) -> Tables:
@@ -99,7 +104,7 @@ def _greedy(keys: _Keys, *, fuses: bool) -> Tables:
     }
 
 
-def _whole_words(model: WholeWords, keys: _Keys) -> Tables:
+def _whole_words(model: spec.WholeWords, keys: _Keys) -> Tables:
     return {
         "kind": b"whole_words",
         "pieces": _kernel.trie(keys),
@@ -108,7 +113,7 @@ def _whole_words(model: WholeWords, keys: _Keys) -> Tables:
     }
 
 
-def _unigram(model: Unigram, keys: _Keys) -> Tables:
+def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
     if len(model.scores) != len(model.pieces):
         raise FormatError(
             f"the model has {len(model.scores):,} scores for {len(model.pieces):,} pieces; "
@@ -152,7 +157,7 @@ def _byte_kinds(spelled: bytes) -> bytes:
 
 
 def _check_ids(model: LookupModel) -> None:
-    kinds = getattr(model, "kinds", None) or PieceKinds()
+    kinds = spec.kinds(model)
     named = {
         "unknown": () if model.unknown is None else (model.unknown,),
         "control": kinds.control,
@@ -171,7 +176,7 @@ def _check_ids(model: LookupModel) -> None:
 def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
     """The pieces that text can match, and the table of the ids that bytes fall back on."""
     keys = [piece or b"" for piece in pieces]
-    kinds: PieceKinds | None = getattr(model, "kinds", None)
+    kinds: spec.PieceKinds | None = getattr(model, "kinds", None)
     if kinds is not None:
         unknown = () if model.unknown is None else (model.unknown,)
         for i in (*unknown, *kinds.control, *kinds.unused):
@@ -179,7 +184,7 @@ def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
 
     byte_ids: dict[bytes, int] = {}
     user_defined = set(kinds.user_defined if kinds else ())
-    wanted = [piece.encode() for piece in BYTE_PIECES if getattr(model, "byte_fallback", False)]
+    wanted = [piece.encode() for piece in spec.BYTE_PIECES if spec.has_byte_fallback(model)]
     for i in compress(count(), map(set(wanted).__contains__, keys)) if wanted else ():
         if kinds is None:
             byte_ids[keys[i]] = i
@@ -201,12 +206,3 @@ def _limited_trie(keys: _Keys) -> bytes:
             f"{LONGEST_PIECE:,}. Make it an added token instead."
         )
     return _kernel.trie(keys)
-
-
-_COMPILERS: Mapping[type, Callable[[Any, _Keys], Tables]] = {
-    Characters: _characters,
-    LongestMatch: _longest_match,
-    Unigram: _unigram,
-    WholeWords: _whole_words,
-    WordPiece: _word_piece,
-}

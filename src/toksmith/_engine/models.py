@@ -1,23 +1,53 @@
-"""Finds the compiler of each kind of model."""
+"""Builds the tables of any model, by handing it to the code for its kind."""
 
+from array import array
 from collections.abc import Collection
+from itertools import compress, count
+from operator import length_hint
+from typing import assert_never
 
+from toksmith import spec
 from toksmith._engine import bpe, lookup, seams
 from toksmith._engine.image import Pieces, Tables
-from toksmith.spec import MergeBPE, Model, RankBPE, ScoreBPE
 
 
-def can_take_bytes(model: Model) -> bool:
+def can_take_bytes(model: spec.Model) -> bool:
     """Whether the model can run on a word's bytes, and give the ids of their ByteLevel spelling."""
-    return isinstance(model, MergeBPE | RankBPE) and bpe.can_take_bytes(model)
+    return isinstance(model, spec.MergeBPE | spec.RankBPE) and bpe.can_take_bytes(model)
 
 
 def tables(
-    model: Model, pieces: Pieces, special: Collection[int], *, takes_bytes: bool, is_cut: bool
+    model: spec.Model, pieces: Pieces, special: Collection[int], *, takes_bytes: bool, is_cut: bool
 ) -> Tables:
-    """`special` has the pieces that a request may ban. `is_cut` is whether a step makes words."""
-    if isinstance(model, MergeBPE | RankBPE | ScoreBPE):
-        own = bpe.tables(model, pieces, takes_bytes, special)
-    else:
-        own = lookup.tables(model, pieces, special, is_cut)
+    """Check a model, and build its tables.
+
+    `special` has the pieces that a request may ban. `is_cut` is whether any splitter makes words.
+    """
+    match model:
+        case spec.MergeBPE() | spec.RankBPE():
+            own = (bpe.on_bytes if takes_bytes else bpe.on_characters)(model, pieces, special)
+        case spec.ScoreBPE():
+            own = bpe.by_scores(model, special)
+        case _ if isinstance(model, lookup.LookupModel):
+            own = lookup.tables(model, pieces, special, is_cut)
+        case _:
+            assert_never(model)
     return {"seams.where": seams.Where.NOWHERE, **own}
+
+
+def piece_sizes(model: spec.Model, pieces: Pieces, takes_bytes: bool) -> bytes:
+    """0 is for an id whose size varies. The models that are quick enough alone get no table."""
+    if not isinstance(model, spec.MergeBPE | spec.RankBPE | spec.ScoreBPE | spec.Unigram):
+        return b""
+    if isinstance(model, spec.MergeBPE) and (model.continuing_prefix or model.end_suffix):
+        return b""
+    sizes = array("I", map(length_hint, model.pieces if takes_bytes else pieces))  # None has 0
+    if isinstance(model, spec.RankBPE) or takes_bytes:
+        return sizes.tobytes()
+    if model.byte_fallback:
+        fallbacks = frozenset(spec.BYTE_PIECES)
+        for i in compress(count(), map(fallbacks.__contains__, model.pieces)):
+            sizes[i] = 0 if isinstance(model, spec.Unigram) else 1
+    if model.unknown is not None:
+        sizes[model.unknown] = 0
+    return sizes.tobytes()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from itertools import accumulate
 
 from toksmith._engine import growth
+from toksmith._engine.patterns import parse_pattern
 from toksmith._support import (
     FULL_PATTERNS,
     LONG_PIECE,
@@ -84,8 +85,6 @@ def _check_patterns(patterns: Collection[Pattern]) -> None:
     check_limit(sum(lengths), most * LONGEST_PATTERN, "characters in all the patterns")
     expressions = [pattern for pattern in patterns if pattern.dialect != "literal"]
     if len(expressions) > most:
-        from toksmith._engine.patterns import parse_pattern
-
         for size in accumulate(parse_pattern(pattern).size for pattern in expressions):
             check_limit(size, most * MOST_RANGES, "ranges in all the patterns")
 

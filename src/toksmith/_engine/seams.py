@@ -52,5 +52,5 @@ def of_scores(model: ScoreBPE, ids: Mapping[str, int], special: Collection[int])
 
 
 def _before_marks(ids: Mapping[str, int], unusable: Collection[int | None]) -> Where:
-    """Unknown characters fuse, but not across a marker that is sure to be a piece."""
+    """Unknown characters fuse, but not across a space sign that is sure to be a piece."""
     return Where.BEFORE_MARKS if MARKER in ids and ids[MARKER] not in unusable else Where.NOWHERE

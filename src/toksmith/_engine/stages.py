@@ -1,18 +1,23 @@
 """Reduces a Spec's steps to the kernel's stages: added tokens, rewriters, cutters, scanners."""
 
 from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, groupby
+from itertools import accumulate, chain, groupby
+from typing import assert_never, get_args
 
 from toksmith import _kernel, spec
-from toksmith._engine import added_tokens, character_tables, cutters, image, normalizers
+from toksmith._engine import character_tables, image, patterns, unicode
+from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables, within
-from toksmith._engine.patterns import matchers, scan_rule
-from toksmith.errors import FormatError
+from toksmith._engine.patterns import scan_rule
+from toksmith._support import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check_limit
+from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import ALPHABET, MARKER
 
 _BYTES_AT_A_TIME = 4096
+_MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
+_ANY_GROUP = 255  # as in kernel/steps/cutter.cpp
 _SPACE = spec.Pattern(" ", "literal")
 _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).tobytes()}
 
@@ -26,9 +31,9 @@ def stages_for(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
     raw = [token for token in source.added_tokens if not token.normalized]
     normalized = [token for token in source.added_tokens if token.normalized]
     return [
-        *added_tokens.stages(raw, iter),
+        *_added_tokens(raw, iter),
         *normalizing,
-        *added_tokens.stages(normalized, rewriter(normalizing)),
+        *_added_tokens(normalized, rewriter(normalizing)),
         *_splitters(splitters),
     ]
 
@@ -71,6 +76,64 @@ def tables(stages: Sequence[Tables]) -> Tables:
     return numbered
 
 
+# Added tokens
+
+
+def _added_tokens(
+    tokens: Sequence[spec.AddedToken], normalize: Callable[[list[bytes]], Iterable[bytes]]
+) -> list[Tables]:
+    """One stage, or none. `normalize` does to the tokens' texts what is done to the text before."""
+    if not tokens:
+        return []
+    tokens = sorted(tokens, key=lambda token: not token.special)  # which wins among equal texts
+    written = [_checked(token, token.text.encode()) for token in tokens]
+    texts, added = [], 0
+    for token, before, after in zip(tokens, written, normalize(written), strict=True):
+        texts.append(_checked(token, after))
+        added += len(after) - len(before)
+        check_limit(
+            added, MOST_ADDED_BY_NORMALIZING, "bytes that normalizing adds to the added tokens"
+        )
+    # A space sign that a normalizer put first is all over the text, but what follows it is rare.
+    has_sign = all(text.startswith(MARKER.encode()) for text in texts)
+    distance = min(3 if has_sign else 1, min(map(len, texts)) - 1)
+    return [
+        {
+            "kind": b"added_tokens",
+            "trie": _kernel.trie(texts),
+            "tokens": array("I", chain.from_iterable(map(_id_and_flags, tokens))).tobytes(),
+            "first_bytes": _openings(text[0] for text in texts),
+            "later_bytes": _openings(text[distance] for text in texts),
+            "distance": distance,
+            "longest": max(map(len, texts)),
+            "all_special": all(token.special for token in tokens),
+            **character_tables.traits(),
+        }
+    ]
+
+
+def _checked(token: spec.AddedToken, text: bytes) -> bytes:
+    if not token.text:
+        raise FormatError(f"the added token with the id {token.id} is empty; give it a text.")
+    if not text:
+        raise UnsupportedError(f"the normalizer leaves nothing of the added token {token.text!r}.")
+    check_limit(len(text), LONGEST_TOKEN, f"bytes in the added token with the id {token.id}")
+    return text
+
+
+def _id_and_flags(token: spec.AddedToken) -> tuple[int, int]:
+    return token.id, token.special | token.single_word << 1 | token.lstrip << 2 | token.rstrip << 3
+
+
+def _openings(values: Iterable[int]) -> bytes:
+    """The distinct values, or nothing, which stands for any."""
+    distinct = bytes(sorted(set(values)))
+    return distinct if len(distinct) <= _MOST_OPENINGS else b""
+
+
+# Normalizers
+
+
 def _normalizer(step: spec.Normalizer) -> list[Tables]:
     match step:
         case spec.Replace():
@@ -78,37 +141,85 @@ def _normalizer(step: spec.Normalizer) -> list[Tables]:
         case spec.Prepend():
             return [_prefix(step.text)]
         case spec.Strip():
-            return [
-                {
-                    "kind": b"strip",
-                    "left": step.left,
-                    "right": step.right,
-                    **character_tables.traits(),
-                }
-            ]
+            traits = character_tables.traits()
+            return [{"kind": b"strip", "left": step.left, "right": step.right, **traits}]
         case spec.ByteLevel():
             return [_SPELL]
+        case spec.NFC() | spec.NFD() | spec.NFKC() | spec.NFKD():
+            composed = isinstance(step, spec.NFC | spec.NFKC)
+            compatible = isinstance(step, spec.NFKC | spec.NFKD)
+            form = character_tables.normal_form(composed=composed, compatible=compatible)
+            return [{"kind": b"normal_form", **form}]
+        case spec.Lowercase():
+            return _mapping(["lowercase"])
+        case spec.StripAccents():
+            return _mapping(["strip accents"])
+        case spec.Nmt():
+            return _mapping(["nmt"])
+        case spec.BertNormalizer():
+            return _bert(step)
+        case spec.Precompiled():
+            return [_precompiled(step)]
         case spec.SentencePieceNormalizer():
-            return _sentencepiece(step) + [_replace(_SPACE, MARKER)] * step.escape_whitespaces
-    return normalizers.stages(step)
+            signs = [_replace(_SPACE, MARKER)] if step.escape_whitespaces else []
+            return _sentencepiece(step) + signs
+        case _:
+            assert_never(step)
+
+
+def _mapping(names: list[str]) -> list[Tables]:
+    return [{"kind": b"character_map", **character_tables.character_map(*names)}] if names else []
+
+
+def _bert(step: spec.BertNormalizer) -> list[Tables]:
+    first = ["bert clean"] * step.clean + ["bert chinese"] * step.space_chinese
+    last = ["lowercase"] * step.lowercase
+    if not step.strip_accents:
+        return _mapping(first + last)
+    return [*_mapping(first), *_normalizer(spec.NFD()), *_mapping(["bert accents", *last])]
+
+
+def _precompiled(step: spec.Precompiled) -> Tables:
+    charsmap = Charsmap(step.charsmap)
+    blanks = charsmap.blanks()
+    return {
+        "kind": b"precompiled",
+        **charsmap.tables(unflagged=blanks),
+        **character_tables.grapheme_tables(),
+        "blanks": bytes.maketrans(blanks, b" " * len(blanks))[:0x80],
+    }
 
 
 def _sentencepiece(step: spec.SentencePieceNormalizer) -> list[Tables]:
-    """All of its work but the marking of spaces. For Llama 2 that is only a prefix."""
-    if step.charsmap or step.remove_extra_whitespaces or step.whitespace_as_suffix:
-        return normalizers.stages(step)
-    return [_prefix(" ")] * step.add_dummy_prefix
+    """Make the stage for all its work but writing space signs. For Llama 2 that is a prefix."""
+    if not (step.charsmap or step.remove_extra_whitespaces or step.whitespace_as_suffix):
+        return [_prefix(" ")] if step.add_dummy_prefix else []
+    kept = [piece.encode() for piece in step.kept if piece]
+    stage: Tables = {
+        "kind": b"sentencepiece",
+        **Charsmap(step.charsmap).tables(other_keys=["\ufffd".encode(), *kept]),
+        "kept": _kernel.trie(kept),
+        "marker": MARKER.encode() if step.escape_whitespaces else b"",
+        "adds_prefix": step.add_dummy_prefix and not step.whitespace_as_suffix,
+        "adds_suffix": step.add_dummy_prefix and step.whitespace_as_suffix,
+        "trims": step.remove_extra_whitespaces,
+    }
+    return [stage]
+
+
+# Splitters
 
 
 def _splitters(steps: Sequence[spec.Splitter]) -> list[Tables]:
-    """The scanner takes the place of each row of steps that it knows."""
-    if not steps:
-        return []
+    """Make the splitters' stages. One scanner replaces each sequence of them that it knows."""
+    match steps:
+        case []:
+            return []
+        case [spec.WhitespaceSplit(), spec.Punctuation(behavior="isolated"), *rest]:
+            return _splitters([spec.BertSplit(), *rest])
     for taken in range(min(len(steps), scan_rule.MOST_STEPS), 0, -1):
         if rule := scan_rule.recognize(steps[:taken]):
             return [scan_rule.tables(rule), *_splitters(steps[taken:])]
-        if runs := scan_rule.of_runs(steps[:taken]):
-            return [runs, *_splitters(steps[taken:])]
     return [*_splitter(steps[0]), *_splitters(steps[1:])]
 
 
@@ -120,7 +231,44 @@ def _splitter(step: spec.Splitter) -> list[Tables]:
             return [_prefix(" ", unless_present=True)]
         case spec.Metaspace():
             return _metaspace(step)
-    return cutters.stages(step)
+        case spec.BertSplit() | spec.Whitespace() | spec.WhitespaceSplit():
+            return [scan_rule.of_runs(step)]
+        case spec.Split():
+            return [_split(step)]
+        case spec.Digits():
+            digits = patterns.run_matcher(unicode.ranges("numeric"))
+            return [_at_matches(digits, "isolated" if step.individual else "contiguous")]
+        case spec.Punctuation():
+            return [_at_matches(patterns.run_matcher(unicode.ranges("punctuation")), step.behavior)]
+        case spec.UnicodeScripts():
+            return [_scripts()]
+        case spec.FixedLength():
+            if step.length <= 0:
+                raise FormatError(f"{step!r} can't cut a text; its length must be 1 or more.")
+            return [{"kind": b"by_length", "length": min(step.length, 0xFFFFFFFF)}]
+        case _:
+            assert_never(step)
+
+
+def _split(step: spec.Split) -> Tables:
+    match step:
+        case spec.Split(spec.Pattern(text, "literal"), "merged_with_next", False) if len(text) == 1:
+            if text != "\ufffd":  # a byte that is not UTF-8 has its class, but doesn't match it
+                return scan_rule.before_each(text)
+    return _at_matches(patterns.matcher(step.pattern), step.behavior, step.invert)
+
+
+def _at_matches(matcher: Tables, behavior: spec.Behavior, invert: bool = False) -> Tables:
+    number = get_args(spec.Behavior).index(behavior)
+    pattern = within("pattern", matcher)
+    return {"kind": b"at_matches", "behavior": number, "invert": invert, **pattern}
+
+
+def _scripts() -> Tables:
+    groups = character_tables.CodeTable(_ANY_GROUP)
+    for number, script in enumerate(unicode.script_groups(), 1):
+        groups.set(script, number)
+    return {"kind": b"by_group", **groups.tables("groups")}
 
 
 def _metaspace(step: spec.Metaspace) -> list[Tables]:
@@ -132,17 +280,21 @@ def _metaspace(step: spec.Metaspace) -> list[Tables]:
             _prefix(step.marker, unless_present=True, only_at_start=step.prepend == "first")
         )
     if step.split:
-        stages += _splitters([spec.Split(spec.Pattern(step.marker, "literal"), "merged_with_next")])
+        stages.append(_split(spec.Split(spec.Pattern(step.marker, "literal"), "merged_with_next")))
     return stages
 
 
+# Rewriters that normalizers and splitters share
+
+
 def _replace(pattern: spec.Pattern, content: str) -> Tables:
-    is_byte = pattern.dialect == "literal" and len(pattern.source.encode()) == 1
+    old, new = pattern.source.encode(), content.encode()
+    is_byte = pattern.dialect == "literal" and len(old) == 1
     return {
         "kind": b"replace",
-        "only_byte": pattern.source.encode() * (is_byte and 1 <= len(content.encode()) <= 4),
-        "content": content.encode(),
-        **within("pattern", matchers.tables(pattern)),
+        "only_byte": old if is_byte and 1 <= len(new) <= 4 else b"",
+        "content": new,
+        **within("pattern", patterns.matcher(pattern)),
     }
 
 

@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from toksmith import _kernel
+from toksmith import _engine, _kernel
 from toksmith._core import Specials, Tokenizer, inner
 from toksmith._support import as_int, check_text
 from toksmith.errors import ArgumentError
 from toksmith.fit._budget import Budget
-from toksmith.fit._unicode import tables
 
 _NO_LIMIT = 2**48  # more than any text has, and within the kernel's numbers
 
@@ -46,8 +45,8 @@ def chunk(
             f"tokens has room for new text, not {overlap}."
         )
     limits = min(budget.room, _NO_LIMIT), min(overlap, _NO_LIMIT), budget.wrapping
-    allowed = inner(tok).allowed(budget.parse_special)
-    chunks = _kernel.chunks(Chunk, tables(), text, inner(tok).engine, allowed, *limits)
+    engine, allowed = inner(tok).engine, inner(tok).allowed(budget.parse_special)
+    chunks = _kernel.chunks(Chunk, _engine.break_tables(), text, engine, allowed, *limits)
     if chunks and (last := chunks[-1]).tokens > budget.max_tokens:
         raise ArgumentError(
             f"the character U+{ord(last.text):04X} at position {last.start} takes {last.tokens} "

@@ -8,7 +8,7 @@ from toksmith._support import check_text
 from toksmith.fit._budget import reusable
 
 _SHORT = 1024
-"""The characters of a tail that is left open. A safe cut needs some hundred on each side."""
+"""How many characters at the end stay unsettled. A safe cut needs some hundred on each side."""
 
 
 class Counter:
@@ -30,13 +30,13 @@ class Counter:
         self._parse_special = reusable(parse_special)
         self._settled = tok.count("", add_special=add_special, parse_special=self._parse_special)
         self._resumes = False
-        self._tail: list[str] = []
+        self._rest: list[str] = []
         self.add(text)
 
     def add(self, text: str) -> None:
         """Append text. Nothing is encoded until a count is asked for."""
         check_text("text", text)
-        self._tail.append(text)
+        self._rest.append(text)
 
     @property
     def count(self) -> int:
@@ -46,16 +46,16 @@ class Counter:
     def count_with(self, text: str) -> int:
         """What `count` would be after `add(text)`."""
         check_text("text", text)
-        tail = "".join(self._tail)
-        while len(tail) > _SHORT:
-            cut = inner(self._tok).engine.next_cut(tail, len(tail) // 2)
-            if cut == len(tail):
+        rest = "".join(self._rest)
+        while len(rest) > _SHORT:
+            cut = inner(self._tok).engine.next_cut(rest, len(rest) // 2)
+            if cut == len(rest):
                 break
-            self._settled += self._count_part(tail[:cut])
-            self._resumes, tail = True, tail[cut:]
-            self._tail = [tail]
-        self._tail = [tail]
-        return self._settled + self._count_part(tail + text)
+            self._settled += self._count_part(rest[:cut])
+            self._resumes, rest = True, rest[cut:]
+            self._rest = [rest]  # in step with the count, even if Ctrl-C comes next
+        self._rest = [rest]
+        return self._settled + self._count_part(rest + text)
 
     def _count_part(self, text: str) -> int:
         return inner(self._tok).count_part(

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from toksmith import _kernel
-from toksmith._core.model_inputs.result import Numbers
+from toksmith._core.results import Numbers
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 _CHARACTERS_A_TOKEN = 8  # a first guess, which is checked
@@ -69,10 +69,10 @@ class Sequences:
             ids, bounds = engine.encode_batch(texts, False, allowed, threads)
             self.ids = ids.astype(np.int64)
             return bounds
-        traces = [engine.trace(text, False, allowed) for text in texts]
-        rows = np.frombuffer(b"".join(traces), np.int64).reshape(-1, 6)
+        located = [engine.trace(text, False, allowed) for text in texts]
+        rows = np.frombuffer(b"".join(located), np.int64).reshape(-1, 6)
         self.ids, self.words, self.offsets = (rows[:, at].flatten() for at in (0, 1, slice(4, 6)))
-        return np.cumsum([0, *(len(trace) // (6 * 8) for trace in traces)], dtype=np.int64)
+        return np.cumsum([0, *(len(own) // (6 * 8) for own in located)], dtype=np.int64)
 
     def _clip(self, texts: list[Any], skipped: Numbers, needed: int, from_end: bool) -> None:
         first_size = _CHARACTERS_A_TOKEN * needed + 1000

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from toksmith._core.model_inputs.options import Truncating
-from toksmith._core.model_inputs.result import Numbers
+from toksmith._core.results import Numbers
 from toksmith.errors import ArgumentError
 
 

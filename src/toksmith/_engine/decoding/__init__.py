@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, SupportsIndex, TypeAlias, cast
 
@@ -18,38 +19,38 @@ Reader: TypeAlias = Callable[[Ids, bool], str]
 State: TypeAlias = Any
 """What a decoder knows of one text so far. It holds no tables, so it is cheap to copy or pickle."""
 
-_REPLACE_EACH_BYTE = "toksmith.replace_each_byte"
 
-
-def _replace_each_byte(error: UnicodeError) -> tuple[str, int]:
-    """Byte pieces get a U+FFFD each, where Python gives one for all of a character cut short."""
-    bad = cast(UnicodeDecodeError, error)
-    return "\ufffd" * (bad.end - bad.start), bad.end
-
-
-codecs.register_error(_REPLACE_EACH_BYTE, _replace_each_byte)
+def _replace_escaped(text: str) -> str:
+    """Give each escaped byte its own U+FFFD. Python gives one for all of a character cut short."""
+    return text if text.isascii() else re.sub("[\udc80-\udcff]", "\ufffd", text)
 
 
 class FoldedDecoder:
     def __init__(self, tables: _kernel.Decoder, has_byte_pieces: bool) -> None:
         self._tables = tables
-        self._handlers = {"replace": _REPLACE_EACH_BYTE} if has_byte_pieces else {}
+        self._has_byte_pieces = has_byte_pieces
         self.decode_bytes = tables.decode_bytes
         self.token_bytes = tables.token_bytes
         self.checked_ids = tables.checked_ids
 
     def decode(self, ids: Ids, skip_special: bool, errors: str) -> str:
-        return self._tables.decode(ids, skip_special, self._handlers.get(errors, errors))
+        if errors != "replace" or not self._has_byte_pieces:
+            return self._tables.decode(ids, skip_special, errors)
+        try:
+            return self._tables.decode(ids, skip_special, "strict")
+        except UnicodeDecodeError as error:  # it holds the bytes of all the ids
+            return _replace_escaped(error.object.decode(errors="surrogateescape"))
 
     def start(self, errors: str) -> State:
-        utf8 = codecs.getincrementaldecoder("utf-8")(self._handlers.get(errors, errors))
-        return _kernel.Progress(), utf8
+        escapes = errors == "replace" and self._has_byte_pieces
+        utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape" if escapes else errors)
+        return _kernel.Progress(), utf8, escapes
 
     def read(self, state: State, skip_special: bool, ids: Ids, final: bool) -> str:
         """The text that a text's next ids settle. They are its last if `final`."""
-        progress, utf8 = state
+        progress, utf8, escapes = state
         text: str = utf8.decode(self._tables.feed(ids, skip_special, progress, final), final)
-        return text
+        return _replace_escaped(text) if escapes else text
 
 
 class PlainDecoder:
@@ -82,3 +83,11 @@ class PlainDecoder:
         for i, piece in self._chain.pieces.items():
             tokens[i] = self._chain.in_the_middle(piece).encode(errors="surrogateescape")
         return tokens
+
+
+def start_of_unfinished(wanted: str, text: str) -> int:
+    """Where the longest end of `text` starts that more text could make into `wanted`."""
+    at = text.find(wanted[0], max(0, len(text) - len(wanted) + 1))
+    while at >= 0 and not wanted.startswith(text[at:]):
+        at = text.find(wanted[0], at + 1)
+    return len(text) if at < 0 else at

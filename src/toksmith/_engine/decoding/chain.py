@@ -1,15 +1,14 @@
-"""Runs any row of decoders in Python. Each step hands on what no later piece can change."""
+"""Runs any sequence of decoders in Python. Each step hands on what no later piece can change."""
 
 import codecs
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from toksmith import spec
-from toksmith._engine.decoding import inputs, rules
-from toksmith._engine.decoding.overlap import start_of_unfinished
+from toksmith._engine.decoding import inputs, rules, start_of_unfinished
 
 Stage: TypeAlias = Callable[[list[str], bool], list[str]]
 """Takes the next pieces and whether they are the last.
@@ -27,7 +26,7 @@ class DecoderChain:
     def __init__(self, source: spec.Spec) -> None:
         self._steps = inputs.steps_of(source)
         self.pieces = inputs.pieces_of(source, self._steps)
-        self._has_bytes = getattr(source.model, "byte_fallback", False)
+        self._has_bytes = spec.has_byte_fallback(source.model)
 
     def start(self, errors: str) -> Callable[[list[str], bool], str]:
         """A function from one text's next pieces to the text that they settle."""
@@ -46,10 +45,10 @@ class DecoderChain:
         match step:
             case spec.Fuse():
                 return piece
-            case spec.StripPieces() | spec.ByteFallback() if fused:
+            case spec.StripPieces() if fused:
                 return piece
             case spec.ByteFallback():
-                return rules.byte_fallback(piece)
+                return piece if fused else rules.byte_fallback(piece)
             case spec.ByteLevel():
                 return rules.byte_level([piece])[0]
             case spec.CTC():
@@ -61,7 +60,10 @@ class DecoderChain:
                 # It is set between private-use characters, so that "^" and "$" don't match.
                 [text] = rules.rewrite(step, [f"\uf8ff{piece}\uf8ff"], first=True, last=True)
                 return text.removeprefix("\uf8ff").removesuffix("\uf8ff")
-        return rules.rewrite(step, [piece], first=fused, last=fused)[0]
+            case _ if isinstance(step, rules.Piecewise):
+                return rules.rewrite(step, [piece], first=fused, last=fused)[0]
+            case _:
+                assert_never(step)
 
     def _stages(self, errors: str) -> Iterator[Stage]:
         fused = False  # there is one piece, and the stages hand on its parts
@@ -88,8 +90,12 @@ class DecoderChain:
                 yield _ByteRuns(_SentencePieces(step, self._has_bytes), errors)
                 if step.denormalizer:
                     yield _Whole(partial(_denormalize, step.denormalizer))
-            case _:
+            case spec.Fuse():  # `_stages` notes it, and it needs no stage
+                pass
+            case _ if isinstance(step, rules.Piecewise):
                 yield _Piecewise(step)
+            case _:
+                assert_never(step)
 
 
 def _through(stages: list[Stage], pieces: list[str], final: bool) -> str:
@@ -100,7 +106,7 @@ def _through(stages: list[Stage], pieces: list[str], final: bool) -> str:
 
 @dataclass
 class _Piecewise:
-    step: spec.Decoder
+    step: rules.Piecewise
     started: bool = False
     held: list[str] = field(default_factory=list)
 

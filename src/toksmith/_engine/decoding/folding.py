@@ -1,7 +1,7 @@
-"""Folds a row of decoders into tables of what each id adds to the text, where that is exact.
+"""Folds a sequence of decoders into tables of what each id adds to the text, where that is exact.
 
 It is, if each piece is rewritten by itself, knowing at most whether it is the first or else whether
-it is the last, and the results are only joined. `chain` runs any other row.
+it is the last, and the results are only joined. `chain` runs any other sequence.
 """
 
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ class _Folded(NamedTuple):
 def tables(source: spec.Spec, size: int) -> Tables:
     steps = inputs.steps_of(source)
     by_id = inputs.pieces_of(source, steps)
-    exact = _fold(steps, list(by_id.values()), getattr(source.model, "byte_fallback", False))
+    exact = _fold(steps, list(by_id.values()), spec.has_byte_fallback(source.model))
     if exact and exact.has_byte_pieces and not all(exact.middle):
         exact = None  # an empty piece ends a run of bytes, which joining would hide
     folded = exact or _Folded([b""] * len(by_id))  # the kernel then only checks the ids
@@ -100,14 +100,12 @@ def _fold_strip(strip: spec.StripPieces, fused: _Folded | None) -> _Folded | Non
 
 def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Folded | None:
     """Steps that rewrite each piece, then perhaps one that reads bytes, and then only Fuse."""
-    rewrites = tuple(takewhile(_is_quick_rewrite, steps))
+    rewrites = [s for s in takewhile(_is_quick_rewrite, steps) if isinstance(s, rules.Piecewise)]
     rest = steps[len(rewrites) :]
     first_differs = any(isinstance(s, spec.Metaspace | spec.WordPieceDecoder) for s in rewrites)
     last_differs = any(isinstance(step, spec.SuffixDecoder) for step in rewrites)
-    is_spelled, has_byte_pieces = (
-        rest[:1] == (spec.ByteLevel(),),
-        rest[:1] == (spec.ByteFallback(),),
-    )
+    is_spelled = rest[:1] == (spec.ByteLevel(),)
+    has_byte_pieces = rest[:1] == (spec.ByteFallback(),)
     if (
         set(rest[1:] if is_spelled or has_byte_pieces else rest) - {spec.Fuse()}
         or (first_differs and last_differs)
@@ -118,11 +116,10 @@ def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Fold
 
     def tokens(*, first: bool = False, last: bool = False) -> list[bytes]:
         texts = pieces
+        # Only ByteLevel must know a verbatim piece from another.
+        rewrite = rules.rewrite if is_spelled else rules.rewrite_texts
         for step in rewrites:
-            if is_spelled:  # the one reading that must know a verbatim piece from another
-                texts = rules.rewrite(step, texts, first=first, last=last)
-            else:
-                texts = rules.PIECEWISE[type(step)](step, texts, first, last)
+            texts = rewrite(step, texts, first=first, last=last)
         if is_spelled:
             return rules.byte_level(texts)
         return _with_bytes(texts) if has_byte_pieces else list(map(str.encode, texts))
@@ -146,7 +143,7 @@ def _is_quick_rewrite(step: spec.Decoder) -> bool:
     """A regular expression could take long on each of the pieces, which are many."""
     if isinstance(step, spec.Replace):
         return step.pattern.dialect == "literal"
-    return type(step) in rules.PIECEWISE
+    return isinstance(step, rules.Piecewise)
 
 
 def _encoded(tokens: Iterable[str | bytes]) -> list[bytes]:

@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from toksmith import spec
-from toksmith._engine import stages
-from toksmith._engine.decoding import undoing
-from toksmith._engine.patterns import matchers
+from toksmith._engine import patterns, stages
 from toksmith.errors import FormatError
 from toksmith.spec import unspell
 
@@ -19,16 +17,29 @@ class Control(Verbatim):
     """One that SentencePiece passes over, so that the text has not started after it."""
 
 
+class WordEnds(spec.SuffixDecoder, frozen=True):
+    """A piece loses its prefix and its suffix. One that had the suffix is followed by `space`."""
+
+    prefix: str = ""
+    space: str = ""
+
+
+class WordStarts(spec.WordPieceDecoder, frozen=True):
+    """A piece loses its prefix. One that had none follows `space`."""
+
+    space: str = ""
+
+
 def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
     for step in source.decoders:
         _check(step)
-    return undoing.decoders(source)
+    return _undoing(source)
 
 
 def _check(step: spec.Decoder) -> None:
     match step:
         case spec.Replace():
-            matchers.tables(step.pattern)
+            patterns.matcher(step.pattern)
         case spec.Metaspace(marker=text) | spec.StripPieces(character=text) if len(text) != 1:
             raise FormatError(f"{type(step).__name__} takes one character, not {text!r}.")
         case spec.StripPieces() if min(step.start, step.stop) < 0:
@@ -54,7 +65,7 @@ def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, s
     for step in steps:
         if isinstance(step, spec.SentencePieceDecoder):
             return _for_sentencepiece(source, step, pieces, added)
-        if isinstance(step, undoing.WordEnds):  # an added word ends as any other does
+        if isinstance(step, WordEnds):  # an added word ends as any other does
             for i in {token.id for token in source.added_tokens if not token.special}:
                 added[i] = type(added[i])(added[i].removesuffix(step.suffix) + step.suffix)
     pieces |= added
@@ -64,9 +75,8 @@ def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, s
 def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
     """A normalized token stands for its normal form: Llama 2's "<s>" takes the space before it."""
     written = [token.text.encode() for token in source.added_tokens if token.normalized]
-    normal = (
-        dict(zip(written, _rewriter(source.normalizers)(written), strict=True)) if written else {}
-    )
+    normalized = _rewriter(source.normalizers)(written) if written else ()
+    normal = dict(zip(written, normalized, strict=True))
     added: dict[int, str] = {}
     for token in reversed(source.added_tokens):
         text = token.text
@@ -90,15 +100,102 @@ def _for_sentencepiece(
     pieces: dict[int, str],
     added: dict[int, str],
 ) -> dict[int, str]:
-    kinds = getattr(source.model, "kinds", None) or spec.PieceKinds()
+    kinds = spec.kinds(source.model)
     marked: dict[int, str] = {i: Control() for i in kinds.control if i in pieces}
-    if (unknown := getattr(source.model, "unknown", None)) in pieces:
+    if (unknown := spec.unknown_id(source.model)) is not None and unknown in pieces:
         marked[unknown] = Verbatim(step.unknown_surface)
     for token in reversed(source.added_tokens):
         if isinstance(marked.get(token.id), Control) or (token.special and token.id not in pieces):
             marked[token.id] = Control(token.text)
-        elif added[token.id] != token.text:  # normalized, so its spaces are markers
+        elif added[token.id] != token.text:  # normalized, so its spaces are space signs
             marked[token.id] = str(added[token.id])
         elif token.id in marked or token.id not in pieces:
             marked[token.id] = Verbatim(token.text)
     return pieces | marked
+
+
+def _undoing(source: spec.Spec) -> tuple[spec.Decoder, ...]:
+    """Return the file's decoders if they give text, and otherwise the inverse of its other steps.
+
+    CLIP's leave "</w>" in the text, and a file that was trained with no decoder leaves everything.
+    The Spec keeps the file's decoders, since its fingerprint and its exports depend on them.
+    """
+    prefix, suffix = _affixes_in_use(source.model)
+    sign, is_prefixed = _space_sign(source)
+    is_spelled, has_bytes = spec.is_byte_level(source), spec.has_byte_fallback(source.model)
+    given = set(map(type, source.decoders))
+    if spec.SentencePieceDecoder in given or not (
+        any(affix and not _is_removed(affix, source) for affix in (prefix, suffix))
+        or (is_spelled and spec.ByteLevel not in given)
+        or (sign and not given)
+        or (sign and has_bytes and not is_spelled and spec.ByteFallback not in given)
+    ):
+        return source.decoders
+
+    steps: list[spec.Decoder] = []
+    if prefix or suffix:
+        # Words whose own pieces hold the spaces between them need no more.
+        space = " " if not sign and _drops_spaces(source) else ""
+        space = spec.spell(space.encode()) if is_spelled else space
+        steps.append(
+            WordEnds(suffix, prefix, space) if suffix else WordStarts(prefix, False, space)
+        )
+    if is_spelled:
+        steps.append(spec.ByteLevel())
+    if sign:
+        steps.append(spec.Replace(spec.Pattern(sign, "literal"), " "))
+    if has_bytes and not is_spelled:
+        steps.append(spec.ByteFallback())
+    if is_prefixed:
+        steps += spec.Fuse(), spec.StripPieces(" ", start=1)
+    return tuple(steps)
+
+
+def _affixes_in_use(model: spec.Model) -> tuple[str, str]:
+    prefix, suffix = spec.affixes(model)
+    has_prefix = prefix and any(piece and piece.startswith(prefix) for piece in model.pieces)
+    has_suffix = suffix and any(piece and piece.endswith(suffix) for piece in model.pieces)
+    return prefix if has_prefix else "", suffix if has_suffix else ""
+
+
+def _is_removed(affix: str, source: spec.Spec) -> bool:
+    """The decoders made for affixes spoil byte-level pieces, before ByteLevel or after it."""
+    for step in source.decoders:
+        match step:
+            case spec.Replace(pattern) if affix in pattern.source:
+                return True
+            case spec.WordPieceDecoder(prefix=text) | spec.SuffixDecoder(suffix=text):
+                if affix in text and not spec.is_byte_level(source):
+                    return True
+    return False
+
+
+def _space_sign(source: spec.Spec) -> tuple[str, bool]:
+    """What stands for a space in the pieces, if anything, and whether one opens each text."""
+    for step in (*source.normalizers, *source.splitters):
+        match step:
+            case spec.Metaspace():
+                return step.marker, step.prepend != "never"
+            case spec.SentencePieceNormalizer(escape_whitespaces=True):
+                return spec.MARKER, step.add_dummy_prefix
+            case spec.Replace(spec.Pattern(" "), content) if content == spec.MARKER:
+                return spec.MARKER, spec.Prepend(spec.MARKER) in source.normalizers
+    return "", False
+
+
+def _drops_spaces(source: spec.Spec) -> bool:
+    """Whether the space between two words reaches no piece."""
+    from toksmith._engine.patterns.regex_search import search
+
+    for step in source.splitters:
+        match step:
+            case spec.Whitespace() | spec.WhitespaceSplit() | spec.BertSplit():
+                return True
+            case spec.Split(spec.Pattern(pattern, "literal"), "removed", False) if pattern == " ":
+                return True
+            case spec.Split(pattern, "removed", invert) if pattern.dialect != "literal":
+                found = search(pattern.source.encode(), pattern.dialect.encode(), b"a b")
+                matches = zip(found[::2], found[1::2], strict=True)
+                if any(start <= 1 < end for start, end in matches) != invert:
+                    return True
+    return not spec.is_byte_level(source) and " " not in source.model.pieces

@@ -1,12 +1,10 @@
 """What each decoder does to one piece, as in tokenizers 0.23 and sentencepiece 0.2.3."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias, assert_never
 
 from toksmith import spec
-from toksmith._engine.decoding.inputs import Control, Verbatim
-from toksmith._engine.decoding.undoing import WordEnds, WordStarts
+from toksmith._engine.decoding.inputs import Control, Verbatim, WordEnds, WordStarts
 from toksmith.spec import BYTE_PIECES, MARKER, unspell, unspell_each
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
@@ -23,16 +21,44 @@ _CLEANUPS = {
 _DIRTY = re.compile("|".join(map(re.escape, _CLEANUPS)))
 
 
-def rewrite(step: spec.Decoder, pieces: list[str], *, first: bool, last: bool) -> list[str]:
-    """The pieces after a step of `PIECEWISE`, if each is at that place in its text."""
-    texts = PIECEWISE[type(step)](step, pieces, first, last)
+Piecewise: TypeAlias = (
+    spec.Replace | spec.Metaspace | spec.StripPieces | spec.WordPieceDecoder | spec.SuffixDecoder
+)
+"""The steps that give one piece for each, knowing only whether it is the first and the last."""
+
+
+def rewrite(step: Piecewise, pieces: list[str], *, first: bool, last: bool) -> list[str]:
+    """Do as `rewrite_texts` does, and keep each piece's class, such as `Verbatim`."""
+    texts = rewrite_texts(step, pieces, first=first, last=last)
     return [
         text if type(piece) is str else type(piece)(text)
         for piece, text in zip(pieces, texts, strict=True)
     ]
 
 
-def _replace(step: spec.Replace, pieces: list[str], first: bool, last: bool) -> list[str]:
+def rewrite_texts(step: Piecewise, pieces: list[str], *, first: bool, last: bool) -> list[str]:
+    """Apply a step to each piece, as if each were the `first` or the `last` of its text."""
+    match step:
+        case WordEnds():
+            return _word_ends(step, pieces, last)
+        case WordStarts():
+            return _word_starts(step, pieces, first)
+        case spec.Replace():
+            return _replace(step, pieces)
+        case spec.Metaspace():
+            space = "" if first and step.prepend != "never" else " "
+            return [piece.replace(step.marker, space) for piece in pieces]
+        case spec.StripPieces():
+            return [_strip(step, piece) for piece in pieces]
+        case spec.WordPieceDecoder():
+            return _word_piece(step, pieces, first)
+        case spec.SuffixDecoder():
+            return [piece.replace(step.suffix, "" if last else " ") for piece in pieces]
+        case _:
+            assert_never(step)
+
+
+def _replace(step: spec.Replace, pieces: list[str]) -> list[str]:
     """Not even an empty pattern matches an empty piece."""
     if step.pattern.dialect == "literal":
         old, new = step.pattern.source, step.content
@@ -52,23 +78,13 @@ def _replace_matches(step: spec.Replace, piece: str) -> str:
     return step.content.encode().join(kept).decode(errors="surrogatepass")
 
 
-def _metaspace(step: spec.Metaspace, pieces: list[str], first: bool, last: bool) -> list[str]:
-    space = "" if first and step.prepend != "never" else " "
-    return [piece.replace(step.marker, space) for piece in pieces]
+def _strip(step: spec.StripPieces, piece: str) -> str:
+    piece = piece[: step.start].lstrip(step.character) + piece[step.start :]
+    cut = max(0, len(piece) - step.stop)
+    return piece[:cut] + piece[cut:].rstrip(step.character)
 
 
-def _strip(step: spec.StripPieces, pieces: list[str], first: bool, last: bool) -> list[str]:
-    def stripped(piece: str) -> str:
-        piece = piece[: step.start].lstrip(step.character) + piece[step.start :]
-        cut = max(0, len(piece) - step.stop)
-        return piece[:cut] + piece[cut:].rstrip(step.character)
-
-    return list(map(stripped, pieces))
-
-
-def _word_piece(
-    step: spec.WordPieceDecoder, pieces: list[str], first: bool, last: bool
-) -> list[str]:
+def _word_piece(step: spec.WordPieceDecoder, pieces: list[str], first: bool) -> list[str]:
     if not first:
         prefix, size = step.prefix, len(step.prefix)
         pieces = [piece[size:] if piece[:size] == prefix else " " + piece for piece in pieces]
@@ -81,11 +97,7 @@ def _word_piece(
     return pieces
 
 
-def _suffix(step: spec.SuffixDecoder, pieces: list[str], first: bool, last: bool) -> list[str]:
-    return [piece.replace(step.suffix, "" if last else " ") for piece in pieces]
-
-
-def _word_ends(step: WordEnds, pieces: list[str], first: bool, last: bool) -> list[str]:
+def _word_ends(step: WordEnds, pieces: list[str], last: bool) -> list[str]:
     return [
         piece.removesuffix(step.suffix).removeprefix(step.prefix)
         + ("" if last or not piece.endswith(step.suffix) else _space_in(piece, step.space))
@@ -93,7 +105,7 @@ def _word_ends(step: WordEnds, pieces: list[str], first: bool, last: bool) -> li
     ]
 
 
-def _word_starts(step: WordStarts, pieces: list[str], first: bool, last: bool) -> list[str]:
+def _word_starts(step: WordStarts, pieces: list[str], first: bool) -> list[str]:
     return [
         ("" if first or piece.startswith(step.prefix) else _space_in(piece, step.space))
         + piece.removeprefix(step.prefix)
@@ -105,18 +117,6 @@ def _space_in(piece: str, space: str) -> str:
     """A piece that spells no bytes can't take a spelled space."""
     is_text = space and (isinstance(piece, Verbatim) or unspell(piece) is None)
     return " " if is_text else space
-
-
-PIECEWISE: dict[type, Callable[[Any, list[str], bool, bool], list[str]]] = {
-    spec.Replace: _replace,
-    spec.Metaspace: _metaspace,
-    spec.StripPieces: _strip,
-    spec.WordPieceDecoder: _word_piece,
-    spec.SuffixDecoder: _suffix,
-    WordEnds: _word_ends,
-    WordStarts: _word_starts,
-}
-"""The steps that give one piece for each, knowing only whether it is the first and the last."""
 
 
 def ctc(step: spec.CTC, piece: str) -> str:

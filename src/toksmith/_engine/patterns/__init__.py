@@ -5,15 +5,42 @@ every flag has been applied. Written out again, it uses nothing that depends on 
 Unicode version.
 """
 
+from collections.abc import Iterable
+
 import regex
 
 from toksmith import spec
+from toksmith._engine.character_tables import CodeTable
+from toksmith._engine.image import Tables
 from toksmith._engine.patterns.parser import parse_pattern
 from toksmith._engine.patterns.sets import Ranges
 from toksmith._engine.patterns.tree import Chain, Characters, Node, Repeat, characters_of
 from toksmith._engine.patterns.writer import write
 
-__all__ = ["as_run", "characters_of", "compile_pattern", "parse_pattern"]
+__all__ = ["characters_of", "compile_pattern", "matcher", "parse_pattern", "run_matcher"]
+
+
+def matcher(pattern: spec.Pattern) -> Tables:
+    """Choose what finds a pattern's matches: the kernel for plain shapes, or else `regex`."""
+    if pattern.dialect == "literal" and pattern.source:
+        return {"kind": b"literal", "literal": pattern.source.encode()}
+    match parse_pattern(pattern):
+        case Characters() as one:
+            return run_matcher(one.members)
+        case Repeat(body=Characters() as one, lazy=False) as run if run.least > 0:
+            return run_matcher(one.members, run.least, run.most)
+        case Chain(items=(Characters() as one, *others)) if set(others) == {one}:
+            return run_matcher(one.members, 1 + len(others), 1 + len(others))
+    compile_pattern(pattern)  # refuses it now, rather than at the first text
+    source, dialect = pattern.source.encode(), pattern.dialect.encode()
+    return {"kind": b"regex", "source": source, "dialect": dialect}
+
+
+def run_matcher(members: Iterable[tuple[int, int]], least: int = 1, most: int | None = 1) -> Tables:
+    """`[members]{least,most}`."""
+    table = CodeTable()
+    table.set(members, 1)
+    return {"kind": b"run", "least": least, "most": most or 0, **table.tables("members")}
 
 
 def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
@@ -22,22 +49,7 @@ def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
     Raises FormatError if the source is malformed, and UnsupportedError if it is past a limit or
     uses a construct that has no exact translation.
     """
-    return _compile(parse_pattern(pattern))
-
-
-def as_run(pattern: spec.Pattern) -> tuple[Ranges, int, int | None] | None:
-    """If the pattern is `[members]{least,most}` and can't be empty: those three."""
-    match parse_pattern(pattern):
-        case Characters() as one:
-            return one.members, 1, 1
-        case Repeat(body=Characters() as one, lazy=False) as run if run.least > 0:
-            return one.members, run.least, run.most
-        case Chain(items=(Characters() as one, *others)) if set(others) == {one}:
-            return one.members, 1 + len(others), 1 + len(others)
-    return None
-
-
-def _compile(tree: Node) -> regex.Pattern[str]:
+    tree = parse_pattern(pattern)
     source = write(tree)
     if tree.shortest == 0:
         # After an empty match, `regex` tries for a longer one in the same place, and it allows an

@@ -83,8 +83,8 @@ def in_tiktoken_repeat(repeat: Repeat) -> str | None:
     if repeat.most is not None or not isinstance(body, Chain):
         return None
     first, last = body.items[0], body.items[-1]
-    tail = _repeated(last)
-    if _run_alike(first, last) or (isinstance(tail, Chain) and _run_alike(first, tail.items[-1])):
+    end = _repeated(last)
+    if _run_alike(first, last) or (isinstance(end, Chain) and _run_alike(first, end.items[-1])):
         return "a repeated group that starts and ends with the same repeat"
     return None
 

@@ -13,19 +13,10 @@ from typing import NamedTuple
 from toksmith._engine import unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
-from toksmith.spec import (
-    BertSplit,
-    Digits,
-    Pattern,
-    Punctuation,
-    Split,
-    Splitter,
-    Whitespace,
-    WhitespaceSplit,
-)
+from toksmith.spec import BertSplit, Digits, Split, Splitter, Whitespace, WhitespaceSplit
 
 MOST_STEPS = 3
-"""The longest row of steps that one rule stands for."""
+"""The longest sequence of steps that one rule stands for."""
 
 
 class Family(IntEnum):
@@ -89,7 +80,7 @@ _LOWER = _either(r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]")
 _DIGIT = _either(r"\p{N}", r"[\p{N}]")
 _DIGITS = rf"{_DIGIT}(?:\{{1,(?P<group>[1-9])\}}(?P<plus>\+)?|(?P<any_number>\+\+?))?"
 _PUNCTUATION = _run(r" ?[^\s\p{L}\p{N}]")
-_TAIL = _either(r"[\r\n") + r"(?P<slash>/)?\]\*\+?"
+_ENDING = _either(r"[\r\n") + r"(?P<slash>/)?\]\*\+?"
 _TO_THE_END = "(?:(?P<to_the_end>" + _either(r"\s++") + rf"(?:(?P<dollar>\$)|\\z)){_OR})?"
 _NEWLINES = _either(r"\s*[\r\n]+", r"\s*[\r\n]")
 _BLANKS = _either(r"\s+(?!\S)|\s+", r"\s+(?!\S)|\s")
@@ -110,7 +101,7 @@ _GRAMMARS = {
     Family.PREFIXED: [
         rf"{_CONTRACTIONS}{_PREFIX}(?:\+?{_LETTERS}|(?P<marks>{_WITH_MARKS}))",
         _DIGITS,
-        f"(?(marks){_WITHOUT_MARKS}|{_PUNCTUATION}){_TAIL}",
+        f"(?(marks){_WITHOUT_MARKS}|{_PUNCTUATION}){_ENDING}",
         _TO_THE_END + _NEWLINES,
         _BLANKS,
     ],
@@ -118,7 +109,7 @@ _GRAMMARS = {
         rf"{_PREFIX}{_UPPER}\*{_LOWER}\+(?P<any_case>{_SUFFIX})?",
         rf"{_PREFIX}{_UPPER}\+{_LOWER}\*(?(any_case){_SUFFIX})",
         _DIGITS,
-        _PUNCTUATION + _TAIL,
+        _PUNCTUATION + _ENDING,
         _NEWLINES,
         _BLANKS,
     ],
@@ -143,12 +134,8 @@ def recognize(steps: Sequence[Splitter]) -> ScanRule | None:
         case Family.STRICT, [Split() as digits]:
             return _with_isolated_digits(rule, digits)
         case Family.STRICT, [Split() as digits, Split() as script]:
-            isolated = _isolated_ranges(script)
-            return (
-                _with_isolated_digits(rule._replace(isolated=isolated), digits)
-                if isolated
-                else None
-            )
+            if isolated := _isolated_ranges(script):
+                return _with_isolated_digits(rule._replace(isolated=isolated), digits)
     return None
 
 
@@ -178,12 +165,9 @@ def _with_isolated_digits(rule: ScanRule, step: Split | Digits) -> ScanRule | No
         # Its digits are not quite the pattern's, which would cut a run of them again.
         single = rule._replace(isolates_digits=True, digit_group=1, digits="numeric")
         return single if step.individual else None
-    found = _parse(step, _DIGITS)
-    return (
-        None
-        if found is None
-        else rule._replace(isolates_digits=True, digit_group=_digit_group(found))
-    )
+    if (found := _parse(step, _DIGITS)) is None:
+        return None
+    return rule._replace(isolates_digits=True, digit_group=_digit_group(found))
 
 
 def _isolated_ranges(step: Split) -> tuple[tuple[int, int], ...]:
@@ -219,28 +203,22 @@ def _digit_group(parts: dict[str, str]) -> int:
     return 0 if "any_number" in parts else int(parts.get("group", 1))
 
 
-def of_runs(steps: Sequence[Splitter]) -> Tables | None:
-    """The scanner's tables, if the steps go by nothing but the class of each character."""
+def of_runs(step: BertSplit | Whitespace | WhitespaceSplit) -> Tables:
+    """Build the scanner's tables for a splitter that goes only by each character's class."""
     classes = CodeTable()
-    match steps:
-        case [BertSplit()] | [WhitespaceSplit(), Punctuation(behavior="isolated")]:
-            classes.set(unicode.ranges("punctuation"), Class.OPENS | Class.CLOSES)
-            classes.set(unicode.ranges("whitespace"), Class.BLANK)
-        case [Whitespace()]:
-            classes.set(unicode.ranges("word"), Class.LETTER)
-            classes.set(unicode.ranges("whitespace"), Class.BLANK)
-        case [WhitespaceSplit()]:
-            classes.set(unicode.ranges("whitespace"), Class.BLANK)
-        case [Split(Pattern(str(mark), "literal"), "merged_with_next", False)] if _is_mark(mark):
-            classes[ord(mark)] = Class.OPENS
-        case _:
-            return None
+    if isinstance(step, BertSplit):
+        classes.set(unicode.ranges("punctuation"), Class.OPENS | Class.CLOSES)
+    if isinstance(step, Whitespace):
+        classes.set(unicode.ranges("word"), Class.LETTER)
+    classes.set(unicode.ranges("whitespace"), Class.BLANK)
     return _tables(ScanRule(Family.RUNS), classes)
 
 
-def _is_mark(text: str) -> bool:
-    """A byte that is not UTF-8 has the class of U+FFFD, but doesn't match it."""
-    return len(text) == 1 and text != "\ufffd"
+def before_each(character: str) -> Tables:
+    """Build the scanner's tables for starting a word at each `character`."""
+    classes = CodeTable()
+    classes[ord(character)] = Class.OPENS
+    return _tables(ScanRule(Family.RUNS), classes)
 
 
 @cache
