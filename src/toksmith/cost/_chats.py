@@ -19,7 +19,7 @@ _MEASURED = ("gpt-3.5", "gpt-35", "gpt-4", "chatgpt-4")
 
 
 def count_chat(tok: Tokenizer, stored: StoredRequest, name: str) -> tuple[int, list[str]]:
-    """The tokens of a stored chat, and why that is an estimate, if it is."""
+    """Count a stored chat's tokens, and say why that is an estimate, if it is."""
     if tok.spec.config.chat_templates:
         tokens, caveats = count_by_template(tok, stored.chat, add_generation_prompt=False)
     else:
@@ -30,7 +30,7 @@ def count_chat(tok: Tokenizer, stored: StoredRequest, name: str) -> tuple[int, l
 def count_by_template(
     tok: Tokenizer, chat: Dialogue, add_generation_prompt: bool
 ) -> tuple[int, list[str]]:
-    """A chat's tokens as the model sees them, and why that is an estimate, if it is."""
+    """Count a chat's tokens as the model sees them, and say why that is an estimate, if it is."""
     if caveats := _media(chat):
         texts = [
             replace(message, parts=tuple(part for part in message.parts if isinstance(part, Text)))
@@ -42,7 +42,7 @@ def count_by_template(
 
 
 def count_by_cookbook(tok: Tokenizer, chat: Dialogue, model: str) -> tuple[int, list[str]]:
-    """A chat's tokens as OpenAI bills them, and why that is an estimate, if it is."""
+    """Count a chat's tokens as OpenAI bills them, and say why that is an estimate, if it is."""
     chat.check_roles()
     count = partial(tok.count, add_special=False)
     per_message, per_name = (4, -1) if model.endswith("turbo-0301") else (3, 1)
@@ -96,7 +96,7 @@ def _count_tools(tools: list[dict[str, Any]], count: Count, is_before_4o: bool) 
 
 
 def _count_properties(schema: object, count: Count) -> int:
-    """The cookbook has no nested schemas, which are counted here as the outer one is."""
+    """Count a tool's parameters. The cookbook has no nested ones, so those count as outer ones."""
     properties = _object(_object(schema).get("properties"))
     total = 3 if properties else 0
     for name, field in zip(properties, map(_object, properties.values()), strict=True):

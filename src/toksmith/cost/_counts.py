@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from toksmith.cost import _table
+from toksmith.cost._model import snapshot
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class _Reader(NamedTuple):
     has_input: bool
 
     def read(self, usage: Mapping[str, Any]) -> dict[str, float]:
-        """The counts that the extractor finds, once the report is put where it looks for one."""
+        """Extract the counts, after putting the report where the extractor looks for one."""
         mappings = self.extractor.mappings
         response: Any = {**_OUTPUTS, "input_tokens": 0, **usage}  # embeddings have no output
         for key in reversed(_field(self.extractor.root)):
@@ -46,7 +46,7 @@ class _Reader(NamedTuple):
 def read_counts(
     usage: Mapping[str, Any], model: str, seller: str | None
 ) -> tuple[dict[str, float], list[str]]:
-    """The counts by genai-prices' keys, and a caveat for each thing that they leave out."""
+    """Read the counts under genai-prices' keys, with a caveat for each thing they leave out."""
     if isinstance(usage.get("billed_units"), Mapping):  # Cohere's
         usage = usage["billed_units"]
     if usage.get("prompt_tokens") is not None:  # a gateway may repeat the totals under other names
@@ -112,17 +112,17 @@ def _check(field: Field, value: Any) -> None:
 
 def _maker(model: str) -> str | None:
     with suppress(LookupError):
-        return _table.snapshot().find_provider(model.lower(), None, None).id
+        return snapshot().find_provider(model.lower(), None, None).id
     return None
 
 
 @lru_cache(maxsize=256)
 def _readers(seller: str | None, shape: frozenset[Field]) -> list[_Reader]:
-    """The extractors for a report with these fields, the seller's first.
+    """Choose the extractors for a report with these fields, the seller's first.
 
     Each reads a field that none before it does, as where a gateway mixes two APIs' names.
     """
-    table, providers = _table.snapshot(), []
+    table, providers = snapshot(), []
     for name in filter(None, (seller, *_COMMON_APIS)):
         with suppress(LookupError):
             providers.append(table.find_provider(None, name, None))
@@ -140,6 +140,6 @@ def _readers(seller: str | None, shape: frozenset[Field]) -> list[_Reader]:
 
 
 def _field(path: ExtractPath) -> Field:
-    """An extractor's path, as far as the first list in it."""
+    """Cut an extractor's path at the first list in it."""
     steps = [path] if isinstance(path, str) else path
     return tuple(map(str, takewhile(lambda step: isinstance(step, str), steps)))

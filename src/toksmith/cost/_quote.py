@@ -18,12 +18,12 @@ class Quote:
 
     model: str
     input_tokens: int
-    """With those that are cached."""
+    """All the input, including what is cached."""
     cached_tokens: int
     output_tokens: int
-    """Of all the replies, if the request asks for several."""
+    """The tokens of all the replies, if the request asks for several."""
     input_cost: float
-    """Of the input that is not cached."""
+    """The cost of the input that is not cached."""
     cached_cost: float
     output_cost: float
     total_cost: float
@@ -52,7 +52,16 @@ def quote(
     """Price a text, a chat, a whole request, or a number of tokens that `Model.tokenizer` counted.
 
     Up to `cached_tokens` of the input are priced as read from the provider's cache, and
-    `output_tokens` is the expected length of each reply, reasoning included.
+    `output_tokens` is the expected length of each reply, reasoning included. `model` is a `Model`,
+    or a name in genai-prices' table. `tools` go with a list of messages.
+
+    >>> from toksmith.cost import Model, quote
+    >>> model = Model("ours", input_price=2, output_price=8, tokenizer=toksmith.load("smollm2"))
+    >>> found = quote(model, "Summarize the report.", output_tokens=500)
+    >>> found.input_tokens, found.total_cost, found.is_estimate
+    (6, 0.004012, False)
+    >>> quote(model, [{"role": "user", "content": "Hi"}]).input_tokens  # with its template
+    31
     """
     model = model if isinstance(model, Model) else Model(model)
     cached = at_least(0, "cached_tokens", cached_tokens)

@@ -41,7 +41,7 @@ class Record(NamedTuple):
 
     kind: Kind
     usage: Fields | None
-    """As the API wrote it. An event with none still shows that a stream was there, or ended."""
+    """The counts as the API wrote them. An event with none still shows a stream, or its end."""
     model: str | None
     id: str | None
     when: datetime | None
@@ -56,12 +56,12 @@ class Record(NamedTuple):
 
 
 def without_framing(line: str) -> str:
-    """The JSON in a line of server-sent events, which may be none. Other lines stay as they are."""
+    """Take the JSON, if any, from a line of server-sent events. Other lines stay as they are."""
     return re.sub(r"^\ufeff?(data: *\[DONE\].*|data:|(event|id|retry)?:.*)", "", line)
 
 
 def records_in(entry: object) -> list[Record]:
-    """What one entry of a log reports. It is empty for an error, or a piece of a reply's text."""
+    """Find what one entry of a log reports. An error, or a part of a reply's text, has nothing."""
     if isinstance(entry, bytes | str):
         text = entry.decode() if isinstance(entry, bytes) else entry
         lines = "\n".join(map(without_framing, text.split("\n")))
@@ -92,7 +92,7 @@ def _plain(value: Any) -> Any:
 def _paths(
     value: object, is_report: Callable[[Fields], bool], around: tuple[Fields, ...]
 ) -> list[tuple[Fields, ...]]:
-    """Each report in `value`, followed by the objects that wrap it."""
+    """Find each report in `value`, followed by the objects that wrap it."""
     if isinstance(value, list):
         items = (_plain(item) for item in value)
         return [p for x in items if isinstance(x, Mapping) for p in _paths(x, is_report, around)]
@@ -228,7 +228,7 @@ def _kind(response: Fields) -> Kind:
 
 
 def _clues(path: Sequence[Fields], usage: Fields) -> frozenset[tuple[str, object]]:
-    """The input's size, and the ids that the log wrote beside the event."""
+    """Collect what tells streams apart: the input's size, and the ids logged beside the event."""
     return frozenset(
         (key, value)
         for fields in (usage, *path)
@@ -238,7 +238,7 @@ def _clues(path: Sequence[Fields], usage: Fields) -> frozenset[tuple[str, object
 
 
 def price_terms(*layers: Fields, is_batched: bool) -> dict[str, str]:
-    """The terms that a request or a response states, other than the standard ones."""
+    """Collect the terms that a request or a response states, other than the standard ones."""
     tier = _first(layers, ["service_tier", "serviceTier", "trafficType"])
     stated = {
         "service_tier": tier.get("type") if isinstance(tier, Mapping) else tier,

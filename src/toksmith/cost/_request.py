@@ -54,7 +54,7 @@ class Settings(NamedTuple):
 
 
 def settings_of(request: object) -> Settings:
-    """A list of messages has no settings, nor has a record in a form that no API takes."""
+    """Read a request's settings. A list of messages has none, nor has a form that no API takes."""
     if not isinstance(request, Mapping):
         return Settings(1, {}, [], [])
     bodies = (request.get(key) for key in ("body", "params"))  # of a batch's request

@@ -21,7 +21,7 @@ class Bill(NamedTuple):
     day: date | None
     cost: float | None
     counts: tuple[int, ...]
-    """The input and the output come first."""
+    """The counts of tokens, starting with the input and the output."""
     model: str
     caveats: tuple[str, ...]
 
@@ -44,7 +44,7 @@ class _Stream:
 
     request: _Request
     record: Record
-    """Its start, with the usage so far."""
+    """The stream's first event, with the usage so far."""
     rate: tuple[str, float] | None = None
     rivals: dict[tuple[str, float], _Request] = field(default_factory=dict)
     """By their rates, the requests that were given a delta which could have been this one's."""
@@ -91,7 +91,7 @@ class Requests:
             self._open.append(self._latest)
 
     def bills(self) -> list[Bill]:
-        """One for each request, once the whole log has been added."""
+        """Return each request's bill, once the whole log has been added."""
         for stream in self._contested:
             for rate, rival in stream.rivals.items():
                 if rate != self._rate(stream) and not (
@@ -105,7 +105,7 @@ class Requests:
         return [request.bill for request in self._all]
 
     def gaps(self) -> Iterator[str]:
-        """A caveat for each request whose usage the log doesn't hold in full."""
+        """Yield a caveat for each request whose usage the log doesn't hold in full."""
         for _ in self._streamed - self._by_id.keys():
             yield (
                 "streams that report no usage are left out; Chat Completions reports it with "
@@ -116,7 +116,7 @@ class Requests:
                 yield "streams that are cut off count only as far as they were logged"
 
     def _known(self, record: Record, bill: Bill) -> _Request | None:
-        """The earlier request that a record reports again."""
+        """Find the earlier request that a record reports again, if there is one."""
         known = self._by_id.get(record.id) if record.id else self._unnamed
         if known is None or (
             known.bill.model != bill.model and (known.is_settled or not record.id)
@@ -152,7 +152,7 @@ class Requests:
             self._open.remove(stream)
 
     def _stream_of(self, delta: Record) -> _Stream:
-        """The open stream that has most in common with a delta, and of equals the latest."""
+        """Find the open stream that has most in common with a delta. The latest wins a tie."""
         if not (streams := self._open or list(filter(None, [self._latest]))):
             raise ArgumentError(
                 "it is a message_delta with no message_start; log each stream whole"
@@ -165,7 +165,7 @@ class Requests:
         return chosen
 
     def _rate(self, stream: _Stream) -> tuple[str, float]:
-        """A stream's model and its price for output. Where these agree, deltas may be mixed up."""
+        """Return a stream's model and output price. Where these agree, deltas may be mixed up."""
         if stream.rate is None:
             usages = (
                 {**(stream.record.usage or {}), "output_tokens": n} for n in (10**6, 2 * 10**6)

@@ -32,7 +32,7 @@ class DayTotal:
 
     model: str
     day: date | None
-    """In UTC; None for records without a time."""
+    """The day in UTC, or None for records without a time."""
     requests: int
     input_tokens: int
     cached_tokens: int
@@ -40,12 +40,12 @@ class DayTotal:
     output_tokens: int
     reasoning_tokens: int
     cost: float | None
-    """In US dollars; None if the model has no price."""
+    """The cost in US dollars, or None if the model has no price."""
 
 
 @dataclass(frozen=True)
 class Outlier:
-    """A request that cost far more than is usual for its model; without a price, in tokens."""
+    """A request that cost far more than is usual for its model, or if unpriced, was far longer."""
 
     index: int
     model: str
@@ -60,11 +60,11 @@ class UsageReport:
     """What `total_usage` found in a log of responses."""
 
     totals: list[DayTotal]
-    """By model, then day."""
+    """The totals, sorted by model and then by day."""
     outliers: list[Outlier]
-    """The farthest first."""
+    """The unusually costly requests, the farthest from the median first."""
     total_cost: float
-    """Of the models that have a price."""
+    """The cost in US dollars of the models that have a price."""
     unpriced: list[str]
     skipped: int
     """How many records had no usage, as errors and most of a stream's chunks have none."""
@@ -83,6 +83,12 @@ def total_usage(
     A record is a response or an event of a stream: a dict, a client's object, or a line of JSON or
     of server-sent events. Each request counts once, however many records report it.
     `default_model` is for records that name none, and `find_model` gives a name's prices.
+
+    >>> from toksmith.cost import Model, total_usage
+    >>> log = [{"model": "ours", "usage": {"input_tokens": 1000, "output_tokens": 500}}]
+    >>> report = total_usage(log, find_model=lambda n: Model(n, input_price=2, output_price=8))
+    >>> report.total_cost, report.totals[0].requests
+    (0.006, 1)
     """
     if not isinstance(records, Iterable) or isinstance(records, str | bytes | dict):
         raise ArgumentTypeError(f"records must be a list of dicts, not {type(records).__name__}.")
@@ -154,7 +160,7 @@ def _totals(model: str, requests: list[Bill]) -> Iterator[DayTotal]:
 
 
 def _outliers(model: str, requests: list[Bill]) -> Iterator[Outlier]:
-    """Over 5 times the median, and 10 median deviations above it, which a wide spread raises."""
+    """Find the requests that cost over 5 times the median, and 10 median deviations above it."""
     sizes = [sum(r.counts[:2]) if r.cost is None else r.cost for r in requests]
     usual = median(sizes)
     if len(requests) < _FEWEST_FOR_OUTLIERS or not usual:

@@ -4,15 +4,21 @@ from array import array
 from collections.abc import Iterable, Mapping
 
 from toksmith._engine import Compiled, find_image, image_key, keep_image
-from toksmith.compat.tiktoken._errors import IdOverflowError
-from toksmith.errors import ArgumentError, ArgumentTypeError, UnsupportedError
+from toksmith.errors import ArgumentError, ArgumentTypeError, ToksmithError, UnsupportedError
 from toksmith.spec import spell
+
+
+class IdOverflowError(ToksmithError, OverflowError):
+    """An id is negative, or needs more than 32 bits."""
 
 
 def compile_ranks(
     ranks: Mapping[bytes, int], pattern: str | None, special_tokens: Mapping[str, int]
 ) -> Compiled:
-    """With no `pattern`, a text is one word. A special token with a rank's id is left out."""
+    """Compile a vocabulary, or find it in the cache.
+
+    With no `pattern`, a text is one word. A special token with a rank's id is left out.
+    """
     try:
         contents = [b"".join(ranks), _packed(map(len, ranks)), _packed(ranks.values())]
         contents += [_packed(special_tokens.values()), "".join(special_tokens).encode()]

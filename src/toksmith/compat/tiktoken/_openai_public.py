@@ -30,7 +30,7 @@ _GPT2_SHA256 = "196139668be63f3b5d6574427317ae82f612a97c5d1cdaf36ed2256dbf636783
 
 
 def mapped(name: str) -> Encoding:
-    """An encoding straight from the compiled cache, with no dict of its ranks until one is read."""
+    """Make an encoding from the compiled cache, with no dict of its ranks until one is read."""
     path = fetch_openai(name, refresh=False)
     # People fill a folder for offline use by setting tiktoken's variable and getting an encoding.
     if chosen_tiktoken_cache():
@@ -47,7 +47,7 @@ def mapped(name: str) -> Encoding:
 
 
 def gpt2() -> dict[str, Any]:
-    """From tiktoken's cache if it is there, and otherwise from the hub, as `toksmith.load` does."""
+    """Return GPT-2's arguments, from tiktoken's cache or else from the hub."""
     if data := _cached(_GPT2_URL, _GPT2_SHA256):
         ranks = _ranks_in_json(data)
     else:

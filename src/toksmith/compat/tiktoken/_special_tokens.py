@@ -54,7 +54,7 @@ class Choice:
             raise refusal(f"{found[0]!r}, at character {found.start():,}")
 
     def split(self, text: str) -> list[str]:
-        """Ordinary texts, with an allowed special token between each two."""
+        """Cut a text into ordinary parts, with an allowed special token between each two."""
         return self._allowed_pattern.split(text)
 
     @cached_property
@@ -72,7 +72,7 @@ def check_text(text: object) -> None:
 
 
 def refusal(token: str) -> ArgumentError:
-    """Callers recognize this error by its first words."""
+    """Make the error for a disallowed token. Callers recognize it by its first words."""
     return ArgumentError(
         f"Encountered text corresponding to disallowed special token {token}. For its id, name it "
         "in allowed_special; to encode it as ordinary text, pass disallowed_special=() or call "
@@ -81,18 +81,18 @@ def refusal(token: str) -> ArgumentError:
 
 
 def _mark(spellings: Collection[str]) -> str:
-    """Part of every spelling, and rare elsewhere. Looking for one character is a `memchr`."""
+    """Choose a rare character that every spelling has, so that one `memchr` rules them all out."""
     shared = set.intersection(*map(set, spellings)) if spellings else {"\0"}
     return max(shared, key=lambda mark: (not mark.isalnum(), mark), default="")
 
 
 def _any_of(spellings: Collection[str]) -> re.Pattern[str]:
-    """Matches the longest that fits."""
+    """Make a pattern that matches the longest of the spellings that fits."""
     return re.compile(f"({_as_tree(sorted(spellings, reverse=True))})" if spellings else r"\A(?!)")
 
 
 def _as_tree(texts: list[str], depth: int = 8) -> str:
-    """`re` tries choices in turn, so thousands are grouped by their starts.
+    """Write a pattern that groups texts by their starts, since `re` tries choices in turn.
 
     The texts are in descending order, which puts each before those that it starts with.
     """

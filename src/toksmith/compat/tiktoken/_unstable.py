@@ -22,7 +22,7 @@ class Endings:
         self._longest = max(map(len, ranks))
 
     def unstable(self, text: str) -> list[int]:
-        """The ids of the last word, and if it starts with a blank token, of those before it."""
+        """Find the ids of the last word, and if it starts with a blank, of blanks before it."""
         tokens = self._split.tokenize(text)
         ids, words = tokens.ids, tokens.word_ids
         if not ids:
@@ -33,7 +33,7 @@ class Endings:
         return ids[start:]
 
     def completions(self, unstable: list[int]) -> list[list[int]]:
-        """The rows of ids that cover the same bytes, and whose last token may run past them."""
+        """List the sequences of ids that cover the same bytes, and may run past their end."""
         end = b"".join(map(self._bytes.__getitem__, unstable))
         if not end:
             return []
@@ -68,7 +68,7 @@ class Endings:
             return self._merge(data)
 
     def _merge(self, data: bytes) -> list[int]:
-        """Merges alone. The kernel would take a whole token even if none of them leads to it."""
+        """Encode by merges alone. The kernel takes a whole token even if no merge leads to it."""
         if data not in self._ranks:
             return self._unsplit.encode(data, False, False, 1)
         parts = [bytes([byte]) for byte in data]

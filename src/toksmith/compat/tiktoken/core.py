@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 
 from toksmith import _kernel
 from toksmith._support import as_int, cached_property
-from toksmith.compat.tiktoken._compiling import compile_ranks, ranks_in
-from toksmith.compat.tiktoken._errors import IdOverflowError, MismatchError, UnknownKeyError
+from toksmith.compat.tiktoken._compiling import IdOverflowError, compile_ranks, ranks_in
 from toksmith.compat.tiktoken._special_tokens import (
     Allowed,
     Choice,
@@ -17,7 +16,7 @@ from toksmith.compat.tiktoken._special_tokens import (
     check_text,
     refusal,
 )
-from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
+from toksmith.errors import ArgumentError, ArgumentTypeError, ToksmithError, UnknownIdError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,6 +28,17 @@ if TYPE_CHECKING:
 _NONE: frozenset[str] = frozenset()
 _SINGLE_BYTES = [bytes([byte]) for byte in range(256)]
 _CONTINUATIONS = bytes(range(0x80, 0xC0))
+
+
+# Each of these errors is also the built-in that tiktoken raises.
+class UnknownKeyError(ToksmithError, KeyError):
+    """No model has this name, or no token these bytes."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+class MismatchError(ToksmithError, AssertionError):
+    """Two things that describe one vocabulary disagree."""
 
 
 class Encoding:
@@ -55,7 +65,7 @@ class Encoding:
         special_tokens: dict[str, int],
         explicit_n_vocab: int | None = None,
     ) -> None:
-        """Text is cut into the matches of `pat_str`, and in each the lowest rank merges first.
+        """Make an encoding that cuts text into the matches of `pat_str`, and merges by rank.
 
         With `explicit_n_vocab`, the ids must be exactly the numbers below it.
         """
@@ -103,7 +113,7 @@ class Encoding:
     def encode(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> list[int]:
-        """The ids of a text."""
+        """Encode a text into ids. By default, the spelling of a special token is a ValueError."""
         # The calls that these shortcuts skip take Python as long as a line takes the kernel.
         if disallowed_special == "all" or not disallowed_special:
             if allowed_special is _NONE or type(allowed_special) is set:
@@ -114,7 +124,7 @@ class Encoding:
         return self._encode(text, self._specials.choose(allowed_special, disallowed_special))
 
     def encode_ordinary(self, text: str) -> list[int]:
-        """The ids of a text in which nothing is a special token."""
+        """Encode a text in which nothing is a special token."""
         if type(text) is not str:
             check_text(text)
         ids = self._engine.encode(text, False, False, None)
@@ -123,7 +133,7 @@ class Encoding:
     def encode_to_numpy(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> NDArray[np.uint32]:
-        """`encode`, as an array."""
+        """Encode a text as `encode` does, into an array."""
         import numpy as np
 
         choice = self._specials.choose(allowed_special, disallowed_special)
@@ -140,7 +150,7 @@ class Encoding:
         allowed_special: Allowed = _NONE,
         disallowed_special: Disallowed = "all",
     ) -> list[list[int]]:
-        """`encode` for each text, on up to `num_threads` threads."""
+        """Call `encode` for each text, on up to `num_threads` threads."""
         choice, texts = self._specials.choose(allowed_special, disallowed_special), list(text)
         if choice.for_kernel is None or not self._kernel_has_all:
             return [self._encode(one, choice) for one in texts]
@@ -152,17 +162,17 @@ class Encoding:
     def encode_ordinary_batch(
         self, text: Iterable[str], *, num_threads: int = 8
     ) -> list[list[int]]:
-        """`encode_ordinary` for each text, on up to `num_threads` threads."""
+        """Call `encode_ordinary` for each text, on up to `num_threads` threads."""
         texts = list(text)
         for one in texts:
             check_text(one)
-        rows = _kernel.to_lists(*self._engine.encode_batch(texts, False, False, num_threads))
-        return list(map(self._checked, rows)) if self._spare else rows
+        ids = _kernel.to_lists(*self._engine.encode_batch(texts, False, False, num_threads))
+        return list(map(self._checked, ids)) if self._spare else ids
 
     def encode_with_unstable(
         self, text: str, *, allowed_special: Allowed = _NONE, disallowed_special: Disallowed = "all"
     ) -> tuple[list[int], list[list[int]]]:
-        """The ids that more text would leave as they are, and the ways in which they may go on."""
+        """Return the ids that more text would not change, and the ways in which they may go on."""
         choice = self._specials.choose(allowed_special, disallowed_special)
         ids = self._encode(text, choice)
         unstable = self._endings.unstable(choice.split(text)[-1])
@@ -170,7 +180,7 @@ class Encoding:
         return ids[: len(ids) - len(unstable)], completions
 
     def encode_single_token(self, text_or_bytes: str | bytes) -> int:
-        """The id of one token, special or not. Anything else is a KeyError."""
+        """Return the id of one token, special or not. Anything else is a KeyError."""
         data = text_or_bytes.encode() if isinstance(text_or_bytes, str) else text_or_bytes
         if not isinstance(data, bytes):
             raise ArgumentTypeError(f"a token must be str or bytes, not {type(data).__name__}.")
@@ -206,47 +216,47 @@ class Encoding:
     # Ids to text
 
     def decode(self, tokens: Sequence[int], errors: str = "replace") -> str:
-        """The text of the ids. `errors` is as for `bytes.decode`, for partial characters."""
+        """Decode ids into text. `errors` is as for `bytes.decode`, for partial characters."""
         try:
             return self._decoder.decode(tokens, False, errors)
         except UnknownIdError as error:
             _raise_as_tiktoken(error, tokens)
 
     def decode_bytes(self, tokens: Sequence[int]) -> bytes:
-        """The bytes of the ids, whether or not they are UTF-8."""
+        """Decode ids into bytes, whether or not those are UTF-8."""
         try:
             return self._decoder.decode_bytes(tokens, False)
         except UnknownIdError as error:
             _raise_as_tiktoken(error, tokens)
 
     def decode_single_token_bytes(self, token: int) -> bytes:
-        """The bytes of one id."""
+        """Return the bytes of one id."""
         return self.decode_bytes((token,))
 
     def decode_tokens_bytes(self, tokens: Sequence[int]) -> list[bytes]:
-        """The bytes of each id."""
+        """Return the bytes of each id."""
         return list(map(self.decode_single_token_bytes, tokens))
 
     def decode_with_offsets(self, tokens: Sequence[int]) -> tuple[str, list[int]]:
-        """The text, which must be UTF-8, and the character in which each token starts."""
-        pieces = self.decode_tokens_bytes(tokens)
+        """Return the text, which must be UTF-8, and the character in which each token starts."""
+        spelled = self.decode_tokens_bytes(tokens)
         offsets, started = [], 0
-        for piece in pieces:
-            starts_inside = piece.lstrip(_CONTINUATIONS) != piece
+        for data in spelled:
+            starts_inside = data.lstrip(_CONTINUATIONS) != data
             offsets.append(started - starts_inside)
-            started += len(piece.translate(None, _CONTINUATIONS))
-        return b"".join(pieces).decode(), offsets
+            started += len(data.translate(None, _CONTINUATIONS))
+        return b"".join(spelled).decode(), offsets
 
     def decode_batch(
         self, batch: Sequence[Sequence[int]], *, errors: str = "replace", num_threads: int = 8
     ) -> list[str]:
-        """`decode` for each row. Threads would gain nothing, so `num_threads` has no effect."""
+        """Decode each list of ids. Threads would gain nothing, so `num_threads` has no effect."""
         return [self.decode(tokens, errors) for tokens in batch]
 
     def decode_bytes_batch(
         self, batch: Sequence[Sequence[int]], *, num_threads: int = 8
     ) -> list[bytes]:
-        """`decode_bytes` for each row."""
+        """Decode each list of ids into bytes."""
         return list(map(self.decode_bytes, batch))
 
     # The vocabulary
@@ -271,12 +281,12 @@ class Encoding:
         return as_int("an id", token) in self._special_token_values
 
     def token_byte_values(self) -> list[bytes]:
-        """The bytes of every token that is not special, sorted."""
+        """Return the bytes of every token that is not special, sorted."""
         return sorted(self._mergeable_ranks)
 
     @cached_property
     def _mergeable_ranks(self) -> dict[bytes, int]:
-        """Libraries read this to make an Encoding with more special tokens."""
+        """The rank of each token. Libraries read it to add special tokens to an Encoding."""
         return ranks_in(self._compiled)
 
     def __repr__(self) -> str:

@@ -15,7 +15,7 @@ from typing import TypeAlias
 
 from toksmith._loading import fetch_openai, in_tiktoken_cache
 from toksmith._support import store, write_atomically
-from toksmith.compat.tiktoken._errors import MismatchError
+from toksmith.compat.tiktoken.core import MismatchError
 from toksmith.errors import FileError, FormatError, MissingExtraError, NotFoundError
 from toksmith.formats import OPENAI_FILES
 from toksmith.spec import ALPHABET, spell, unspell
@@ -28,7 +28,7 @@ _TIMEOUT_SECONDS = 30.0
 def load_tiktoken_bpe(
     tiktoken_bpe_file: _Place, expected_hash: str | None = None
 ) -> dict[bytes, int]:
-    """The ranks in a rank file, whose SHA-256 must be `expected_hash` if that is given.
+    """Read a rank file, whose SHA-256 must be `expected_hash` if that is given.
 
     As in tiktoken, and unlike `toksmith.load`, any set of tokens and ranks will do.
     """
@@ -72,7 +72,7 @@ def data_gym_to_mergeable_bpe_ranks(
     encoder_json_hash: str | None = None,
     clobber_one_byte_tokens: bool = False,
 ) -> dict[bytes, int]:
-    """The ranks in GPT-2's two files. The ids must be the bytes', and then in the merges' order.
+    """Read ranks from GPT-2's two files. The bytes' ids must come first, and then the merges'.
 
     With `clobber_one_byte_tokens`, the single bytes may have any ids.
     """
@@ -92,7 +92,7 @@ def data_gym_to_mergeable_bpe_ranks(
 
 
 def read_file_cached(blobpath: _Place, expected_hash: str | None = None) -> bytes:
-    """A file's content, whose SHA-256 must be `expected_hash` if that is given."""
+    """Read a file, or its cached download. Its SHA-256 must be `expected_hash`, if given."""
     place = os.fspath(blobpath)
     is_remote = "://" in place
     if is_remote and (data := _cached(place, expected_hash)) is not None:
@@ -110,7 +110,7 @@ def read_file_cached(blobpath: _Place, expected_hash: str | None = None) -> byte
 
 
 def read_file(blobpath: _Place) -> bytes:
-    """A file's content. OpenAI's rank files come from wherever `toksmith.load` finds them."""
+    """Read a file. OpenAI's rank files come from wherever `toksmith.load` finds them."""
     from http.client import HTTPException
     from urllib.request import urlopen
 

@@ -1,8 +1,7 @@
 """Stands in for `tiktoken.model`. Callers may add to its two tables."""
 
 from toksmith._loading import OPENAI_MODELS, tuned_from
-from toksmith.compat.tiktoken._errors import UnknownKeyError
-from toksmith.compat.tiktoken.core import Encoding
+from toksmith.compat.tiktoken.core import Encoding, UnknownKeyError
 from toksmith.compat.tiktoken.registry import get_encoding
 
 MODEL_TO_ENCODING = {
@@ -16,7 +15,7 @@ MODEL_PREFIX_TO_ENCODING = {
 
 
 def encoding_name_for_model(model_name: str) -> str:
-    """The name of an OpenAI model's encoding. An unknown model is a KeyError."""
+    """Return the name of an OpenAI model's encoding. An unknown model is a KeyError."""
     if model_name in MODEL_TO_ENCODING:
         return MODEL_TO_ENCODING[model_name]
     # The base model comes first, since the prefix "ft:gpt-4" also matches "ft:gpt-4.1".
@@ -32,5 +31,5 @@ def encoding_name_for_model(model_name: str) -> str:
 
 
 def encoding_for_model(model_name: str) -> Encoding:
-    """An OpenAI model's encoding. An unknown model is a KeyError."""
+    """Return an OpenAI model's encoding. An unknown model is a KeyError."""
     return get_encoding(encoding_name_for_model(model_name))

@@ -19,7 +19,12 @@ ENCODING_CONSTRUCTORS: dict[str, Constructor] | None = None
 
 
 def get_encoding(encoding_name: str) -> Encoding:
-    """The encoding of this name, which is made once. An unknown name is a ValueError."""
+    """Return the encoding of this name, which is made once. An unknown name is a ValueError.
+
+    >>> import toksmith.compat.tiktoken as tiktoken
+    >>> tiktoken.get_encoding("gpt2").encode("hello world")
+    [31373, 995]
+    """
     if not isinstance(encoding_name, str):
         raise ArgumentError(f"an encoding's name is a str, not {type(encoding_name).__name__}.")
     if encoding_name not in ENCODINGS:  # threads that race all get the first that is stored
@@ -31,7 +36,7 @@ Encoding._by_name = get_encoding
 
 
 def list_encoding_names() -> list[str]:
-    """The names that `get_encoding` takes."""
+    """List the names that `get_encoding` takes."""
     return list(_find_constructors())
 
 
@@ -63,7 +68,7 @@ def _find_constructors() -> dict[str, Constructor]:
 
 
 def _plugins() -> Iterator[str]:
-    """All but tiktoken's own, which would import tiktoken."""
+    """Yield the plug-ins' module names, except tiktoken's own, which would import tiktoken."""
     import pkgutil
 
     if package := find_spec("tiktoken_ext"):

@@ -104,7 +104,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return self.backend_tokenizer.decoder
 
     def __copy__(self) -> Self:
-        """Even a shallow copy changes by itself. It shares the engine, which never changes."""
+        """Make a copy that changes by itself. It shares the engine, which never changes."""
         return deepcopy(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -178,7 +178,7 @@ class AutoTokenizer(PreTrainedTokenizerBase):  # type: ignore[misc]
         return BatchEncoding(data, encodings, return_tensors, n_sequences=len(sides))
 
     def _marked_ids(self, chats: list[str], options: dict[str, Any]) -> list[list[int]]:
-        """Rendered chats, in which the base class has marked the control tokens that are text."""
+        """Encode rendered chats, where the base class marked the control tokens that are text."""
         if options["add_special"]:
             raise ArgumentError("sanitize_control_tokens is only for apply_chat_template.")
         rows = [chat_template_utils.encode_marked_chat(self, chat) for chat in chats]

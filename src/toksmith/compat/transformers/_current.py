@@ -51,7 +51,7 @@ class Current:
 
     @spec.setter
     def spec(self, spec: Spec) -> None:
-        """The model stays the same."""
+        """Take another Spec, whose model must be the same."""
         if spec != self.spec:
             self._take(spec)
             self._compiled = self._lent = None
@@ -85,7 +85,7 @@ class Current:
         return self._lent[0]
 
     def __reduce__(self) -> tuple[object, ...]:
-        """Use doesn't change this, so datasets finds the hash under which it cached a `map`."""
+        """Pickle only the tokenizer, so that use doesn't change the hash of a cached `map`."""
         return Current, (self.tokenizer,)
 
 

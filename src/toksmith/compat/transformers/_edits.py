@@ -19,7 +19,7 @@ FLAGS = ("special", "normalized", "single_word", "lstrip", "rstrip")
 
 
 def with_tokens(current: Current, new: Iterable[str | AddedToken], special: bool) -> Spec:
-    """A token that the vocabulary has keeps its id, and gets the new flags."""
+    """Add tokens. One that the vocabulary has keeps its id, and gets the new flags."""
     spec, ids = current.spec, count(current.size)
     added: dict[str, steps.AddedToken] = {}
     for given in new:
@@ -38,7 +38,7 @@ def with_tokens(current: Current, new: Iterable[str | AddedToken], special: bool
 
 
 def renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
-    """With other texts for some added tokens, and for the pieces that have their ids."""
+    """Change the texts of some added tokens, and of the pieces that have their ids."""
     pieces = tuple(piece and names.get(piece, piece) for piece in spec.model.pieces)
     added = (replace(token, text=names.get(token.text, token.text)) for token in spec.added_tokens)
     return replace(spec, added_tokens=tuple(added), model=replace(spec.model, pieces=pieces))

@@ -14,7 +14,7 @@ _KEYS = "input_ids token_type_ids attention_mask special_tokens_mask offset_mapp
 
 @dataclass(repr=False)
 class Encoding:
-    """One row. A lookup that finds nothing gives None."""
+    """The tokens of one row of a batch. A lookup that finds nothing gives None."""
 
     ids: list[int]
     type_ids: list[int]
@@ -78,7 +78,7 @@ class Encoding:
 
 
 class Encodings(Sequence[Encoding]):
-    """A call's rows. Few callers look at them, so its texts are traced only when one does."""
+    """The rows of one call. Few callers look at them, so offsets are found only when one does."""
 
     def __init__(self, request: Request, count: int) -> None:
         self._request = request
@@ -91,7 +91,7 @@ class Encodings(Sequence[Encoding]):
         return self._rows[index]
 
     def __reduce__(self) -> tuple[object, ...]:
-        """As a list, so that a batch from a data loader's worker doesn't carry the vocabulary."""
+        """Pickle as a list, so that a data loader's batch doesn't carry the vocabulary."""
         return list, (self._rows,)
 
     @cached_property

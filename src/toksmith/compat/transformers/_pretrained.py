@@ -132,12 +132,12 @@ def _class_named(name: str) -> type | None:
 
 def _of_class(model_class: type | None, tok: Tokenizer) -> dict[str, Any]:
     """What a model's class holds in its code, such as that Llama pads on the left."""
-    keys = ["model_input_names", *["padding_side"] * (tok.spec.config.padding is None)]
+    keys = ["model_input_names", *(["padding_side"] if tok.spec.config.padding is None else [])]
     return {key: getattr(model_class, key) for key in keys} if model_class else {}
 
 
 def _refuse_other_steps(given: dict[str, Any], saved: Settings, model_class: type | None) -> None:
-    """An argument changes nothing if the class doesn't take it, or has that value anyway."""
+    """Refuse an argument with which the model's class would build other steps than the file's."""
     defaults: dict[str, Any] = {"fix_mistral_regex": False}
     for base in reversed(model_class.__mro__ if model_class else ()):
         parameters = inspect.signature(vars(base).get("__init__", object.__init__)).parameters

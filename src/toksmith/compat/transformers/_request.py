@@ -44,7 +44,7 @@ class Request(NamedTuple):
         return lists
 
     def _plain(self, keys: list[str]) -> dict[str, Any] | None:
-        """Texts that are neither paired, padded nor cut need no matrix, which is slow to start."""
+        """Encode without a matrix, which is slow to start, if nothing is paired, padded or cut."""
         options, texts = self.options, self.sides[0]
         if options["padding"] or options["is_split_into_words"] or len(self.sides) == 2:
             return None
