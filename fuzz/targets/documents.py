@@ -14,10 +14,10 @@ from fuzz.target import target
 from fuzz.targets._tokenizers import BYTE_LEVEL, TEXT, scratch
 from toksmith import Tokenizer, ToksmithError, _documents, chat
 from toksmith._documents import File
+from toksmith.cli._commands.cost import print_usage
 from toksmith.cli._reading.chat_files import each_chat
 from toksmith.cli._reading.id_lines import parse_ids
 from toksmith.cli._reading.token_lists import read_glitches, read_tokens
-from toksmith.cli._reading.usage_log import print_usage
 from toksmith.cost import Model
 
 _TEMPLATE = """{%- set ns = namespace(n=0) %}

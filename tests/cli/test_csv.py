@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from toksmith.cli._render.csv import print_csv
+from toksmith.cli._render.output import print_csv
 
 
 @pytest.mark.parametrize("start", ["=", "+", "-", "@", "＝", " =", "\t=", "\r=", "\n=", '"='])

@@ -1,4 +1,6 @@
 import csv
+import subprocess
+import sys
 
 import pyarrow as pa
 import pytest
@@ -144,3 +146,18 @@ def test_any_table_can_be_read_as_plain_text():
 def test_doubled_quotes_show_that_a_tsv_files_quotes_enclose_cells():
     data = b'text\n"high\ntide"\n"a ""neap"" tide"\n'
     assert read(write("a.tsv", data)) == ["high\ntide", 'a "neap" tide']
+
+
+@pytest.mark.parametrize("limit", [5, 131_072])
+def test_long_cells_are_read_and_the_limit_of_the_process_is_never_touched(limit):
+    path = write("a.csv", b'id,text\n1,"' + b"long\n" * 100_000 + b'"\n2,short\n')
+    program = f"""
+import csv, sys, _csv
+csv.field_size_limit({limit})
+seen = set()
+sys.setprofile(lambda *_: seen.add(csv.field_size_limit()))  # at every call and return
+from toksmith._documents import File, read_documents
+print([len(text) for text in read_documents(File(sys.argv[1]))], seen, sys.modules["_csv"] is _csv)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program, path], text=True)
+    assert printed == f"[500000, 5] {{{limit}}} True\n"

@@ -32,11 +32,9 @@ from toksmith._documents.text import (
 )
 from toksmith._support import lazily
 
-# This needs pyarrow.
+# A cached load doesn't need this.
 if TYPE_CHECKING:
-    from toksmith._documents.columns import as_column
+    from toksmith._documents.tables import as_column
 else:
-    _LAZY = {
-        "columns": "as_column",
-    }
+    _LAZY = {"tables": "as_column"}
     __getattr__, __dir__ = lazily(globals(), _LAZY)

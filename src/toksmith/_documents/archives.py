@@ -12,6 +12,7 @@ from toksmith._documents.files import BadFileError, File, missing_extra
 
 
 def decompress(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
+    """Yield the content of a compressed file, in blocks of at most `size` bytes."""
     cut_off = f"{file.name}: the archive is cut off; copy or download it again"
     if file.size == 0:  # gzip would read it as an empty text
         raise BadFileError(cut_off)
@@ -36,7 +37,7 @@ def _gzip(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
 
 
 def _xz(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
-    """Not `lzma.open`, which stops in silence at padding between streams or at a damaged one."""
+    """Decompress xz. `lzma.open` would stop silently at padding or at a damaged later stream."""
     data = b""
     while data or (data := stored.read(size)):
         if not (data := data.lstrip(b"\0")):
@@ -67,7 +68,7 @@ def _zstd(file: File, stored: BinaryIO, size: int) -> Iterator[bytes]:
 
 
 def _blocks(stream: BufferedIOBase, size: int) -> Iterator[bytes]:
-    """As `read(size)` gives them, except that it would drop what came just before a cut-off end."""
+    """Yield full blocks. Unlike `read(size)`, this keeps what came just before a cut-off end."""
     parts: list[bytes] = []
     room = size
     try:

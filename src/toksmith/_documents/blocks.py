@@ -1,4 +1,4 @@
-"""Files to bytes, a block at a time."""
+"""Reading a file's bytes a block at a time, from a disk, a URL or standard input."""
 
 import sys
 from collections.abc import Callable, Iterator
@@ -19,11 +19,12 @@ _STEP = 1 << 16
 """The bytes read at a time while looking for the end of a line."""
 
 Progress: TypeAlias = Callable[[int], None]
-"""Is told how many more of a file's stored bytes have been read."""
+"""A function that is told how many more of a file's stored bytes have been read."""
 
 
 @contextmanager
 def opened(file: File) -> Iterator[BinaryIO]:
+    """Open a file's stored bytes. An OSError, then or later, becomes one that names the file."""
     try:
         with _open(file) as stored:
             yield stored
@@ -34,7 +35,7 @@ def opened(file: File) -> Iterator[BinaryIO]:
 
 
 def read_bytes(file: File, progress: Progress | None) -> Iterator[bytes]:
-    """The whole file, decompressed."""
+    """Yield the whole file in blocks, decompressed."""
     for data, step in file.preview.read() if file.preview else blocks_with_steps(file):
         if progress:
             progress(step)
@@ -46,7 +47,7 @@ def blocks_with_steps(file: File) -> Iterator[tuple[bytes, int]]:
     """Yield each block with the number of stored bytes that it took."""
     with opened(file) as stored:
         done = 0
-        for data in _decompressed(file, stored) if file.compression else _blocks(stored):
+        for data in _blocks(file, stored):
             step = stored.tell() - done if file.compression and file.size else len(data)
             done += step
             yield data, step
@@ -57,7 +58,7 @@ def blocks_with_steps(file: File) -> Iterator[tuple[bytes, int]]:
 def read_lines_between(
     file: File, start: int, stop: int, progress: Progress | None
 ) -> Iterator[tuple[int, bytes]]:
-    """The lines that start in this range of a plain file, in blocks, each with its offset.
+    """Yield the lines that start in a range of a plain file, in blocks, each with its offset.
 
     A line starts at 0 and after each LF, so ranges that tile a file give each line once.
     """
@@ -89,14 +90,13 @@ def _open(file: File) -> AbstractContextManager[BinaryIO]:
     return nullcontext(sys.stdin.buffer)
 
 
-def _blocks(stream: BinaryIO) -> Iterator[bytes]:
-    while data := stream.read(BLOCK_SIZE):
+def _blocks(file: File, stored: BinaryIO) -> Iterator[bytes]:
+    if file.compression:
+        from toksmith._documents.archives import decompress
+
+        yield from decompress(file, stored, BLOCK_SIZE)
+        return
+    while data := stored.read(BLOCK_SIZE):
         yield data
-        if len(data) < BLOCK_SIZE and stream.isatty():  # another read would need another Ctrl-D
+        if len(data) < BLOCK_SIZE and stored.isatty():  # another read would need another Ctrl-D
             return
-
-
-def _decompressed(file: File, stored: BinaryIO) -> Iterator[bytes]:
-    from toksmith._documents import archives
-
-    return archives.decompress(file, stored, BLOCK_SIZE)

@@ -1,4 +1,7 @@
-"""A data set's splits, such as train and test: telling them apart, and refusing to mix them."""
+"""A data set's splits, such as train and test: telling them apart, and refusing to mix them.
+
+These have nothing to do with the `Split` of splits.py, which is a worker's share of a file.
+"""
 
 import glob
 import re

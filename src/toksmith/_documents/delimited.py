@@ -1,32 +1,57 @@
-"""CSV and TSV: a header, and then a record a row."""
+"""The reader of CSV and TSV, which have a header and then a record in each row."""
 
-import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
-from typing import NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple
 
 from toksmith._documents.fields import find_field, matching
 from toksmith._documents.files import File
 from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split
 from toksmith._documents.text import read_text
-from toksmith.errors import DocumentError
+from toksmith.errors import DocumentError, UnsupportedError
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|", "tabs": "\t"}
 _NO_SEPARATOR = "\uffff"
-"""For a single column, in which a comma or a semicolon may well be left unquoted."""
+"""The separator of a single column, in which a comma or a semicolon may well be left unquoted."""
 _HEAD_LINES, _HEAD_SIZE = 30, 1 << 20
 """Where the header is looked for."""
 _LONGEST_CELL = 1 << 27
-"""In characters, and for a line too. Else one stray quote would draw a whole file into memory."""
+"""The most characters in a cell or a line. Else a stray quote would draw a file into memory."""
 _DOUBLED = re.compile(r'[\t\n]"[^"]*(?:""[^"]*){2,99}"[\t\r\n]')
 _QUOTING = (
     'A cell with a separator, a line end or a quote goes in quotes, with each " in it doubled. '
     "Put tabs: before the path of a TSV file whose quotes are part of the text, "
     "or text: to read any file as plain text"
 )
+
+
+def _own_csv() -> ModuleType:
+    """Load a second instance of the module behind `csv.reader`, and let it read long cells.
+
+    `csv.field_size_limit` is shared by the whole process, so even setting it for a moment would
+    show in other threads. But the limit is part of the module's state, and each instance of an
+    isolated extension module (PEP 489) has its own. This one never enters `sys.modules`.
+    """
+    from csv import field_size_limit
+
+    if (spec := find_spec(field_size_limit.__module__)) and spec.loader:
+        module = module_from_spec(spec)
+        spec.loader.exec_module(module)
+        if module.field_size_limit is not field_size_limit:
+            module.field_size_limit(_LONGEST_CELL)
+            return module
+    raise UnsupportedError("this Python's csv module can't be loaded twice. Use CPython.")
+
+
+if TYPE_CHECKING:
+    import csv as csv
+else:
+    csv = _own_csv()
 
 
 class _Header(NamedTuple):
@@ -41,7 +66,7 @@ class _Header(NamedTuple):
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
-    """A row can't be found from the middle of a file, since a quoted cell may hold line ends."""
+    """Return the file as one split. Quoted line ends hide where a row starts in its middle."""
     return [Split.whole(file)]
 
 
@@ -64,13 +89,12 @@ def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
 
 def header_of(opening: str, format: str, wanted: str) -> _Header:
     """Find the header in the start of a table."""
-    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     head = list(islice(io.StringIO(opening[:_HEAD_SIZE], newline=""), _HEAD_LINES))
     return _header(head, _SEPARATORS[format], wanted)
 
 
 def _open(split: Split, options: ReadingOptions) -> tuple[_Header, Iterator[str]]:
-    """The header, and the lines after it."""
+    """Return a table's header, and the lines after it."""
     blocks = read_text(split.file, encoding=options.encoding, progress=options.progress)
     opening = ""
     while len(opening) < _HEAD_SIZE and (block := next(blocks, "")):
@@ -81,7 +105,7 @@ def _open(split: Split, options: ReadingOptions) -> tuple[_Header, Iterator[str]
 
 
 def _lines(file: File, blocks: Iterable[str]) -> Iterator[str]:
-    """With their ends as they are, since those inside a cell are part of its text."""
+    """Yield lines with their ends as they are, since those inside a cell are part of its text."""
     unfinished: list[str] = []
     for block in blocks:
         if sum(map(len, unfinished)) > _LONGEST_CELL:
@@ -97,9 +121,11 @@ def _lines(file: File, blocks: Iterable[str]) -> Iterator[str]:
 
 
 def _header(head: list[str], separators: str, wanted: str) -> _Header:
-    """The first row, unless that is a title and the first row of several cells has `wanted`.
+    """Choose the header and the separator from a table's first lines.
 
-    Rows below those are never taken, since a text may look like a header, as Markdown's do.
+    The header is the first row, unless that is a title and the first row of several cells has
+    `wanted`. Rows below those are never taken, since a text may look like a header, as Markdown's
+    do.
     """
     if stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0] if head else ""):  # Excel's hint
         separators, head = stated[1], ["", *head[1:]]
@@ -135,7 +161,7 @@ def _topmost(rows: list[_Header]) -> list[_Header]:
 def _rows(
     split: Split, header: _Header, lines: Iterator[str], options: ReadingOptions
 ) -> Iterator[tuple[int, list[str]]]:
-    """Each sound row, with the line that it starts on."""
+    """Yield each sound row, with the number of the line that it starts on."""
     format = split.file.format()
     rows = csv.reader(
         lines,
@@ -184,7 +210,7 @@ def _rows(
 
 
 def _joins_rows(row: list[str]) -> bool:
-    """Whether a cell of several lines starts and ends on lines that have all of a row's tabs.
+    """Tell whether a cell of several lines starts and ends on lines that have all of a row's tabs.
 
     Many programs write TSV with no quoting, so two stray quotes can enclose whole rows.
     """
@@ -198,7 +224,7 @@ def _joins_rows(row: list[str]) -> bool:
 
 
 def _is_header_again(row: list[str], names: list[str]) -> bool:
-    """Files that were joined with `cat` keep a header each, and may keep a BOM before it."""
+    """Tell whether a row repeats the header, perhaps after a BOM, as in files joined by `cat`."""
     if row[0].startswith("\ufeff"):
         return [row[0][1:].strip('"'), *row[1 : len(names)]] == names
     return len(row) > 1 and row[: len(names)] == names  # a lone cell may be a text
@@ -211,7 +237,8 @@ def _misquoted(error: csv.Error, first: int, last: int) -> str:
         problem = "a quote is never closed"
     else:
         problem = "a cell goes on after its closing quote"
-    return problem + f", in a row that runs to line {last}" * (last > first) + f". {_QUOTING}"
+    extent = f", in a row that runs to line {last}" if last > first else ""
+    return f"{problem}{extent}. {_QUOTING}"
 
 
 def _bad(split: Split, number: int, problem: str) -> BadRecord:

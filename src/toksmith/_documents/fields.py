@@ -9,14 +9,14 @@ _MOST_LISTED = 50
 
 
 def matching(wanted: str, present: Collection[str]) -> list[str]:
-    """The names spelled as `wanted`, or else those that differ only in case and padding."""
+    """Return the names spelled as `wanted`, or else those that differ only in case and padding."""
     loosely = wanted.strip().casefold()
     exact = [name for name in present if name == wanted]
     return exact or [name for name in present if name.strip().casefold() == loosely]
 
 
 def find_field(wanted: str, present: Collection[str], noun: str = "field") -> str:
-    """The error doesn't say where the record is; the caller adds that."""
+    """Return the one name that matches `wanted`. The caller adds the record's place to an error."""
     match matching(wanted, present):
         case [name]:
             return name
@@ -52,6 +52,7 @@ def kind_of(value: object) -> str:
 
 
 def listed(names: Collection[str]) -> str:
+    """Quote names for a message, shortening a long list and long names."""
     shown = [repr(name[:100]) for name in list(names)[:_MOST_LISTED]]
     more = f" and {len(names) - len(shown):,} more" if len(names) > len(shown) else ""
     return (", ".join(shown) or "none") + more

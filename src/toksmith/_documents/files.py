@@ -4,13 +4,15 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from toksmith.errors import DocumentError, FileError, MissingExtraError, NotFoundError
 
 STDIN = "-"
 
-FORMATS = {
+Format: TypeAlias = Literal["text", "jsonl", "json", "csv", "tsv", "tabs", "parquet", "arrow"]
+
+FORMATS: dict[Format, tuple[str, ...]] = {
     "text": (),
     "jsonl": (".jsonl", ".ndjson", ".jsonlines"),
     "json": (),
@@ -59,6 +61,7 @@ class Preview:
         return True
 
     def read(self) -> Iterator[tuple[bytes, int]]:
+        """Yield every block from the start, with the stored bytes that it took. This works once."""
         while self._seen:
             yield self._seen.popleft()
         if self.fault:
@@ -67,19 +70,21 @@ class Preview:
 
 
 class File(NamedTuple):
+    """A file that has been found, and what is known of it so far."""
+
     path: str
     """A path or a URL as the user spelled it, or `STDIN`."""
     size: int | None = None
     """The stored size in bytes; None for a pipe."""
     version: str | None = None
     """Its ETag or the time of its last change. With the size, it tells whether it has changed."""
-    stated_format: str | None = None
+    stated_format: Format | None = None
     """What a prefix such as "text:" said, which overrules the name."""
     is_in_folder: bool = False
     """Whether the user named only a folder above it."""
     is_in_project: bool = False
     """Whether it is part of a source tree, where a file that can be read in two ways is a text."""
-    found_format: str | None = None
+    found_format: Format | None = None
     """The format that `identified` found. That also sets the fields below."""
     doubt: str | None = None
     """Why it may be meant either as records or as one text."""
@@ -105,8 +110,8 @@ class File(NamedTuple):
     def is_json_lines(self) -> bool:
         return self.format() == "jsonl"
 
-    def format(self, field: str | None = None) -> str:
-        """One of `FORMATS`. If the name implies none, asking for a `field` means JSON Lines."""
+    def format(self, field: str | None = None) -> Format:
+        """Return the file's format. If nothing tells it, asking for a `field` means JSON Lines."""
         known = self.found_format or self.stated_format or _FORMAT_OF.get(self.suffix)
         return known or ("text" if field is None else "jsonl")
 
@@ -141,7 +146,7 @@ def is_pattern(path: str) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    """Windows, Office and macOS hide these too, and leave them in the folders that they show."""
+    """Tell whether a name is a dotfile's, or one that Windows, Office or macOS leaves and hides."""
     return name.startswith((".", "~$")) or name.lower() in ("desktop.ini", "thumbs.db", "icon\r")
 
 

@@ -1,4 +1,4 @@
-"""Paths, folders, patterns and URLs to files."""
+"""Finding the files that paths, folders, patterns and URLs name."""
 
 import os
 import stat
@@ -19,7 +19,7 @@ from toksmith.errors import DocumentError, NotFoundError
 def find_files(
     paths: Iterable[str | os.PathLike[str]], leave_out: Callable[[str], bool] | None = None
 ) -> list[File]:
-    """The files that `paths` name, all found before any is read, so that a typo fails at once.
+    """Find all the files that `paths` name before any is read, so that a typo fails at once.
 
     A folder gives the files below it that hold its documents, ordered by name, code point by code
     point. A path that names nothing may be a pattern, or start with a format, as "text:a.csv" does.
@@ -36,7 +36,7 @@ def find_files(
 
 
 def refuse_if_changed(file: File) -> None:
-    """Raises unless the file is still as `find_files` found it."""
+    """Raise unless the file is still as `find_files` found it."""
     if file.version is None:
         return
     if file.is_url:

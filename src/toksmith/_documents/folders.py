@@ -20,7 +20,7 @@ from toksmith.errors import DocumentError, NotFoundError, ToksmithError
 Listing: TypeAlias = dict[str, File]
 """A folder's files, by their paths below it, which have "/" between names on every system."""
 
-_MARKER = re.compile(
+_MARKER_FILE = re.compile(
     r"(^|/)(_SUCCESS|_DONE|_metadata|_common_metadata|_committed_\w+|_started_\w+|[^/]*_\$folder\$"
     r"|dataset_(infos?|dict)\.json|(_temporary|_delta_log|_spark_metadata|_change_data)/.*"
     r"|_logs/history/.*)$"
@@ -54,7 +54,7 @@ def documents_in(folder: str, listing: Listing) -> list[File]:
     everything = list(listing)
     listing = _one_snapshot(folder, listing)
     listing = {name: file for name, file in listing.items() if "__pycache__/" not in name}
-    is_marked = any(map(_MARKER.search, listing))
+    is_marked = any(map(_MARKER_FILE.search, listing))
     saved = _saved_splits(listing)
     listing = _without_stale(listing)
     records = _record_files(listing)
@@ -92,7 +92,10 @@ def documents_in(folder: str, listing: Listing) -> list[File]:
 
 
 def is_project(listing: Listing, records: Collection[str], *, is_described: bool = False) -> bool:
-    """Whether files are a source tree. A data set may have a few scripts, and more with a card."""
+    """Tell whether files are a source tree.
+
+    A data set may have a few scripts too, and more if a card or marker files describe it.
+    """
     code = list(filter(_CODE.fullmatch, listing))
     if not _PROJECT_FILES.isdisjoint(map(basename, listing)):
         return bool(code) or not is_described
@@ -110,12 +113,13 @@ def is_project(listing: Listing, records: Collection[str], *, is_described: bool
 
 
 def _describes(name: str, has_records: bool) -> bool:
+    """Tell whether a file is a data set's script, card or index, rather than its data."""
     is_script = _CODE.fullmatch(name) and (has_records or "/" not in name)
     return bool(is_script or _CARD.fullmatch(basename(name)) or _INDEX.fullmatch(basename(name)))
 
 
 def _is_an_empty_part(file: File) -> bool:
-    """Spark writes a file even for a partition with no rows. It is no empty document."""
+    """Tell whether a file is what Spark writes for a partition with no rows: not a document."""
     return file.size == 0 and file.format() == "text" and not file.compression
 
 
@@ -152,7 +156,7 @@ def _record_files(listing: Listing) -> dict[str, None]:
 
 
 def _may_hold_records(file: File) -> bool:
-    """A .json that can't be read may, and is kept so that reading it reports the fault."""
+    """Tell whether a file holds records. A damaged .json counts, so that its reader reports it."""
     try:
         file = identified(file)
         if file.format() == "text" and file.is_named(".json"):
@@ -166,7 +170,7 @@ def _may_hold_records(file: File) -> bool:
 
 
 def _one_snapshot(folder: str, listing: Listing) -> Listing:
-    """The hub's cache holds each file twice: in blobs/, and linked from a snapshot."""
+    """Leave out the blobs/ of the hub's cache, which its snapshot links to. Two are refused."""
     pattern = re.compile(r"(.*/|)snapshots/[0-9a-f]{40}/")
     snapshots = {found[0]: found[1] for found in map(pattern.match, listing) if found}
     if len(set(snapshots.values())) < len(snapshots):
@@ -177,8 +181,8 @@ def _one_snapshot(folder: str, listing: Listing) -> Listing:
 
 
 def _without_stale(listing: Listing) -> Listing:
-    """Leave out markers, and the files that a writer's own records don't count as data."""
-    stale = set(filter(_MARKER.search, listing))
+    """Leave out marker files, and the files that a writer's own records don't count as data."""
+    stale = set(filter(_MARKER_FILE.search, listing))
     below: dict[str, list[str]] = {}
     for name in listing:
         below.setdefault(dirname(name), []).append(name)
@@ -213,7 +217,7 @@ def _state(listing: Listing, parent: str) -> set[str] | None:
 
 
 def _is_builder_cache(listing: Listing, parent: str, names: Iterable[str]) -> bool:
-    """Whether `load_dataset` keeps its NAME-SPLIT.arrow files here."""
+    """Tell whether `load_dataset` keeps its NAME-SPLIT.arrow files here."""
     has_info = join(parent, "dataset_info.json") in listing
     return has_info and any(name.endswith(".arrow") for name in names)
 

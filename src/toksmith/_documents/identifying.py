@@ -2,7 +2,7 @@
 
 from toksmith._documents.blocks import HEAD, blocks_with_steps
 from toksmith._documents.files import BadFileError, File, Preview
-from toksmith._documents.wrong_files import refuse_wrong_file, table_format
+from toksmith._documents.text import refuse_wrong_file, table_format
 
 
 def identified(

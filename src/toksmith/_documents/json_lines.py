@@ -1,4 +1,4 @@
-"""JSON Lines: a record a line. LF, CRLF and CR all end one."""
+"""The reader of JSON Lines, which has a record on each line. LF, CRLF and CR all end one."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -15,7 +15,7 @@ from toksmith._kernel import Column, json_field
 from toksmith.errors import DocumentError
 
 _LONGEST_LINE = 1 << 30
-"""In bytes. A line is held whole, and a small archive can hold one of any length."""
+"""The most bytes in a line. It is held whole, and a small archive can hold one of any length."""
 _OR_AS_TEXT = " (it is read as jsonl:, and text: before its path would make it one plain text)"
 
 
@@ -27,6 +27,7 @@ class _Line(NamedTuple):
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
+    """Cut a file into equal ranges of bytes, if it is large, uncompressed and in UTF-8."""
     if file.compression or not file.size or file.size <= size or not is_utf8(options.encoding):
         return [Split.whole(file)]
     next(text_bytes(file, options.encoding, None), None)  # no split but the first sees its start
@@ -36,7 +37,7 @@ def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
 
 
 def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
-    """The kernel reads the lines that it is sure of, without the GIL, and Python the others."""
+    """Yield the texts. The kernel reads most lines, without the GIL, and Python those in doubt."""
     name = options.wanted.encode(errors="surrogatepass")
     lines_before = 0
     for offset, block in _blocks(split, options):
@@ -79,7 +80,7 @@ def _lines(split: Split, options: ReadingOptions) -> Iterator[_Line]:
 
 
 def _blocks(split: Split, options: ReadingOptions) -> Iterator[tuple[int, bytes]]:
-    """Whole lines in UTF-8, with their offset."""
+    """Yield a split in blocks of whole lines, in UTF-8, each with its offset."""
     file, progress = split.file, options.progress
     if split.stop is not None:
         return _whole_lines(file, read_lines_between(file, split.start, split.stop, progress))
@@ -119,10 +120,10 @@ def _whole_lines(file: File, blocks: Iterable[tuple[int, bytes]]) -> Iterator[tu
         yield start, _drained(unfinished)
 
 
-def _drained(pieces: list[bytes | memoryview]) -> bytes:
-    """Emptying the list keeps a long line from being held twice while it is read."""
-    joined = b"".join(pieces)
-    pieces.clear()
+def _drained(blocks: list[bytes | memoryview]) -> bytes:
+    """Join blocks and empty their list, so that a long line isn't held twice while it is read."""
+    joined = b"".join(blocks)
+    blocks.clear()
     return joined
 
 
@@ -130,7 +131,7 @@ def _drained(pieces: list[bytes | memoryview]) -> bytes:
 
 
 def _text_in(split: Split, line: _Line, options: ReadingOptions) -> list[str]:
-    """The line's document, or none if it is blank, or bad and to be skipped."""
+    """Return a list of the line's text, or an empty list if it is blank, or bad and skipped."""
     try:
         text = _decoded(line, options)
         return [text_of(_parsed(text), options.wanted)] if text.strip() else []

@@ -1,8 +1,7 @@
-"""Files to documents, by the reader of each one's format."""
+"""Reading a file's documents or records, through the reader of its format."""
 
 from collections.abc import Iterator
-from importlib import import_module
-from typing import Protocol, TypeVar, cast
+from typing import Protocol, TypeVar, assert_never
 
 from toksmith._documents.blocks import BLOCK_SIZE, Progress
 from toksmith._documents.files import BadFileError, File
@@ -25,22 +24,11 @@ _Other = TypeVar("_Other")
 
 
 class _Reader(Protocol):
-    """A module that reads a format of records."""
+    """What a module provides to read a format of records: its splits, texts and whole records."""
 
     def splits(self, file: File, size: int, options: ReadingOptions) -> list[Split]: ...
     def texts(self, split: Split, options: ReadingOptions) -> Iterator[Column | str]: ...
     def records(self, split: Split, options: ReadingOptions) -> Iterator[Record]: ...
-
-
-_READERS = {
-    "jsonl": "json_lines",
-    "json": "json_stream",
-    "tabs": "delimited",
-    "csv": "delimited",
-    "tsv": "delimited",
-    "parquet": "tables",
-    "arrow": "tables",
-}
 
 
 def read_documents(
@@ -50,7 +38,7 @@ def read_documents(
     encoding: str = "utf-8",
     progress: Progress | None = None,
 ) -> Iterator[Document]:
-    """The documents of a file: one for a text, and else one a record, from `field` or "text"."""
+    """Yield a file's documents: its whole text, or each record's `field`, by default "text"."""
     options = _options(field, encoding, progress)
     file = _beyond_doubt(file, options)
     if file.format(field) == "text":
@@ -66,7 +54,7 @@ def read_for_encoding(
     encoding: str = "utf-8",
     progress: Progress | None = None,
 ) -> Iterator[Document | Utf8Document]:
-    """As `read_documents`, but a UTF-8 text stays bytes, which is what the kernel encodes."""
+    """Yield what `read_documents` does, but leave a UTF-8 text as bytes, for the kernel."""
     return _unpacked(read_for_batches(file, field=field, encoding=encoding, progress=progress))
 
 
@@ -77,7 +65,7 @@ def read_for_batches(
     encoding: str = "utf-8",
     progress: Progress | None = None,
 ) -> Iterator[Batchable]:
-    """As `read_for_encoding`, but records may come many at a time, for `_batches.batches`."""
+    """Yield what `read_for_encoding` does, but records may come many at a time, in columns."""
     options = _options(field, encoding, progress)
     file = _beyond_doubt(file, options)
     if file.format(field) == "text":
@@ -95,11 +83,12 @@ def split_file(
     skip_bad: bool = False,
     as_records: bool = False,
 ) -> list[Split]:
-    """At least one split, of about `size` bytes each. They depend only on the file and arguments.
+    """Cut a file into one or more splits of about `size` bytes, for workers to read.
 
-    A text, an archive, a JSON array, CSV and an Arrow stream can be read only from the start, so
-    each is one. With `skip_bad` so is a bad file, whose fault is then found again when it is read.
-    `as_records` says that they are for `read_records`.
+    The splits depend only on the file and the arguments. A text, an archive, a JSON array, CSV and
+    an Arrow stream can be read only from the start, so each is one. With `skip_bad` so is a bad
+    file, whose fault is then found again when it is read. `as_records` says that they are for
+    `read_records`.
     """
     options = _options(field, encoding)
     if file.size is None:  # a pipe may have no writer until those before it have been read
@@ -125,7 +114,7 @@ def read_split(
     progress: Progress | None = None,
     on_bad: OnBad | None = None,
 ) -> Iterator[Batchable]:
-    """A split's documents, for `_batches.batches`. A file that has changed is refused.
+    """Yield a split's documents, as `read_for_batches` does. A file that has changed is refused.
 
     A bad record or a bad file raises DocumentError, unless there is an `on_bad`. A missing column
     always does, since the mistake is more likely in `field`.
@@ -148,9 +137,10 @@ def read_records(
     progress: Progress | None = None,
     on_bad: OnBad | None = None,
 ) -> Iterator[Record]:
-    """As `read_split`, but whole records. No file is taken for a plain text.
+    """Yield a split's whole records, with the checks of `read_split`.
 
-    `field` only helps to find the header of a table, or the records in a JSON object.
+    No file is taken for a plain text. `field` only helps to find the header of a table, or the
+    records in a JSON object.
     """
     refuse_if_changed(split.file)
     options = _options(field, encoding, progress, on_bad)
@@ -185,8 +175,26 @@ def _options(
 
 
 def _reader(file: File) -> _Reader:
-    module = _READERS.get(file.format(), "json_lines")
-    return cast("_Reader", import_module(f"toksmith._documents.{module}"))
+    """Import the reader of a file's records. Where a text must be records, it is JSON Lines."""
+    match format := file.format():
+        case "jsonl" | "text":
+            from toksmith._documents import json_lines
+
+            return json_lines
+        case "json":
+            from toksmith._documents import json_stream
+
+            return json_stream
+        case "csv" | "tsv" | "tabs":
+            from toksmith._documents import delimited
+
+            return delimited
+        case "parquet" | "arrow":
+            from toksmith._documents import tables
+
+            return tables
+        case _:
+            assert_never(format)
 
 
 def _one_text(file: File, options: ReadingOptions) -> Document | Utf8Document:
@@ -197,8 +205,11 @@ def _one_text(file: File, options: ReadingOptions) -> Document | Utf8Document:
 
 
 def _whole_or_not_at_all(file: File, options: ReadingOptions) -> Iterator[Document | Utf8Document]:
-    """Half a document can't be taken back. So a long one that may be skipped is read twice, first
-    only for faults. A pipe can't be, and a fault after its first two blocks is always raised."""
+    """Yield a text file's one document, or nothing if the file is bad and may be skipped.
+
+    Half a document can't be taken back, so a long one that may be skipped is read twice, first only
+    for faults. A pipe can't be, and a fault after its first two blocks is always raised.
+    """
     may_be_long = file.size is not None and (file.compression or file.size > BLOCK_SIZE)
     try:
         if options.on_bad and may_be_long:
@@ -213,6 +224,7 @@ def _whole_or_not_at_all(file: File, options: ReadingOptions) -> Iterator[Docume
 
 
 def _until_a_fault(found: Iterator[_Other], file: File, on_bad: OnBad | None) -> Iterator[_Other]:
+    """Yield what is found. If the file turns out to be damaged, tell `on_bad` how much was read."""
     kept = 0
     try:
         for item in found:

@@ -1,6 +1,5 @@
 """Recognizes JSON records and tables by how a text starts."""
 
-import csv
 import io
 import re
 from collections.abc import Iterator
@@ -9,13 +8,14 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from toksmith._documents.blocks import HEAD
+from toksmith._documents.delimited import csv, header_of
 from toksmith._documents.fields import listed, matching
-from toksmith._documents.files import BadFileError, File, Preview
+from toksmith._documents.files import BadFileError, File, Format, Preview
 from toksmith._documents.json_stream import Cursor, is_message
 from toksmith._documents.text import decoder_for
 
 _MOST_PREVIEWED = 32 << 20
-"""In bytes: how far a first JSON value that is longer than `HEAD` is followed."""
+"""How many bytes are read to find the end of a first JSON value that is longer than `HEAD`."""
 
 _OBJECT_LINE = re.compile(r"""^\ufeff?\{ ?["'].*\},?[ \t]*$""", re.MULTILINE)
 _PREAMBLE = re.compile(r"(?:\s*(?:```|#|//).*\n){1,9}|.{1,80}\n")
@@ -34,12 +34,12 @@ _USUAL_COLUMNS = {"id", "label", "title", "content", "body", "sentence", "prompt
 
 
 class Finding(NamedTuple):
-    format: str
+    format: Format
     doubt: str | None = None
     wrapper: str | None = None
 
 
-def recognized(file: File, preview: Preview, wanted: str, encoding: str, format: str) -> Finding:
+def recognized(file: File, preview: Preview, wanted: str, encoding: str, format: Format) -> Finding:
     """Say what a file holds. `format` is what its name and the options imply."""
     blocks = _decoded(preview, encoding)
     head = ""
@@ -137,7 +137,8 @@ def _object(cursor: Cursor, head: str, wanted: str) -> Finding | None:
     except BadFileError:
         return _wrapper(members, wanted) or _unfinished(head, wanted)
     is_line = _is_a_line(head, cursor.offset)
-    format, doubt = "jsonl" if is_line else "json", _lack_of_text(members, wanted)
+    format: Format = "jsonl" if is_line else "json"
+    doubt = _lack_of_text(members, wanted)
     if cursor.peek() == "{":
         with suppress(BadFileError):
             start = cursor.offset
@@ -196,7 +197,7 @@ def _names(head: str, wanted: str) -> bool:
 
 
 def _is_a_line(head: str, end: int) -> bool:
-    """Whether the value that starts the text, and stops at `end`, has one line to itself."""
+    """Tell whether the value that starts the text, and stops at `end`, has one line to itself."""
     is_whole = not re.search("[\r\n]", head[:end].strip())
     return is_whole and re.match(r"[ \t]*([\r\n]|\Z)", head[end:]) is not None
 
@@ -219,9 +220,7 @@ def _fields(record: Any) -> str:
 # Tables
 
 
-def _named_table(format: str, head: str) -> Finding:
-    from toksmith._documents.delimited import header_of
-
+def _named_table(format: Format, head: str) -> Finding:
     names = header_of(head, format, "text").names
     if matching("text", names) or not head.strip():
         return Finding(format)
@@ -254,7 +253,10 @@ def _table(head: str, wanted: str) -> Finding | None:
 
 
 def _is_table(names: list[str], rows: list[list[str]], wanted: str, may_be_prose: bool) -> bool:
-    """More is asked of a header that `may_be_prose`: one with spaces, or below other lines."""
+    """Tell whether `names` is the header of `rows`.
+
+    More is asked of a header that `may_be_prose`: one with spaces, or below other lines.
+    """
     filled = list(filter(None, names))
     if len(names) < 2 or not filled or not all(map(_COLUMN_NAME.fullmatch, filled)):
         return False

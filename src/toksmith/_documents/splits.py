@@ -1,8 +1,7 @@
-"""The part of a file that one worker reads, and the records that it finds there."""
+"""A split, the share of a file that one worker reads, and the records that are found there."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 from toksmith._documents.blocks import Progress
@@ -13,7 +12,7 @@ KEPT = "kept"
 
 
 class Split(NamedTuple):
-    """The splits of a file, read in order, give each of its documents once."""
+    """A range of a file. A file's splits, read in order, give each of its documents once."""
 
     file: File
     size: int = 0
@@ -28,8 +27,10 @@ class Split(NamedTuple):
 
 
 class BadRecord(NamedTuple):
+    """A record that can't be used, with its place and the reason."""
+
     name: str
-    """The file's."""
+    """The file's name."""
     unit: str
     """Either "line" or "row"; or KEPT, for a fault that cost the rest of a split."""
     number: int
@@ -42,7 +43,7 @@ class BadRecord(NamedTuple):
 
 
 OnBad: TypeAlias = Callable[[BadRecord], None]
-"""Is given each bad record, which is then skipped."""
+"""A function that is given each bad record, which is then skipped."""
 
 
 class Record(NamedTuple):
@@ -65,13 +66,14 @@ class ReadingOptions(NamedTuple):
         return "text" if self.field is None else self.field
 
     def refuse(self, record: BadRecord) -> None:
+        """Raise for a bad record, or pass it to `on_bad` if there is one."""
         if self.on_bad is None:
             raise DocumentError(str(record)) from None
         self.on_bad(record)
 
 
 def records_before(split: Split, count_between: Callable[[File, int, int], int]) -> int:
-    """The lines or rows before a split, which only a bad record's number needs.
+    """Count the lines or rows before a split, which only a bad record's number needs.
 
     They are counted on from the nearest place known, so a process counts a file about once.
     """
@@ -85,18 +87,3 @@ def records_before(split: Split, count_between: Callable[[File, int, int], int])
 @lru_cache(maxsize=64)
 def _counted(file: File) -> dict[int, int]:
     return {0: 0}
-
-
-def grouped(file: File, weights: Iterable[int], size: int) -> list[Split]:
-    """Splits of consecutive pieces, each closed as soon as its pieces weigh `size`."""
-    edges, total, count = [(0, 0)], 0, 0
-    for count, weight in enumerate(weights, 1):
-        total += weight
-        if total - edges[-1][1] >= size:
-            edges.append((count, total))
-    if edges[-1][0] < count:
-        edges.append((count, total))
-    if len(edges) <= 2:
-        return [Split.whole(file)]
-    shares = [(piece, (file.size or 0) * weight // total) for piece, weight in edges]
-    return [Split(file, end - at, start, stop) for (start, at), (stop, end) in pairwise(shares)]

@@ -1,14 +1,14 @@
-"""Parquet and Arrow: a record a row, stored by column in pieces that can be read apart."""
+"""The reader of Parquet and Arrow, which store rows by column, in sections that are read apart."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 from typing import Any, BinaryIO
 
 from toksmith._documents import blocks
-from toksmith._documents.columns import as_column, end_to_end, holds_texts, is_end_to_end
 from toksmith._documents.fields import find_field
 from toksmith._documents.files import BadFileError, File, missing_extra
 from toksmith._documents.rows import rows_of
@@ -17,16 +17,17 @@ from toksmith._documents.splits import (
     ReadingOptions,
     Record,
     Split,
-    grouped,
     records_before,
 )
 from toksmith._kernel import Column
-from toksmith.errors import DocumentError, ToksmithError
+from toksmith.errors import ArgumentTypeError, DocumentError, ToksmithError
 
 _MOST_ROWS = 1024
-"""Decoded at a time, however short the rows before them were."""
+"""The most rows that are decoded at a time, however short the rows before them were."""
+_BOUNDS = {"string": "i4", "binary": "i4", "large_string": "i8", "large_binary": "i8"}
+"""The types that hold their texts end to end, each with the type of its bounds."""
 _LARGEST_INDEXES = 16 << 20
-_SEAM = (
+_JOINT = (
     rb"(?s)\0(?<![\0-\x18]\0\0\0)"
     rb"(?:PAR1.{0,16}PAR1\x15[\0-\6][\x15\x19]|ARROW1.{0,16}ARROW1\0\0)"
 )
@@ -36,7 +37,7 @@ _JOINED = "it is several files end to end, as `cat` joins them. Give each by its
 
 
 class _Parquet:
-    """Its pieces are row groups."""
+    """A Parquet file, whose sections are its row groups."""
 
     def __init__(self, stored: BinaryIO) -> None:
         from pyarrow.parquet import ParquetFile
@@ -53,20 +54,20 @@ class _Parquet:
         filled = [group for group in self._groups if group.num_rows]  # others have no offsets
         _refuse_if_joined(stored, b"PAR1", max(map(_end_of, filled[-1:]), default=0))
 
-    def rows(self, piece: int) -> int:
-        return int(self._groups[piece].num_rows)
+    def rows(self, section: int) -> int:
+        return int(self._groups[section].num_rows)
 
-    def read(self, piece: int, column: str | None) -> Iterator[Any]:
-        """Each batch sizes the next. Stored sizes can't: a text that repeats is stored once."""
+    def read(self, section: int, column: str | None) -> Iterator[Any]:
+        """Yield a section in batches. Each sizes the next, as stored sizes hide repeated texts."""
         columns = None if column is None else [column]
-        for batch in self._reader.iter_batches(self._step, [piece], columns, use_threads=False):
+        for batch in self._reader.iter_batches(self._step, [section], columns, use_threads=False):
             self._step = min(_rows_in_a_block(batch), 8 * self._step)
             self._reader.reader.set_batch_size(self._step)
             yield batch
 
 
 class _ArrowFile:
-    """Its pieces are record batches, whose sizes are taken to be equal: the index has none."""
+    """An Arrow file, whose sections are its record batches. Its index has no sizes for them."""
 
     def __init__(self, stored: BinaryIO) -> None:
         from pyarrow import ipc
@@ -79,18 +80,18 @@ class _ArrowFile:
         if not count:
             _refuse_if_joined(stored, b"ARROW1", 0)
 
-    def rows(self, piece: int) -> int:
-        return len(self._reader.get_batch(piece))
+    def rows(self, section: int) -> int:
+        return len(self._reader.get_batch(section))
 
-    def read(self, piece: int, column: str | None) -> Iterator[Any]:
-        batch = self._reader.get_batch(piece)
-        if piece == len(self.weights) - 1:  # only reading it shows where it ends
+    def read(self, section: int, column: str | None) -> Iterator[Any]:
+        batch = self._reader.get_batch(section)
+        if section == len(self.weights) - 1:  # only reading it shows where it ends
             _refuse_if_joined(self._stored, b"ARROW1", self._stored.tell())
         yield batch
 
 
 class _ArrowStream:
-    """It has no index, so it is one piece."""
+    """An Arrow stream, which has no index and so is one section."""
 
     def __init__(self, stored: BinaryIO) -> None:
         from pyarrow import ipc
@@ -100,10 +101,10 @@ class _ArrowStream:
         self.schema = self._reader.schema
         self.weights = [1]
 
-    def rows(self, piece: int) -> int:
+    def rows(self, section: int) -> int:
         return sum(map(len, self._reader))
 
-    def read(self, piece: int, column: str | None) -> Iterator[Any]:
+    def read(self, section: int, column: str | None) -> Iterator[Any]:
         yield from self._reader
         if self._stored.read(1):  # pyarrow would drop it in silence
             raise OSError(f"more follows the stream's end, so perhaps {_JOINED}")
@@ -122,33 +123,46 @@ def _end_of(group: Any) -> int:
 
 
 def _refuse_if_joined(stored: BinaryIO, magic: bytes, rows_end: int) -> None:
-    """pyarrow would look for the last file's rows in the first file, and might find some.
+    """Raise if several files were joined, since pyarrow would seek the last's rows in the first.
 
     A file starts with `magic`, and ends with its footer, the footer's size and `magic` again. Only
     indexes lie between its rows and its footer. Whatever is joined before the file widens that gap
-    by its own size, so the seam is at most the indexes' size before the offset `gap`.
+    by its own size, so the joint is at most the indexes' size before the offset `gap`.
     """
     size_at = stored.seek(-4 - len(magic), os.SEEK_END)
     gap = size_at - int.from_bytes(stored.read(4), "little") - rows_end
     if gap <= 2 * len(magic):
         return
     start = stored.seek(max(gap - _LARGEST_INDEXES, 0))
-    if re.search(_SEAM, stored.read(gap - start + 2 * len(magic))):
+    if re.search(_JOINT, stored.read(gap - start + 2 * len(magic))):
         raise OSError(_JOINED)
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
-    if file.size is None:  # a pipe can be read only once
-        return [Split.whole(file)]
     with _opened(file) as table:
-        return grouped(file, table.weights, size)
+        return _grouped(file, table.weights, size)
+
+
+def _grouped(file: File, weights: Iterable[int], size: int) -> list[Split]:
+    """Group consecutive sections into splits, closing each as soon as it weighs `size`."""
+    edges, total, count = [(0, 0)], 0, 0
+    for count, weight in enumerate(weights, 1):
+        total += weight
+        if total - edges[-1][1] >= size:
+            edges.append((count, total))
+    if edges[-1][0] < count:
+        edges.append((count, total))
+    if len(edges) <= 2:
+        return [Split.whole(file)]
+    shares = [(section, (file.size or 0) * weight // total) for section, weight in edges]
+    return [Split(file, end - at, start, stop) for (start, at), (stop, end) in pairwise(shares)]
 
 
 def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
     with _opened(split.file) as table:
         name = _text_column(split.file, table.schema, options.wanted)
         for done, batch in _batches(split, table, name, options):
-            array = end_to_end(batch.column(0))
+            array = _end_to_end(batch.column(0))
             if not array.null_count and _is_utf8(array):
                 yield as_column(array)
                 continue
@@ -210,7 +224,7 @@ def _text_column(file: File, schema: Any, wanted: str) -> str:
     except DocumentError as error:
         raise DocumentError(f"{file.name}: {error}") from None
     kind = schema.field(name).type
-    if not holds_texts(kind):
+    if not _holds_texts(kind):
         raise DocumentError(
             f"{file.name}: column {name!r} holds {kind}, not strings. Name another with --field"
         )
@@ -220,14 +234,14 @@ def _text_column(file: File, schema: Any, wanted: str) -> str:
 def _batches(
     split: Split, table: _Table, column: str | None, options: ReadingOptions
 ) -> Iterator[tuple[int, Any]]:
-    """Record batches of about a block, each with the number of the split's rows before it."""
+    """Yield record batches of about a block, each with the number of the split's rows before it."""
     weights = table.weights[split.start : split.stop]
     total, weighed, reported, done = sum(weights), 0, 0, 0
-    for piece, weight in enumerate(weights, split.start):
-        for stored in table.read(piece, column):
+    for section, weight in enumerate(weights, split.start):
+        for stored in table.read(section, column):
             batch = stored if column is None else stored.select([column])
             # pyarrow trusts a file's offsets. Those of plain strings are checked as they are read.
-            batch.validate(full=column is None or not is_end_to_end(batch.column(0)))
+            batch.validate(full=column is None or str(batch.column(0).type) not in _BOUNDS)
             rows = _rows_in_a_block(batch)
             for start in range(0, len(batch), rows):
                 yield done + start, batch.slice(start, rows)
@@ -253,7 +267,7 @@ def _rows_between(file: File, start: int, stop: int) -> int:
 
 
 def _is_utf8(array: Any) -> bool:
-    """Neither format's reader checks, whatever the column's type says."""
+    """Tell whether an array holds valid UTF-8, which neither format's reader checks."""
     try:
         array.view(str(array.type).replace("binary", "string")).validate(full=True)
     except ValueError:
@@ -271,3 +285,40 @@ def _decoded(data: bytes | None, column: str) -> str:
             f"byte 0x{data[error.start]:02x} at offset {error.start} of column {column!r} "
             "is not valid utf-8. Mend or drop the row"
         ) from None
+
+
+# Arrow's strings, which the kernel reads where they lie
+
+
+def _holds_texts(kind: Any) -> bool:
+    from pyarrow import types
+
+    name = str(kind.value_type if types.is_dictionary(kind) else kind)
+    return name in _BOUNDS or name in ("string_view", "binary_view", "null")
+
+
+def _end_to_end(array: Any) -> Any:
+    """Cast an array, if need be, to a type that holds its texts end to end."""
+    return array if str(array.type) in _BOUNDS else array.cast("large_binary")
+
+
+def as_column(array: Any) -> Column:
+    """Wrap the texts of a pyarrow Array or ChunkedArray for the kernel. Nulls are refused."""
+    import numpy as np
+
+    kind = getattr(array, "type", None)
+    if kind is None or not hasattr(array, "null_count") or not _holds_texts(kind):
+        what = type(array).__name__ + ("" if kind is None else f" of {kind}")
+        raise ArgumentTypeError(
+            f"texts must be one column of strings, such as table['text'], not {what}."
+        )
+    column = Column()
+    for chunk in map(_end_to_end, filter(len, getattr(array, "chunks", [array]))):
+        if chunk.null_count:
+            row = len(column) + chunk.is_null().index(True).as_py()
+            raise ArgumentTypeError(f'texts[{row}] is null; use drop_null() or fill_null("").')
+        _, bounds, data = chunk.buffers()
+        kind = np.dtype(_BOUNDS[str(chunk.type)])
+        ends = np.frombuffer(bounds, kind, len(chunk) + 1, chunk.offset * kind.itemsize)
+        column.add(data or b"", ends.astype(np.int64))
+    return column

@@ -48,6 +48,7 @@ def find(url: str) -> dict[str, dict[str, File]]:
 
 
 def look_again(file: File) -> File:
+    """Return a file with its present size and version, past any cache of listings."""
     with _reaching(file.path):
         system, path = _system(file.path)
         system.invalidate_cache(path)
@@ -103,7 +104,7 @@ def _hidden_parts(path: str) -> int:
 
 
 def _sibling(url: str, name: str) -> str:
-    """The URL of `name` on the file system that `url` leads to, which may be a chain of them."""
+    """Return the URL of `name` on the file system that `url` leads to, perhaps through a chain."""
     links = url.split("::")
     at = next(i for i, link in enumerate(links) if "://" in link)
     links[at] = name if "://" in name else f"{links[at].partition('://')[0]}://{name}"

@@ -22,7 +22,7 @@ def as_int(name: str, value: Any) -> int:
 
 
 def at_least(least: int, name: str, value: object) -> int:
-    """A size or an id, which the kernel holds in 32 bits."""
+    """Check a size or an id: it must be `least` or more, and fit the kernel's 32 bits."""
     number = as_int(name, value)
     if not least <= number < 2**32:
         raise ArgumentError(f"{name} must be from {least} to 2^32 - 1, not {number}.")
@@ -30,7 +30,7 @@ def at_least(least: int, name: str, value: object) -> int:
 
 
 def as_index(noun: str, value: object, count: int) -> int:
-    """One of `count` things, which if negative is counted from the end."""
+    """Check an index into `count` things, and return it from 0. A negative one is from the end."""
     index = as_int(f"a {noun}'s number", value)
     if not -count <= index < count:
         raise RowError(f"there is no {noun} {index}: there are {count:,}, numbered from 0.")
@@ -42,7 +42,7 @@ def optional_count(name: str, value: object) -> int | None:
 
 
 def memory_limit(value: float | str | None) -> int | None:
-    """`max_memory` in bytes."""
+    """Convert a `max_memory` argument to bytes."""
     if value is None:
         return None
     if number := bytes_in(value):
@@ -51,7 +51,7 @@ def memory_limit(value: float | str | None) -> int | None:
 
 
 def bytes_in(size: object) -> int:
-    """Of a size such as 1000, "2GB" or "1.5 MiB", and 0 for anything else."""
+    """Return the bytes in a size such as 1000, "2GB" or "1.5 MiB", or 0 if it is not a size."""
     found = re.fullmatch(r"(\d{1,20}(?:\.\d+)?) *(?:([KMGT])(I)?)?B?", str(size).strip().upper())
     if not found:
         return 0
@@ -59,7 +59,7 @@ def bytes_in(size: object) -> int:
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
-    """The choice that `value` spells, in any case, and with `_` for `-`."""
+    """Return the choice that `value` spells, in any case, and with `_` for `-`."""
     for choice in choices:
         if isinstance(value, str) and value.lower() in (choice, choice.replace("-", "_")):
             return choice
@@ -73,14 +73,14 @@ def check_text(name: str, text: object) -> None:
 
 
 def in_order(items: object) -> Iterable[Any]:
-    """One item or many. A set is sorted, since its order changes from run to run."""
+    """Make an iterable of one item or many. A set is sorted, since its order varies by run."""
     if isinstance(items, str | bytes) or not isinstance(items, Iterable):
         return [items]
     return sorted(items, key=str) if isinstance(items, set | frozenset) else items
 
 
 def as_path(name: str, value: object) -> Path:
-    """A path on this disk, in which `~` is the home folder."""
+    """Check a path on this disk, and expand a leading `~` to the home folder."""
     text = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(text, str):
         raise ArgumentTypeError(f"{name} must be a str or a Path, not {type(value).__name__}.")
@@ -90,6 +90,7 @@ def as_path(name: str, value: object) -> Path:
 
 
 def as_paths(name: str, paths: Paths | None) -> list[str]:
+    """Turn one path, several or None into a list of strings."""
     found = [] if paths is None else list(in_order(paths))
     for path in found:
         if not isinstance(path, str | os.PathLike):
@@ -98,7 +99,7 @@ def as_paths(name: str, paths: Paths | None) -> list[str]:
 
 
 def checked_texts(name: str, texts: Texts) -> Iterator[str | bytes]:
-    """Lists are opened, since data sets are often read a batch at a time."""
+    """Yield each text, checking its type. Lists are opened, since data often comes in batches."""
     if isinstance(texts, Mapping):
         raise ArgumentTypeError(
             f"{name} is a {type(texts).__name__}, of which only the keys would be read. "
@@ -107,7 +108,8 @@ def checked_texts(name: str, texts: Texts) -> Iterator[str | bytes]:
     for number, item in enumerate(in_order(texts)):
         for text in item if isinstance(item, list | tuple) else [item]:
             if not isinstance(text, str | bytes):
-                hint = "; paths go in files=" * (name == "texts" and isinstance(text, os.PathLike))
+                is_path = name == "texts" and isinstance(text, os.PathLike)
+                hint = "; paths go in files=" if is_path else ""
                 raise ArgumentTypeError(
                     f"{name}[{number}] must be str or bytes, not {type(text).__name__}{hint}."
                 )

@@ -32,14 +32,14 @@ _NAMED = {"\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 
 def visible(text: str) -> str:
-    """`text` on one line, with its control, invisible and direction characters escaped."""
+    """Escape a text's control, invisible and direction characters, which leaves it on one line."""
     if text.isascii() and text.isprintable():
         return text
     return re.sub(f"{_SPELLING}|([{_INVISIBLE}])", _escape, text)
 
 
 def token_label(data: bytes) -> str:
-    r"""A token's bytes as visible text, with `\xNN` for each byte of a partial character.
+    r"""Show a token's bytes as visible text, with `\xNN` for each byte of a partial character.
 
     A backslash is doubled, so that the token for a line break and the one for `\n` differ.
     """
@@ -47,17 +47,17 @@ def token_label(data: bytes) -> str:
 
 
 def where_they_part(a: str, b: str) -> tuple[str, str]:
-    """Long texts, cut down to what is around their first difference."""
+    """Shorten two long texts to what is around their first difference."""
     alike = next((i for i, character in enumerate(a) if character != b[i : i + 1]), len(a))
     start = max(0, alike - _SHOWN // 3) if max(len(a), len(b)) > _SHOWN else 0
     end = start + _SHOWN
-    first, second = (
-        "…" * bool(start) + text[start:end] + "…" * (len(text) > end) for text in (a, b)
-    )
+    before = "…" if start else ""
+    first, second = (before + text[start:end] + ("…" if text[end:] else "") for text in (a, b))
     return first, second
 
 
 def counted(number: int, noun: str) -> str:
+    """Put a number before a noun, as in "1 token" or "1,024 tokens"."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 

@@ -9,7 +9,8 @@ from toksmith.errors import UnsupportedError
 # Files, in bytes
 LARGEST_FILE = 512 << 20
 LARGEST_SIDECARS = 64 << 20
-"""In all. These and SentencePiece's files can take thirty times their size once parsed."""
+"""For all the files beside a tokenizer's own, together. These and SentencePiece's files can take
+thirty times their size once parsed."""
 LARGEST_SENTENCEPIECE = 64 << 20
 LARGEST_GGUF_METADATA = 256 << 20
 
@@ -24,33 +25,34 @@ MAX_ID = 2_000_000
 """The largest id that a tokenizer may have. The kernel packs three ids into 64 bits."""
 MOST_MERGES = MAX_ID
 MOST_UNLISTED_TOKENS = 65_536
-"""Those that a file only counts, as T5's sentinels are."""
+"""The most tokens that a file may give only the number of, as T5's does for its sentinels."""
 LONGEST_TOKEN = 1024
-"""An added token's bytes, which bound the work at each place and what a safe cut must look at."""
+"""The most bytes in an added token. This bounds the work at each place, and around a safe cut."""
 MOST_ADDED_BY_NORMALIZING = 2_000_000
-"""In bytes, to all the added tokens together. Each byte can become a node of a trie."""
+"""The most bytes that normalizing may add to all the added tokens. Each can be a trie's node."""
 LONGEST_PIECE = 2048
-"""In bytes, for a piece that is searched for: that can take this many steps from each place."""
+"""The most bytes in a piece that is searched for, which can take as many steps from each place."""
 LONG_PIECE, MOST_LONG_SIZES = 128, 600
-"""In characters, for BPE that joins any pair: each piece is tried cut at every other's size."""
+"""The characters that make a piece long, and how many sizes long pieces may have. BPE that joins
+any pair tries cutting each piece at the size of every other."""
 
 # Steps
 MOST_STEPS = 100
 MOST_SLOTS = 10_000
 LONGEST_INSERTION = 1024
-"""In bytes: what a step puts in a text at one place."""
+"""The most bytes that a step may put in a text at one place."""
 MOST_GROWTH, MOST_GROWTH_IN_DECODING = 10_000, 1_000
-"""How many times as long a row of steps could make a text."""
+"""How many times as long a sequence of steps could make a text."""
 LONGEST_PADDING = 1 << 24
 
 # Patterns
 LONGEST_PATTERN = 10_000
 DEEPEST_PATTERN = 20
-"""Of groups and brackets, one inside another."""
+"""How deep groups and brackets may be nested."""
 MOST_REPEATS = 1_000
 """The largest number in `{n,m}`."""
 MOST_RANGES = 50_000
-"""Of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's pattern 11,000."""
+"""The most ranges of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's 11,000."""
 FULL_PATTERNS = 4
 """All of a tokenizer's patterns may come to this many of the longest, and of the largest."""
 SPARE_SECONDS, SECONDS_PER_CHARACTER = 1.0, 50e-6
@@ -58,7 +60,7 @@ SPARE_SECONDS, SECONDS_PER_CHARACTER = 1.0, 50e-6
 
 
 def check_limit(count: int, limit: int, what: str) -> int:
-    """`count`, unless it is above the limit. `what` is a plural, such as "merges"."""
+    """Return `count`, or raise if it is above the limit. `what` is a plural, such as "merges"."""
     if count > limit:
         raise UnsupportedError(
             f"{count:,} {what} are above the limit of {limit:,}. Make the tokenizer smaller. "
@@ -68,9 +70,10 @@ def check_limit(count: int, limit: int, what: str) -> int:
 
 
 def check_id(token_id: int) -> int:
-    """Every reader calls this before it allocates a table of ids, or makes an id a dict's key.
+    """Return an id, or raise if it is above `MAX_ID`.
 
-    Huge numbers can be chosen to share one hash, and a dict of them takes quadratic time.
+    Every reader calls this before it allocates a table of ids, or makes an id a dict's key. Huge
+    numbers can be chosen to share one hash, and a dict of them takes quadratic time.
     """
     if token_id > MAX_ID:
         raise UnsupportedError(

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 StageProgress: TypeAlias = Callable[[str, int, int | None], None]
-"""Is told a stage's name, how much of it is done, and how much there is, if that is known."""
+"""A function that is told a stage's name, how much of it is done, and its total if known."""
 
 
 def unwatched(stage: str, done: int, total: int | None) -> None:
-    """The progress of a job that shows none."""
+    """Ignore progress, for a job that shows none."""
 
 
 @contextmanager
 def stage_bars(shown: bool) -> Iterator[StageProgress]:
-    """The bars are erased at the end."""
+    """Provide a function that draws a bar for each stage, if `shown`, until the job ends."""
     if not (shown and sys.stderr):
         yield unwatched
         return

@@ -8,7 +8,7 @@ from click.shell_completion import CompletionItem
 
 class _Bash(shell_completion.BashComplete):
     def get_completion_args(self) -> tuple[list[str], str]:
-        """bash makes the = a word, which click would take for the value."""
+        """Drop the = that bash splits off an option, which click would take for the value."""
         words, incomplete = super().get_completion_args()
         pairs = zip(["", *words], words, strict=False)
         return [word for last, word in pairs if word != "=" or last[:2] != "--"], incomplete
@@ -16,7 +16,7 @@ class _Bash(shell_completion.BashComplete):
 
 class _WholeWords(shell_completion.ShellComplete):
     def get_completions(self, args: list[str], incomplete: str) -> list[CompletionItem]:
-        """These shells replace the whole word, so the option must be a part of each offer."""
+        """Put the option before each offer, since zsh and fish replace the whole argument."""
         items = super().get_completions(args, incomplete)
         if option := re.match(r"--[\w-]+=", incomplete):
             for item in items:
@@ -33,5 +33,6 @@ class _Fish(_WholeWords, shell_completion.FishComplete):
 
 
 def install() -> None:
+    """Replace click's completers. Only a process that runs to complete a command calls this."""
     for shell in (_Bash, _Zsh, _Fish):
         shell_completion.add_completion_class(shell)

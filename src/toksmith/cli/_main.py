@@ -36,7 +36,7 @@ COMMANDS = (
     "verify",
     "corpus",
 )
-"""In the order of the help."""
+"""The commands, in the order of the help. Each has a module of its name in `_commands`."""
 
 BAD_INPUT = 2
 # What a shell reports for a program that SIGINT or SIGPIPE ends.
@@ -45,6 +45,8 @@ PIPE_CLOSED = 141
 
 
 class _Commands(click.Group):
+    """The group of all commands, which imports each only when it is asked for."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -132,11 +134,11 @@ def _show_warning(message: Warning | str, *_place: object, **_source: object) ->
 
 
 def _fail(*lines: str) -> NoReturn:
-    """Messages quote users' text and file names, so each is escaped here, whoever wrote it."""
+    """Print an error and exit. It is escaped, since messages quote users' text and file names."""
     click.echo("Error: " + "\n".join(map(visible, lines)), err=True)
     sys.exit(BAD_INPUT)
 
 
 def _drop_output() -> None:
-    """Python flushes standard output as it exits, which would fail aloud, or block."""
+    """Discard unwritten output, or Python's last flush would print an error or block."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -15,6 +15,8 @@ _Function: TypeAlias = Callable[..., None]
 
 
 class LoadOptions(TypedDict):
+    """What the `loading` options give a command: the keyword arguments of `toksmith.load`."""
+
     revision: str | None
     subfolder: str | None
     pattern: str | None
@@ -28,6 +30,8 @@ class LoadArguments(LoadOptions):
 
 
 def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function], _Function]:
+    """Combine decorators into one. The help lists their options in the order given."""
+
     def decorate(command: _Function) -> _Function:
         for option in reversed(options):
             command = option(command)
@@ -91,7 +95,7 @@ tokenizers = click.option(
 
 
 def tokenizer_as_subject(command: _Function) -> _Function:
-    """`tokenizer`, for a command that has no other argument: there, -t may be left out."""
+    """Add the `tokenizer` options to a command, and let its only argument stand for -t."""
 
     @wraps(command)
     def run(name: str | None, source: str | None, **others: object) -> None:

@@ -54,7 +54,10 @@ trace = click.option("--trace", is_flag=True, help="Print each merge with its co
 
 
 def watched(traced: bool, as_json: bool) -> dict[str, Any]:
-    """The arguments `trace` or `progress`. Beside JSON, the merges go to standard error."""
+    """Return the `progress` and `trace` arguments of training.
+
+    With `as_json` the merges are printed on standard error, so that the result stays valid JSON.
+    """
     numbers = count(1)
 
     def show(left: str, right: str, times: int) -> None:
@@ -67,7 +70,7 @@ def watched(traced: bool, as_json: bool) -> dict[str, Any]:
 
 
 def save(tok: Tokenizer, target: Target, *, lossy: bool = False) -> Saved:
-    """Save a result. It can take hours, so it is kept even if it can't go where it should."""
+    """Save a trained tokenizer. If that fails, hours of work are kept in a temporary folder."""
     try:
         return target.save(tok.spec, lossy=lossy)
     except ToksmithError as error:

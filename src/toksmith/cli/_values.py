@@ -39,7 +39,7 @@ def one_of(*choices: str) -> click.Choice[str]:
 
 
 class _Path(click.Path):
-    """The library checks a path, with better messages, and may take it for a pattern or a URL."""
+    """A path that is not checked here: the library does that, and may find a pattern or a URL."""
 
     def convert(
         self,
@@ -47,7 +47,7 @@ class _Path(click.Path):
         param: click.Parameter | None,
         ctx: click.Context | None,
     ) -> str:
-        """No shell expands the ~ of --output=~/a, and those of Windows expand none."""
+        """Expand ~. No shell does so in --output=~/a, and those of Windows never do."""
         path = os.fspath(value)
         return path if os.path.lexists(path) else os.path.expanduser(path)  # noqa: PTH111
 
@@ -59,8 +59,11 @@ class _Tokenizer(_Path):
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list["CompletionItem"]:
-        """click's scripts offer either our words or the shell's files, never both. So files are
-        listed here for as long as a name matches too."""
+        """Offer the known names, the cached hub ids and the files that start with `incomplete`.
+
+        click's scripts offer either our names or the shell's files, never both. So files are listed
+        here for as long as a name matches too.
+        """
         from click.shell_completion import CompletionItem
 
         known = [*cached_repositories(), *known_names()]
@@ -73,7 +76,7 @@ def _paths_from(start: str) -> list[str]:
     from glob import escape, glob
 
     paths = sorted(glob(escape(start) + "*"))  # noqa: PTH207 - Path.glob takes hidden files
-    return [path + "/" * Path(path).is_dir() for path in paths if path.isprintable()]
+    return [f"{path}/" if Path(path).is_dir() else path for path in paths if path.isprintable()]
 
 
 PATH = _Path()

@@ -6,6 +6,7 @@ import shutil
 import textwrap
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Unpack
 
 import click
@@ -160,19 +161,13 @@ def _print(tok: toksmith.Tokenizer, result: toksmith.audit.Audit, top: int | Non
 
 
 def _print_finding(finding: toksmith.audit.Finding) -> None:
-    """An example is never wrapped, since its spaces may be the point."""
-    width = max(40, min(_WIDEST, shutil.get_terminal_size().columns))
+    """Print a finding. Its example is never wrapped, since its spaces may be the point."""
+    fill = partial(textwrap.fill, width=max(40, min(_WIDEST, shutil.get_terminal_size().columns)))
     print_line(f"{finding.severity}: {finding.check}")
-    print_line(
-        textwrap.fill(visible(finding.message), width, initial_indent="  ", subsequent_indent="  ")
-    )
+    print_line(fill(visible(finding.message), initial_indent="  ", subsequent_indent="  "))
     print_line(f"  example: {visible(finding.example)}")
-    print_line(
-        textwrap.fill(
-            visible(finding.advice), width, initial_indent="  advice:  ", subsequent_indent=" " * 11
-        )
-    )
-    print_line("")
+    advice = fill(visible(finding.advice), initial_indent="  advice:  ", subsequent_indent=" " * 11)
+    print_line(f"{advice}\n")
 
 
 def _print_tokens(

@@ -1,5 +1,7 @@
 """`toksmith compare`"""
 
+from __future__ import annotations
+
 import select
 import sys
 from collections.abc import Sequence
@@ -11,11 +13,18 @@ import click
 
 from toksmith import audit
 from toksmith._documents import STDIN, find_files
-from toksmith._support import check_output, store
+from toksmith._support import check_output, store, visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import refuse_overwriting
-from toksmith.cli._render.output import is_watched, note
+from toksmith.cli._render.output import (
+    is_watched,
+    note,
+    print_csv,
+    print_json,
+    print_line,
+    print_table,
+)
 from toksmith.cli._render.plots import check_plot, store_plot
 from toksmith.cli._render.progress import progress_bar
 
@@ -86,9 +95,6 @@ def compare(
       toksmith compare gpt2 gpt-4o bert-base-uncased --plot languages.png
       toksmith compare -t gpt2 -t gpt-4o --limit 512 --html report.html posts/
     """
-    from toksmith.audit import REPORT, available_measures, report
-    from toksmith.cli._render import comparisons
-
     if not sources:
         sources, paths = paths, []
     if not sources:
@@ -104,7 +110,7 @@ def compare(
     if plot:
         check_plot(plot, force=force)
     if html:
-        check_output(Path(html), REPORT, force=force)
+        check_output(Path(html), audit.REPORT, force=force)
 
     with progress_bar(files, wanted=bool(files)) as progress:
         chosen = None if languages is None else languages.strip(", ").split(",")
@@ -113,22 +119,42 @@ def compare(
         )
     if measure == "premium" and comparison.baseline is None:
         raise click.UsageError("--measure premium needs a --baseline that the others translate.")
-    measure = measure or available_measures(comparison)[0]
+    measure = measure or audit.available_measures(comparison)[0]
 
     try:
         if as_json:
-            comparisons.as_json(comparison)
+            tables = {"rows": comparison.rows, "totals": comparison.totals}
+            dicts = {name: [row._asdict() for row in rows] for name, rows in tables.items()}
+            print_json(comparison._asdict() | dicts)
         elif as_csv:
-            comparisons.as_csv(comparison)
+            print_csv(audit.Measurement._fields, comparison.rows)
+            for remark in comparison.notes:
+                note(remark)
         else:
-            comparisons.as_tables(comparison, measure)
+            _print_tables(comparison, measure)
     finally:  # `| head` must not cost the files, nor a bad path the figures
         if html:
-            store(Path(html), report(comparison, measure), REPORT, force=force)
+            store(Path(html), audit.report(comparison, measure), audit.REPORT, force=force)
         if plot:
-            from toksmith.audit import plot_comparison as draw
+            store_plot(plot, audit.plot_comparison(comparison, measure), force=force)
 
-            store_plot(plot, draw(comparison, measure), force=force)
+
+def _print_tables(comparison: audit.Comparison, measure: str) -> None:
+    """Print `measure` for each group, if there are several, and then every measure in total."""
+    names = comparison.tokenizers
+    if len(comparison.rows) > len(names):
+        table = [[audit.measure_title(comparison, measure), *names]]
+        for rows in audit.rows_by_group(comparison):
+            table.append([rows[0].name, *(audit.measure_cell(row, measure) for row in rows)])
+        print_table(table)
+        print_line("")
+    table = [["all the text", *names]]
+    for name in audit.available_measures(comparison):
+        cells = (audit.measure_cell(row, name) for row in comparison.totals)
+        table.append([audit.measure_title(comparison, name), *cells])
+    print_table(table)
+    for remark in filter(None, [*comparison.notes, comparison.credit]):
+        print_line("\n" + visible(remark))
 
 
 def _is_text_piped_in() -> bool:

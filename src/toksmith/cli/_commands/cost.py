@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -10,16 +12,19 @@ import click
 
 import toksmith
 from toksmith._core import inner
-from toksmith._documents import File, identified, read_documents, read_text
+from toksmith._documents import File, identified, read_documents, read_text, split_lines
 from toksmith._support import counted, visible
 from toksmith.cli import _options as options
 from toksmith.cli._reading.chat_files import each_chat, holds_chats
+from toksmith.cli._reading.json_files import json_values
 from toksmith.cli._reading.paths import input_files
-from toksmith.cli._render.output import dollars, print_json, print_line, print_table
+from toksmith.cli._render.output import dollars, print_json, print_line, print_table, warn
+from toksmith.errors import ArgumentError, DocumentError
 
 if TYPE_CHECKING:
-    from toksmith.cost import Model, Quote
+    from toksmith.cost import Model, Quote, UsageReport
 
+_MOST_OUTLIERS = 10
 _SUMMED = (
     *("input_tokens", "cached_tokens", "output_tokens"),
     *("input_cost", "cached_cost", "output_cost", "total_cost"),
@@ -80,7 +85,6 @@ def cost(
       toksmith cost -t smollm2 --input-price 0.1 --window 8192 chats.jsonl
       toksmith cost --usage responses.jsonl
     """
-    from toksmith.cli._reading.usage_log import print_usage
     from toksmith.cost import Model, quote
 
     files = input_files(paths)
@@ -123,6 +127,7 @@ def _quotes(
     model: Model,
     price: Callable[..., Quote],
 ) -> Iterator[Quote]:
+    """Price each request in a file: each chat, each record, or else the whole text."""
     file = identified(file, field, encoding)
     if as_text and file.doubt:
         file = file._replace(found_format="text", doubt=None)
@@ -168,3 +173,78 @@ def _cells(row: dict[str, Any]) -> list[str]:
     too_long = "no" if row["requests"] == 1 else f"{row['too_long']:,} too long"
     fits = {True: "yes", False: too_long, None: "?"}[row["fits"]]
     return [row["path"], *counts, dollars(row["total_cost"]), fits]
+
+
+# --usage
+
+
+def print_usage(
+    files: Sequence[File],
+    encoding: str,
+    default_model: str | None,
+    find_model: Callable[[str], Model],
+    as_json: bool,
+) -> None:
+    """Total the API responses that the files log, and print the report."""
+    from toksmith.cost import total_usage, without_framing
+
+    places: list[tuple[str, int]] = []
+
+    def records() -> Iterator[object]:
+        for file in files:
+            lines = split_lines(read_text(file, encoding=encoding))
+            for line, value in json_values(file, (without_framing(x) + "\n" for x in lines)):
+                for record in value if isinstance(value, list) else [value]:
+                    places.append((file.name, line))
+                    yield record
+
+    try:
+        report = total_usage(records(), default_model=default_model, find_model=find_model)
+    except ArgumentError as error:
+        if not (found := re.fullmatch(r"record (\d+): (.*)", str(error), re.DOTALL)):
+            raise
+        name, line = places[int(found[1]) - 1]
+        raise DocumentError(f"{name}, line {line}: {found[2]}") from None
+    if not report.totals:
+        fix = "; ".join(report.caveats) or "log each whole response as a line of JSON"
+        raise DocumentError(f'{files[0].name}: no record has a "usage"; {fix}')
+    if report.unpriced:
+        warn(f"the total leaves out what has no price: {', '.join(report.unpriced)}.")
+    for caveat in report.caveats:
+        warn(f"{caveat}.")
+    if as_json:
+        print_json(_usage_as_json(report, places))
+    else:
+        _print_usage_table(report, places)
+
+
+def _usage_as_json(report: UsageReport, places: list[tuple[str, int]]) -> dict[str, object]:
+    summary = asdict(report)
+    for total in summary["totals"]:
+        total["day"] = total["day"] and total["day"].isoformat()
+    for outlier in summary["outliers"]:
+        outlier["path"], outlier["line"] = places[outlier["index"]]
+    return summary
+
+
+def _print_usage_table(report: UsageReport, places: list[tuple[str, int]]) -> None:
+    rows = [["model", "day", "requests", "input", "cached", "written", "output", "cost"]]
+    for t in report.totals:
+        counts = t.requests, t.input_tokens, t.cached_tokens, t.cache_write_tokens, t.output_tokens
+        figures = [f"{count:,}" for count in counts]
+        rows.append([t.model, str(t.day or "no date"), *figures, dollars(t.cost)])
+    label = "total, with gaps" if report.unpriced or report.caveats else "total"
+    print_table([*rows, [label, *[""] * 6, dollars(report.total_cost)]])
+    if report.skipped:
+        print_line(f"Skipped {counted(report.skipped, 'record')} with no usage.")
+    for outlier in report.outliers[:_MOST_OUTLIERS]:
+        name, line = places[outlier.index]
+        print_line(
+            visible(
+                f"Outlier: {name}, line {line}: {outlier.input_tokens:,} in, "
+                f"{outlier.output_tokens:,} out, {dollars(outlier.cost)}, "
+                f"{outlier.times_median:,.0f} times the median for {outlier.model}."
+            )
+        )
+    if len(report.outliers) > _MOST_OUTLIERS:
+        print_line(f"--json lists all {len(report.outliers):,} outliers.")

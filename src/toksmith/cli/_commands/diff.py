@@ -69,7 +69,7 @@ def diff(
         print_json({"a": a, "b": b, **asdict(result)})
     else:
         for line in _lines(result):
-            print_line(visible(line[:_LONGEST_LINE] + "…" * (len(line) > _LONGEST_LINE)))
+            print_line(visible(f"{line[:_LONGEST_LINE]}…" if len(line) > _LONGEST_LINE else line))
     if not result.interchangeable:
         exit_as_failed()
 
@@ -98,16 +98,15 @@ def _verdict(result: audit.Diff) -> Iterator[str]:
         yield f"Interchangeable: no step changed but in its format, and all {tried} tried agree."
         yield "That is not a proof."
     else:
-        yield "Not interchangeable." + f" Changed: {', '.join(result.changed)}." * bool(
-            result.changed
-        )
+        changed = f" Changed: {', '.join(result.changed)}." if result.changed else ""
+        yield f"Not interchangeable.{changed}"
         if not result.disagreements:
-            among = f", among {tried} tried" * bool(result.texts_tried)
+            among = f", among {tried} tried" if result.texts_tried else ""
             yield f"No text was found on which they disagree{among}."
 
 
 def _quoted(text: str) -> str:
-    """The code points too, where texts that look alike may be meant."""
+    """Quote a text. A short one outside ASCII gets its code points, to tell look-alikes apart."""
     codes = " ".join(f"U+{ord(character):04X}" for character in text)
     return f'"{text}"' if text.isascii() or len(text) > 8 else f'"{text}"  ({codes})'
 

@@ -12,7 +12,7 @@ from toksmith.cli import _options as options
 from toksmith.cli._render.output import print_json, print_line
 
 _MOST_SPECIAL_TOKENS = 10
-"""Some vocabularies reserve thousands."""
+"""How many special tokens are listed. Some vocabularies reserve thousands."""
 
 _SCANNERS = {
     "vector": "vector",
@@ -62,27 +62,27 @@ def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
         )
         return
 
-    template = [*map(tok.id_to_token, before), "TEXT", *map(tok.id_to_token, after)]
-    rows = {
-        "name": [str(tok.name)],
-        "fingerprint": [tok.fingerprint],
-        "vocabulary": [f"{tok.vocab_size:,} ids"],
-        "normalizers": [", ".join(normalizers) or "none"],
-        "splitters": [", ".join(splitters) or "none"],
-        "model": [model],
-        "decoders": [", ".join(decoders) or "none"],
-        "template": [" ".join(template)],
+    wrapped = [*map(tok.id_to_token, before), "TEXT", *map(tok.id_to_token, after)]
+    facts: dict[str, str | list[str]] = {
+        "name": str(tok.name),
+        "fingerprint": tok.fingerprint,
+        "vocabulary": f"{tok.vocab_size:,} ids",
+        "normalizers": ", ".join(normalizers),
+        "splitters": ", ".join(splitters),
+        "model": model,
+        "decoders": ", ".join(decoders),
+        "template": " ".join(wrapped),
         "special tokens": _special_tokens(tok),
-        "roles": [", ".join(f"{role} {id}" for role, id in roles.items()) or "none"],
-        "max length": [f"{config.max_length:,} ids" if config.max_length else "not stated"],
-        "chat templates": [", ".join(chat_templates) or "none"],
-        "scanner": [_SCANNERS[inner(tok).scanner]],
-        "back end": [toksmith.backend()],
+        "roles": ", ".join(f"{role} {id}" for role, id in roles.items()),
+        "max length": f"{config.max_length:,} ids" if config.max_length else "not stated",
+        "chat templates": ", ".join(chat_templates),
+        "scanner": _SCANNERS[inner(tok).scanner],
+        "back end": toksmith.backend(),
     }
-    width = max(map(len, rows))
-    for heading, lines in rows.items():
-        for number, line in enumerate(lines):
-            print_line(f"{'' if number else heading:{width}}  {visible(line)}")
+    width = max(map(len, facts))
+    for heading, fact in facts.items():
+        for number, line in enumerate(fact if isinstance(fact, list) else [fact]):
+            print_line(f"{'' if number else heading:{width}}  {visible(line or 'none')}")
 
 
 def _kinds(steps: Iterable[object]) -> list[str]:

@@ -17,8 +17,7 @@ from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import input_files, refuse_output_among
 from toksmith.cli._reading.token_lists import read_glitches
-from toksmith.cli._render.csv import print_csv
-from toksmith.cli._render.output import exit_as_failed, print_line
+from toksmith.cli._render.output import exit_as_failed, print_csv, print_line
 from toksmith.cli._render.progress import progress_bar
 
 if TYPE_CHECKING:
@@ -28,6 +27,8 @@ _LONGEST_SHOWN = 200
 
 
 class _Placed(NamedTuple):
+    """An alarm, with the document in which it was found."""
+
     path: str | None
     """None for --text."""
     document: int | None
@@ -104,7 +105,8 @@ def scan(
     with progress_bar(files, wanted=not sys.stdout.isatty()) as progress:
         show(islice(placed(progress), max_alarms))
     if not (as_json or as_csv):
-        print_line(counted(total, "alarm") + ", and the scan stopped there" * (total == max_alarms))
+        stopped = ", and the scan stopped there" if total == max_alarms else ""
+        print_line(counted(total, "alarm") + stopped)
     if total:
         exit_as_failed()
 
@@ -126,12 +128,12 @@ def _documents(
 
 
 def _print_json(alarms: Iterable[_Placed]) -> None:
-    """One object, written as the alarms come."""
+    """Print one JSON object, writing each alarm as it comes."""
     total = 0
     sys.stdout.write('{"alarms": [')
     for total, (path, document, alarm) in enumerate(alarms, 1):
         entry = {"path": path, "document": document} | alarm._asdict()
-        sys.stdout.write(", " * (total > 1) + json.dumps(entry))
+        sys.stdout.write((", " if total > 1 else "") + json.dumps(entry))
     sys.stdout.write(f'], "total": {total}}}\n')
 
 
@@ -162,4 +164,4 @@ def _effect(alarm: Alarm) -> str:
 
 
 def _quoted(text: str) -> str:
-    return f'"{visible(text[:_LONGEST_SHOWN])}"' + "..." * (len(text) > _LONGEST_SHOWN)
+    return f'"{visible(text[:_LONGEST_SHOWN])}"' + ("..." if len(text) > _LONGEST_SHOWN else "")

@@ -81,7 +81,7 @@ def truncate(
 
 
 def _head(tok: toksmith.Tokenizer, blocks: Iterator[str], tokens: int) -> Iterator[str]:
-    """Blocks until they hold far more than `tokens`, so that the rest of a file is never read."""
+    """Yield blocks until they hold far more than `tokens`, so that the rest is never read."""
     wanted = 2 * tokens + 1000
     for block in blocks:
         yield block

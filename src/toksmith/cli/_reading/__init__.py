@@ -1,1 +1,1 @@
-"""Reading the files that commands take besides documents: ids, chats, token lists and logs."""
+"""Readers of the files that commands take besides documents: ids, chats and token lists."""

@@ -12,7 +12,7 @@ from toksmith._documents import with_line_feeds
 from toksmith.errors import DocumentError
 
 _LONGEST_ID = 18
-"""In digits: far above any vocabulary, and within 64 bits."""
+"""The most digits in an id: far above any vocabulary, and within 64 bits."""
 
 
 class Run(NamedTuple):
@@ -26,6 +26,7 @@ class Run(NamedTuple):
 
 
 def format_ids(runs: Iterable[Run], *, as_json: bool) -> Iterator[bytes]:
+    """Yield the bytes of a line for each document, with spaces between ids or as a JSON array."""
     import msgspec
 
     opening, separator, closing = (b"[", b",", b"]\n") if as_json else (b"", b" ", b"\n")
@@ -42,21 +43,21 @@ def format_ids(runs: Iterable[Run], *, as_json: bool) -> Iterator[bytes]:
 
 
 def parse_ids(blocks: Iterable[str], name: str) -> Iterator[Run]:
-    """Reads either form. Spaces and commas both separate ids, and an array may span lines."""
+    """Parse ids in either form. Spaces and commas both separate them; an array may span lines."""
     line, in_array, after_array, has_ids = 1, False, False, False
-    for span in _spans(blocks):
+    for lexeme in _lexemes(blocks):
         place = f"{name}, line {line}"
-        if span == "\n":
+        if lexeme == "\n":
             if not in_array and not after_array:
                 yield Run([], True, place)
                 has_ids = False
             line, after_array = line + 1, False
-        elif span == "[" and not in_array:
+        elif lexeme == "[" and not in_array:
             in_array = True
-        elif span == "]" and in_array:
+        elif lexeme == "]" and in_array:
             yield Run([], True, place)
             in_array, after_array, has_ids = False, True, False
-        elif ids := _ids_in(span, place):
+        elif ids := _ids_in(lexeme, place):
             yield Run(ids, False, place)
             after_array, has_ids = False, True
     if in_array:
@@ -65,28 +66,28 @@ def parse_ids(blocks: Iterable[str], name: str) -> Iterator[Run]:
         yield Run([], True, f"{name}, line {line}")
 
 
-def _spans(blocks: Iterable[str]) -> Iterator[str]:
-    """Brackets, line feeds and the text between them, never cut inside an id."""
+def _lexemes(blocks: Iterable[str]) -> Iterator[str]:
+    """Yield the brackets, the line feeds and the text between them, never cut inside an id."""
     held = ""
     for block in with_line_feeds(blocks):
         text = held + block
-        last_word = re.split(r"[][,\s]", text[-_LONGEST_ID - 1 :])[-1]
-        cut = len(text) - (len(last_word) if len(last_word) <= _LONGEST_ID else 0)
+        last_id = re.split(r"[][,\s]", text[-_LONGEST_ID - 1 :])[-1]
+        cut = len(text) - (len(last_id) if len(last_id) <= _LONGEST_ID else 0)
         held = text[cut:]
         yield from re.findall(r"[][\n]|[^][\n]+", text[:cut])
     yield held
 
 
-def _ids_in(span: str, place: str) -> list[int]:
-    words = span.replace(",", " ").split()
-    if words and not _are_ids(words):
-        wrong = next(word for word in words if not _are_ids([word]))
+def _ids_in(lexeme: str, place: str) -> list[int]:
+    numbers = lexeme.replace(",", " ").split()
+    if numbers and not _are_ids(numbers):
+        wrong = next(number for number in numbers if not _are_ids([number]))
         raise DocumentError(
             f"{place}: {wrong[:40]!r} is not an id. "
             "Give ids as 'toksmith encode' writes them: 464 3139 or [464,3139]"
         )
-    return list(map(int, words))
+    return list(map(int, numbers))
 
 
-def _are_ids(words: list[str]) -> bool:
-    return "".join(words).isdecimal() and max(map(len, words)) <= _LONGEST_ID
+def _are_ids(numbers: list[str]) -> bool:
+    return "".join(numbers).isdecimal() and max(map(len, numbers)) <= _LONGEST_ID

@@ -1,4 +1,4 @@
-"""Files of JSON values."""
+"""Reading a file of JSON values, whether each has a line to itself or runs over several."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,10 @@ _DECODER = json.JSONDecoder()
 
 
 def json_values(file: File, blocks: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """Each value with its line. They are read a line at a time, until one runs over several."""
+    """Yield each JSON value in a text, with the number of its first line.
+
+    The text streams until a value runs over several lines. From there on it is held whole.
+    """
     lines = (line.removeprefix("\ufeff") for line in split_lines(blocks))
     for number, line in enumerate(lines, 1):
         try:
@@ -24,6 +27,7 @@ def json_values(file: File, blocks: Iterable[str]) -> Iterator[tuple[int, Any]]:
 
 
 def _spread_values(file: File, text: str, line: int) -> Iterator[tuple[int, Any]]:
+    """Yield the values in the rest of a file, which starts on `line`."""
     first_line, start = line, 0
     while start < len(text):
         end = start + 1

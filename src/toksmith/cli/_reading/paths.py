@@ -15,7 +15,7 @@ from toksmith.errors import ArgumentError, NotFoundError
 
 
 def input_files(paths: Sequence[str]) -> list[File]:
-    """The files that the arguments name; with none, what is piped in."""
+    """Find the files that the arguments name. With no arguments, that is standard input."""
     if not paths and sys.stdin and sys.stdin.isatty():
         raise click.UsageError("There is nothing to read. Give an argument, or pipe the input in.")
     try:
@@ -35,7 +35,7 @@ def _looks_like_text(argument: str) -> bool:
 
 
 def chat_template(tok: Tokenizer, template: str | None) -> str | Path | None:
-    """What `--template` means: the name of one of the tokenizer's, or else a file."""
+    """Resolve `--template` to the name of one of the tokenizer's templates, or else to a file."""
     if template is None or template in (named := dict(tok.spec.config.chat_templates)):
         return template
     if _looks_like_text(template):
@@ -47,7 +47,7 @@ def chat_template(tok: Tokenizer, template: str | None) -> str | Path | None:
 
 
 def refuse_output_among(files: Iterable[File]) -> None:
-    """A command that streams would read its own output back until the disk is full."""
+    """Raise if standard output goes to an input, which would be read back until the disk fills."""
     output = os.fstat(sys.stdout.fileno())
     for file in files:
         is_stored_here = file.size is not None and not file.is_url

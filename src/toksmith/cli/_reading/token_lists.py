@@ -25,11 +25,11 @@ _LAYOUTS = {
     "a table": r"[^\t]+\t.+",
     "JSON": r'[\[\]{}]|\[?\s*".*",\s*|\s*".+"\s*\]?|\{".*\}',
 }
-"""Each line of a list that is laid out so has more in it than its token."""
+"""The layouts in which a list's lines hold more than their tokens, each with a line's pattern."""
 
 
 def read_tokens(paths: Sequence[str], encoding: str) -> Iterator[str]:
-    """Outside JSON, the spaces around a token don't count."""
+    """Yield the tokens that files list. Outside JSON, the spaces around a token don't count."""
     for file in find_files(paths):
         lines = _lines(file, encoding)
         if _is_json(file, lines):
@@ -44,7 +44,7 @@ def read_tokens(paths: Sequence[str], encoding: str) -> Iterator[str]:
 
 
 def read_glitches(path: str) -> list[int | str]:
-    """Ids and tokens, which may also come as an audit's JSON."""
+    """Read a list of ids and tokens, or the glitch tokens in what `audit --json` printed."""
     glitches: list[Any] = []
     for file in find_files([path]):
         lines = _lines(file, None)
@@ -73,7 +73,11 @@ def _in_audit(entry: Any) -> list[Any]:
 
 
 def _id_or_token(entry: str) -> int | str:
-    """A space starts many tokens. One that is a number or ends in whitespace is written as JSON."""
+    """Read a line as JSON's number or string if it is one, and else as a token.
+
+    Leading spaces are kept, since many tokens start with one. So a token needs JSON's quotes only
+    if it is a number or ends in whitespace.
+    """
     with suppress(ValueError, RecursionError):
         if type(value := json.loads(entry)) in (int, str):
             glitch: int | str = value
@@ -106,6 +110,7 @@ def _json_entries(file: File, lines: list[str]) -> Iterator[Any]:
 
 
 def _entries(file: File, lines: list[str]) -> list[str]:
+    """Return the entries of a list or a column. A title or a layout among them is refused."""
     filled = [line for line in lines if line.strip()]
     if filled and file.format() in ("csv", "tsv"):
         filled = _only_column(file, filled)
@@ -138,7 +143,7 @@ def _not_a_token(entries: list[str], lines: list[str]) -> str | None:
 
 
 def _starts_with_a_title(entries: list[str], lines: list[str]) -> bool:
-    """Whether the first entry is worded as a title, or is unlike the others in a title's way."""
+    """Tell whether the first entry is worded as a title, or stands out from the rest like one."""
     first, *others = entries
     if _TITLE.fullmatch(first):
         return not all(map(_TITLE.fullmatch, others))

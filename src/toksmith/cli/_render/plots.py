@@ -1,4 +1,4 @@
-"""A plot's file, in the format that its name asks for."""
+"""Checking and writing a plot's file, in the format that its name asks for."""
 
 from __future__ import annotations
 

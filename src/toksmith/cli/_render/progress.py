@@ -17,7 +17,7 @@ _PATIENCE = 0.5
 
 @contextmanager
 def progress_bar(files: Sequence[File], *, wanted: bool = True) -> Iterator[Progress | None]:
-    """Gives the reader's `progress` argument. The bar is erased at the end."""
+    """Provide the `progress` argument for reading `files`. Its bar is erased at the end."""
     if not (wanted and is_watched()):
         yield None
         return

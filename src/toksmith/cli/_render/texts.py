@@ -13,12 +13,13 @@ Texts: TypeAlias = Iterable[tuple[str, bool]]
 
 
 def write_texts(texts: Texts, *, as_json: bool) -> None:
+    """Write documents to standard output, as text or as one {"text": ...} a line."""
     write = _as_json if as_json else _for_terminal if sys.stdout.isatty() else _exactly
     sys.stdout.buffer.writelines(write(texts))
 
 
 def _exactly(texts: Texts) -> Iterator[bytes]:
-    """The documents' own bytes, and a line feed only where two would share a line."""
+    """Yield the documents' own bytes, with a line feed added only where two would share a line."""
     line_is_open, gap = False, ""
     for text, ends in texts:
         if text:
@@ -29,7 +30,7 @@ def _exactly(texts: Texts) -> Iterator[bytes]:
 
 
 def _for_terminal(texts: Texts) -> Iterator[bytes]:
-    """Text that keeps its lines and tabs, has every other control escaped, and ends its line."""
+    """Yield the text with every control escaped but line feeds and tabs, and end its last line."""
     last = "\n"
     for data in _exactly(texts):
         text = data.decode(errors="backslashreplace")

@@ -1,4 +1,4 @@
-"""Drawing tokens in rows, each above a caption such as its id."""
+"""Drawing tokens in colour, each above a caption such as its id."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from rich.style import Style
 
 from toksmith import Tokenizer
 from toksmith._support import PALETTE, token_label
-from toksmith.cli._render.output import encodable, print_line
+from toksmith.cli._render.output import encodable, print_line, with_spaces_shown
 
 _TOKEN_STYLES = [Style(color="#000000", bgcolor=colour) for colour in PALETTE]
 _CAPTION_STYLE = Style(dim=True)
@@ -33,7 +33,7 @@ class _Cell(NamedTuple):
 
 
 def labels(tok: Tokenizer, ids: Iterable[int]) -> dict[int, Label]:
-    """A token is drawn as what it adds to a text, or by name if it is special or adds nothing."""
+    """Label each id with what it adds to a text, or by name if it is special or adds nothing."""
     adds = tok.token_bytes()
     for id in tok.special_tokens.values():
         adds[id] = None
@@ -41,17 +41,14 @@ def labels(tok: Tokenizer, ids: Iterable[int]) -> dict[int, Label]:
 
 
 def print_tokens(labels: Mapping[int, Label], ids: Iterable[int], captions: Iterable[str]) -> None:
+    """Draw the tokens of `ids` above their captions, wrapped to the terminal's width."""
     console, styles = Console(), cycle(_TOKEN_STYLES)
     cells = (
         _Cell(labels[id], caption, max(labels[id].width, len(caption)))
         for id, caption in zip(ids, captions, strict=True)
     )
-    for row in _rows(cells, console.width):
-        _print_row(console, row, styles)
-
-
-def with_spaces_shown(text: str) -> str:
-    return text.replace(" ", "␣" if encodable("␣") == "␣" else "_")
+    for line in _lines(cells, console.width):
+        _print_cells(console, line, styles)
 
 
 def _label(data: bytes) -> Label:
@@ -62,26 +59,26 @@ def _label(data: bytes) -> Label:
     return Label(text, cell_len(text), b"\n" in data)
 
 
-def _rows(cells: Iterable[_Cell], width: int) -> Iterator[list[_Cell]]:
-    """Break where the text does, and where the terminal is full."""
-    row: list[_Cell] = []
+def _lines(cells: Iterable[_Cell], width: int) -> Iterator[list[_Cell]]:
+    """Group cells into lines, breaking where the text does and where the terminal is full."""
+    line: list[_Cell] = []
     used = 0
     for cell in cells:
-        if row and (row[-1].label.ends_line or used + cell.width > width):
-            yield row
-            row, used = [], 0
-        row.append(cell)
+        if line and (line[-1].label.ends_line or used + cell.width > width):
+            yield line
+            line, used = [], 0
+        line.append(cell)
         used += cell.width + 1
-    if row:
-        yield row
+    if line:
+        yield line
 
 
-def _print_row(console: Console, row: Sequence[_Cell], styles: Iterator[Style]) -> None:
+def _print_cells(console: Console, line: Sequence[_Cell], styles: Iterator[Style]) -> None:
     # Segments are never read as markup, so a token such as "[bold]" stays text.
     tokens = []
-    for label, _, width in row:
+    for label, _, width in line:
         tokens += [Segment(label.text, next(styles)), Segment(" " * (width - label.width + 1))]
-    below = Segment(" ".join(c.caption.ljust(c.width) for c in row).rstrip(), _CAPTION_STYLE)
+    below = Segment(" ".join(c.caption.ljust(c.width) for c in line).rstrip(), _CAPTION_STYLE)
     drawing = Segments([*tokens[:-1], Segment.line(), below, Segment.line()])
     with console.capture() as capture:  # left to print, rich would exit with 1 on a closed pipe
         console.print(drawing, crop=False)
