@@ -3,6 +3,7 @@
 Every text in a probe is a word that occurs nowhere else, so a search shows whether it came out.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -68,6 +69,8 @@ class Prober:
     def __init__(self, template: Template, settings: Json) -> None:
         self._template, self._settings = template, settings
         self.knows_role: Callable[[str], bool] = lru_cache(64)(self._knows_role)
+        self._texts: dict[str, str] = {}
+        """What each probe gave. Many forms differ in nothing that a given probe holds."""
 
     def writer(self, form: Form) -> Writer:
         return Writer(form, self._template, self.knows_role)
@@ -90,10 +93,14 @@ class Prober:
         return _choose(form, "system_role", roles, lambda f: self._writes(f, chat, "system"))
 
     @cached_property
+    def form_of_tools(self) -> Form:
+        """As much as usual calls and results need. Each step builds on those before it."""
+        return self._for_results(self._for_calls(self._for_tools(self.plain_form)))
+
+    @cached_property
     def form(self) -> Form:
-        """All of it. Each step builds on those before it."""
-        form = self._for_parts(self.plain_form)
-        return self._for_reasoning(self._for_results(self._for_calls(self._for_tools(form))))
+        """All of it."""
+        return self._for_reasoning(self._for_parts(self._for_data(self.form_of_tools)))
 
     @cached_property
     def system_joint(self) -> str | None:
@@ -144,16 +151,12 @@ class Prober:
         form, null = found, replace(found, silence=None)
         if holds_call(null) and self._endings(null) < self._endings(form):
             form = null
-        broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
-        takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
         spoken = [_QUESTION, replace(_CALL[1], parts=_REPLY.parts)]
         is_beside = self._writes(form, spoken, "reply", "call0")
-        return replace(form, takes_any_arguments=takes_any, text_beside_calls=is_beside)
+        return replace(form, text_beside_calls=is_beside)
 
     def _for_results(self, form: Form) -> Form:
         form = _choose(form, "result_role", TOOLS, lambda f: self._writes(f, _CALL, "result0"))
-        data = [*_CALL[:2], replace(_CALL[2], data={"zqname": "zqdatum"})]
-        takes_data = self._writes(replace(form, takes_data=True), data, "name", "datum")
 
         def holds(form: Form, *ids: str | None) -> bool:
             """Also whether each tool is named as often, which shows a result given to another."""
@@ -163,11 +166,19 @@ class Prober:
             return _has(text, *words) and len(names) == 1
 
         is_parallel = holds(form, *_IDS) or not holds(form, _IDS[0])
-        form = replace(form, takes_data=takes_data, parallel_calls=is_parallel)
+        form = replace(form, parallel_calls=is_parallel)
         styles = [form.ids, "needed", "nine characters"]
         return _choose(
             form, "ids", styles, lambda f: holds(f, None, None) and holds(f, "call_0", "call_1")
         )
+
+    def _for_data(self, form: Form) -> Form:
+        """Arguments that are not an object, and results that are not text."""
+        broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
+        takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
+        data = [*_CALL[:2], replace(_CALL[2], data={"zqname": "zqdatum"})]
+        takes_data = self._writes(replace(form, takes_data=True), data, "name", "datum")
+        return replace(form, takes_any_arguments=takes_any, takes_data=takes_data)
 
     def _for_reasoning(self, form: Form) -> Form:
         strings = "\0".join(self._template.strings)
@@ -232,7 +243,10 @@ class Prober:
         try:
             written = writer.messages(arranged(messages, form, False, bool(tools)), tools)
             variables = writer.variables(tools, []) | self._settings
-            return Renderer(self._template, variables, 0, _DAY).render(written).sealed
+            texts = {} if as_spelled else self._texts  # callers' roles are without number
+            if (key := repr((written, variables))) not in texts:
+                texts[key] = Renderer(self._template, variables, 0, _DAY).render(written).sealed
+            return texts[key]
         except StoppedError:
             raise
         except TemplateError:
@@ -250,14 +264,21 @@ def _choose(form: Form, field: str, values: Sequence[Any], works: Callable[[Form
 
 def prober_for(template: Template, variables: Json) -> Prober:
     """Switches such as `enable_thinking` change what a template wants. A date or a name doesn't."""
-    settings: list[tuple[str, object]] = []
-    for name, value in variables.items():
-        if name in template.words and isinstance(value, bool | str | None):
-            is_free_text = isinstance(value, str) and value not in template.strings
-            settings.append((name, "." if is_free_text else value))
-    return _prober(template, frozenset(settings))
+    used = {name: value for name, value in variables.items() if name in template.words}
+    settings = {name: _outline(value, template) for name, value in used.items()}
+    return _prober(template, json.dumps(settings, sort_keys=True) if settings else "{}")
+
+
+def _outline(value: object, template: Template) -> object:
+    """Reduce a variable to what a template can branch on, so that many chats share a prober."""
+    if isinstance(value, dict):
+        return {str(key): _outline(item, template) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_outline(item, template) for item in value[:1]]
+    is_known = isinstance(value, str) and value in template.strings
+    return value if is_known or isinstance(value, int | float | None) else "."
 
 
 @lru_cache(64)
-def _prober(template: Template, settings: frozenset[tuple[str, object]]) -> Prober:
-    return Prober(template, dict(settings))
+def _prober(template: Template, settings: str) -> Prober:
+    return Prober(template, json.loads(settings))

@@ -7,6 +7,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from toksmith._core import Tokenizer
@@ -28,6 +29,16 @@ _REQUEST_FIELDS = ("system", "instructions", "functions", "chat_template_kwargs"
 """Keywords that mean what they do in an API's request, unless the template has such a variable."""
 
 
+class Ending(Struct, frozen=True):
+    """Whether a chat's text ends with the start of a reply, or with its last message open."""
+
+    add_generation_prompt: bool = False
+    continue_final_message: bool | str = False
+
+
+_CLOSED = Ending()
+
+
 class Request:
     """It can render any part of its conversation, as `fit` needs."""
 
@@ -36,29 +47,34 @@ class Request:
         tok: Tokenizer,
         chat: object,
         variables: Mapping[str, object],
-        *,
         template: str | os.PathLike[str] | None = None,
         tools: Iterable[object] | None = None,
         documents: Iterable[object] | None = None,
-        add_generation_prompt: bool = False,
-        continue_final_message: bool | str = False,
+        ending: Ending = _CLOSED,
         markers: Iterable[str] | None = None,
         lossy: bool = False,
+        *,
         now: datetime | None = None,
         reports_rewrites: bool = False,
     ) -> None:
         """`reports_rewrites` says that the caller reads `Chat.rewritten`, and acts on it."""
         check_tokenizer(tok)
-        if add_generation_prompt and continue_final_message:
+        continued = ending.continue_final_message
+        if ending.add_generation_prompt and continued:
             raise ArgumentError(
                 "add_generation_prompt starts a new message, and continue_final_message goes on "
                 "with the last one. Ask for one of them."
             )
-        self._prompts, self._is_lossy = bool(add_generation_prompt), lossy
-        self._continued = "content" if continue_final_message is True else continue_final_message
+        self._prompts, self._is_lossy = bool(ending.add_generation_prompt), lossy
+        self._continued = "content" if continued is True else continued
         self._now, self._reports_rewrites = now or datetime.now(), reports_rewrites
 
         self.dialogue = read_chat(chat, tools, documents)
+        if self.dialogue.media_fields and not lossy:
+            raise TemplateError(
+                f"the field {self.dialogue.media_fields[0]!r} holds what a tokenizer can't encode. "
+                "Take it out, or keep only the text with --lossy (lossy=True)."
+            )
         has_tools = bool(self.dialogue.tools or variables.get("functions"))
         has_tools |= lossy and self.dialogue.given_tools is not None
         source = find_source(tok, template, has_tools)
@@ -117,24 +133,28 @@ class Request:
         return rendering
 
     def _form_for(self, messages: list[Message]) -> Form:
-        """Refuse what no form can hold. A chat of plain texts is spared most of the probes."""
-        is_plain = not self.dialogue.tools and self._continued in (False, "content")
+        """Refuse what no form can hold. A chat is spared the probes that it doesn't need."""
+        has_tools, is_rich = bool(self.dialogue.tools), self._continued not in (False, "content")
         for message in messages:
             if message.role not in ROLES and not any(
                 map(self.prober.knows_role, [message.role, message.spelling or message.role])
             ):
                 raise unknown_role(message)
-            if message.calls or message.reasoning or message.role == "tool":
-                is_plain = False
+            if message.calls or message.role == "tool":
+                has_tools = True
+                is_rich |= message.data is not None
+                is_rich |= any(isinstance(call.arguments, str) for call in message.calls)
+            if message.reasoning or len(message.parts) > 1:
+                is_rich = True
             for part in message.parts:
                 if type(part) is Media and not self._is_lossy:
                     raise TemplateError(
                         f"{message.place} has a part of the type {part.kind[:80]!r}, which a "
                         "tokenizer can't count. Take it out, or use the model's own processor."
                     )
-            is_plain &= len(message.parts) < 2
-        is_plain = is_plain and (self._prompts or not _reasoning.has_reasoning(messages[-1].text))
-        return self.prober.plain_form if is_plain else self.prober.form
+        if is_rich or (not self._prompts and _reasoning.has_reasoning(messages[-1].text)):
+            return self.prober.form
+        return self.prober.form_of_tools if has_tools else self.prober.plain_form
 
     def _in_form(self, messages: list[Message], form: Form) -> Rendering:
         last, prompts, splice = messages[-1], self._prompts, None
@@ -157,7 +177,7 @@ class Request:
 
         sources = writer.sources
         if not prompts and (writer.thoughts or any(map(_HAS_SECRET, origins))):
-            sources = sources + self._kept_thoughts(rendering, form)
+            sources = sources + self._kept_thoughts(rendering)
         lost = [] if self._is_lossy else _losses.lost(rendering, sources)
         if splice and not lost:
             lost = _splice.put_in(rendering, splice, sources)
@@ -165,9 +185,9 @@ class Request:
             raise _losses.refusal(lost[0], self._why(lost[0], writer.thoughts))
         return rendering
 
-    def _kept_thoughts(self, rendering: Rendering, form: Form) -> list[Source]:
+    def _kept_thoughts(self, rendering: Rendering) -> list[Source]:
         """The reasoning that has to come out: that of the reply which is learned or continued."""
-        messages = rendering.origins
+        messages, form = rendering.origins, self.prober.form
         start = len(messages) - 1
         if not self._continued and not self._reports_rewrites:  # all that answers the last question
             start = max((i for i, m in enumerate(messages) if m.role == "user"), default=0)
