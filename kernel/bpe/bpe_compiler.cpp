@@ -2,6 +2,9 @@
 // merged alone. So each piece is only ever made by one pair, the last to be joined then, or is
 // never made at all. Finding that pair for each piece, from the shortest up, turns a merge list
 // and tiktoken's ranks into the same table, with at most one row a piece.
+//
+// A word that is a piece gets that id without merging only if the file says so, or if its bytes
+// are seen here to merge into that piece.
 #include "bpe/bpe_compiler.h"
 
 #include <numeric>

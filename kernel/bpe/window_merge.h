@@ -6,7 +6,8 @@
 //
 // So the word is merged a window at a time. Each window starts by redoing the last few tokens. If
 // the first of them comes out again, every neighbouring pair is one that BPE produced; if not, the
-// window reaches further back. A vocabulary built to make that costly gets one pass over the whole.
+// window reaches further back. A vocabulary built to make that costly gets one pass over the whole,
+// with a heap, in O(n log n).
 #pragma once
 
 #include "base/buffer.h"

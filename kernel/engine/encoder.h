@@ -29,7 +29,7 @@ class Encoder {
   // Appends the tokens of a text, with their places.
   void trace(const Text& text, const Request& request, Buffer<Token>& out);
 
-  // Gives the text's added tokens and words to any sink. The template is the caller's to add.
+  // Gives the text's added tokens and words to any sink. The wrapping is the caller's to add.
   void walk(const Text& text, const Request& request, Sink& sink) {
     walker_.walk(read(text, {0, text.size()}), text.resumes(), request, sink);
   }

@@ -1,5 +1,5 @@
 // What is left to do for a word that the cache lacks: any stages after the cached one, and the
-// model. T5's marker, for one, is then written once for each distinct word.
+// model. T5's space sign, for one, is then written once for each distinct word.
 #pragma once
 
 #include "engine/walker.h"

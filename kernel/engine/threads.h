@@ -1,4 +1,5 @@
-// Threads that last for one call, so that there is no pool for a forked child to find broken.
+// Threads that last for one call, so that there is no pool for a forked child to find broken. The
+// caller's thread works too, and runs Python's signal handlers ten times a second.
 #pragma once
 
 #include "base/bits.h"

@@ -15,7 +15,7 @@ struct Token {
 
 class Trace final : public Sink {
  public:
-  // The encoder writes tokens in the form of `Located`. The template's first ids are added at once.
+  // The encoder writes tokens in the form of `Located`. The wrapping's first ids are added at once.
   Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request, Buffer<Token>& out);
 
   bool is_cached() const override { return true; }
@@ -30,7 +30,7 @@ class Trace final : public Sink {
   void shift(size_t mark, size_t bytes) override;
   void realign(size_t mark, const Alignment& alignment) override;
 
-  // Trims the ranges as the tokenizer asks, counts them in characters and ends the template.
+  // Trims the ranges as the tokenizer asks, counts them in characters and ends the wrapping.
   void finish(const Text& text, Bytes utf8);
 
  private:
@@ -44,7 +44,7 @@ class Trace final : public Sink {
   WordEncoder& encoder_;
   const Request& request_;
   Buffer<Token>& tokens_;
-  size_t first_;  // after the template's
+  size_t first_;  // after the wrapping's
   size_t words_ = 0;
   Buffer<u32> located_;
   Buffer<Spaces> spaces_;  // of each token, if they are to be trimmed

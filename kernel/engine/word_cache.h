@@ -2,7 +2,8 @@
 //
 // It may forget any word at any time, and a word's bytes are always compared, so its state never
 // changes an id. A word lives in one of four slots, and moves to the first when it is used: the
-// hot loop then makes a single comparison, and no text can make a look-up slow.
+// hot loop then makes a single comparison, and no text can make a look-up slow. A word of up to 15
+// bytes is its own key, so a hit is that comparison and one copy.
 #pragma once
 
 #include "base/buffer.h"

@@ -51,7 +51,7 @@ Bytes SentencePieceNormalizer::rewrite(Bytes text, Buffer<u8>& scratch,
   const Bytes normal = editor.finish();
   if (!trims_) return normal;
 
-  // A marker that was in the text goes too. The first of those trimmed can serve as the suffix.
+  // A space sign that was in the text goes too. The first of those trimmed can be the suffix.
   size_t end = normal.size();
   size_t first_trimmed = 0;
   while (const size_t size = last_space(normal.first(end))) end -= first_trimmed = size;
@@ -100,7 +100,7 @@ Charsmap::Rule SentencePieceNormalizer::rule_at(Bytes text, size_t at) const {
   return {character.size, rest.first(character.size)};
 }
 
-// The size of the space or the marker that ends the text, or 0.
+// The size of the space or the space sign that ends the text, or 0.
 size_t SentencePieceNormalizer::last_space(Bytes text) const {
   if (!text.empty() && text.back() == ' ') return 1;
   const bool is_marked =

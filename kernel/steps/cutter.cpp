@@ -6,7 +6,7 @@
 namespace toksmith {
 namespace {
 
-// A text is a row of stretches: the matches, and the gaps between them that are not empty.
+// A text is a sequence of stretches: the matches, and the gaps between them that are not empty.
 class AtMatches final : public Cutter {
  public:
   AtMatches(const Image& image, const RegexSearch& search)

@@ -1,4 +1,8 @@
 // Where the bytes of a rewritten text came from.
+//
+// Each stage gives tokens ranges in its own input. A rewriter records its replacements here, and
+// maps the ranges back when the stages after it are done. New characters take their neighbour's
+// range, as in tokenizers.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// All the words as one row of symbols, in which two neighbours can be joined in constant time.
+// All the words as one sequence of symbols, in which neighbours can be joined in constant time.
 //
 // A symbol keeps its position for ever. Joining leaves a gap after it, whose first and last cells
 // hold the gap's length, so that a step in either direction skips it.

@@ -31,9 +31,10 @@ class Parts(NamedTuple):
 def in_batches(
     tok: Tokenizer, documents: Iterable[Batchable], most_uncut: int | None = None
 ) -> Iterator[Parts]:
-    """Their edges depend on the documents alone. Training prunes at them, so they must not move.
+    """Group documents into batches, cutting long ones at safe cuts.
 
-    `most_uncut` is as for `Inner.parts`.
+    The boundaries depend only on the documents, because training prunes at each one and must be
+    repeatable. `most_uncut` is as for `Inner.parts`.
     """
     batch, size = Parts([], []), 0
     for document in documents:
@@ -60,7 +61,7 @@ def count_ids(
     threads: int | None,
     most_uncut: int | None = None,
 ) -> "NDArray[np.int64]":
-    """How often the documents yield each id."""
+    """Count how often the documents yield each id."""
     import numpy as np
 
     counts = np.zeros(tok.vocab_size, np.int64)
@@ -71,7 +72,7 @@ def count_ids(
 
 
 def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:
-    """The ids before and after each document."""
+    """Return the ids that go before and after each document."""
     return inner(tok).wrapping if add_special else ([], [])
 
 

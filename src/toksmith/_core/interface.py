@@ -73,7 +73,7 @@ class Inner:
     def parts(
         self, blocks: Iterable[AnyStr], most_uncut: int | None = None
     ) -> Iterator[AnyStr | Rest]:
-        """A stream of text, cut anew at safe cuts: the parts' ids join to those of the whole.
+        """Cut a stream of text anew at safe cuts, so that the parts' ids join to the whole's.
 
         After `most_uncut` blocks in a row with no safe cut, a new text starts, and ids may differ.
         """
@@ -95,7 +95,7 @@ class Inner:
             yield _part(pending[0][:0].join(pending), resumes)
 
     def count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
-        """The count of a text between safe cuts. It `resumes` unless it is the first of them."""
+        """Count the ids of a part between safe cuts. Each part but a text's first `resumes`."""
         return self.engine.count(_part(text, resumes), False, self.allowed(parse_special), None)
 
     @property

@@ -31,12 +31,12 @@ class Patches:
 
     @cached_property
     def ids(self) -> Numbers:
-        """A row a patch, padded on the right to `size`, or else to the longest."""
+        """A matrix with a row for each patch, padded to `size`, or else to the longest."""
         return self._matrix(self._values, self.bounds[:-1], self._pad_id)
 
     @cached_property
     def mask(self) -> Numbers:
-        """1 where `ids` has a byte, and 0 where it has padding."""
+        """A matrix with 1 where `ids` has a byte, and 0 where it has padding."""
         return self._matrix(self.bounds[:1] + 1, self.bounds[:0], 0)
 
     def _matrix(self, values: Numbers, starts: Numbers, pad: int) -> Numbers:
@@ -53,11 +53,17 @@ def patch(
     threshold: float | None = None,
     pad_id: int = 0,
 ) -> Patches:
-    """Cut the ids that the "bytes" tokenizer gives, or a `bytes` object, into patches.
+    """Cut a `bytes` object, or the ids that the "bytes" tokenizer gives, into patches.
 
     - `size`: no patch is longer. By itself, it makes patches of that fixed size.
     - `at_spaces`: a patch ends after each run of ASCII whitespace.
     - `scores`, one a byte from your own model: a patch starts at each that is above `threshold`.
+    - `pad_id`: what fills the rows of the result's `ids`.
+
+    >>> toksmith.patch(b"to be", 4).ids.tolist()
+    [[116, 111, 32, 98], [101, 0, 0, 0]]
+    >>> toksmith.patch(b"to be or", at_spaces=True).bounds.tolist()
+    [0, 3, 6, 8]
     """
     import numpy as np
 

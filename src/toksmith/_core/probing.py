@@ -12,21 +12,24 @@ from toksmith.spec import BYTE_PIECES, Characters, Normalizer, Spec, Splitter, u
 def words_after(
     text: str, normalizers: tuple[Normalizer, ...] = (), splitters: tuple[Splitter, ...] = ()
 ) -> list[str]:
-    """The words that a model would get after these steps."""
+    """Return the words that a model would get after these steps."""
     tokens = _with_bytes_for_ids(normalizers, splitters).tokenize(text)
     pairs = zip(tokens.word_ids, tokens.ids, strict=True)
     return [bytes(map(itemgetter(1), word)).decode() for _, word in groupby(pairs, itemgetter(0))]
 
 
 def model_alone(spec: Spec) -> Tokenizer:
-    """Takes a text as one word, spelled as the pieces are. Special tokens stay out of reach."""
+    """Make a tokenizer that takes a text as one word, spelled as the pieces are.
+
+    Special tokens stay out of the text's reach.
+    """
     unknown = unknown_id(spec.model)
     guarded = tuple(token for token in spec.added_tokens if token.special or token.id == unknown)
     return Tokenizer(Spec(added_tokens=guarded, model=spec.model))
 
 
 def try_encode(tok: Tokenizer, text: str) -> list[int] | None:
-    """None for a text that is refused, as it can be by a model with no unknown token."""
+    """Encode a text, or return None if it is refused, as by a model with no unknown token."""
     try:
         return tok.encode(text, add_special=False)
     except ArgumentError:

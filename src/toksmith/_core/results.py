@@ -34,7 +34,7 @@ class Batch:
     def __getitem__(
         self, index: SupportsIndex | slice
     ) -> NDArray[np.uint32] | list[NDArray[np.uint32]]:
-        """The ids of one text, as a view of `ids`."""
+        """Return the ids of one text, as a view of `ids`."""
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         row = as_index("text", index, len(self))
@@ -48,12 +48,12 @@ class Batch:
         return f"<Batch: {len(self):,} texts, {len(self.ids):,} ids>"
 
     def tolist(self) -> list[list[int]]:
-        """A list of ids for each text."""
+        """Copy the ids into a list for each text."""
         ids, bounds = self.ids.astype("uint32", "C", copy=False), self.bounds.astype("int64", "C")
         return _kernel.to_lists(ids, bounds)
 
     def to_arrow(self) -> Any:
-        """A `pyarrow.LargeListArray` that shares this batch's memory."""
+        """Make a `pyarrow.LargeListArray` that shares this batch's memory."""
         try:
             import pyarrow
         except ImportError:
@@ -81,7 +81,7 @@ class Tokens:
 
     @cached_property
     def ids(self) -> list[int]:
-        """As from `encode`."""
+        """The ids that `encode` gives."""
         return _kernel.traced_ids(self._rows)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""A text's other segmentations: one drawn at random, or the best few."""
+"""Checks the arguments for a text's other segmentations: one drawn at random, or the best few."""
 
 import os
 from numbers import Real
@@ -40,6 +40,7 @@ def _model(compiled: Compiled) -> str:
 
 
 def strength(compiled: Compiled, dropout: float | None, alpha: float | None) -> float:
+    """Return whichever of `dropout` and `alpha` the model takes, and refuse the other."""
     model = _model(compiled)
     if model == "BPE":
         if alpha is not None:

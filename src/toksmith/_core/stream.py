@@ -48,7 +48,7 @@ class Stream:
         return self._stopped_by
 
     def push(self, token_id: SupportsIndex) -> str:
-        """The text that this id settles, which may be none. After a stop string it is none."""
+        """Take the next id, and return the text that is now certain, which may be empty."""
         if self._finished:
             raise ArgumentError("this stream is finished; start another with Tokenizer.stream.")
         if self._stopped_by is not None:
@@ -68,7 +68,7 @@ class Stream:
         return self._before_stop(self._after_prompt(text))
 
     def finish(self) -> str:
-        """The text that was still held back. No id can follow."""
+        """End the stream, and return the text that was still held back."""
         is_over = self._finished or self._stopped_by is not None
         self._finished = True
         return "" if is_over else self._before_stop(self._after_prompt(self._read([], True)))
@@ -82,7 +82,7 @@ class Stream:
         return self._tok._compiled.decoder.read(self._state, self._skip_special, ids, final)
 
     def _after_prompt(self, text: str) -> str:
-        """Leaves out the prompt's end, as far as it comes out unchanged."""
+        """Leave out the end of the prompt's text, as far as it comes out unchanged."""
         if not self._prompt_end:
             return text
         expected = self._prompt_end[self._prompt_matched : self._prompt_matched + len(text)]

@@ -1,4 +1,4 @@
-"""Text to ids, and back."""
+"""The Tokenizer, which turns text into ids and ids back into text."""
 
 from __future__ import annotations
 
@@ -29,15 +29,16 @@ Text: TypeAlias = str | bytes
 
 
 class Tokenizer:
-    """A tokenizer. It never changes, so threads can share it, and it can be forked and pickled.
+    """A tokenizer, which turns text into ids and ids back into text.
 
-    Get one from `toksmith.load`, or make one from a `Spec`. The calls that take text share these
-    arguments:
+    Get one from `toksmith.load`, or make one from a `Spec`. It never changes, so threads can share
+    it, and it can be forked and pickled.
 
-    - `add_special`: put the tokens that the model expects, such as BOS, around the text.
-    - `parse_special`: the special tokens that the text may name: none, all, or a set of them.
-      The spelling of any other is encoded as ordinary text.
-    - `threads`: the most threads to use; by default, one for each processor. It changes no id.
+    >>> tok = toksmith.load("gpt2")
+    >>> tok.encode("hello world")
+    [31373, 995]
+    >>> tok.decode([31373, 995])
+    'hello world'
     """
 
     def __init__(self, spec: Spec, *, name: str | None = None) -> None:
@@ -66,7 +67,27 @@ class Tokenizer:
         parse_special: Specials = False,
         threads: int | None = None,
     ) -> list[int]:
-        """The ids of a text."""
+        """Encode a `str`, or `bytes`, into a list of ids.
+
+        By default no text can yield a special token's id, so it is safe to encode what users type.
+
+        - `add_special`: put the tokens that the model expects, such as BOS, around the text.
+        - `parse_special`: the special tokens that the text may name: False for none, True for all,
+          or a set of them. The spelling of any other is encoded as ordinary text.
+        - `threads`: the most threads to share a long text among; by default, one for each
+          processor. It changes no id.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> tok.encode("hello world")
+        [31373, 995]
+        >>> tok.encode("<|endoftext|>")
+        [27, 91, 437, 1659, 5239, 91, 29]
+        >>> tok.encode("<|endoftext|>", parse_special={"<|endoftext|>"})
+        [50256]
+        >>> t5 = toksmith.load("google-t5/t5-small")  # it ends each text with </s>
+        >>> t5.encode("Hello"), t5.encode("Hello", add_special=False)
+        ([8774, 1], [8774])
+        """
         if type(parse_special) is bool:  # spares short texts a call
             return self._engine.encode(text, add_special, parse_special, threads)
         return self._engine.encode(text, add_special, self._inner.allowed(parse_special), threads)
@@ -79,7 +100,11 @@ class Tokenizer:
         parse_special: Specials = False,
         threads: int | None = None,
     ) -> NDArray[np.uint32]:
-        """The ids of a text as a NumPy array, which is quicker to make than a list."""
+        """Encode a text as `encode` does, into a NumPy array, which is quicker to make than a list.
+
+        >>> toksmith.load("gpt2").encode_array("hello world")
+        array([31373,   995], dtype=uint32)
+        """
         allowed = self._inner.allowed(parse_special)
         return self._engine.encode_array(text, add_special, allowed, threads)
 
@@ -91,7 +116,14 @@ class Tokenizer:
         add_special: bool = True,
         parse_special: Specials = False,
     ) -> Batch:
-        """The ids of many texts, in one array. A pyarrow array of strings is read in place."""
+        """Encode many texts on several threads, into a `Batch` that keeps all the ids in one array.
+
+        This is the fastest way to encode. The arguments are as for `encode`. A pyarrow array of
+        strings is read in place.
+
+        >>> toksmith.load("gpt2").encode_batch(["hello world", "hello"]).tolist()
+        [[31373, 995], [31373]]
+        """
         allowed = self._inner.allowed(parse_special)
         return Batch(*self._engine.encode_batch(_in_place(texts), add_special, allowed, threads))
 
@@ -103,7 +135,11 @@ class Tokenizer:
         parse_special: Specials = False,
         threads: int | None = None,
     ) -> int:
-        """`len(encode(text))`, without keeping the ids."""
+        """Count the ids that `encode` gives with the same arguments, without keeping them.
+
+        >>> toksmith.load("gpt2").count("hello world")
+        2
+        """
         if type(parse_special) is bool:  # spares short texts a call
             return self._engine.count(text, add_special, parse_special, threads)
         return self._engine.count(text, add_special, self._inner.allowed(parse_special), threads)
@@ -116,14 +152,19 @@ class Tokenizer:
         add_special: bool = True,
         parse_special: Specials = False,
     ) -> list[int]:
-        """The count of each text."""
+        """Count the ids of each text, as `count` does, on several threads."""
         allowed = self._inner.allowed(parse_special)
         return self._engine.count_batch(_in_place(texts), add_special, allowed, threads)
 
     def tokenize(
         self, text: Text, *, add_special: bool = True, parse_special: Specials = False
     ) -> Tokens:
-        """The tokens of a text, with their pieces and their places in it."""
+        """Encode a text as `encode` does, and say each token's piece and its place in the text.
+
+        >>> tokens = toksmith.load("gpt2").tokenize("hello world")
+        >>> tokens.pieces, tokens.offsets
+        (['hello', 'Ġworld'], [(0, 5), (5, 11)])
+        """
         allowed = self._inner.allowed(parse_special)
         return Tokens(self._engine.trace(text, add_special, allowed), self)
 
@@ -150,10 +191,15 @@ class Tokenizer:
         parse_special: Specials = False,
         threads: int | None = None,
     ) -> ModelInputs:
-        """Padded int64 matrices of the texts, or of each text with its pair.
+        """Encode texts, or each text with its pair, into the padded int64 matrices of a model.
 
-        The arguments and the result's keys have the names and meanings that they have in
-        transformers; docs/model-inputs.md lists them.
+        Rows are cut to `max_length` if it is given, and padded to the longest. The arguments and
+        the result's keys mean what they do in transformers; docs/model-inputs.md lists them.
+
+        >>> t5 = toksmith.load("google-t5/t5-small")
+        >>> inputs = t5.model_inputs(["Hello", "Hello world"])
+        >>> inputs["input_ids"].tolist(), inputs["attention_mask"].tolist()
+        ([[8774, 1, 0], [8774, 296, 1]], [[1, 1, 0], [1, 1, 1]])
         """
         from toksmith._core.model_inputs import Extras, build, options, sequences
 
@@ -191,10 +237,14 @@ class Tokenizer:
         add_special: bool = True,
         parse_special: Specials = False,
     ) -> list[int]:
-        """The ids of a random segmentation of a text. The same seed gives the same ids.
+        """Encode a text by a segmentation drawn at random. The same `seed` gives the same ids.
 
         BPE takes `dropout`, the chance that a merge is skipped, which by default is the file's.
         Unigram takes `alpha`, and draws in proportion to `exp(alpha * score)`.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> [tok.id_to_token(id) for id in tok.sample("unglamorous", dropout=0.3, seed=1)]
+        ['ung', 'lam', 'orous']
         """
         from toksmith._core.sampling import checked_seed, strength
 
@@ -205,7 +255,7 @@ class Tokenizer:
     def nbest(
         self, text: Text, n: int, *, add_special: bool = True, parse_special: Specials = False
     ) -> list[tuple[list[int], float]]:
-        """The ids and scores of a Unigram model's `n` best segmentations, the best first."""
+        """List the ids and scores of a Unigram model's `n` best segmentations, the best first."""
         from toksmith._core.sampling import nbest
 
         return nbest(self._compiled, text, add_special, self._inner.allowed(parse_special), n)
@@ -213,7 +263,16 @@ class Tokenizer:
     # Ids to text
 
     def decode(self, ids: Ids, skip_special: bool = False, errors: str = "replace") -> str:
-        """The text of the ids. `errors` is as for `bytes.decode`, for partial characters."""
+        """Decode any iterable or array of ids into text. An id with no token is an UnknownIdError.
+
+        - `skip_special`: leave out the special tokens.
+        - `errors`: what becomes of bytes that are not UTF-8, as for `bytes.decode`. A token can
+          hold part of a character, so use `stream` to decode ids one at a time.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> tok.decode([31373, 995, 50256]), tok.decode([31373, 995, 50256], skip_special=True)
+        ('hello world<|endoftext|>', 'hello world')
+        """
         if errors != "replace":
             _check_error_handler(errors)
         try:
@@ -225,13 +284,18 @@ class Tokenizer:
             ) from None
 
     def decode_bytes(self, ids: Ids, skip_special: bool = False) -> bytes:
-        """The bytes of the ids, whether or not they are UTF-8."""
+        r"""Decode ids into their exact bytes, whether or not those are UTF-8.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> tok.decode_bytes(tok.encode("😀")[:1])
+        b'\xf0\x9f\x98'
+        """
         return self._compiled.decoder.decode_bytes(ids, skip_special)
 
     def decode_batch(
         self, rows: Iterable[Ids], skip_special: bool = False, errors: str = "replace"
     ) -> list[str]:
-        """The text of each row of ids, as in a `Batch`, a list of lists or a matrix."""
+        """Decode each row of a `Batch`, a list of lists or a matrix, as `decode` does."""
         if not isinstance(rows, Iterable):
             raise ArgumentTypeError(
                 f"rows must be a list of lists of ids, not {type(rows).__name__}."
@@ -247,7 +311,16 @@ class Tokenizer:
     def stream(
         self, prompt_ids: Ids = (), stop: str | Iterable[str] = (), *, skip_special: bool = False
     ) -> Stream:
-        """A decoder for the ids that follow `prompt_ids`, one at a time, up to a `stop` string."""
+        """Start a `Stream`, which decodes a model's ids one at a time, in whole characters.
+
+        - `prompt_ids`: the ids that came before. Their own text is left out.
+        - `stop`: a string, or several. The text ends just before the first that appears.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> stream = tok.stream(stop=".")
+        >>> [stream.push(id) for id in tok.encode("Yes 😀. No")], stream.stopped_by
+        (['Yes', ' ', '😀', '', ''], '.')
+        """
         return Stream(self, prompt_ids, stop, skip_special)
 
     # The vocabulary
@@ -263,7 +336,12 @@ class Tokenizer:
         return MappingProxyType(self._compiled.special_tokens)
 
     def token_to_id(self, token: str | bytes) -> int | None:
-        """The id of a piece as the vocabulary spells it ("Ġthe") or as bytes (b" the"), or None."""
+        """Find the id of a piece, given as the vocabulary spells it or as bytes, or return None.
+
+        >>> tok = toksmith.load("gpt2")
+        >>> tok.token_to_id("Ġworld"), tok.token_to_id(b" world"), tok.token_to_id(" world")
+        (995, 995, None)
+        """
         if isinstance(token, bytes):
             return self._ids_by_bytes.get(token, self._inner.added_ids.get(token))
         if not isinstance(token, str):
@@ -271,7 +349,7 @@ class Tokenizer:
         return self._inner.added_ids.get(token.encode(errors="surrogatepass"), self._ids.get(token))
 
     def id_to_token(self, token_id: SupportsIndex) -> str:
-        """The piece that has this id, spelled as in the vocabulary."""
+        """Return the piece that has this id, spelled as in the vocabulary: "Ġthe" for " the"."""
         index, pieces = as_int("an id", token_id), self._inner.pieces
         if 0 <= index < len(pieces) and (piece := pieces[index]) is not None:
             return piece
@@ -281,7 +359,7 @@ class Tokenizer:
         )
 
     def token_bytes(self) -> list[bytes | None]:
-        """What each id adds in the middle of a text, with None for an id that has no token."""
+        """List the bytes that each id adds in the middle of a text, with None for a gap."""
         return self._compiled.decoder.token_bytes()
 
     @cached_property
@@ -290,7 +368,7 @@ class Tokenizer:
 
     @cached_property
     def _ids_by_bytes(self) -> dict[bytes | None, int]:
-        """The fallback "<0x41>" comes first, so that "A" takes its place."""
+        """The id that adds each string of bytes. "A" wins over the byte piece "<0x41>"."""
         data = self.token_bytes()
         pieces = sorted(self._ids, key=lambda piece: not str(piece).startswith("<0x"))
         return {data[self._ids[piece]]: self._ids[piece] for piece in pieces if piece}
@@ -317,12 +395,12 @@ class Tokenizer:
 
     @property
     def name(self) -> str | None:
-        """What it was loaded as, for display."""
+        """The name or path that the tokenizer was loaded by, for display."""
         return self._name
 
     @property
     def spec(self) -> Spec:
-        """All of its behaviour, as plain data."""
+        """The Spec, which describes all that the tokenizer does as frozen data."""
         return self._compiled.spec
 
     @property
@@ -331,7 +409,7 @@ class Tokenizer:
         return self._compiled.text("fingerprint")
 
     def __eq__(self, other: object) -> bool:
-        """A chat template, which the fingerprint leaves out, can make more tokens special."""
+        """Compare fingerprints, and special tokens too, since a chat template can add to those."""
         if not isinstance(other, Tokenizer):
             return NotImplemented
         tables = ("fingerprint", "special_tokens")
@@ -350,7 +428,7 @@ class Tokenizer:
         return self
 
     def __deepcopy__(self, memo: object) -> Tokenizer:
-        """It never changes, so the copy of a stream or a counter can share it."""
+        """Return this very tokenizer. It never changes, so copies of a stream can share it."""
         return self
 
     def __reduce__(self) -> tuple[Callable[..., Tokenizer], tuple[object, ...]]:
@@ -378,7 +456,7 @@ def _in_place(texts: Iterable[Text]) -> Iterable[Text]:
 
 
 def _unpickle(spec_bytes: bytes, name: str | None, cache_key: str) -> Tokenizer:
-    """Pickles name this function. They hold the whole Spec, and the cache only saves compiling."""
+    """Rebuild a pickled tokenizer from its Spec, unless the cache has it compiled already."""
     compiled = find_image(cache_key)
     if compiled is None or compiled.image.table("spec") != spec_bytes:
         from toksmith.spec import spec_from_bytes

@@ -16,7 +16,7 @@ _IN_TEXT = frozenset(spell(IN_UTF8))
 
 
 def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
-    """`ByteBpe` has no affixes, and drops a byte with no piece."""
+    """Whether `ByteBpe` can run the model. It has no affixes, and drops a byte with no piece."""
     if isinstance(model, RankBPE):
         return True
     if model.continuing_prefix or model.end_suffix:
@@ -28,6 +28,7 @@ def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
 
 
 def on_bytes(model: MergeBPE | RankBPE, spelled: Pieces, special: Collection[int]) -> Tables:
+    """Build the tables of `ByteBpe`, which runs on the bytes that the pieces spell."""
     _check_pieces_differ(model.pieces)
     pieces = unspell_each(model.pieces)
     merges, whole_words = None, True
@@ -45,6 +46,7 @@ def on_bytes(model: MergeBPE | RankBPE, spelled: Pieces, special: Collection[int
 
 
 def on_characters(model: MergeBPE | RankBPE, pieces: Pieces, special: Collection[int]) -> Tables:
+    """Build the tables of `MergeBpe`, which runs on characters."""
     ids = _ids_by_piece(model.pieces)
     if isinstance(model, MergeBPE):
         prefix_size = len(model.continuing_prefix.encode())
@@ -76,7 +78,7 @@ def on_characters(model: MergeBPE | RankBPE, pieces: Pieces, special: Collection
 
 
 def _characters(model: MergeBPE, prefix: str, suffix: str) -> bytes:
-    """A trie from a character to the piece that is that character between these affixes."""
+    """Build a trie from a character to the piece that is that character between these affixes."""
     at, size = len(prefix), len(prefix) + 1 + len(suffix)
     characters = (
         piece[at] if piece and len(piece) == size and piece == prefix + piece[at] + suffix else None
@@ -86,6 +88,7 @@ def _characters(model: MergeBPE, prefix: str, suffix: str) -> bytes:
 
 
 def by_scores(model: ScoreBPE, special: Collection[int]) -> Tables:
+    """Build the tables of `ScoreBpe`, whose header says what its symbols are."""
     ids = _ids_by_piece(model.pieces)
     _check_scored(model, ids)
     symbols = _symbols(model, ids)
@@ -125,7 +128,7 @@ def _check_scored(model: ScoreBPE, ids: Mapping[str, int]) -> None:
 
 
 def _symbols(model: ScoreBPE, ids: Mapping[str, int]) -> list[str | None]:
-    """The text of each symbol that can take part in merging, and None for the others."""
+    """List the text of each symbol that can take part in merging, with None for the others."""
     kinds = model.kinds
     apart = {*kinds.control, *kinds.user_defined, model.unknown}
     apart.update(ids[piece] for piece in BYTE_PIECES if model.byte_fallback)
@@ -137,7 +140,7 @@ def _symbols(model: ScoreBPE, ids: Mapping[str, int]) -> list[str | None]:
 
 
 def _ranks(scores: Sequence[float]) -> "array[int]":
-    """Each score's place from the top. sentencepiece compares 32-bit floats, with -0 below 0."""
+    """Rank the scores from the top. sentencepiece compares 32-bit floats, with -0 below 0."""
     bits = array("i", array("f", scores).tobytes())
     best_first = sorted(set(bits), key=lambda b: b & 0x7FFF_FFFF if b < 0 else ~b)
     ranks = {score: rank for rank, score in enumerate(best_first)}
@@ -164,7 +167,7 @@ def _check_piece_id(pieces: Sequence[str | None], token_id: int | None, role: st
 
 
 def _merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
-    """The left and the right id of each merge."""
+    """List the left and the right id of each merge."""
     # tokenizers cuts the prefix's length off the right piece, whatever that piece starts with.
     cut = len(model.continuing_prefix.encode())
     try:
@@ -178,7 +181,7 @@ def _merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
 
 
 def _fallbacks(model: MergeBPE | ScoreBPE, ids: Mapping[str, int]) -> Tables:
-    """What a character with no piece can become."""
+    """Build the tables of what a character with no piece can become."""
     _check_piece_id(model.pieces, model.unknown, "unknown")
     byte_ids = (ids.get(piece, NO_ID) if model.byte_fallback else NO_ID for piece in BYTE_PIECES)
     return {

@@ -108,7 +108,7 @@ def normal_form(*, composed: bool, compatible: bool) -> Tables:
 
 @cache
 def character_map(*names: str) -> Tables:
-    """Several maps in one pass. None may change what an earlier one writes."""
+    """Combine several maps into one pass. None may change what an earlier one writes."""
     actions = CodeTable()
     replaced: dict[int, tuple[int, ...]] = {}
     for each in map(unicode.character_map, reversed(names)):
@@ -156,7 +156,7 @@ def break_tables() -> _kernel.Image:
 
 
 def _replacements(replaced: Mapping[int, tuple[int, ...]]) -> Tables:
-    """The tables of kernel/normalizers/replacements.h."""
+    """Build the tables of kernel/normalizers/replacements.h."""
     codes = sorted(replaced)
     places = CodeTable()
     counts = [0] * (codes[-1] // _BLOCK + 1 if codes else 0)

@@ -19,7 +19,7 @@ _NO_RULES = b"\4\0\0\0" + bytes(4)
 
 
 class Charsmap:
-    """Every key that a text can reach is short, and its replacement is valid UTF-8."""
+    """A checked charsmap: each key that a text can reach is short, and its replacement is UTF-8."""
 
     def __init__(self, data: bytes) -> None:
         data = data or _NO_RULES
@@ -36,7 +36,7 @@ class Charsmap:
         self._pairs, self._telltales, self._spaces = survey
 
     def blanks(self) -> bytes:
-        """Those of tab and line feed that become a space, and are in no other rule."""
+        """Return those of tab and line feed that become a space, and are in no other rule."""
         return bytes(
             byte
             for byte in b"\t\n"
@@ -47,7 +47,7 @@ class Charsmap:
         )
 
     def tables(self, other_keys: Iterable[bytes] = (), unflagged: bytes = b"") -> Tables:
-        """The tables of kernel/normalizers/charsmap.h. Its shortcuts heed `other_keys` as well."""
+        """Build the tables of kernel/normalizers/charsmap.h. Shortcuts heed `other_keys` too."""
         telltales, pairs = CodeTable(fill=self._telltales is None), bytearray(self._pairs)
         for code in array("I", self._telltales or b""):
             telltales[code] = 1

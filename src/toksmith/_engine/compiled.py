@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Compiled:
     def __init__(self, data: memoryview) -> None:
-        """Raises FormatError if the image is damaged."""
+        """Start an engine on an image's bytes, or raise FormatError if they are damaged."""
         _apply_backend_choice()
         self.data = data
         self.image = _kernel.Image(data)
@@ -73,7 +73,7 @@ class Compiled:
 
 
 def backend() -> str:
-    """The instruction set that the kernel uses: "avx512", "avx2", "neon" or "portable".
+    """Name the instruction set that the kernel uses: "avx512", "avx2", "neon" or "portable".
 
     It is the fastest that the processor has, unless TOKSMITH_BACKEND names another.
     """

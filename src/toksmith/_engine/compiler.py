@@ -85,13 +85,13 @@ def _has_id(spec: Spec, token_id: int) -> bool:
 
 
 def _guarded(spec: Spec) -> set[int]:
-    """The special tokens that the model could give for plain text, but for the unknown token."""
+    """Find the special tokens that the model could give for plain text, except the unknown one."""
     flagged = {token.id for token in spec.added_tokens if token.special}
     return {i for i in flagged if _is_piece(spec, i)} - {unknown_id(spec.model)}
 
 
 def _stray_bytes(spec: Spec) -> list[int]:
-    """The bytes that keep their ids outside UTF-8. Any other is refused there, not lost."""
+    """List the bytes that keep their ids outside UTF-8. Any other is refused there, not lost."""
     if ByteLevel() not in spec.splitters or not set(spec.normalizers) <= {NFC()}:
         return []
     pieces = set(ALPHABET).intersection(spec.model.pieces)
@@ -99,7 +99,10 @@ def _stray_bytes(spec: Spec) -> list[int]:
 
 
 def _piece_spaces(spec: Spec) -> bytes:
-    """tokenizers trims by a piece's spelling, but spells a Unigram's unknown as its text."""
+    """Count the spaces at each end of each piece, which trimmed offsets leave out.
+
+    tokenizers goes by a piece's spelling, but spells a Unigram's unknown token as its text.
+    """
     spaces = "Ġ" + "".join(
         chr(code) for run in unicode.ranges("whitespace") for code in range(*run)
     )

@@ -33,7 +33,7 @@ def in_decoding(steps: Sequence[spec.Decoder]) -> float:
 
 
 def _growth(steps: Sequence[_Step], factor: Callable[[_Step], int]) -> float:
-    """`factor` gives the most that one character becomes, in a step that is no Replace."""
+    """Bound the growth. `factor` is the most that any step but Replace makes of a character."""
     usual = heaviest = 1.0
     matched: list[tuple[_Ranges, float]] = []  # the characters that may weigh more than usual
 
@@ -57,7 +57,7 @@ def _growth(steps: Sequence[_Step], factor: Callable[[_Step], int]) -> float:
 
 
 def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
-    """The characters that a match can hold, and the fewest of them."""
+    """Return the characters that a match can hold, and the length of the shortest match."""
     if pattern.dialect == "literal":
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
     tree = patterns.parse_pattern(pattern)
@@ -106,11 +106,11 @@ def _decoding_factor(step: spec.Decoder) -> int:
 
 
 def _longest_replacement(charsmap: bytes) -> int:
-    """They follow the trie and its size. `Charsmap` checks them later."""
+    """Measure a charsmap's longest replacement. `Charsmap` checks the data later."""
     texts = charsmap[4 + int.from_bytes(charsmap[:4], "little") :].decode(errors="ignore")
     return max(1, *map(_length, texts.split("\0")))
 
 
 def _length(text: str) -> int:
-    """A longer text than this counts is refused anyway, and could take quadratic time."""
+    """Measure a text when decomposed, up to a limit: a longer one is slow, and refused anyway."""
     return len(unicodedata.normalize("NFKD", text[:LONGEST_INSERTION]))

@@ -23,7 +23,7 @@ _ENTRY = struct.Struct("<48sQQ")
 
 
 def within(prefix: str, tables: Mapping[str, bytes | int]) -> Tables:
-    """The tables under the names by which the kernel's `Image::within` finds them."""
+    """Rename tables so that the kernel's `Image::within` finds them under `prefix`."""
     return {f"{prefix}.{name}": table for name, table in tables.items()}
 
 
@@ -32,7 +32,7 @@ def encoded(pieces: Iterable[str | None]) -> Pieces:
 
 
 def id_set(ids: Collection[int]) -> bytes:
-    """The table of an `IdSet`."""
+    """Build the table of the kernel's `IdSet`, which has a bit for each id."""
     bits = bytearray(max(ids, default=-1) // 8 + 1)
     for member in ids:
         bits[member // 8] |= 1 << member % 8

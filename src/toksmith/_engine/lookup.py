@@ -54,7 +54,7 @@ def _own_tables(model: LookupModel, keys: _Keys) -> Tables:
 
 
 def _seams(model: LookupModel, keys: _Keys, special: Collection[int]) -> Tables:
-    """For a model that takes whole texts. Only SentencePiece's Unigram has a use for seams."""
+    """Build the seams of a model that takes whole texts. Only SentencePiece's Unigram uses them."""
     if not (isinstance(model, spec.Unigram) and model.kinds and model.unknown is not None):
         return {}
     sign = spec.MARKER.encode()
@@ -87,7 +87,7 @@ def _characters(model: spec.Characters, keys: _Keys) -> Tables:
     kept = {model.pieces[i] for i in model.kinds.user_defined}
 
     def can_match(piece: str) -> bool:
-        """SentencePiece sees only the 64 shortest of the user's pieces that start at a place."""
+        """Whether it can: SentencePiece sees only the 64 shortest user's pieces at a place."""
         ends = range(1, min(len(piece), LONGEST_PIECE))
         return len(piece) == 1 or (piece in kept and sum(piece[:end] in kept for end in ends) < 64)
 
@@ -148,7 +148,7 @@ def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
 
 
 def _byte_kinds(spelled: bytes) -> bytes:
-    """As in kernel/lookup/lattices.h, for a vocabulary whose pieces have these bytes."""
+    """Classify each byte as kernel/lookup/lattices.h does, given the bytes of all the pieces."""
     start, stranger = 1, 2
     kinds = bytearray([start] * 0x80 + [0] * 0x40 + [start] * 0x40)
     for lead in range(0xE0, 0xF0):
@@ -174,7 +174,7 @@ def _check_ids(model: LookupModel) -> None:
 
 
 def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
-    """The pieces that text can match, and the table of the ids that bytes fall back on."""
+    """Separate the pieces that text can match from the ids that bytes fall back on."""
     keys = [piece or b"" for piece in pieces]
     kinds: spec.PieceKinds | None = getattr(model, "kinds", None)
     if kinds is not None:

@@ -36,7 +36,10 @@ def tables(
 
 
 def piece_sizes(model: spec.Model, pieces: Pieces, takes_bytes: bool) -> bytes:
-    """0 is for an id whose size varies. The models that are quick enough alone get no table."""
+    """Tabulate how many bytes of a word each id stands for, which gives most offsets quickly.
+
+    0 is for an id whose size varies. The models that are quick enough without it get no table.
+    """
     if not isinstance(model, spec.MergeBPE | spec.RankBPE | spec.ScoreBPE | spec.Unigram):
         return b""
     if isinstance(model, spec.MergeBPE) and (model.continuing_prefix or model.end_suffix):

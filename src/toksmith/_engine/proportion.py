@@ -78,7 +78,7 @@ def _check_pieces(spec: Spec) -> None:
 
 
 def _check_patterns(patterns: Collection[Pattern]) -> None:
-    """The parser holds each one to its limits. It never sees a literal."""
+    """Limit the patterns' size together, and that of literals, which the parser never sees."""
     lengths = [len(pattern.source) for pattern in patterns]
     check_limit(max(lengths, default=0), LONGEST_PATTERN, "characters in a pattern")
     most = FULL_PATTERNS

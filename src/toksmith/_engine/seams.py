@@ -20,7 +20,10 @@ class Where(IntEnum):
 def of_bytes(
     pieces: Iterable[str | None], merged: Iterable[int] | None, special: Collection[int]
 ) -> Where:
-    """A byte with no piece is dropped, which would let others meet. With ranks, all can merge."""
+    """Say where byte-level BPE has seams.
+
+    A byte with no piece is dropped, which would let others meet. With ranks, any piece can merge.
+    """
     missing = set(ALPHABET[0x80:0xC0] + ALPHABET[0xE3:0xF0]).difference(pieces)
     has_steps = special and (merged is None or not set(special).isdisjoint(merged))
     return Where.NOWHERE if missing or has_steps else Where.BETWEEN_IDEOGRAPHS
@@ -32,7 +35,10 @@ def of_merges(
     merged: Iterable[int],
     special: Collection[int],
 ) -> Where:
-    """The ends of a word must not matter, and what stands in for a character must not merge."""
+    """Say where BPE on characters has seams.
+
+    The ends of a word must not matter, and what stands in for a character must not merge.
+    """
     if model.whole_words or model.continuing_prefix or model.end_suffix:
         return Where.NOWHERE
     byte_ids = [ids.get(piece) for piece in BYTE_PIECES if model.byte_fallback]
@@ -52,5 +58,5 @@ def of_scores(model: ScoreBPE, ids: Mapping[str, int], special: Collection[int])
 
 
 def _before_marks(ids: Mapping[str, int], unusable: Collection[int | None]) -> Where:
-    """Unknown characters fuse, but not across a space sign that is sure to be a piece."""
+    """Allow seams before the space sign if it is sure to be a piece, so no unknowns fuse there."""
     return Where.BEFORE_MARKS if MARKER in ids and ids[MARKER] not in unusable else Where.NOWHERE

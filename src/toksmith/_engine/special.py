@@ -46,7 +46,7 @@ def for_file_without_template(spec: Spec) -> Spec:
 
 
 def flagging(spec: Spec, tokens: Mapping[str, int]) -> Spec:
-    """The Spec with these tokens flagged. Those that were only pieces come last among the added."""
+    """Flag these tokens as special. Those that were only pieces come last among the added."""
     if not tokens:
         return spec
     added = [replace(t, special=True) if t.text in tokens else t for t in spec.added_tokens]
@@ -56,7 +56,7 @@ def flagging(spec: Spec, tokens: Mapping[str, int]) -> Spec:
 
 
 def _variables(spec: Spec) -> dict[str, str]:
-    """The tokens that a template can name, such as `eos_token`."""
+    """Return the tokens that a chat template can name, such as `eos_token`."""
     roles = {role: i for role, i in asdict(spec.config.roles).items() if i is not None}
     pieces = spec.model.pieces
     texts = {i: piece for i in roles.values() if 0 <= i < len(pieces) and (piece := pieces[i])}

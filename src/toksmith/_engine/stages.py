@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, chain, compress, groupby
 from typing import assert_never, get_args
 
 from toksmith import _kernel, spec
@@ -23,7 +23,7 @@ _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).t
 
 
 def stages_for(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
-    """A model that takes bytes needs no stage to spell them."""
+    """List the stages before the model. One that takes bytes needs no stage to spell them."""
     normalizing = [stage for step in source.normalizers for stage in _normalizer(step)]
     splitters = source.splitters[:-1] if model_takes_bytes else source.splitters
     if splitters and _finds_no_space(splitters[0], source.normalizers):
@@ -39,7 +39,7 @@ def stages_for(source: spec.Spec, model_takes_bytes: bool) -> list[Tables]:
 
 
 def rewriter(stages: Sequence[Tables]) -> Callable[[Sequence[bytes]], Iterator[bytes]]:
-    """Runs the stages of some normalizers on texts.
+    """Make a function that runs the stages of some normalizers on texts.
 
     It takes a few at a time: starting the stages is slow, and a caller can stop if the texts grow.
     """
@@ -54,7 +54,10 @@ def rewriter(stages: Sequence[Tables]) -> Callable[[Sequence[bytes]], Iterator[b
 
 
 def tail_start(stages: Sequence[Tables]) -> int:
-    """The word cache holds the first scanner's words, unless a later stage needs their place."""
+    """Find the first stage after the word cache.
+
+    The cache holds the first scanner's words, unless a later stage must know their place.
+    """
     first = next((i for i, stage in enumerate(stages) if stage["kind"] == b"scan"), len(stages))
     if any(stage.get("only_at_start") for stage in stages[first:]):
         return len(stages)
@@ -62,7 +65,7 @@ def tail_start(stages: Sequence[Tables]) -> int:
 
 
 def _finds_no_space(splitter: spec.Splitter, normalizers: Sequence[spec.Normalizer]) -> bool:
-    """Gemma splits at spaces after it has replaced them all, which leaves a text whole."""
+    """Whether a splitter cuts at spaces that were all just replaced, as Gemma's does."""
     match normalizers[-1:], splitter:
         case [spec.Replace() as replace], spec.Split(invert=False) as split:
             return replace.pattern == split.pattern == _SPACE and " " not in replace.content
@@ -82,7 +85,7 @@ def tables(stages: Sequence[Tables]) -> Tables:
 def _added_tokens(
     tokens: Sequence[spec.AddedToken], normalize: Callable[[list[bytes]], Iterable[bytes]]
 ) -> list[Tables]:
-    """One stage, or none. `normalize` does to the tokens' texts what is done to the text before."""
+    """Make the stage that finds the tokens, if any. `normalize` does what earlier stages do."""
     if not tokens:
         return []
     tokens = sorted(tokens, key=lambda token: not token.special)  # which wins among equal texts
@@ -126,7 +129,7 @@ def _id_and_flags(token: spec.AddedToken) -> tuple[int, int]:
 
 
 def _openings(values: Iterable[int]) -> bytes:
-    """The distinct values, or nothing, which stands for any."""
+    """Return the distinct values, or if they are many then nothing, which stands for any."""
     distinct = bytes(sorted(set(values)))
     return distinct if len(distinct) <= _MOST_OPENINGS else b""
 
@@ -172,8 +175,8 @@ def _mapping(names: list[str]) -> list[Tables]:
 
 
 def _bert(step: spec.BertNormalizer) -> list[Tables]:
-    first = ["bert clean"] * step.clean + ["bert chinese"] * step.space_chinese
-    last = ["lowercase"] * step.lowercase
+    first = list(compress(["bert clean", "bert chinese"], [step.clean, step.space_chinese]))
+    last = ["lowercase"] if step.lowercase else []
     if not step.strip_accents:
         return _mapping(first + last)
     return [*_mapping(first), *_normalizer(spec.NFD()), *_mapping(["bert accents", *last])]

@@ -9,12 +9,12 @@ from toksmith.errors import ArgumentError
 
 
 def reusable(parse_special: Specials) -> Specials:
-    """An iterator would be used up by the first of many counts."""
+    """Turn an iterator into a tuple, since the first of many counts would use it up."""
     return tuple(parse_special) if isinstance(parse_special, Iterator) else parse_special
 
 
 class Budget:
-    """Counts here leave out the tokens that `add_special` puts around a text."""
+    """A checked limit on a text's tokens. `room` and the counts leave out the wrapping."""
 
     def __init__(
         self, tok: Tokenizer, max_tokens: int, add_special: bool, parse_special: Specials

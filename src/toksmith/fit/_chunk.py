@@ -29,10 +29,17 @@ def chunk(
     add_special: bool = True,
     parse_special: Specials = False,
 ) -> list[Chunk]:
-    """The text in slices, such that `tok.count` of each is at most `max_tokens`.
+    """Cut a text into slices, such that `tok.count` of each is at most `max_tokens`.
 
     Cuts prefer headings, then paragraphs, lines, sentences, words and graphemes, and a fenced code
     block stays whole if it fits. Each chunk starts with up to `overlap` tokens of the one before.
+    `add_special` and `parse_special` are as for `tok.count`, so the limit includes any BOS.
+
+    >>> tok = toksmith.load("gpt2")
+    >>> toksmith.chunk(tok, "One two. Three four five.", 5)[0]
+    Chunk(text='One two. ', start=0, end=9, tokens=4)
+    >>> [chunk.text for chunk in toksmith.chunk(tok, "a b c d e f g h", 6, overlap=3)]
+    ['a b c d e f', 'd e f g h']
     """
     budget = Budget(tok, max_tokens, add_special, parse_special)
     check_text("text", text)

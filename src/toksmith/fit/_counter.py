@@ -14,7 +14,16 @@ _SHORT = 1024
 class Counter:
     """The exact count of a growing text: `count` is always `tok.count` of all that was added.
 
-    The text before the last safe cut is counted once and forgotten. Only the rest is counted again.
+    Adding up separate counts would be wrong, since a token can span two additions. The text before
+    the last safe cut is counted once and forgotten, and only the rest is counted again.
+    `add_special` and `parse_special` are as for `tok.count`.
+
+    >>> counter = toksmith.Counter(toksmith.load("gpt2"), "It is wonderf")
+    >>> counter.count
+    4
+    >>> counter.add("ul")
+    >>> counter.count, counter.count_with(" today")
+    (3, 4)
     """
 
     def __init__(
@@ -44,7 +53,7 @@ class Counter:
         return self.count_with("")
 
     def count_with(self, text: str) -> int:
-        """What `count` would be after `add(text)`."""
+        """Return what `count` would be after `add(text)`, without adding it."""
         check_text("text", text)
         rest = "".join(self._rest)
         while len(rest) > _SHORT:
@@ -63,7 +72,7 @@ class Counter:
         )
 
     def __copy__(self) -> "Counter":
-        """Even a shallow copy goes on by itself."""
+        """Copy deeply, so that even a shallow copy goes on by itself."""
         return deepcopy(self)
 
     def __repr__(self) -> str:

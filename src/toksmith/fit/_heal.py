@@ -11,7 +11,7 @@ from toksmith.spec import unknown_id
 
 
 class Healed(NamedTuple):
-    """Feed the model `ids`, and let it choose its first token among `allowed`."""
+    """A healed prompt. Feed the model `ids`, and let it choose its first token among `allowed`."""
 
     ids: list[int]
     prefix: str
@@ -24,8 +24,16 @@ def heal(
 ) -> Healed:
     """Take a prompt's last token off if a longer one starts with it, as "://" does with ":".
 
-    Otherwise `prefix` is empty, and every id is allowed. The model is to go on with the text, so
-    `add_special` adds only the tokens that go before it.
+    The model can then choose that token again, or the longer one. If there is none, the result's
+    `prefix` is empty, and every id is allowed. The model is to go on with the text, so
+    `add_special` adds only the tokens that go before it. `parse_special` is as for `tok.encode`.
+
+    >>> tok = toksmith.load("gpt2")
+    >>> healed = toksmith.heal(tok, "The link is http:")
+    >>> tok.decode(healed.ids), healed.prefix
+    ('The link is http', ':')
+    >>> [tok.decode([id]) for id in healed.allowed[:3]]
+    [':', '://', '::']
     """
     check_tokenizer(tok)
     check_text("prompt", prompt)
@@ -59,7 +67,7 @@ class _Vocabulary:
         self.spaces_lead = any(self.texts.get(id, b"").startswith(b" ") for id in later)
 
     def starting_with(self, prefix: bytes) -> list[int]:
-        """The ids, in the order of their texts."""
+        """List the ids whose bytes start with `prefix`, in the order of those bytes."""
 
         def start(id: int) -> bytes:
             return self.texts[id][: len(prefix)]

@@ -29,10 +29,19 @@ def truncate(
     add_special: bool = True,
     parse_special: Specials = False,
 ) -> str:
-    """The text's start, its end or both, such that `tok.count` of it is at most `max_tokens`.
+    """Cut a text down, such that `tok.count` of the result is at most `max_tokens`.
 
-    Cuts lie between graphemes, and one more grapheme wouldn't fit. A text that fits is returned as
-    it is. Otherwise `marker` stands for what was dropped, and counts against the limit.
+    Cuts lie between graphemes, and one more wouldn't fit. A text that fits is returned as it is.
+
+    - `keep`: the text's "start", its "end", or both "ends", with about half of the tokens each.
+    - `marker`: stands where text was dropped, and counts against the limit.
+    - `add_special`, `parse_special`: as for `tok.count`, so the limit includes any BOS.
+
+    >>> tok, text = toksmith.load("gpt2"), "one two three four five six"
+    >>> toksmith.truncate(tok, text, 3)
+    'one two three'
+    >>> toksmith.truncate(tok, text, 3, keep="ends", marker=" ...")
+    'one ... six'
     """
     budget = Budget(tok, max_tokens, add_special, parse_special)
     check_text("text", text)
@@ -84,19 +93,19 @@ class _Start:
         return self._text[near:far]
 
     def floor(self, size: int) -> int:
-        """The largest size of whole graphemes, up to this one."""
+        """Round a size down to whole graphemes."""
         return self._graphemes.last(0, size)
 
     def next(self, size: int) -> int:
-        """The size with one more grapheme."""
+        """Return the size with one more grapheme."""
         return self._graphemes.end(size)
 
     def _token_edges(self, offsets: list[tuple[int, int]], size: int) -> list[int]:
-        """The size that each token of a part brings it to, in the order in which they are kept."""
+        """List the size that each token of a slice brings it to, in the order of keeping them."""
         return [end for _, end in offsets]
 
     def guess(self, budget: Budget, tokens: int) -> int:
-        """The size of the first `tokens` tokens. It is the text's length only if all of it fits."""
+        """Estimate the size of the first `tokens` tokens. It is the whole only if all fits."""
         size = len(self._text)
         far, used = 0, 0
         while used <= tokens and far < size:
@@ -119,7 +128,7 @@ class _Start:
         return 0
 
     def longest(self, fits: Callable[[int], bool], guess: int) -> int:
-        """A size near `guess` that fits, while one more grapheme doesn't. The size 0 must fit."""
+        """Find a size near `guess` that fits, while one more grapheme doesn't. 0 must fit."""
         low = high = self.floor(guess)
         step = 1
         while low > 0 and not fits(low):

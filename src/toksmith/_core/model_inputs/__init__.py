@@ -1,4 +1,8 @@
-"""Lays the rows out by the template, and has the kernel write each matrix."""
+"""Turns texts into the padded matrices that a model takes.
+
+`options` checks what was asked, `sequences` encodes, and `windows` picks the ids that each row
+gets. This module lays the rows out by the Spec's `Template`, and has the kernel write each matrix.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -65,7 +69,7 @@ def build(
 def _encode(
     sides: Sequence[Sequences], slots: Sequence[Slot], truncating: Truncating | None, extras: Extras
 ) -> list[Numbers]:
-    """Encodes each side, and returns how many ids it keeps in a row."""
+    """Encode each side, and return how many of its ids each row keeps."""
     # Words are numbered from a text's start, so for them the start is never clipped.
     clips = truncating and not truncating.overflow and not (truncating.left and extras.word_ids)
     for side in sides:
@@ -94,7 +98,10 @@ def _count_dropped(sides: Sequence[Sequences], kept: Sequence[Numbers]) -> Numbe
 
 
 def uses_type_ids(template: Template) -> bool:
-    """Models that tell texts apart by type, as BERT does, also end each with a separator."""
+    """Guess whether the model takes type ids.
+
+    Models that tell texts apart by type, as BERT does, also end each with a separator.
+    """
     is_text = [slot.content in _SIDES for slot in template.pair]
     ends_texts = not any(map(all, pairwise([*is_text, True])))
     return ends_texts and any(slot.type_id for slot in template.pair)
@@ -147,7 +154,7 @@ class _Layout:
         )
 
     def constants(self, value_of: Callable[[Slot], int], pad: int) -> Numbers:
-        """A matrix with one value throughout each slot."""
+        """Build a matrix with one value throughout each slot."""
         return self.copies([], value_of, pad)
 
     def copies(
@@ -157,7 +164,7 @@ class _Layout:
         pad: int,
         per_token: int = 1,
     ) -> Numbers:
-        """A matrix with each side's values from its source, and one value in every other slot."""
+        """Build a matrix with each side's values from its source, and one value in other slots."""
         columns = []
         for slot, lengths in zip(self._slots, self._lengths, strict=True):
             if sources and isinstance(slot.content, str):

@@ -86,7 +86,7 @@ def padding(
 
 
 def _check_saved(*lengths: int | None) -> None:
-    """The caller's own lengths have no limit, but a file's are anyone's."""
+    """Refuse a huge padded length that a file asks for. The caller's own have no limit."""
     if (length := max(length or 0 for length in lengths)) > LONGEST_PADDING:
         raise UnsupportedError(
             f"this tokenizer's files ask for rows of {length:,} ids, above the limit of "
@@ -103,7 +103,7 @@ def _limit(config: Config, max_length: int | None) -> int:
 
 
 def _pad_id(spec: Spec) -> int | None:
-    """A tokenizer.json by itself names no roles, but a token called so has no other use."""
+    """Find the padding token by its role, or else by name, since a lone tokenizer.json has none."""
     if spec.config.roles.pad is not None:
         return spec.config.roles.pad
     usual = (t.id for t in spec.added_tokens if t.special and t.text in _USUAL_PAD_TOKENS)

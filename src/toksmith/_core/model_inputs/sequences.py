@@ -14,7 +14,7 @@ _CHARACTERS_A_TOKEN = 8  # a first guess, which is checked
 
 
 class Reader(NamedTuple):
-    """How texts become ids."""
+    """The engine and the arguments with which to encode texts."""
 
     engine: _kernel.Engine
     allowed: bool | bytes
@@ -26,7 +26,7 @@ class Reader(NamedTuple):
 
 
 class Sequences:
-    """Sequence `i` has the ids from `starts[i]` on, `lengths[i]` of them.
+    """The ids of one side's texts: text `i` has `lengths[i]` of them, from `starts[i]` on.
 
     If the reader asks for places, `words` and `offsets` (two a token) run beside `ids`.
     """
@@ -38,7 +38,7 @@ class Sequences:
         self._clipped: list[int] = []
 
     def encode(self, needed: int | None, *, from_end: bool) -> None:
-        """A long text may be clipped to more than the `needed` ids."""
+        """Encode the texts. A long one may be clipped, but keeps more than the `needed` ids."""
         if self._split:
             words = [_listed("with is_split_into_words, each text", text) for text in self._texts]
             sizes = np.array([len(text) for text in words], np.int64)
@@ -58,7 +58,7 @@ class Sequences:
         self.starts, self.lengths = bounds[:-1], np.diff(bounds)
 
     def whole_lengths(self) -> Numbers:
-        """The lengths with nothing clipped."""
+        """Count each text's ids as if nothing had been clipped."""
         lengths = self.lengths.copy()
         lengths[self._clipped] = self._reader.counts([self._texts[i] for i in self._clipped])
         return lengths
@@ -92,7 +92,7 @@ class Sequences:
 
 
 def sides(reader: Reader, texts: object, pairs: object, split: bool) -> list[Sequences]:
-    """The texts and any pairs, not yet encoded. A lone text makes a batch of one."""
+    """Check the texts and any pairs, without encoding them. A lone text makes a batch of one."""
     given = {"texts": texts} if pairs is None else {"texts": texts, "pairs": pairs}
     lists = [_batch(name, side, split) for name, side in given.items()]
     if len(lists[0]) != len(lists[-1]):

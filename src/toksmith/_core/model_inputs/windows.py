@@ -11,14 +11,14 @@ from toksmith.errors import ArgumentError
 
 
 class Window(NamedTuple):
-    """For each row, a part of one side's sequence."""
+    """The stretch of one side's ids that each row gets."""
 
     starts: Numbers
     lengths: Numbers
 
 
 def kept_lengths(lengths: Sequence[Numbers], room: int, strategy: str) -> list[Numbers]:
-    """How many ids each side keeps, so that together they have at most `room`."""
+    """Work out how many ids each side keeps, so that together they have at most `room`."""
     if strategy == "longest_first" and len(lengths) == 2:
         # The shorter side keeps up to half. The longer gets the rest, and in a tie the second does.
         first, second = lengths
@@ -47,7 +47,7 @@ def kept_lengths(lengths: Sequence[Numbers], room: int, strategy: str) -> list[N
 def rows(
     lengths: Sequence[Numbers], kept: Sequence[Numbers], how: Truncating | None
 ) -> tuple[Numbers, list[Window]]:
-    """The input that each row comes from, and each side's window, within its sequence."""
+    """Return the input that each row comes from, and each side's window within that input's ids."""
     inputs = np.arange(len(lengths[0]))
     numbers = [np.zeros_like(inputs) for _ in lengths]
     stride = 0
@@ -76,7 +76,7 @@ def _count_windows(lengths: Numbers, sizes: Numbers, stride: int) -> Numbers:
 
 
 def _combine(counts: Sequence[Numbers]) -> tuple[Numbers, list[Numbers]]:
-    """Every window of one side with every window of the other."""
+    """Pair every window of one side with every window of the other."""
     totals = np.prod(counts, axis=0)
     inputs = np.repeat(np.arange(len(totals)), totals)
     place = np.arange(len(inputs)) - (np.cumsum(totals) - totals)[inputs]

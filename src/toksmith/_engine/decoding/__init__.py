@@ -26,6 +26,8 @@ def _replace_escaped(text: str) -> str:
 
 
 class FoldedDecoder:
+    """Decodes in the kernel, by the tables that `folding` made of the Spec's decoders."""
+
     def __init__(self, tables: _kernel.Decoder, has_byte_pieces: bool) -> None:
         self._tables = tables
         self._has_byte_pieces = has_byte_pieces
@@ -47,13 +49,15 @@ class FoldedDecoder:
         return _kernel.Progress(), utf8, escapes
 
     def read(self, state: State, skip_special: bool, ids: Ids, final: bool) -> str:
-        """The text that a text's next ids settle. They are its last if `final`."""
+        """Return the text that a text's next ids settle. They are its last if `final`."""
         progress, utf8, escapes = state
         text: str = utf8.decode(self._tables.feed(ids, skip_special, progress, final), final)
         return _replace_escaped(text) if escapes else text
 
 
 class PlainDecoder:
+    """Decodes in Python, with the same methods, where the decoders don't fold into tables."""
+
     def __init__(self, tables: _kernel.Decoder, spec: Spec) -> None:
         from toksmith._engine.decoding.chain import DecoderChain
 
@@ -86,7 +90,7 @@ class PlainDecoder:
 
 
 def start_of_unfinished(wanted: str, text: str) -> int:
-    """Where the longest end of `text` starts that more text could make into `wanted`."""
+    """Find the start of the longest end of `text` that more text could make into `wanted`."""
     at = text.find(wanted[0], max(0, len(text) - len(wanted) + 1))
     while at >= 0 and not wanted.startswith(text[at:]):
         at = text.find(wanted[0], at + 1)

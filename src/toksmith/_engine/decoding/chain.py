@@ -29,11 +29,11 @@ class DecoderChain:
         self._has_bytes = spec.has_byte_fallback(source.model)
 
     def start(self, errors: str) -> Callable[[list[str], bool], str]:
-        """A function from one text's next pieces to the text that they settle."""
+        """Make a function from one text's next pieces to the text that they settle."""
         return partial(_through, list(self._stages(errors)))
 
     def in_the_middle(self, piece: str) -> str:
-        """What a piece adds between others, if no match reaches them. Bad bytes are escaped."""
+        """Return what a piece adds between others that no match reaches, with bad bytes escaped."""
         fused = False
         for step in self._steps:
             result = self._step_in_the_middle(step, piece, fused)
@@ -155,7 +155,7 @@ class _SentencePieces:
 
 @dataclass
 class _ByteRuns:
-    """A run of bytes becomes a piece for each stretch of text, and one for each bad byte."""
+    """Turns a run of bytes into a piece for each stretch of text, and one for each bad byte."""
 
     read: Callable[[str], str | bytes]
     errors: str
@@ -197,7 +197,7 @@ def _denormalize(step: spec.SentencePieceNormalizer, text: str) -> str:
 
 
 def _in_parts(step: spec.Decoder) -> Stage | None:
-    """The step's stage for a fused piece, if it needn't wait for all of it."""
+    """Make the step's stage for a fused piece, or return None if it must wait for all of it."""
     match step:
         case spec.Replace(pattern, content) if pattern.dialect == "literal" and pattern.source:
             return _ReplaceInParts(pattern.source, content)

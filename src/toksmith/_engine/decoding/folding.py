@@ -4,8 +4,8 @@ It is, if each piece is rewritten by itself, knowing at most whether it is the f
 it is the last, and the results are only joined. `chain` runs any other sequence.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import compress, count, takewhile
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress, count
 from operator import eq
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ _MOST_GROWTH = _MOST_REWRITES = 8
 
 
 class _Folded(NamedTuple):
-    """Each list has an item for each piece."""
+    """The bytes that each piece adds to a text, by its place there."""
 
     middle: list[bytes]
     first: list[bytes] | None = None
@@ -88,7 +88,7 @@ def _fold_sentencepiece(
 
 
 def _fold_strip(strip: spec.StripPieces, fused: _Folded | None) -> _Folded | None:
-    """One byte off the whole text is one byte off the first piece that has any."""
+    """Fold a strip of one byte from the text: it comes off the first piece that has any."""
     byte = strip.character.encode()
     if not fused or fused.first or fused.last or (len(byte), strip.start, strip.stop) != (1, 1, 0):
         return None
@@ -99,8 +99,8 @@ def _fold_strip(strip: spec.StripPieces, fused: _Folded | None) -> _Folded | Non
 
 
 def _fold_piecewise(steps: tuple[spec.Decoder, ...], pieces: list[str]) -> _Folded | None:
-    """Steps that rewrite each piece, then perhaps one that reads bytes, and then only Fuse."""
-    rewrites = [s for s in takewhile(_is_quick_rewrite, steps) if isinstance(s, rules.Piecewise)]
+    """Fold steps that rewrite each piece, then perhaps one that reads bytes, and then only Fuse."""
+    rewrites = list(_quick_rewrites(steps))
     rest = steps[len(rewrites) :]
     first_differs = any(isinstance(s, spec.Metaspace | spec.WordPieceDecoder) for s in rewrites)
     last_differs = any(isinstance(step, spec.SuffixDecoder) for step in rewrites)
@@ -139,11 +139,13 @@ def _with_bytes(texts: list[str]) -> list[bytes]:
     return tokens
 
 
-def _is_quick_rewrite(step: spec.Decoder) -> bool:
-    """A regular expression could take long on each of the pieces, which are many."""
-    if isinstance(step, spec.Replace):
-        return step.pattern.dialect == "literal"
-    return isinstance(step, rules.Piecewise)
+def _quick_rewrites(steps: Iterable[spec.Decoder]) -> Iterator[rules.Piecewise]:
+    """Yield the first steps that rewrite each piece. A regular expression could take too long."""
+    for step in steps:
+        is_slow = isinstance(step, spec.Replace) and step.pattern.dialect != "literal"
+        if is_slow or not isinstance(step, rules.Piecewise):
+            return
+        yield step
 
 
 def _encoded(tokens: Iterable[str | bytes]) -> list[bytes]:

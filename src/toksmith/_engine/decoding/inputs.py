@@ -14,18 +14,18 @@ class Verbatim(str):
 
 
 class Control(Verbatim):
-    """One that SentencePiece passes over, so that the text has not started after it."""
+    """A piece that SentencePiece passes over, so that the text has not started after it."""
 
 
 class WordEnds(spec.SuffixDecoder, frozen=True):
-    """A piece loses its prefix and its suffix. One that had the suffix is followed by `space`."""
+    """Strips each piece's prefix and suffix, and puts `space` after one that had the suffix."""
 
     prefix: str = ""
     space: str = ""
 
 
 class WordStarts(spec.WordPieceDecoder, frozen=True):
-    """A piece loses its prefix. One that had none follows `space`."""
+    """Strips each piece's prefix, and puts `space` before one that had none."""
 
     space: str = ""
 
@@ -73,7 +73,10 @@ def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, s
 
 
 def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
-    """A normalized token stands for its normal form: Llama 2's "<s>" takes the space before it."""
+    """Return the piece that each added token hands to the decoders.
+
+    A normalized token stands for its normal form: Llama 2's "<s>" takes the space before it.
+    """
     written = [token.text.encode() for token in source.added_tokens if token.normalized]
     normalized = _rewriter(source.normalizers)(written) if written else ()
     normal = dict(zip(written, normalized, strict=True))
@@ -89,7 +92,10 @@ def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
 
 
 def _only_looks_spelled(text: str) -> bool:
-    """As "mañana" does. A single byte is needed as such, since nothing else spells it."""
+    """Whether a text reads as spelled bytes that are not UTF-8, as "mañana" does.
+
+    A single byte does not count, since nothing else spells it.
+    """
     data = unspell(text) or b""
     return len(data) > 1 and data.decode(errors="ignore").encode() != data
 
@@ -159,7 +165,7 @@ def _affixes_in_use(model: spec.Model) -> tuple[str, str]:
 
 
 def _is_removed(affix: str, source: spec.Spec) -> bool:
-    """The decoders made for affixes spoil byte-level pieces, before ByteLevel or after it."""
+    """Whether the decoders remove an affix. Those made for affixes spoil byte-level pieces."""
     for step in source.decoders:
         match step:
             case spec.Replace(pattern) if affix in pattern.source:
@@ -171,7 +177,7 @@ def _is_removed(affix: str, source: spec.Spec) -> bool:
 
 
 def _space_sign(source: spec.Spec) -> tuple[str, bool]:
-    """What stands for a space in the pieces, if anything, and whether one opens each text."""
+    """Return what stands for a space in the pieces, if anything, and whether it opens each text."""
     for step in (*source.normalizers, *source.splitters):
         match step:
             case spec.Metaspace():

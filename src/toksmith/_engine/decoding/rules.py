@@ -59,7 +59,7 @@ def rewrite_texts(step: Piecewise, pieces: list[str], *, first: bool, last: bool
 
 
 def _replace(step: spec.Replace, pieces: list[str]) -> list[str]:
-    """Not even an empty pattern matches an empty piece."""
+    """Replace the pattern's matches in each piece. Not even an empty one matches an empty piece."""
     if step.pattern.dialect == "literal":
         old, new = step.pattern.source, step.content
         return [piece and piece.replace(old, new) for piece in pieces]
@@ -114,7 +114,7 @@ def _word_starts(step: WordStarts, pieces: list[str], first: bool) -> list[str]:
 
 
 def _space_in(piece: str, space: str) -> str:
-    """A piece that spells no bytes can't take a spelled space."""
+    """Return the space to put beside a piece. One that spells no bytes can't take a spelled one."""
     is_text = space and (isinstance(piece, Verbatim) or unspell(piece) is None)
     return " " if is_text else space
 
@@ -145,7 +145,7 @@ def byte_fallback(piece: str) -> str | bytes:
 def sentencepiece(
     step: spec.SentencePieceDecoder, piece: str, *, at_start: bool, has_bytes: bool
 ) -> tuple[str | bytes, bool]:
-    """The piece's text or byte, and whether the next piece is at the start too."""
+    """Return the piece's text or byte, and whether the next piece is at the start too."""
     if isinstance(piece, Verbatim):
         return piece, at_start and (isinstance(piece, Control) or not piece)
     if has_bytes and piece in _SENTENCEPIECE_BYTES:

@@ -37,14 +37,14 @@ def matcher(pattern: spec.Pattern) -> Tables:
 
 
 def run_matcher(members: Iterable[tuple[int, int]], least: int = 1, most: int | None = 1) -> Tables:
-    """`[members]{least,most}`."""
+    """Build the kernel's matcher for `[members]{least,most}`."""
     table = CodeTable()
     table.set(members, 1)
     return {"kind": b"run", "least": least, "most": most or 0, **table.tables("members")}
 
 
 def compile_pattern(pattern: spec.Pattern) -> regex.Pattern[str]:
-    """A pattern whose `finditer` gives the matches that the source's own library finds.
+    """Compile a pattern, so that `finditer` gives the matches that its own library finds.
 
     Raises FormatError if the source is malformed, and UnsupportedError if it is past a limit or
     uses a construct that has no exact translation.

@@ -13,7 +13,7 @@ _HEX = "[0-9A-Fa-f]"
 
 
 def read_character(cursor: Cursor) -> int:
-    """A character that stands for itself, or an escape for one."""
+    """Read a character that stands for itself, or an escape for one."""
     code_point = _read_escape(cursor) if cursor.take(r"\\") else ord(cursor.expect(".", "no end"))
     if code_point >= sets.END or 0xD800 <= code_point < 0xE000:
         raise cursor.malformed(f"U+{code_point:X}, which is not a character")
@@ -47,7 +47,7 @@ def word_characters(cursor: Cursor, *, in_brackets: bool) -> Ranges:
 
 
 def read_named_class(cursor: Cursor, any_case: bool, *, in_brackets: bool) -> Ranges | None:
-    r"""`\d`, `\p{L}`, `[:alpha:]` and the like, or None if none of them comes next."""
+    r"""Read `\d`, `\p{L}`, `[:alpha:]` or the like, or return None if none comes next."""
     if found := cursor.take(r"\\([dhswDHSW])"):
         letter, negated = found[1].lower(), found[1].isupper()
         if letter == "w":
@@ -90,12 +90,12 @@ def _fold(cursor: Cursor, members: Ranges) -> Ranges:
 
 
 def _fold_part(cursor: Cursor, members: Ranges, any_case: bool) -> Ranges:
-    """tiktoken adds the other cases to each part of a class; Oniguruma, to a whole bracket only."""
+    """Add the other cases to a part of a class, as tiktoken does. Oniguruma waits for the whole."""
     return _fold(cursor, members) if any_case and not cursor.oniguruma else members
 
 
 def read_bracket(cursor: Cursor, any_case: bool, *, outermost: bool = True) -> Ranges:
-    """The class whose "[" was just read."""
+    """Read the class whose "[" was just read."""
     negated = cursor.take(r"\^")
     with cursor.nested():
         operands = [_read_operand(cursor, any_case, first=True)]
@@ -116,7 +116,7 @@ def read_bracket(cursor: Cursor, any_case: bool, *, outermost: bool = True) -> R
 
 
 def _read_operand(cursor: Cursor, any_case: bool, *, first: bool) -> Ranges:
-    """Everything up to the next "&&" or "]". At the start of a class, "]" is a member."""
+    """Read up to the next "&&" or "]". At the start of a class, "]" is a member."""
     parts: list[Ranges] = []
     while not cursor.sees(r"&&|\Z" if first and not parts else r"&&|\Z|\]"):
         parts.append(_read_part(cursor, any_case))

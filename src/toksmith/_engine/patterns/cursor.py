@@ -22,11 +22,11 @@ class Cursor:
             raise self.too_large(f"more than {LONGEST_PATTERN:,} characters")
 
     def sees(self, syntax: str) -> re.Match[str] | None:
-        """The match of a regular expression here, if any."""
+        """Match a regular expression here, without moving."""
         return re.compile(syntax, re.DOTALL).match(self.source, self.position)
 
     def take(self, syntax: str) -> re.Match[str] | None:
-        """As `sees`, and move past the match."""
+        """Match a regular expression here, and move past the match."""
         if found := self.sees(syntax):
             self.position = found.end()
         return found

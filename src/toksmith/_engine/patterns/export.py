@@ -27,7 +27,7 @@ _ALL = sets.complement(())
 def translate_pattern(
     pattern: spec.Pattern, dialect: Literal["oniguruma", "tiktoken"]
 ) -> spec.Pattern:
-    """A pattern in `dialect` that has the same matches, and the same spelling where it can.
+    """Write a pattern in `dialect` with the same matches, and the same spelling where possible.
 
     Raises UnsupportedError if that library is known to mistake a pattern of this shape.
     """
@@ -55,18 +55,18 @@ def matches_empty(pattern: spec.Pattern) -> bool:
 
 
 def escape_pattern(text: str) -> str:
-    """What matches `text` in either dialect."""
+    """Write a pattern that matches `text` in either dialect."""
     return "".join(_character(ord(character)) for character in text)
 
 
 def pattern_for_any(characters: Iterable[str], *, negated: bool = False) -> str:
-    """What matches any of the characters, or any other, in either dialect."""
+    """Write a class, in either dialect, that matches any of the characters, or any other."""
     members = sets.union(sets.single(ord(character)) for character in characters)
     return _class(sets.complement(members) if negated else members)
 
 
 def _meaning(tree: Node) -> list[Node]:
-    """The alternatives. Being atomic means nothing to a group that nothing follows."""
+    """List the alternatives to compare. Being atomic means nothing to a group that ends one."""
     options = []
     for option in options_of(tree):
         items = list(option.items if isinstance(option, Chain) else [option])
@@ -77,7 +77,7 @@ def _meaning(tree: Node) -> list[Node]:
 
 
 def _sure_starts(node: Node) -> sets.Ranges:
-    """Characters at which `node` matches, whatever is around them."""
+    """Find characters at which `node` matches, whatever is around them."""
     match node:
         case Characters(members=members):
             return members
@@ -99,7 +99,7 @@ def _never_fails(node: Node) -> bool:
 
 
 def _spared(atomic: Group) -> sets.Ranges:
-    """Characters that an optional atomic group can't take away from what follows it."""
+    """Find characters that an optional atomic group can't take away from what follows it."""
     match atomic.body:
         case Repeat(body=Characters(members=members)):
             return sets.complement(members)
@@ -107,7 +107,7 @@ def _spared(atomic: Group) -> sets.Ranges:
 
 
 def _write(node: Node) -> str:
-    """`node` in the syntax that the dialects share, with every class listed in full."""
+    """Write `node` in the syntax that the dialects share, with every class listed in full."""
     match node:
         case Characters(members=members):
             return _class(members)
@@ -117,7 +117,7 @@ def _write(node: Node) -> str:
             return f"(?{kind}{'|'.join(map(_write, options_of(body)))})"
         case Repeat(body=body, least=least, most=most, lazy=lazy):
             counts = f"{least},{'' if most is None else most}"
-            return f"(?:{_write(body)}){{{counts}}}{'?' * (lazy and least != most)}"
+            return f"(?:{_write(body)}){{{counts}}}{'?' if lazy and least != most else ''}"
         case Chain(items=items):
             return "".join(map(_write, items))
         case Choice(options=options):

@@ -84,7 +84,7 @@ class _Parser:
         return node
 
     def _quantified(self, node: Node) -> Node:
-        """`node` under the quantifier that follows it, if one does."""
+        """Put `node` under the quantifier that follows it, if one does."""
         cursor = self.cursor
         if not (found := cursor.take(self.quantifier)):
             return node
@@ -149,7 +149,7 @@ class _Parser:
         )
 
     def _group(self) -> Node:
-        """The group whose "(" was just read. Captures are never used, so they only group."""
+        """Read the group whose "(" was just read. Captures are never used, so they only group."""
         cursor, outer_flags = self.cursor, self.flags
         kind = cursor.take(r"\?(<?[=!]|>)")
         scope = None if kind else cursor.take(r"\?([A-Za-z-]*):")

@@ -64,7 +64,7 @@ def _either(*spellings: str) -> str:
 
 
 def _run(*spellings: str) -> str:
-    """One or more, greedy or possessive: nothing follows that could make a run give back."""
+    """Spell one or more, greedy or possessive: nothing follows that could make a run give back."""
     return _either(*spellings) + r"\+\+?"
 
 
@@ -121,7 +121,7 @@ _RANGES = r"\[(?:[^\x00-\x7f]-[^\x00-\x7f])+\]\+"
 
 
 def recognize(steps: Sequence[Splitter]) -> ScanRule | None:
-    """The rule that cuts every text as the steps do, or None if the scanner has none."""
+    """Find the rule that cuts every text as the steps do, or None if the scanner has none."""
     *earlier, last = steps
     rule = _main_rule(last) if isinstance(last, Split) else None
     if rule is None:
@@ -171,7 +171,7 @@ def _with_isolated_digits(rule: ScanRule, step: Split | Digits) -> ScanRule | No
 
 
 def _isolated_ranges(step: Split) -> tuple[tuple[int, int], ...]:
-    """The ranges of a plain class with no digit or whitespace in it, or else nothing."""
+    """Return the ranges of a plain class with no digit or whitespace in it, or else nothing."""
     if _parse(step, _RANGES) is None:
         return ()
     ranges = tuple((ord(a), ord(b) + 1) for a, b in re.findall("(?s)(.)-(.)", step.pattern.source))
@@ -181,7 +181,7 @@ def _isolated_ranges(step: Split) -> tuple[tuple[int, int], ...]:
 
 
 def _parse(step: Split, grammar: str, *, matches_all: bool = False) -> dict[str, str] | None:
-    """The grammar's named parts that the pattern has, if the step makes a word of each match.
+    """Return the grammar's named parts that the pattern has, if each match becomes a word.
 
     Where a pattern matches all of any text, keeping only its matches comes to the same.
     """

@@ -41,7 +41,7 @@ def intersection(sets: Iterable[Ranges]) -> Ranges:
 
 
 def among(members: Ranges, ordered: list[int]) -> list[int]:
-    """Those of the `ordered` code points that are members."""
+    """Return those of the `ordered` code points that are members."""
     return [
         code_point
         for start, end in members

@@ -94,13 +94,13 @@ class Choice(Node):
 
 
 def chain(*nodes: Node) -> Node:
-    """A Chain in its simplest form, so that equal meanings compare equal."""
+    """Make a Chain in its simplest form, so that equal meanings compare equal."""
     items = [item for node in nodes for item in (node.items if isinstance(node, Chain) else [node])]
     return items[0] if len(items) == 1 else Chain(tuple(items))
 
 
 def choice(*nodes: Node) -> Node:
-    """A Choice in its simplest form."""
+    """Make a Choice in its simplest form."""
     options = [option for node in nodes for option in options_of(node)]
     if len(options) == 1:
         return options[0]
@@ -113,7 +113,7 @@ def options_of(node: Node) -> tuple[Node, ...]:
 
 
 def characters_of(node: Node) -> Ranges:
-    """All that it names, even to look around."""
+    """Collect every character that a pattern names, even in a look-around."""
     match node:
         case Characters(members=members):
             return members

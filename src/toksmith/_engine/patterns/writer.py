@@ -15,7 +15,8 @@ def write(node: Node) -> str:
         case Group(kind=kind, body=body):
             return f"(?{kind}{write(body)})"
         case Repeat(body=body, least=least, most=most, lazy=lazy):
-            return f"(?:{write(body)}){{{least},{'' if most is None else most}}}{'?' * lazy}"
+            counts = f"{least},{'' if most is None else most}"
+            return f"(?:{write(body)}){{{counts}}}{'?' if lazy else ''}"
         case Chain(items=items):
             return "".join(map(write, items))
         case Choice(options=options):

@@ -43,17 +43,17 @@ class CharacterMap(NamedTuple):
 
 
 def ranges(name: str) -> list[tuple[int, int]]:
-    """The code points of a class, as sorted half-open ranges. No class holds a surrogate.
+    r"""Return a class's code points, as sorted half-open ranges. No class holds a surrogate.
 
     - "Lu", "Nd", ... and "L", "N", ...: the general categories, by Unicode 16.
-    - "whitespace": what `\\s` matches, and what an added token's `lstrip` and `rstrip` swallow.
+    - "whitespace": what `\s` matches, and what an added token's `lstrip` and `rstrip` swallow.
     - "numeric": what the `Digits` step takes for a digit.
     - "punctuation": what the `Punctuation` and `BertSplit` steps cut out, by Unicode 8.
     - "word": what an added token's `single_word` takes for a word character, and
-      tiktoken's `\\w`.
-    - "digit", "oniguruma word": `\\d`, and Oniguruma's `\\w` outside brackets.
+      tiktoken's `\w`.
+    - "digit", "oniguruma word": `\d`, and Oniguruma's `\w` outside brackets.
     - "oniguruma [:alpha:]", "tiktoken [:alpha:]", ...: the POSIX brackets.
-    - "property han", ...: `\\p{Han}`, by its name in lower case with letters only.
+    - "property han", ...: `\p{Han}`, by its name in lower case with letters only.
 
     Any other name is a KeyError.
     """
@@ -73,7 +73,7 @@ def all_in(text: str, *names: str) -> bool:
 
 
 def script_groups() -> list[list[tuple[int, int]]]:
-    """The ranges of each script that the `UnicodeScripts` step tells apart, by Unicode 9.
+    """List the ranges of each script that the `UnicodeScripts` step tells apart, by Unicode 9.
 
     The space and the unassigned characters go with any script, and are in no group.
     """
@@ -91,12 +91,12 @@ def nfc() -> NfcData:
 
 
 def compatibility_decompositions() -> dict[int, tuple[int, ...]]:
-    """Unicode 9's full decompositions for NFKC and NFKD, where they aren't the canonical ones."""
+    """Return Unicode 9's full decompositions for NFKC and NFKD, where not the canonical ones."""
     return {whole: tuple(parts) for whole, *parts in _load("nfkc")["decompositions"]}
 
 
 def character_map(name: str) -> CharacterMap:
-    """One of these, by the Unicode version that tokenizers has for it:
+    """Return one of these maps, each by the Unicode version that tokenizers has for it:
 
     - "lowercase" (17), "strip accents" (9), "nmt".
     - "bert clean" (8), "bert chinese", and "bert accents" (8), which is for decomposed text.
@@ -110,7 +110,7 @@ def character_map(name: str) -> CharacterMap:
 
 
 def grapheme_kinds() -> dict[str, list[tuple[int, int]]]:
-    """The ranges of each kind of character in Unicode 17's rules for grapheme clusters.
+    """Return the ranges of each kind of character in Unicode 17's rules for grapheme clusters.
 
     Regional indicators are left out: they are one fixed range, which the kernel knows.
     """
