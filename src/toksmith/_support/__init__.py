@@ -1,4 +1,4 @@
-"""Plumbing that knows nothing of tokenizers: arguments, limits, display, progress and files."""
+"""What every package uses: checks of arguments, limits, display, progress and writing files."""
 
 from typing import TYPE_CHECKING
 
@@ -21,39 +21,7 @@ from toksmith._support.arguments import (
 )
 from toksmith._support.cache import build_id, cache_folder, stamp, still_intact, temporary_folder
 from toksmith._support.lazy import cached_property, lazily
-from toksmith._support.limits import (
-    DEEPEST_GGUF_ARRAYS,
-    DEEPEST_PATTERN,
-    DEEPEST_STEPS,
-    FULL_PATTERNS,
-    LARGEST_FILE,
-    LARGEST_GGUF_METADATA,
-    LARGEST_SENTENCEPIECE,
-    LARGEST_SIDECARS,
-    LONG_PIECE,
-    LONGEST_INSERTION,
-    LONGEST_PADDING,
-    LONGEST_PATTERN,
-    LONGEST_PIECE,
-    LONGEST_TOKEN,
-    MAX_ID,
-    MOST_ADDED_BY_NORMALIZING,
-    MOST_GGUF_KEYS,
-    MOST_GGUF_VALUES,
-    MOST_GROWTH,
-    MOST_GROWTH_IN_DECODING,
-    MOST_LONG_SIZES,
-    MOST_MERGES,
-    MOST_RANGES,
-    MOST_REPEATS,
-    MOST_SLOTS,
-    MOST_STEPS,
-    MOST_UNLISTED_TOKENS,
-    SECONDS_PER_CHARACTER,
-    SPARE_SECONDS,
-    check_id,
-    check_limit,
-)
+from toksmith._support.limits import *  # noqa: F403 - a table, all of which is for other packages
 from toksmith._support.storing import (
     Kind,
     check_apart,
