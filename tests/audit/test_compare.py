@@ -9,7 +9,7 @@ import pytest
 import toksmith
 from toksmith import spec
 from toksmith.audit import _compare, _data, compare
-from toksmith.audit._compare import groups, measures, sample
+from toksmith.audit._compare import groups, measures, tally
 
 DECLARATION = {each.lang: each.text for each in _data.declaration()}
 
@@ -89,9 +89,9 @@ def test_it_says_when_the_unicode_form_matters(gpt2):
 def test_normalizing_in_stretches_equals_normalizing_whole():
     for text in DECLARATION.values():
         decomposed = unicodedata.normalize("NFD", text)
-        assert "".join(sample.in_form("NFD", [text])) == decomposed
+        assert "".join(tally.in_form("NFD", [text])) == decomposed
         blocks = [decomposed[at : at + 501] for at in range(0, len(decomposed), 501)]
-        assert "".join(sample.in_form("NFC", blocks)) == unicodedata.normalize("NFC", text)
+        assert "".join(tally.in_form("NFC", blocks)) == unicodedata.normalize("NFC", text)
 
 
 def test_an_endless_run_of_marks_is_measured():
@@ -108,7 +108,7 @@ def test_the_form_more_than_doubles_vietnamese_in_o200k(shared):
 
 def test_every_figure_equals_its_plain_definition_across_batches(bert, monkeypatch):
     monkeypatch.setattr(_compare, "_BATCH", 700)
-    monkeypatch.setattr(sample, "_SLICE", 17)
+    monkeypatch.setattr(tally, "_SLICE", 17)
     pick = random.Random(7)
     words = DECLARATION["en"].split()
     texts = [" ".join(pick.choices(words, k=pick.randrange(40))) for _ in range(150)]

@@ -8,7 +8,7 @@ from samples import tags
 import toksmith
 from toksmith._engine.unicode import ranges
 from toksmith.audit import _data, _scan, scan
-from toksmith.audit._scan import lookalikes, tokens
+from toksmith.audit._scan import lookalikes
 
 
 def found(text, tok=None, **options):
@@ -181,7 +181,7 @@ def test_windows_and_parts_change_no_alarm(gpt2, monkeypatch):
     text = " ".join(pick.choices([*words, "жук", "plain"], [4] * 6 + [1, 40], k=2000))
     whole = scan(gpt2, text, glitches=[" plain"])
     monkeypatch.setattr(lookalikes, "_WINDOW", 97)
-    monkeypatch.setattr(tokens, "_PART", 53)
+    monkeypatch.setattr(_scan, "_PART", 53)
     assert scan(gpt2, text, glitches=[" plain"]) == whole
     assert len({alarm.kind for alarm in whole}) == 4
 

@@ -1,12 +1,14 @@
 import json
+import mimetypes
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import pytest
+from starlette.testclient import TestClient
 
 from toksmith.cost import quote
-from toksmith.web._app import LARGEST_REQUEST
+from toksmith.web._app import LARGEST_REQUEST, create_app
 
 JSON = {"Content-Type": "application/json"}
 
@@ -32,6 +34,14 @@ def ask(send):
         return json.loads(response.body)
 
     return ask
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them(monkeypatch):
+    mimetypes.init()
+    monkeypatch.setitem(mimetypes.types_map, ".js", "text/plain")
+    response = TestClient(create_app({}), "http://localhost").get("/main.js")
+    assert response.headers["Content-Type"].startswith("text/javascript")
+    assert mimetypes.guess_type("main.js")[0] == "text/plain"
 
 
 def test_it_listens_on_loopback(url):

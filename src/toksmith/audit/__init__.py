@@ -1,4 +1,4 @@
-"""Judging tokenizers: what one loses, what each language costs, and whether two are the same."""
+"""Judge tokenizers: what one loses, what each language costs, and whether two are the same."""
 
 from typing import TYPE_CHECKING
 
@@ -45,6 +45,8 @@ if TYPE_CHECKING:
     from toksmith.audit._canonical import is_canonical
     from toksmith.audit._compare import compare, named_tokenizers
     from toksmith.audit._compare.measures import (
+        Comparison,
+        Measurement,
         available_measures,
         measure_cell,
         measure_title,
@@ -52,19 +54,21 @@ if TYPE_CHECKING:
     )
     from toksmith.audit._compare.plot import plot_comparison
     from toksmith.audit._compare.report import REPORT, report
-    from toksmith.audit._compare.results import Comparison, Measurement
-    from toksmith.audit._diff import Change, Diff, Disagreement, Outcome, TokenChange, diff
-    from toksmith.audit._explain import Edge, Explanation, Stage, explain
-    from toksmith.audit._explain.wording import (
+    from toksmith.audit._diff import diff
+    from toksmith.audit._diff.results import Change, Diff, Disagreement, Outcome, TokenChange
+    from toksmith.audit._explain import explain
+    from toksmith.audit._explain.result import (
         RULE_NAMES,
+        Edge,
+        Explanation,
+        Stage,
         edge_caption,
         edge_label,
         piece_label,
         stage_caption,
     )
-    from toksmith.audit._glitches import glitch_tokens, token_usage
-    from toksmith.audit._glitches.ranking import GlitchRanking, GlitchToken
-    from toksmith.audit._glitches.usage import RareToken, TokenUsage
+    from toksmith.audit._glitches import GlitchRanking, GlitchToken, glitch_tokens
+    from toksmith.audit._glitches.usage import RareToken, TokenUsage, token_usage
     from toksmith.audit._lock import Mismatch, Verification, lock, verify
     from toksmith.audit._lock.file import Lock
     from toksmith.audit._scan import Alarm, Scanner, scan
@@ -74,16 +78,17 @@ else:
         "_audit.finding": "Finding",
         "_canonical": "is_canonical",
         "_compare": "compare named_tokenizers",
-        "_compare.measures": "available_measures measure_cell measure_title rows_by_group",
+        "_compare.measures": "Comparison Measurement available_measures measure_cell "
+        "measure_title rows_by_group",
         "_compare.plot": "plot_comparison",
         "_compare.report": "REPORT report",
-        "_compare.results": "Comparison Measurement",
-        "_diff": "Change Diff Disagreement Outcome TokenChange diff",
-        "_explain": "Edge Explanation Stage explain",
-        "_explain.wording": "RULE_NAMES edge_caption edge_label piece_label stage_caption",
-        "_glitches": "glitch_tokens token_usage",
-        "_glitches.ranking": "GlitchRanking GlitchToken",
-        "_glitches.usage": "RareToken TokenUsage",
+        "_diff": "diff",
+        "_diff.results": "Change Diff Disagreement Outcome TokenChange",
+        "_explain": "explain",
+        "_explain.result": "RULE_NAMES Edge Explanation Stage edge_caption edge_label "
+        "piece_label stage_caption",
+        "_glitches": "GlitchRanking GlitchToken glitch_tokens",
+        "_glitches.usage": "RareToken TokenUsage token_usage",
         "_lock": "Mismatch Verification lock verify",
         "_lock.file": "Lock",
         "_scan": "Alarm Scanner scan",

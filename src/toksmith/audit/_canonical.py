@@ -1,4 +1,4 @@
-"""Whether ids are what their own text encodes to."""
+"""Tell the ids that `encode` gives from other ways to spell the same text."""
 
 from collections.abc import Iterable
 from itertools import pairwise
@@ -11,9 +11,13 @@ from toksmith.errors import ArgumentError, ArgumentTypeError
 
 
 def is_canonical(tok: Tokenizer, ids: Ids) -> bool:
-    """Whether `ids` are what their own text encodes to, rather than another way to spell it.
+    """Return whether `ids` are what their own text encodes to, and not another way to spell it.
 
     Special tokens may stand anywhere, and the ones that `add_special` adds may be there or not.
+
+    >>> gpt2 = toksmith.load("gpt2")
+    >>> toksmith.audit.is_canonical(gpt2, gpt2.encode("Hello ") + gpt2.encode("world"))
+    False
     """
     check_tokenizer(tok)
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable):
@@ -32,7 +36,7 @@ def is_canonical(tok: Tokenizer, ids: Ids) -> bool:
 
 
 def _has_canonical_runs(tok: Tokenizer, ids: list[int]) -> bool:
-    """No token crosses a special one, so each run between two is judged by itself."""
+    """Judge each run of ids between special tokens by itself, since no token crosses one."""
     names = {token_id: text for text, token_id in tok.special_tokens.items()}
     places = [-1, *(i for i, token_id in enumerate(ids) if token_id in names), len(ids)]
     return all(
@@ -43,7 +47,7 @@ def _has_canonical_runs(tok: Tokenizer, ids: list[int]) -> bool:
 
 
 def _is_run(tok: Tokenizer, run: list[int], special: str) -> bool:
-    """`special` is the token before the run, if any."""
+    """Return whether some text encodes to `run` after the token `special`, which may be ""."""
     data, opening = tok.decode_bytes(run), special.encode()
     # A decoder takes a space off the start for the prefix, though the text may have had it.
     texts = [data, b" " + data]

@@ -1,6 +1,5 @@
-"""The routes, and the guards around them."""
+"""The playground's routes, and the guards around them."""
 
-import mimetypes
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
@@ -36,10 +35,8 @@ _HEADERS = {
 
 
 def create_app(named: Mapping[str, Tokenizer]) -> Starlette:
-    """A request names a tokenizer by its place here, so none can make the server load another."""
+    """Build the app. A request picks a tokenizer by its index, so none can load another."""
     tokenizers = list(named.values())
-    # Windows' registry often says text/plain, which browsers refuse to run.
-    mimetypes.add_type("text/javascript", ".js")
 
     async def describe(_request: Request) -> Response:
         return _json(
@@ -85,4 +82,7 @@ async def _add_headers(
 ) -> Response:
     response = await respond(request)
     response.headers.update(_HEADERS)
+    if response.status_code == 200 and request.url.path.endswith(".js"):
+        # Windows' registry often says text/plain, which browsers refuse to run.
+        response.headers["Content-Type"] = "text/javascript; charset=utf-8"
     return response

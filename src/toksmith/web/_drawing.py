@@ -1,4 +1,4 @@
-"""Tokens, words and chunks as the page draws them: with nothing hidden in their text."""
+"""Describe tokens, words and chunks for the page to draw, with nothing hidden in their text."""
 
 import codecs
 from collections.abc import Iterable
@@ -16,7 +16,10 @@ token_bytes = lru_cache(maxsize=16)(Tokenizer.token_bytes)
 
 
 def tokens(tok: Tokenizer, ids: Iterable[int]) -> list[dict[str, object]]:
-    """A token's text is the characters that it completes, so that any script stays readable."""
+    """Describe each token.
+
+    Its text is the characters that it completes, so any script is legible.
+    """
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
     drawn = []
     for token_id in ids:
@@ -64,11 +67,11 @@ def word(tok: Tokenizer, explained: Explanation) -> dict[str, object]:
     }
 
 
-def chunk(piece: Chunk, last_end: int) -> dict[str, object]:
-    shared = max(last_end - piece.start, 0)
-    return piece._asdict() | {
-        "overlap": _lines(_shortened(piece.text[:shared], _LONGEST_TEXT), "\n"),
-        "text": _lines(_shortened(piece.text[shared:], _LONGEST_TEXT), "\n"),
+def chunk(cut: Chunk, last_end: int) -> dict[str, object]:
+    shared = max(last_end - cut.start, 0)
+    return cut._asdict() | {
+        "overlap": _lines(_shortened(cut.text[:shared], _LONGEST_TEXT), "\n"),
+        "text": _lines(_shortened(cut.text[shared:], _LONGEST_TEXT), "\n"),
     }
 
 

@@ -1,5 +1,6 @@
-"""What the page can ask about a tokenizer. Each answer is cut down to what a page can draw."""
+"""The questions that the page can ask about a tokenizer. Long answers come a page at a time."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Annotated, TypeAlias
 
@@ -9,9 +10,11 @@ from toksmith import audit, chat
 from toksmith._core import Tokenizer, inner
 from toksmith._support import visible
 from toksmith.audit import RULE_NAMES, measure_cell
+from toksmith.cost import Model, quote
+from toksmith.errors import ArgumentError, MissingExtraError
 from toksmith.fit import chunk
 from toksmith.spec import unknown_id
-from toksmith.web import _drawing, _prices, _search
+from toksmith.web import _drawing
 
 _Index: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 
@@ -19,16 +22,18 @@ _TOKENS_A_PAGE = 1000
 _CHUNKS_A_PAGE = 20
 _PIECES_A_PAGE = 50
 
+_ROUND_PRICE = "1"
+
 
 class _Question(msgspec.Struct, tag_field="view", tag=str.lower, rename="camel", kw_only=True):
     tokenizer: _Index
     page: _Index = 0
 
     def paged(self, total: int, size: int) -> tuple[slice, dict[str, int]]:
-        """The rows of the page, or of the last if there are fewer, and what its buttons need."""
+        """Return the slice for the page, or for the last if there are fewer, and its numbers."""
         page = min(self.page, max(total - 1, 0) // size)
-        rows = slice(page * size, min((page + 1) * size, total))
-        return rows, {"page": page, "start": rows.start, "end": rows.stop, "total": total}
+        shown = slice(page * size, min((page + 1) * size, total))
+        return shown, {"page": page, "start": shown.start, "end": shown.stop, "total": total}
 
 
 class Tokens(_Question):
@@ -38,14 +43,14 @@ class Tokens(_Question):
 
     def answer(self, tok: Tokenizer) -> object:
         ids = tok.encode_array(self.text, parse_special=self.parse_special)
-        rows, paging = self.paged(len(ids), _TOKENS_A_PAGE)
+        shown, paging = self.paged(len(ids), _TOKENS_A_PAGE)
         before, after = map(len, inner(tok).wrapping)
         return paging | {
-            "tokens": _drawing.tokens(tok, ids[rows].tolist()),
+            "tokens": _drawing.tokens(tok, ids[shown].tolist()),
             "textTokens": (before, len(ids) - after),
             "bytes": len(self.text.encode()),
             "unknown": int((ids == unknown_id(tok.spec.model)).sum()),
-            "cost": _prices.cost(tok, len(ids), self.price),
+            "cost": _cost(tok, len(ids), self.price),
         }
 
 
@@ -65,11 +70,11 @@ class Chat(_Question):
 
     def answer(self, tok: Tokenizer) -> object:
         encoded = chat.encode(tok, self.messages, add_generation_prompt=self.prompt)
-        rows, paging = self.paged(len(encoded), _TOKENS_A_PAGE)
+        shown, paging = self.paged(len(encoded), _TOKENS_A_PAGE)
         return paging | {
-            "tokens": _drawing.tokens(tok, encoded.ids[rows]),
-            "control": encoded.control_mask[rows],
-            "assistant": encoded.assistant_mask[rows],
+            "tokens": _drawing.tokens(tok, encoded.ids[shown]),
+            "control": encoded.control_mask[shown],
+            "assistant": encoded.assistant_mask[shown],
             "controlTotal": sum(encoded.control_mask),
             "assistantTotal": sum(encoded.assistant_mask),
         }
@@ -82,10 +87,10 @@ class Chunks(_Question):
 
     def answer(self, tok: Tokenizer) -> object:
         chunks = chunk(tok, self.text, self.max_tokens, self.overlap)
-        rows, paging = self.paged(len(chunks), _CHUNKS_A_PAGE)
+        shown, paging = self.paged(len(chunks), _CHUNKS_A_PAGE)
         drawn = [
             _drawing.chunk(chunks[i], chunks[i - 1].end if i else 0)
-            for i in range(rows.start, rows.stop)
+            for i in range(shown.start, shown.stop)
         ]
         return paging | {"chunks": drawn}
 
@@ -99,9 +104,9 @@ class Vocabulary(_Question):
     query: Annotated[str, msgspec.Meta(max_length=1000)]
 
     def answer(self, tok: Tokenizer) -> object:
-        ids = _search.search(tok, self.query)
-        rows, paging = self.paged(len(ids), _PIECES_A_PAGE)
-        return paging | {"tokens": [_drawing.alone(tok, token_id) for token_id in ids[rows]]}
+        ids = _search(tok, self.query)
+        shown, paging = self.paged(len(ids), _PIECES_A_PAGE)
+        return paging | {"tokens": [_drawing.alone(tok, token_id) for token_id in ids[shown]]}
 
 
 Question: TypeAlias = Tokens | Word | Chat | Chunks | Languages | Vocabulary
@@ -109,7 +114,7 @@ Question: TypeAlias = Tokens | Word | Chat | Chunks | Languages | Vocabulary
 
 @lru_cache(maxsize=16)
 def _languages(tok: Tokenizer, name: str | None) -> object:
-    """The notes have the name in them, and tokenizers with two names can be equal."""
+    """Compare the languages. `name` is in the cache's key, since the notes quote it."""
     comparison = audit.compare({visible(name or "tokenizer"): tok})
     rows = [
         {
@@ -122,3 +127,55 @@ def _languages(tok: Tokenizer, name: str | None) -> object:
         for row in comparison.rows
     ]
     return {"rows": rows, "notes": comparison.notes, "credit": comparison.credit}
+
+
+def _cost(tok: Tokenizer, tokens: int, price: str) -> dict[str, object]:
+    """Price a number of input tokens. `price` is dollars for a million, or a model's name.
+
+    With none, it is that of the model that the tokenizer was loaded as, or else a round figure.
+    """
+    price = price.strip().removeprefix("$")
+    for wanted in [price] if price else [tok.name or "", _ROUND_PRICE]:
+        if model := _model(tok, wanted):
+            quoted = quote(model, tokens)
+            return {
+                "dollars": quoted.total_cost,
+                "basis": model.name,
+                "isRough": quoted.is_estimate,
+            }
+    return {"basis": "Give dollars, or a model that the extra toksmith[cost] lists."}
+
+
+@lru_cache(maxsize=256)
+def _model(tok: Tokenizer, price: str) -> Model | None:
+    with suppress(ValueError):
+        rate = float(price)
+        return Model(f"${rate:g} a million", input_price=rate, tokenizer=tok)
+    with suppress(ArgumentError, MissingExtraError):
+        return Model(visible(price), tokenizer=tok)
+    return None
+
+
+def _search(tok: Tokenizer, query: str) -> list[int]:
+    """Find the token with this id, then those that hold this text in any case, the shortest first.
+
+    With no query it is every token, the longest words first: they tell of the training text.
+    """
+    texts = _texts(tok)
+    if not query:
+        return sorted(texts, key=lambda token_id: texts[token_id].strip().isalpha())[::-1]
+    wanted = query.casefold()
+    ids = [token_id for token_id, text in texts.items() if wanted in text]
+    named = int(query) if query.strip().isdecimal() else tok.token_to_id(query)
+    return [named, *(i for i in ids if i != named)] if named is not None and named in texts else ids
+
+
+@lru_cache(maxsize=16)
+def _texts(tok: Tokenizer) -> dict[int, str]:
+    """In the order of their lengths."""
+    texts = {
+        token_id: (data.decode(errors="ignore") if data else tok.id_to_token(token_id)).casefold()
+        for token_id, data in enumerate(_drawing.token_bytes(tok))
+        if data is not None
+    }
+    return dict(sorted(texts.items(), key=lambda item: len(item[1])))

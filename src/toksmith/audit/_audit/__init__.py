@@ -1,4 +1,4 @@
-"""Checking one tokenizer. The checks are in the modules here, and each yields findings."""
+"""Audit one tokenizer. The checks are in the modules of this package, and each yields findings."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import PathName, Paths
 from toksmith.audit._audit import (
     embedding,
-    glitches,
     round_trip,
     sidecars,
     special,
@@ -19,10 +18,9 @@ from toksmith.audit._audit import (
 )
 from toksmith.audit._audit.embedding import ModelConfig, Shape
 from toksmith.audit._audit.finding import Finding, Severity
-from toksmith.audit._glitches import documents_in, ranking, usage
-from toksmith.audit._glitches.ranking import GlitchRanking
+from toksmith.audit._glitches import GlitchRanking, rank
 from toksmith.audit._glitches.safetensors import find_embeddings
-from toksmith.audit._glitches.usage import TokenUsage
+from toksmith.audit._glitches.usage import TokenUsage, count_usage, documents_in
 from toksmith.audit._reach import reach
 
 _CHECKS = (
@@ -46,11 +44,12 @@ _CHECKS_OF_FILES = (sidecars.moved_tokens, sidecars.invented_tokens, sidecars.fl
 
 @dataclass(frozen=True)
 class Audit:
-    """What `audit` found. Iterating gives its `findings`."""
+    """The result of `audit`. Iterating over it gives its `findings`."""
 
     findings: list[Finding]
     """The errors, then the warnings, then the rest."""
     glitches: GlitchRanking | None
+    """None unless `weights` were given, as `usage` is without a `corpus`."""
     usage: TokenUsage | None
 
     def __iter__(self) -> Iterator[Finding]:
@@ -71,11 +70,19 @@ def audit(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Audit:
-    """What a tokenizer loses, wastes or contradicts.
+    """Check a tokenizer for text that it loses, ids that it wastes, and files that disagree.
 
-    `config` is a model's config.json, by default the one that was loaded with the tokenizer.
-    `weights`, `tensor` and `top` are as for `glitch_tokens`. `corpus` names files, and it and the
-    other arguments are as for `token_usage`.
+    `tok` is a Tokenizer, or anything that `load` takes. Give a folder or a hub id to have its
+    config files checked too. `config` is the model's config.json, as a path or a dict; by default
+    it is the one that was loaded with the tokenizer.
+
+    With `weights`, the audit also ranks glitch tokens: see `glitch_tokens` for `tensor` and `top`.
+    With `corpus`, which names files, it lists the tokens that they lack: see `token_usage` for the
+    other arguments. docs/auditing.md lists every check.
+
+    >>> findings = {finding.check: finding for finding in toksmith.audit.audit("gpt2")}
+    >>> findings["indentation"].severity, findings["indentation"].message
+    ('info', 'Indentation takes a token for each space.')
     """
     tok = as_tokenizer(tok)
     files = sidecars.read_files(tok)
@@ -101,11 +108,11 @@ def audit(
         matrix = embeddings.input
         shapes = [shape for shape in shapes if shape.rows != matrix.rows]
         shapes.append(Shape(matrix.name, matrix.rows, matrix.width))
-        ranked = ranking.rank(tok, embeddings, reached, top)
-        findings += glitches.untrained(tok, ranked)
+        ranked = rank(tok, embeddings, reached, top)
+        findings += vocabulary.untrained(tok, ranked)
     if read is not None:
-        counted = usage.count(tok, read, rare, threads)
-        findings += glitches.unused(tok, counted)
+        counted = count_usage(tok, read, rare, threads)
+        findings += vocabulary.unused(tok, counted)
     findings += chain.from_iterable(embedding.enough_rows(tok, shape) for shape in shapes)
     findings += embedding.size(tok, shapes)
     findings.sort(key=lambda finding: get_args(Severity).index(finding.severity))

@@ -1,4 +1,4 @@
-"""The embedding's size, and whether a model's config.json goes with the tokenizer."""
+"""Checks of the embedding's size, and of whether a model's config.json suits the tokenizer."""
 
 import json
 import os
@@ -72,7 +72,7 @@ def _language_part(config: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def shape_in(config: Mapping[str, Any]) -> Shape:
-    """embedding_size is ALBERT's width, but OLMo's rows."""
+    """Read the embedding's shape. `embedding_size` is the width in ALBERT, but the rows in OLMo."""
     sizes = {k: v for k, v in _language_part(config).items() if type(v) is int and 0 < v < 2**63}
     is_rows = sizes.get("embedding_size", 0) >= sizes.get("vocab_size", 1 << 32)
     rows = next((sizes[key] for key in _ROWS[not is_rows :] if key in sizes), None)
@@ -81,7 +81,7 @@ def shape_in(config: Mapping[str, Any]) -> Shape:
 
 
 def size(tok: Tokenizer, shapes: list[Shape]) -> Iterator[Finding]:
-    """The last of the shapes is the best known."""
+    """Report the embedding's size. Where the shapes disagree, the last one is trusted."""
     rows = next((shape.rows for shape in reversed(shapes) if shape.rows), tok.vocab_size)
     known = next((shape.width for shape in reversed(shapes) if shape.width), None)
     width = known or _USUAL_WIDTH

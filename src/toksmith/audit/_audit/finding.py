@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""The Finding that a check reports, and the wording of its examples."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -39,11 +39,11 @@ def named(tok: Tokenizer, token_id: int) -> str:
 
 def some(items: Sequence[str], total: int | None = None) -> str:
     more = (total or len(items)) - min(len(items), _MOST_SHOWN)
-    return ", ".join(items[:_MOST_SHOWN]) + f" and {more:,} more" * (more > 0)
+    return ", ".join(items[:_MOST_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def some_tokens(tok: Tokenizer, ids: Sequence[int]) -> str:
-    """Byte-level pieces are shown as their text, and others as the vocabulary spells them."""
+    """List the first few tokens: as text if they are byte-level, and otherwise as pieces."""
     shown = ids[:_MOST_SHOWN]
     if not is_byte_level(tok.spec):
         return some([named(tok, i) for i in shown], len(ids))

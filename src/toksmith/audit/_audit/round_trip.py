@@ -1,4 +1,4 @@
-"""What doesn't come back from `decode(encode(text))`, and which step loses it."""
+"""Checks of what doesn't come back from `decode(encode(text))`, and of which step loses it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -104,7 +104,7 @@ class _Loss(NamedTuple):
 
 
 def round_trip(tok: Tokenizer) -> Iterator[Finding]:
-    """One finding for each step that loses something."""
+    """Report each step that loses some of a fixed set of short texts."""
     vanishing = set(_vanishing(tok.spec))
     losses: dict[tuple[str, _Cause], dict[str, str]] = defaultdict(dict)
     for kind, text in _probes(tok.spec):
@@ -115,7 +115,7 @@ def round_trip(tok: Tokenizer) -> Iterator[Finding]:
             continue
         # What fails on plain words fails on everything.
         kinds = [_PLAIN] if _PLAIN in examples else list(examples)
-        listed = ", ".join(kinds[:-1]) + " and " * (len(kinds) > 1) + kinds[-1]
+        listed = f"{', '.join(kinds[:-1])} and {kinds[-1]}" if len(kinds) > 1 else kinds[0]
         example = some([examples[kind] for kind in kinds])
         message = f"The {step} {cause.verb} {listed}."
         yield Finding(cause.severity, cause.check, message, example, cause.advice)
@@ -155,7 +155,7 @@ def _loss(tok: Tokenizer, kind: str, text: str) -> _Loss | None:
 
 
 def _by_step(spec: Spec, kind: str, text: str, other: str) -> _Loss | None:
-    """A text is lost at the first step after which it is the same as another."""
+    """Blame the loss on the first step after which `text` and `other` are the same."""
     for role, steps in [("normalizer", spec.normalizers), ("splitter", spec.splitters)]:
         names = [type(step).__name__ for step in steps]
         for count, name in enumerate(names, 1):
@@ -164,7 +164,7 @@ def _by_step(spec: Spec, kind: str, text: str, other: str) -> _Loss | None:
             if words_after(text, normalizers, splitters) == words_after(
                 other, normalizers, splitters
             ):
-                number = f" (number {count})" * (names.count(name) > 1)
+                number = f" (number {count})" if names.count(name) > 1 else ""
                 cause = _COMPOSES if name == "NFC" else _MARKS if kind in _MARKING else _CHANGES
                 return _Loss(f"{role} {name}{number}", cause, kind, _change(text, other))
     return None
@@ -177,7 +177,7 @@ def _is_dropped(spec: Spec, text: str) -> bool:
     falls_back = has_byte_fallback(spec.model)
     pieces = set(spec.model.pieces)
     return any(
-        prefix * (i > 0) + character + suffix * (i == len(word) - 1) not in pieces
+        (prefix if i else "") + character + (suffix if i == len(word) - 1 else "") not in pieces
         and not (falls_back and all(BYTE_PIECES[byte] in pieces for byte in character.encode()))
         for word in words_after(text, spec.normalizers, spec.splitters)
         for i, character in enumerate(word)
@@ -185,7 +185,7 @@ def _is_dropped(spec: Spec, text: str) -> bool:
 
 
 def _change(text: str, back: str) -> str:
-    """An accent that only moves into or out of its letter would look the same."""
+    """Show a text and what came back. Combining accents are escaped, or both could look alike."""
     marks = {0x301: r"\u0301", 0x308: r"\u0308"}
     return f"{quoted(text)} → {quoted(back)}".translate(marks)
 
@@ -222,7 +222,7 @@ def _character_with(byte: int) -> str:
 
 
 def swallowed_spaces(tok: Tokenizer) -> Iterator[Finding]:
-    """A mask token does so by design."""
+    """Report added tokens that take the whitespace beside them. A mask token is meant to."""
     tokens = [
         t for t in tok.spec.added_tokens if (t.lstrip or t.rstrip) and "mask" not in t.text.lower()
     ]

@@ -1,4 +1,4 @@
-"""Where tokenizer_config.json disagrees with the tokenizer's own file.
+"""Checks of where tokenizer_config.json disagrees with the tokenizer's own file.
 
 A Spec holds only the outcome of such a dispute, so the files are read again.
 """
@@ -23,7 +23,7 @@ class _Added(msgspec.Struct):
 
 
 class _File(msgspec.Struct):
-    """A tokenizer.json: no other format has a model."""
+    """The fields of a tokenizer.json that matter here. No other format has `model`."""
 
     model: msgspec.Raw
     added_tokens: list[_Added] = []
@@ -36,7 +36,7 @@ class Files(NamedTuple):
 
 
 def read_files(tok: Tokenizer) -> Files:
-    """Those that `tok` was loaded from, as far as they are still there."""
+    """Read the files that `tok` was loaded from, as far as they are still there."""
     contents, added = {}, None
     if source := inner(tok).source:
         with suppress(OSError, ValueError, msgspec.DecodeError):

@@ -1,4 +1,4 @@
-"""Special tokens, their roles, and what a file says about padding and truncation."""
+"""Checks of special tokens, their roles, and a file's saved padding and truncation."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +14,7 @@ _GREETING = [{"role": "user", "content": "Hi"}]
 
 
 def missing_roles(tok: Tokenizer) -> Iterator[Finding]:
-    """An encoder ends its texts with SEP, and many models have no BOS, so only these two count."""
+    """Report a missing EOS or padding token. An encoder's SEP counts as its EOS."""
     roles = tok.spec.config.roles
     specials = sorted(tok.special_tokens.values())
     example = f"its special tokens: {some_tokens(tok, specials) or 'none'}"
@@ -114,7 +114,7 @@ def double_bos(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def _chat_ids(tok: Tokenizer, template: str) -> list[int]:
-    """Nothing for a template that needs more than a greeting, such as tools."""
+    """Encode a greeting as a chat, or return no ids if the template needs more, such as tools."""
     from toksmith import chat
 
     with suppress(ToksmithError):

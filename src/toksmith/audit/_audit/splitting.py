@@ -1,4 +1,4 @@
-"""How digits, indentation and spaces are split."""
+"""Checks of how digits, indentation and spaces are split."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -40,14 +40,14 @@ def indentation(tok: Tokenizer) -> Iterator[Finding]:
     if not _knows(tok, "a b") or try_encode(tok, "\n\t") is None:
         return
     indents = {"4 spaces": " " * 4, "8 spaces": " " * 8, "16 spaces": " " * 16, "2 tabs": "\t\t"}
-    flat, *rows = (try_encode(tok, f"a\n{indent}b") or [] for indent in ["", *indents.values()])
+    flat, *deeper = (try_encode(tok, f"a\n{indent}b") or [] for indent in ["", *indents.values()])
     example = ", ".join(
-        f"{name}: {len(ids) - len(flat):+}" for name, ids in zip(indents, rows, strict=True)
+        f"{name}: {len(ids) - len(flat):+}" for name, ids in zip(indents, deeper, strict=True)
     )
-    if rows[0] == rows[2]:
+    if deeper[0] == deeper[2]:
         message = "Indentation is lost: its depth changes no token."
         advice = "Don't use it for Python, YAML or other text whose layout has meaning."
-    elif len(rows[2]) - len(rows[1]) >= 8:
+    elif len(deeper[2]) - len(deeper[1]) >= 8:
         message = "Indentation takes a token for each space."
         advice = "Code costs far more than it needs to. "
         if _can_learn_runs(tok.spec):
@@ -63,7 +63,7 @@ def indentation(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def _can_learn_runs(spec: Spec) -> bool:
-    """Whether the model joins characters, and gets a run of spaces in one word."""
+    """Return whether the model joins characters, and gets a run of spaces in one word."""
     indented = words_after(f"a\n{' ' * 16}b", spec.normalizers, spec.splitters)
     return len(indented) < 16 and not isinstance(spec.model, Characters)
 
@@ -93,7 +93,7 @@ def spaces(tok: Tokenizer) -> Iterator[Finding]:
 
 
 def _knows(tok: Tokenizer, text: str) -> bool:
-    """Whether the text has tokens to speak of. If not, the round trip tells what is lost."""
+    """Return whether every character of the text has a token other than the unknown one."""
     ids = try_encode(tok, text)
     if not ids or unknown_id(tok.spec.model) in ids:
         return False

@@ -1,7 +1,7 @@
-"""Setting tokenizers side by side."""
+"""Measure several tokenizers on the same documents."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, tee, zip_longest
 from pathlib import PurePath
@@ -13,10 +13,8 @@ from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import Paths, as_paths, at_least, in_order
 from toksmith.audit import _data
 from toksmith.audit._compare import groups
-from toksmith.audit._compare.notes import notes
-from toksmith.audit._compare.results import Comparison
-from toksmith.audit._compare.sample import LongSample, Sample
-from toksmith.audit._compare.tally import Meter
+from toksmith.audit._compare.measures import SLIGHT_LOSS, Comparison, Measurement
+from toksmith.audit._compare.tally import LongSample, Meter, Sample
 from toksmith.errors import ArgumentError
 
 _Tokenizers: TypeAlias = Loadable | Iterable[Loadable] | Mapping[str, Loadable]
@@ -31,6 +29,9 @@ _PER_DOCUMENT = 50
 """What a document counts for in a batch beside its characters, so that empty ones fill it too."""
 _BLOCK = 1 << 16
 """A document that is longer than a batch goes in blocks this small, since `tee` keeps dozens."""
+
+_FORM_MATTERS = 1.1
+_MOST_NAMED = 4
 
 
 def compare(
@@ -48,12 +49,24 @@ def compare(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """What `texts` or `files` cost in each tokenizer, and what each loses of them.
+    """Measure how many tokens the same text takes in each tokenizer, and how much each loses.
 
-    With neither, the text is the Universal Declaration of Human Rights, in all of its 63 languages
-    or in `languages`. `by` is "language", "script" or "file"; the keys of a mapping of `texts` are
-    languages. A premium is over the group `baseline`, by default English, which the others must
-    translate. `limit` is a length in tokens that documents should fit in.
+    `tokenizers` are Tokenizers, or anything that `load` takes; a mapping gives them names. The text
+    is `texts` (a list, or a mapping from languages to texts) or the documents in `files`. With
+    neither, it is the Universal Declaration of Human Rights, in all of its 63 languages or in
+    `languages`.
+
+    `by` groups the documents by "language", "script" or "file". A group's premium is its tokens as
+    a multiple of those of the group `baseline`, by default English, which the others must
+    translate. `limit` is a length in tokens that documents should fit in. In records, `field` names
+    the text and `language_field` its language.
+
+    >>> comparison = toksmith.audit.compare("gpt2", languages=["en", "hi"])
+    >>> round(comparison.row("gpt2", "Hindi").premium, 1)
+    8.3
+    >>> texts = {"en": "Good morning", "cy": "Bore da"}
+    >>> [row.tokens for row in toksmith.audit.compare(["gpt2", "bytes"], texts).rows]
+    [2, 12, 3, 7]
     """
     limit = None if limit is None else at_least(0, "limit", limit)
     by = _grouping(by, texts, files, languages)
@@ -88,7 +101,7 @@ def compare(
             [meter.measurement(g, names.get(g, g), meter.tally([g]), cost, limit) for g in sizes]
         )
         totals.append(meter.measurement("all", "all", meter.tally(list(sizes)), cost, limit))
-    remarks = list(notes(columns))
+    remarks = list(_notes(columns))
     if baseline is not None and not names:
         remarks.append(f"The premium holds only if each {by}'s documents translate {baseline}'s.")
     return Comparison(
@@ -104,7 +117,7 @@ def compare(
 
 
 def _grouping(by: str | None, texts: object, files: object, languages: object) -> str:
-    """The first that suits the input is the default."""
+    """Check that `by` suits the input, or choose the default for that input."""
     if sum(given is not None for given in (texts, files, languages)) > 1:
         raise ArgumentError(
             "give only one of texts, files and languages, which chooses among the Declaration's."
@@ -123,7 +136,7 @@ def _grouping(by: str | None, texts: object, files: object, languages: object) -
 
 
 def named_tokenizers(given: _Tokenizers) -> dict[str, Tokenizer]:
-    """Those whose short names clash go by their paths, or else get a number."""
+    """Load the tokenizers and name each. Where names clash, use the paths, or add a number."""
     if isinstance(given, Mapping):
         named = {str(name): as_tokenizer(source) for name, source in given.items()}
     else:
@@ -145,7 +158,7 @@ def _translations(
     every = _data.declaration()
 
     def find(language: str) -> list[_data.Translation]:
-        """By its code or name, or the start of one: "zh" and "chinese" give both of those."""
+        """Find a language by its code or name. "zh" and "chinese" each give both scripts."""
         wanted = str(language).strip().lower().replace("_", "-")
         found = [
             each
@@ -163,7 +176,7 @@ def _translations(
 
 
 def _measure(meters: Sequence[Meter], documents: groups.Grouped) -> Counter[str]:
-    """Gives how many documents each group has, in the order in which the groups came."""
+    """Feed the documents to the meters, and count each group's, in order of first appearance."""
     sizes: Counter[str] = Counter()
     batch, size = defaultdict(list), 0
     for group, document in documents:
@@ -190,7 +203,7 @@ def _measure_batch(meters: Sequence[Meter], batch: Mapping[str, list[str]]) -> N
 
 
 def _measure_long(meters: Sequence[Meter], group: str, document: Document) -> None:
-    """The meters take turns, so that the document is read once and little of it is held."""
+    """Measure one long document. The meters take turns, so that little of it is held at once."""
     texts = [document] if isinstance(document, str) else document
     blocks = (text[at : at + _BLOCK] for text in texts for at in range(0, len(text), _BLOCK))
     sample = LongSample()
@@ -200,7 +213,7 @@ def _measure_long(meters: Sequence[Meter], group: str, document: Document) -> No
 
 
 def _baseline(wanted: str | None, sizes: Counter[str]) -> str | None:
-    """Unless one is named: English, if the groups have the one size that translations would."""
+    """Check the named baseline, or choose English if the groups are all of one size."""
     if wanted is None:
         english = (g for g in sizes if PurePath(g).name.lower().split(".")[0] in _ENGLISH)
         return next(english, None) if len(set(sizes.values())) == 1 else None
@@ -208,3 +221,36 @@ def _baseline(wanted: str | None, sizes: Counter[str]) -> str | None:
         some = ", ".join(list(sizes)[:20])
         raise ArgumentError(f"the baseline {wanted!r} is not one of the groups: {some}.")
     return wanted
+
+
+def _notes(columns: Sequence[Sequence[Measurement]]) -> Iterator[str]:
+    """Say where lost text or the Unicode form skews the figures. Each column is one tokenizer's."""
+    for rows in columns:
+        losses = [
+            (row.lost_rate, f"{row.lost_rate:.1%} of {row.name}{_unknown(row)}")
+            for row in rows
+            if row.lost_rate >= SLIGHT_LOSS
+        ]
+        if losses:
+            yield f"{rows[0].tokenizer} loses text, so its counts are too low: {_worst(losses)}."
+    whole = [row for rows in columns for row in rows if row.nfc_tokens and not row.loses_text]
+    forms = {"As it is stored, the text takes": "tokens", "In NFD it would take": "nfd_tokens"}
+    for opening, field in forms.items():
+        ratios = [
+            (ratio, f"{ratio:.1f} times for {row.name} in {row.tokenizer}")
+            for row in whole
+            if (ratio := getattr(row, field) / row.nfc_tokens) >= _FORM_MATTERS
+        ]
+        if ratios:
+            yield f"The Unicode form matters. {opening} more tokens than in NFC: {_worst(ratios)}."
+
+
+def _unknown(row: Measurement) -> str:
+    return f" ({row.unknown_rate:.0%} of the tokens unknown)" if row.unknown_rate >= 0.01 else ""
+
+
+def _worst(cases: list[tuple[float, str]]) -> str:
+    phrases = [phrase for _, phrase in sorted(cases, reverse=True)[:_MOST_NAMED]]
+    if len(cases) > _MOST_NAMED:
+        phrases.append(f"and {len(cases) - _MOST_NAMED:,} lesser cases")
+    return "; ".join(phrases)

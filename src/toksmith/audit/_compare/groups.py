@@ -1,4 +1,4 @@
-"""The documents to compare on, each with the name of its group."""
+"""Read the documents to compare on, and pair each with the name of its group."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -30,7 +30,7 @@ _SAMPLED = 2000
 
 
 def of_texts(texts: Texts) -> Grouped:
-    """A mapping's keys are the groups."""
+    """Pair each text with its key in the mapping. A plain list is one group."""
     for group, members in texts.items() if isinstance(texts, Mapping) else [("texts", texts)]:
         is_one = isinstance(members, str | bytes) or not isinstance(members, Iterable)
         for text in [members] if is_one else members:
@@ -47,7 +47,7 @@ def of_file(file: File, field: str | None, encoding: str, progress: Progress | N
 def of_records(
     file: File, field: str | None, encoding: str, progress: Progress | None, *, language_field: str
 ) -> Grouped:
-    """The group is the language that each record names."""
+    """Pair each record's text with the language that the record names."""
     file = identified(file, field, encoding)
     if file.format(field) == "text":
         raise ArgumentError(
@@ -73,7 +73,7 @@ def _string(record: Record, field: str, option: str) -> str:
 
 
 def by_language(documents: Grouped) -> Grouped:
-    """Labels that differ only in case, form or padding are one, spelled as the first was."""
+    """Join the groups whose labels differ only in case, form or padding, under the first label."""
     spellings: dict[str, str] = {}
     for label, text in documents:
         key = unicodedata.normalize("NFKC", label.strip()[:_LONGEST_LABEL]).casefold()
@@ -81,7 +81,7 @@ def by_language(documents: Grouped) -> Grouped:
 
 
 def by_script(documents: Grouped) -> Grouped:
-    """A document that comes in blocks goes by its first."""
+    """Regroup the documents by script. One that comes in blocks is judged by its first block."""
     for _, document in documents:
         if isinstance(document, str):
             yield main_script(document), document
@@ -91,7 +91,7 @@ def by_script(documents: Grouped) -> Grouped:
 
 
 def main_script(text: str) -> str:
-    """The script that most of a text's letters are in. Han with kana is "Japanese"."""
+    """Name the script that most of a text's letters are in. Han with kana is "Japanese"."""
     if text.isascii():
         return "Latin" if text.lower() != text.upper() else "no letters"
     names, numbers = _data.scripts()

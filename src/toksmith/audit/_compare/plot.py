@@ -1,23 +1,22 @@
-"""A comparison as a chart: a line for each group, with a mark for each tokenizer."""
+"""Draw a comparison as a chart: a line for each group, with a mark for each tokenizer."""
 
 from itertools import cycle
 from statistics import fmean
 
-from matplotlib import rc_context, ticker
+from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from toksmith._support import visible
 from toksmith.audit._compare import measures
-from toksmith.audit._compare.results import Comparison, Measurement
+from toksmith.audit._compare.measures import Comparison, Measurement
 
 _MOST_GROUPS = 80
 _LONGEST_LABEL = 40
 
 
-@rc_context({"text.parse_math": False})  # a file's name may hold dollar signs
 def plot_comparison(comparison: Comparison, measure: str) -> Figure:
-    """What loses text gets no place on the scale. It is marked in a panel at the side."""
+    """Draw one measure. A tokenizer that loses a group's text is marked in a side panel instead."""
     every = sorted(measures.rows_by_group(comparison), key=lambda rows: _mean(rows, measure))
     groups = every[-_MOST_GROUPS:]
     names = comparison.tokenizers
@@ -41,16 +40,18 @@ def plot_comparison(comparison: Comparison, measure: str) -> Figure:
         losing = [line for line, row in enumerate(column) if row.loses_text]
         side.plot([number] * len(losing), losing, **style)
 
-    part = f", the highest {len(groups)} of {len(every):,}" * (len(groups) < len(every))
-    axes.set_title(
-        f"{_label(measures.measure_title(comparison, measure), 80)}, by {comparison.by}{part}"
-    )
-    axes.set_yticks(range(len(groups)), [_label(rows[0].name) for rows in groups], fontsize=8)
+    part = f", the highest {len(groups)} of {len(every):,}" if len(groups) < len(every) else ""
+    title = f"{_label(measures.measure_title(comparison, measure), 80)}, by {comparison.by}{part}"
+    axes.set_title(title, parse_math=False)  # a file's name may hold dollar signs
+    ticks = [_label(rows[0].name) for rows in groups]
+    axes.set_yticks(range(len(groups)), ticks, fontsize=8, parse_math=False)
     axes.set_ylim(len(groups) - 0.4, -0.6)
     axes.grid(alpha=0.25)
     _scale(axes, measure, [row for rows in groups for row in rows])
     labels = list(map(_label, names))
-    figure.legend(marks, labels, loc="outside upper center", ncols=3, frameon=False)
+    legend = figure.legend(marks, labels, loc="outside upper center", ncols=3, frameon=False)
+    for text in legend.get_texts():
+        text.set_parse_math(False)
     return figure
 
 
@@ -72,6 +73,6 @@ def _scale(axes: Axes, measure: str, rows: list[Measurement]) -> None:
 
 
 def _label(name: str, longest: int = _LONGEST_LABEL) -> str:
-    """Paths differ at their ends."""
+    """Make a name fit for a chart. A long one keeps its end, since paths differ there."""
     label = visible(name)
     return label if len(label) <= longest else "…" + label[1 - longest :]

@@ -1,4 +1,4 @@
-"""A comparison as one HTML page, which runs no script and asks for no other file."""
+"""Write a comparison as one HTML page, which runs no script and asks for no other file."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import jinja2
 
 from toksmith._support import Kind, start_of, visible
 from toksmith.audit._compare import measures
-from toksmith.audit._compare.results import Comparison
+from toksmith.audit._compare.measures import Comparison
 
 REPORT = Kind(
     "a report that toksmith wrote",
@@ -15,7 +15,7 @@ REPORT = Kind(
 
 
 def report(comparison: Comparison, first: str) -> bytes:
-    """The measure `first` is open, and the others are folded."""
+    """Render the page, with the measure `first` open and the others folded."""
     environment = jinja2.Environment(
         autoescape=True,
         finalize=lambda value: visible(str(value)),

@@ -1,24 +1,130 @@
-"""The counts behind a measurement, which grow a batch of documents at a time."""
+"""Count what goes into a Measurement, a batch of documents at a time."""
 
+import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import chain, tee, zip_longest
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._core import Tokenizer, inner
-from toksmith.audit._compare.results import HEAVY_LOSS, Measurement
-from toksmith.audit._compare.sample import FORMS, LongSample, Sample, in_form, plain_characters
+from toksmith._engine import ranges
+from toksmith.audit import _data
+from toksmith.audit._compare.measures import HEAVY_LOSS, Measurement
 from toksmith.spec import BYTE_PIECES, has_byte_fallback, unknown_id
+
+_Form: TypeAlias = Literal["NFC", "NFD"]
+FORMS: tuple[_Form, ...] = ("NFC", "NFD")
+_SLICE = 1 << 18
 
 _MOST_UNSPACED = 0.1
 """With a larger share of characters in scripts that have no spaces, words go uncounted."""
 
 
+class Sample:
+    """A batch of one group's documents, with the counts that are the same for every tokenizer."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self.texts = texts
+        self.forms = {
+            form: [text if text.isascii() else "".join(in_form(form, [text])) for text in texts]
+            for form in FORMS
+        }
+        self.joined = "".join(texts)
+        self.characters = plain_characters("".join(map(str.strip, texts)))
+        self.counts = Counter(
+            documents=len(texts),
+            bytes=_size(self.joined),
+            words=_words(" " + " ".join(texts)),
+            **_kinds(self.characters),
+        )
+
+
+class LongSample:
+    """A Sample of one long document, which is counted as its blocks pass."""
+
+    def __init__(self) -> None:
+        self.characters: Counter[str] = Counter()
+        self.counts = Counter(documents=1)
+
+    def passing(self, blocks: Iterable[str]) -> Iterator[str]:
+        last, spaces = " ", 0  # these count only once more text has followed them
+        for block in blocks:
+            self.counts.update(bytes=_size(block), words=_words(last + block))
+            last = block[-1]
+            text = block if self.characters else block.lstrip()
+            if body := text.rstrip():
+                self.characters += plain_characters(body) + Counter({" ": spaces})
+                spaces = 0
+            spaces += len(text) - len(body)
+            yield block
+        self.counts.update(_kinds(self.characters))
+
+
+def in_form(form: _Form, blocks: Iterable[str]) -> Iterator[str]:
+    """Normalize a text in short stretches, since Python sorts combining marks in quadratic time."""
+    unfinished = ""
+    for block in blocks:
+        *stretches, unfinished = _stretch().findall(unfinished + block)
+        yield "".join([unicodedata.normalize(form, stretch) for stretch in stretches])
+    yield unicodedata.normalize(form, unfinished)
+
+
+@cache
+def _stretch() -> re.Pattern[str]:
+    """Compile a pattern for up to 200 characters, which keeps letters with their marks."""
+    hangul_vowels_and_finals = (0x1160, 0x1200)
+    combining = _data.in_brackets([*ranges("M"), hangul_vowels_and_finals])
+    return re.compile(f".{{1,200}}(?![{combining}])|.{{1,200}}", re.DOTALL)
+
+
+def plain_characters(text: str) -> Counter[str]:
+    """Count each character, whatever its case, its Unicode form or its kind of space."""
+    found: Counter[str] = Counter()
+    for start in range(0, len(text), _SLICE):
+        times = np.bincount(_data.code_points(text[start : start + _SLICE]))
+        codes = np.flatnonzero(times)
+        for code, count in zip(codes.tolist(), times[codes].tolist(), strict=True):
+            for character in _plain(code):
+                found[character] += count
+    return found
+
+
+@lru_cache(1 << 16)
+def _plain(code: int) -> str:
+    return " " if _spaces()[code] else unicodedata.normalize("NFKD", chr(code)).casefold()
+
+
+def _size(text: str) -> int:
+    return len(text.encode(errors="surrogatepass"))
+
+
+def _words(text: str) -> int:
+    """Count the words that start after the text's first character."""
+    is_space = _spaces()[_data.code_points(text)]
+    return int(np.count_nonzero(is_space[:-1] & ~is_space[1:]))
+
+
+def _kinds(characters: Counter[str]) -> dict[str, int]:
+    names, numbers = _data.scripts()
+    unspaced = (n for c, n in characters.items() if names[numbers[ord(c)]] in _data.UNSPACED)
+    return {"characters": characters.total(), "unspaced": sum(unspaced)}
+
+
+@cache
+def _spaces() -> NDArray[np.bool_]:
+    spaces = np.zeros(_data.CODE_POINTS, bool)
+    for start, end in ranges("whitespace"):
+        spaces[start:end] = True
+    return spaces
+
+
 class Tally:
-    """All that one tokenizer has made of one group."""
+    """The running counts of one tokenizer on one group."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -36,13 +142,13 @@ class Tally:
 
     @property
     def cost(self) -> float | None:
-        """Tokens a document, if that is a fair figure."""
+        """The mean number of tokens in a document, or None if too much text was lost."""
         fair = self.counts["tokens"] and self.lost_rate < HEAVY_LOSS
         return self.counts["tokens"] / self.counts["documents"] if fair else None
 
 
 class Meter:
-    """Measures one tokenizer."""
+    """Measures one tokenizer, and keeps a Tally for each group."""
 
     def __init__(self, name: str, tok: Tokenizer, threads: int | None) -> None:
         self.name, self._tok, self._threads = name, tok, threads
@@ -62,7 +168,7 @@ class Meter:
         return marks
 
     def add(self, group: str, sample: Sample) -> None:
-        """Whichever step loses a character, the decoded text has fewer of it than the original."""
+        """Count a batch. A character is lost if the decoded text has fewer of it than before."""
         tally = self._tallies[group]
         batch = self._tok.encode_batch(sample.texts, self._threads, add_special=False)
         decoded = self._tok.decode(self._add_ids(tally, batch.ids))
@@ -74,7 +180,7 @@ class Meter:
         tally.lengths.update((np.diff(batch.bounds) + self._added).tolist())
 
     def adding(self, group: str, sample: LongSample, blocks: Iterator[str]) -> Iterator[None]:
-        """`add` for a long document. It pauses at each safe cut, so that others can keep up."""
+        """Count a long document, pausing at each safe cut so that other meters can keep up."""
         tok, tally = self._tok, self._tallies[group]
         # Given another `tee`, newer Pythons' would leave it unread, and so holding every block.
         stored, *copies = tee(chain(blocks), 1 + len(FORMS))
@@ -97,7 +203,7 @@ class Meter:
         tally.lengths[length] += 1
 
     def _add_ids(self, tally: Tally, ids: NDArray[np.uint32]) -> NDArray[np.uint32]:
-        """Gives those that are not the unknown token."""
+        """Count the ids, and return those that are not the unknown token."""
         used, times = np.unique(ids, return_counts=True)
         kinds = {kind: int(times[marks[used]].sum()) for kind, marks in self._kinds.items()}
         tally.add(Counter(tokens=len(ids), **kinds), Counter(), used)
@@ -107,10 +213,10 @@ class Meter:
         return sum(self._tok.count_batch(texts, self._threads, add_special=False))
 
     def tally(self, groups: Sequence[str]) -> Tally:
-        """Of these groups together."""
+        """Add up the tallies of these groups."""
         together = Tally()
-        for part in map(self._tallies.__getitem__, groups):
-            together.add(part.counts, part.lengths, part.used)
+        for each in map(self._tallies.__getitem__, groups):
+            together.add(each.counts, each.lengths, each.used)
         return together
 
     def measurement(

@@ -42,7 +42,7 @@ class Scripts(NamedTuple):
 
 
 def declaration() -> list[Translation]:
-    """English comes first."""
+    """Read the Declaration's translations. English comes first."""
     data = lzma.decompress(Path(__file__).with_name("udhr.jsonl.xz").read_bytes())
     return [Translation(**json.loads(line)) for line in data.splitlines()]
 
@@ -58,17 +58,17 @@ def scripts() -> Scripts:
 
 
 def confusables() -> list[tuple[str, str]]:
-    """Groups of letters that look the same: those in common use, and the rest."""
+    """Read the groups of letters that look the same, each as its common and its rare letters."""
     return [(common, rare) for common, rare in _load("confusables").values()]
 
 
 def property_ranges(name: str) -> list[tuple[int, int]]:
-    """The characters that are "ignorable" by default, or the letters that run "right to left"."""
+    """Read the characters that are "ignorable" by default, or that run "right to left"."""
     return from_gaps(_load("properties")[name])
 
 
 def in_brackets(spans: Iterable[tuple[int, int]]) -> str:
-    """Ranges of code points, as they are written inside a pattern's brackets."""
+    """Write ranges of code points as they stand inside a pattern's brackets."""
     return "".join(rf"\U{start:08x}-\U{end - 1:08x}" for start, end in spans)
 
 

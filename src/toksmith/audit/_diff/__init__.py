@@ -1,29 +1,29 @@
-"""Whether one tokenizer can stand in for another, and the texts on which it can't."""
+"""Decide whether one tokenizer can stand in for another, and find texts on which it can't."""
 
 from collections.abc import Iterable
 from itertools import chain
 
 from toksmith._core import inner
 from toksmith._loading import Loadable, as_tokenizer
-from toksmith.audit._diff import changes, proof, verdict
-from toksmith.audit._diff import probes as _probes
+from toksmith.audit._diff import changes, probes, verdict
 from toksmith.audit._diff.results import Change, Diff, Disagreement, Outcome, TokenChange
 from toksmith.audit._diff.search import Search
 from toksmith.errors import ArgumentTypeError
 
-__all__ = ["Change", "Diff", "Disagreement", "Outcome", "TokenChange", "diff"]
 
+def diff(a: Loadable, b: Loadable, texts: Iterable[str] = ()) -> Diff:
+    """Report what differs between two tokenizers, and short texts on which they disagree.
 
-def diff(
-    a: Loadable,
-    b: Loadable,
-    texts: Iterable[str] = (),
-) -> Diff:
-    """What differs between two tokenizers, and the shortest texts found on which they disagree.
+    `a` and `b` are Tokenizers, or anything that `load` takes. They are interchangeable if each id
+    is the same token in both, and they encode and decode every text alike. A changed merge, score,
+    flag or step counts even if no text is found to show it. The search derives its texts from what
+    differs, and also tries the given `texts`.
 
-    They are interchangeable if each id is the same token in both, and they encode and decode every
-    text alike. A changed merge, score, flag or step counts even if no text is found to show it.
-    The search derives its texts from what differs, and also tries the given `texts`.
+    >>> toksmith.audit.diff("gpt2", "gpt2").interchangeable
+    True
+    >>> result = toksmith.audit.diff("gpt2", "bytes")
+    >>> result.interchangeable, result.disagreements[0].kind
+    (False, 'tokens')
     """
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise ArgumentTypeError(f"texts must be a list of str, not {type(texts).__name__}.")
@@ -31,18 +31,18 @@ def diff(
     old, new = changes.tokens(a), changes.tokens(b)
     added, removed, moved = changes.vocabulary(a, b, old, new)
     specs = inner(a).effective_spec, inner(b).effective_spec
-    same_steps, same_model = proof.same_steps(*specs), proof.same_model(*specs)
+    same_steps, same_model = verdict.steps_agree(*specs), verdict.models_agree(*specs)
     changed = tuple(verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
     same_ids = same_steps and same_model
     is_equal = same_ids and a.spec.decoders == b.spec.decoders
 
     search = Search(a, b, changes.translation(old, new), "decoding" if same_ids else "tokens")
     if not is_equal:
-        search.among(_probes.around_added_tokens(*specs), parse_special=True)
-        for probes in chain([texts], _probes.derived(a.spec, b.spec, same_steps)):
+        search.among(probes.around_added_tokens(*specs), parse_special=True)
+        for source in chain([texts], probes.derived(a.spec, b.spec, same_steps)):
             if search.is_done:
                 break
-            search.among(probes)
+            search.among(source)
     found = search.shortest()
 
     is_refuted = bool(found or added or removed or moved)

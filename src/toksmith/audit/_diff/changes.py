@@ -1,4 +1,4 @@
-"""What is written differently in two Specs."""
+"""List what is written differently in two Specs, whether or not it changes an id."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
@@ -19,12 +19,12 @@ _LISTS = ("merges", "scores")
 
 
 def flags(model: Model) -> dict[str, object]:
-    """All of a model but its long lists."""
+    """Return a model's fields, without its pieces, merges and scores."""
     return {name: value for name, value in asdict(model).items() if name not in ("pieces", *_LISTS)}
 
 
 def tokens(tok: Tokenizer) -> Tokens:
-    """Each id's token, in a spelling that formats share: "Ġthe" and "▁the" are both b" the"."""
+    """Spell each id's token in a way that formats share: "Ġthe" and "▁the" are both b" the"."""
     pieces = inner(tok).pieces
     spelled = unspell_each(pieces) if is_byte_level(tok.spec) else [None] * len(pieces)
     for token in tok.spec.added_tokens:
@@ -36,7 +36,7 @@ def tokens(tok: Tokenizer) -> Tokens:
 
 
 def translation(old: Tokens, new: Tokens) -> list[int | None]:
-    """For each old id, the new id of its token."""
+    """Map each old id to the new id of the same token, or to None."""
     ids = {token: i for i, token in enumerate(new) if token is not None}
     return [
         None if token is None else i if new[i : i + 1] == [token] else ids.get(token)
@@ -47,7 +47,7 @@ def translation(old: Tokens, new: Tokens) -> list[int | None]:
 def vocabulary(
     a: Tokenizer, b: Tokenizer, old: Tokens, new: Tokens
 ) -> tuple[_TokenChanges, _TokenChanges, _TokenChanges]:
-    """The tokens that were added, removed and moved."""
+    """Return the tokens that were added, removed and moved."""
     forward = translation(old, new)
     taken = set(forward)
     added = (
@@ -68,12 +68,12 @@ def steps(a: Spec, b: Spec) -> Iterator[Change]:
     old, new = ({token.text: _token_flags(token) for token in spec.added_tokens} for spec in (a, b))
     for text in (text for text in old if text in new):
         yield from _changed(f"added token {text}", old[text], new[text], str)
-    yield from _changed("normalizers", a.normalizers, b.normalizers, _row)
-    yield from _changed("splitters", a.splitters, b.splitters, _row)
+    yield from _changed("normalizers", a.normalizers, b.normalizers, _sequence)
+    yield from _changed("splitters", a.splitters, b.splitters, _sequence)
     yield from _model(a, b)
     yield from _changed("template", a.template.single, b.template.single, _slots)
     yield from _changed("pair template", a.template.pair, b.template.pair, _slots)
-    yield from _changed("decoders", a.decoders, b.decoders, _row)
+    yield from _changed("decoders", a.decoders, b.decoders, _sequence)
 
 
 def settings(a: Spec, b: Spec) -> Iterator[Change]:
@@ -96,10 +96,10 @@ def _settings(spec: Spec) -> dict[str, object]:
 
 
 def _changed(part: str, old: T, new: T, describe: Callable[[T], str]) -> Iterator[Change]:
-    """Descriptions can be alike where the parts are not, since they leave out a charsmap."""
+    """Yield a Change if the two differ. Descriptions leave out a charsmap, and so can be alike."""
     if old != new:
         ours, theirs = describe(old), describe(new)
-        yield Change(part, ours, theirs + ", with other rules" * (ours == theirs))
+        yield Change(part, ours, f"{theirs}, with other rules" if ours == theirs else theirs)
 
 
 def _model(a: Spec, b: Spec) -> Iterator[Change]:
@@ -124,8 +124,8 @@ def _token_flags(token: AddedToken) -> str:
     return ", ".join(name for name, value in asdict(token).items() if value is True) or "no flag"
 
 
-def _row(row: Sequence[object]) -> str:
-    return ", ".join(map(repr, row)) or "none"
+def _sequence(items: Sequence[object]) -> str:
+    return ", ".join(map(repr, items)) or "none"
 
 
 def _slots(slots: Sequence[Slot]) -> str:

@@ -1,7 +1,7 @@
-"""Texts in which the pieces that two models treat differently meet their rivals.
+"""Make texts in which the pieces that two models treat differently meet their rivals.
 
-A piece's rank or score decides something only where another piece wants some of its characters.
-So each such piece is tried alone, and overlapping every other, on either side.
+A piece's rank or score decides something only where another piece wants some of its characters. So
+each such piece is tried alone, and overlapping every other, on either side.
 """
 
 import codecs
@@ -11,8 +11,19 @@ from heapq import nsmallest
 from itertools import chain, zip_longest
 from random import Random
 
-from toksmith.audit._diff.proof import merges_in_use
-from toksmith.spec import MARKER, Model, Pair, Spec, affixes, is_byte_level, kinds, unspell
+from toksmith.audit._diff.verdict import merges_in_use
+from toksmith.spec import (
+    MARKER,
+    Model,
+    Pair,
+    ScoreBPE,
+    Spec,
+    Unigram,
+    affixes,
+    is_byte_level,
+    kinds,
+    unspell,
+)
 
 _MOST_SUSPECTS = 200
 _LONGEST_OVERLAP = 32
@@ -23,7 +34,7 @@ _STARTS = "éßñЖяαبאकก한中語あ…€─😀🚀𝐀"
 
 
 def texts(a: Spec, b: Spec) -> list[str]:
-    """The whole characters of each piece."""
+    """Return the text of each piece of either model, without any partial characters."""
     decoded = (data.decode(errors="ignore") for data in _vocabulary(a, b))
     return list(dict.fromkeys(filter(None, decoded)))
 
@@ -48,7 +59,7 @@ def _vocabulary(a: Spec, b: Spec) -> list[bytes]:
 
 
 def _as_text(spec: Spec, pieces: Iterable[str | None]) -> Iterator[bytes]:
-    """The bytes that each piece stands for."""
+    """Yield the bytes that each piece stands for."""
     prefix, suffix = affixes(spec.model)
     spells = is_byte_level(spec)
     for piece in filter(None, pieces):
@@ -57,7 +68,7 @@ def _as_text(spec: Spec, pieces: Iterable[str | None]) -> Iterator[bytes]:
 
 
 def _suspects(spec: Spec, other: Spec) -> Iterator[bytes]:
-    """The pieces of `spec` that `other` lacks, values otherwise, or makes at another time."""
+    """Find the pieces of `spec` that `other` lacks, values otherwise, or makes at another time."""
     ours, theirs = _traits(spec.model), _traits(other.model)
     changed = [piece for piece, traits in ours.items() if theirs.get(piece) != traits]
     if len(changed) == len(ours):  # as when only one of the models has scores
@@ -70,7 +81,7 @@ def _suspects(spec: Spec, other: Spec) -> Iterator[bytes]:
 
 
 def _traits(model: Model) -> dict[str | None, object]:
-    scores = getattr(model, "scores", ())
+    scores = model.scores if isinstance(model, ScoreBPE | Unigram) else ()
     listed = kinds(model)
     kind_of = {i: kind for kind in listed.__struct_fields__ for i in getattr(listed, kind)}
     return {
@@ -80,7 +91,7 @@ def _traits(model: Model) -> dict[str | None, object]:
 
 
 def _timeline(model: Model) -> dict[str, Pair]:
-    """The pair that makes each piece, in order of time: a merge waits for its parts."""
+    """Map each piece to the pair that makes it, in order of time: a merge waits for its halves."""
     cut = len(affixes(model)[0])
     used = merges_in_use(model)
     pairs = {left + right[cut:]: (left, right) for left, right in used}
@@ -93,8 +104,8 @@ def _timeline(model: Model) -> dict[str, Pair]:
 
 
 def _out_of_order(places: Mapping[str, int]) -> list[str]:
-    """The fewest pieces without which the places increase."""
-    ends: list[int] = []  # the lowest place that ends an increasing row of each length
+    """Find the fewest pieces to leave out so that the places of the others increase."""
+    ends: list[int] = []  # the lowest place that ends an increasing sequence of each length
     lengths = []
     for place in places.values():
         lengths.append(length := bisect_left(ends, place))
@@ -109,15 +120,15 @@ def _out_of_order(places: Mapping[str, int]) -> list[str]:
 
 
 def _overlaps(data: bytes, ordered: Sequence[bytes]) -> Iterator[bytes]:
-    """`data`, continued by each piece that starts inside it."""
+    """Yield `data` continued by each piece that starts inside it."""
     for start in range(max(0, len(data) - _LONGEST_OVERLAP), len(data)):
-        head, tail = data[:start], data[start:]
-        rivals = ordered[bisect_left(ordered, tail) : bisect_left(ordered, tail + b"\xff")]
+        head, rest = data[:start], data[start:]
+        rivals = ordered[bisect_left(ordered, rest) : bisect_left(ordered, rest + b"\xff")]
         yield from map(head.__add__, rivals)
 
 
 def _completed(data: bytes, rng: Random) -> Iterable[str]:
-    """Texts that hold these bytes, which may start or end inside a character."""
+    """Make texts that hold these bytes, which may start or end inside a character."""
     try:
         return [data.decode()]
     except UnicodeDecodeError:

@@ -1,46 +1,63 @@
-"""The texts on which two Specs are likeliest to disagree, given what differs between them."""
+"""Make the texts on which two Specs are likeliest to disagree, given what differs between them."""
 
 import unicodedata
-from collections import defaultdict
+from array import array
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, product
 from random import Random
 
-from toksmith._engine import nfc, ranges
-from toksmith.audit._diff import pieces, steps
+import msgspec
+
+from toksmith._engine import (
+    Chain,
+    Characters,
+    Choice,
+    Group,
+    Node,
+    Repeat,
+    nfc,
+    options_of,
+    parse_pattern,
+    ranges,
+)
+from toksmith.audit._diff import pieces
 from toksmith.audit._diff.changes import flags
-from toksmith.spec import Spec
+from toksmith.spec import Pattern, Spec, WordPiece
 
 _MOST = 300_000
 """Texts from one source."""
 _MIXTURES = 40_000
-_LONGEST_PART = 64
+_LONGEST_FRAGMENT = 64
 
 _COMMON = (*"aA1 \n\t\r.'é中😀\u0301\xa0\0", "  ", "'s", "123")
 _SURROUNDINGS = (("", ""), (" ", " "), ("a", "a"), ("a ", " a"), ("\n", "\n"), ("", "\u0301"))
 
+_MOST_FRAGMENTS = 300
+_LONGEST_RUN = 10_000
+
 
 def derived(a: Spec, b: Spec, same_steps: bool) -> Iterator[Iterable[str]]:
-    """Each source of texts, the small ones first."""
+    """Yield each source of texts to try, the small ones first."""
     rng = Random(0)
     steps_differ = not same_steps or flags(a.model) != flags(b.model)
-    noticed = steps.fragments(a, b, rng)
-    fragments = [text for text in noticed if len(text) <= _LONGEST_PART]
+    noticed = _fragments(a, b, rng)
+    fragments = [text for text in noticed if len(text) <= _LONGEST_FRAGMENT]
     yield _short(_COMMON)
     if steps_differ:
         yield islice(_short([*fragments, " ", "a"]), _MIXTURES)
-        yield chain(noticed, steps.runs(a, b), _marked_letters())
+        yield chain(noticed, _runs(a, b), _marked_letters())
     yield islice(pieces.around_changes(a, b, _MOST, rng), _MOST)
     vocabulary = pieces.texts(a, b)
     yield (form for text in vocabulary for form in dict.fromkeys([text, text.strip(), f"a{text}"]))
     if steps_differ:
         yield _joined(_characters())
-        yield _joined(islice(steps.charsmap_keys(a, b), _MOST))
-    yield _mixtures([text for text in vocabulary if len(text) <= _LONGEST_PART], fragments, rng)
+        yield _joined(islice(_charsmap_keys(a, b), _MOST))
+    yield _mixtures([text for text in vocabulary if len(text) <= _LONGEST_FRAGMENT], fragments, rng)
 
 
 def around_added_tokens(a: Spec, b: Spec) -> Iterator[str]:
-    """Those that differ come first. Any other can still be matched differently."""
+    """Yield each added token in several forms and surroundings, those that differ first."""
     shared = set(a.added_tokens).intersection(b.added_tokens)
     tokens = sorted((*a.added_tokens, *b.added_tokens), key=shared.__contains__)
     texts = list(dict.fromkeys(token.text for token in tokens))
@@ -53,11 +70,11 @@ def around_added_tokens(a: Spec, b: Spec) -> Iterator[str]:
 
 
 def _short(fragments: Sequence[str]) -> Iterator[str]:
-    return ("".join(row) for size in range(4) for row in product(fragments, repeat=size))
+    return ("".join(some) for size in range(4) for some in product(fragments, repeat=size))
 
 
 def _marked_letters() -> Iterator[str]:
-    """What Unicode composes, with its marks in both orders, and with the first one composed."""
+    """Yield each letter that Unicode composes, with its marks in both orders and half composed."""
     tables = nfc()
     for letter, *marks in tables.decompositions.values():
         for order in (marks, marks[::-1]) if marks else ():
@@ -68,14 +85,14 @@ def _marked_letters() -> Iterator[str]:
 
 
 def _characters() -> Iterator[str]:
-    """Every one that Unicode has assigned, and the ends of each range of the others."""
+    """Yield every assigned character, and the ends of each range of unassigned ones."""
     assigned = [span for name in (*"LMNPSZ", "Cc", "Cf") for span in ranges(name)]
     codes = {code for start, end in assigned for code in range(max(start - 1, 0), end + 1)}
     return map(chr, sorted(codes.difference(range(0xD800, 0xE000)) | {0xE000, 0x10FFFF}))
 
 
 def _joined(texts: Iterable[str]) -> Iterator[str]:
-    """Too many to try one by one. A letter between them shows where a word ends."""
+    """Join texts that are too many to try one by one. Letters around each show where words end."""
     rest = iter(texts)
     while some := list(islice(rest, 256)):
         yield "".join(some)
@@ -83,7 +100,7 @@ def _joined(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _mixtures(vocabulary: Sequence[str], fragments: Sequence[str], rng: Random) -> Iterator[str]:
-    """A word's end shows only where a piece would cross it, so most of these are made of pieces.
+    """Yield random mixtures of pieces, since a word's end shows only where a piece would cross it.
 
     Each shape of piece is drawn equally often, however few have it.
     """
@@ -97,3 +114,117 @@ def _mixtures(vocabulary: Sequence[str], fragments: Sequence[str], rng: Random) 
         few += [rng.choice(_COMMON), *rng.choices(fragments or vocabulary or _COMMON, k=2)]
         yield from ("".join(rng.choices(few, k=size)) for size in (2, 2, 3, 3, 4, 5, 8, 20))
     yield "".join(rng.choice(group) for group in rng.choices(groups, k=5_000))  # sums can round
+
+
+def _fragments(a: Spec, b: Spec, rng: Random) -> list[str]:
+    """Collect the changed steps' strings and matches, and a character of each of their classes."""
+    values = list(_values(_changed(a, b)))
+    trees = [parse_pattern(value) for value in values if isinstance(value, Pattern)]
+    options = [option for tree in trees for option in options_of(tree)]
+    options.sort(key=Counter(options).__getitem__)  # those that only one side has come first
+    found = [
+        *(value for value in values if isinstance(value, str)),
+        *(_match(option, rng) for option in options[:_MOST_FRAGMENTS] for _ in range(8)),
+    ]
+    classes = dict.fromkeys(node for tree in trees for node in _classes(tree))
+    return list(dict.fromkeys(filter(None, [*_representatives(classes), *found])))[:_MOST_FRAGMENTS]
+
+
+def _runs(a: Spec, b: Spec) -> Iterator[str]:
+    """Yield words that are about as long as each limit in the two Specs."""
+    limits = [model.max_characters for model in (a.model, b.model) if isinstance(model, WordPiece)]
+    limits += [value for value in _values(_changed(a, b)) if isinstance(value, int)]
+    sizes = {limit + more for limit in limits for more in range(3) if limit < _LONGEST_RUN}
+    for size in sorted(sizes.union(range(40))):
+        yield from ((unit * size)[:size] for unit in ("a", "in", "0", "12", " ", "\n", "-", "中"))
+
+
+def _charsmap_keys(a: Spec, b: Spec) -> Iterator[str]:
+    """Yield the texts that SentencePiece's changed charsmaps replace, the shortest first."""
+    old, new = (
+        {value for value in _values(spec.normalizers) if isinstance(value, bytes)}
+        for spec in (a, b)
+    )
+    for charsmap in sorted(filter(None, old ^ new)):
+        units = array("I", charsmap[4 : 4 + int.from_bytes(charsmap[:4], "little")])
+        children = defaultdict(list)
+        for place, unit in enumerate(units):
+            if unit < 1 << 31 and unit & 0xFF:
+                children[place ^ unit & 0xFF].append(place)
+        queue = deque([(b"", 0)])
+        while queue and len(queue) < 1_000_000:
+            key, place = queue.popleft()
+            unit = units[place]
+            if key and unit & 0x100:
+                yield key.decode(errors="replace")
+            node = place ^ (unit >> 10) << ((unit & 0x200) >> 6)
+            queue += ((key + bytes([units[i] & 0xFF]), i) for i in children[node])
+
+
+def _changed(a: Spec, b: Spec) -> tuple[object, ...]:
+    """Return each sequence of steps that differs, whole, since steps may only have moved."""
+    pairs = (a.normalizers, b.normalizers), (a.splitters, b.splitters)
+    return tuple(pair for pair in pairs if pair[0] != pair[1])
+
+
+def _values(part: object) -> Iterator[object]:
+    if isinstance(part, msgspec.Struct) and not isinstance(part, Pattern):
+        fields = msgspec.structs.asdict(part)
+        part = tuple(value for name, value in fields.items() if name not in ("behavior", "prepend"))
+    if isinstance(part, tuple):
+        for item in part:
+            yield from _values(item)
+    else:
+        yield part
+
+
+def _classes(node: Node) -> Iterator[Characters]:
+    match node:
+        case Characters():
+            yield node
+        case Group(body=body) | Repeat(body=body):
+            yield from _classes(body)
+        case Chain(items=nodes) | Choice(options=nodes):
+            for item in nodes:
+                yield from _classes(item)
+
+
+def _representatives(classes: Iterable[Characters]) -> list[str]:
+    """Return one character of each set that the classes can't tell apart."""
+    flips: defaultdict[int, int] = defaultdict(int)
+    for number, node in enumerate(classes):
+        for edge in (edge for span in node.members for edge in span):
+            flips[edge] ^= 1 << number
+    first: dict[int, int] = {}
+    inside = 0
+    for edge in sorted(flips):
+        inside ^= flips[edge]
+        first.setdefault(inside, edge)
+    return [_character(code) for code in first.values()]
+
+
+def _match(node: Node, rng: Random) -> str:
+    """Make a text that the pattern matches, or would but for a look-around or an extra round."""
+    match node:
+        case Characters(members=members) if members:
+            start, end = rng.choice(members[:4] if rng.random() < 0.8 else members)
+            return _character(rng.randrange(start, min(end, start + 128)))
+        case Group(body=body):
+            return _match(body, rng)
+        case Repeat(body=body, least=least, most=most):
+            rounds = rng.choice([least, least + 1, most or 3, (most or 1) + 1])
+            text = ""
+            for _ in range(min(rounds, _LONGEST_RUN)):
+                text += (more := _match(body, rng))
+                if len(text) > _LONGEST_RUN or (not more and rounds > 4):
+                    break
+            return text
+        case Chain(items=items):
+            return "".join(_match(item, rng) for item in items)
+        case Choice(options=options):
+            return _match(rng.choice(options), rng)
+    return ""
+
+
+def _character(code: int) -> str:
+    return "" if 0xD800 <= code < 0xE000 or code > 0x10FFFF else chr(code)

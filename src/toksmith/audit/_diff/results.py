@@ -1,4 +1,4 @@
-"""What `diff` returns."""
+"""The result of `diff`, and the records in it."""
 
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -26,7 +26,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Outcome:
-    """What one tokenizer makes of a text."""
+    """The ids, pieces and decoded text that one tokenizer gives for a text."""
 
     ids: tuple[int, ...]
     pieces: tuple[str, ...]
@@ -55,7 +55,7 @@ class Disagreement:
 
 @dataclass(frozen=True)
 class Diff:
-    """Whether two tokenizers are interchangeable, and how they differ."""
+    """The result of `diff`: whether two tokenizers are interchangeable, and how they differ."""
 
     interchangeable: bool
     proven: bool

@@ -1,4 +1,4 @@
-"""Trying texts on two tokenizers, and shrinking those on which they disagree."""
+"""Try texts on two tokenizers, and shrink those on which they disagree."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -25,7 +25,7 @@ class Search:
     def __init__(
         self, a: Tokenizer, b: Tokenizer, translation: Sequence[int | None], goal: Kind
     ) -> None:
-        """Only the `goal` ends the search early: ids that moved, for one, show in any text."""
+        """Start a search. Only the kind `goal` ends it early, since moved ids show in any text."""
         self._a, self._b = a, b
         self._translation = translation
         self._goal = goal
@@ -85,7 +85,7 @@ class Search:
 
 
 def _ids(tok: Tokenizer, text: str, parse_special: bool) -> list[int] | None:
-    """A model with no unknown token refuses some texts."""
+    """Encode a text, or return None if it is refused, as by a model with no unknown token."""
     try:
         return tok.encode(text, add_special=False, parse_special=parse_special)
     except ToksmithError:

@@ -1,16 +1,29 @@
-"""What `explain` returns."""
+"""The result of `explain`, and the captions that the terminal and the playground give it."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
+
+from toksmith._core import Tokenizer, inner
+from toksmith._support import token_label
+from toksmith.spec import is_byte_level, unspell
 
 Rule: TypeAlias = Literal["merges", "lattice", "matches", "lookup", "added", "too long"]
 
 LONGEST_WORD = 256
 """In characters as the model reads them. A word's stages take room with the square of this."""
 
+RULE_NAMES: dict[Rule, str] = {
+    "merges": "the best pair is merged, again and again",
+    "lattice": "the path with the highest sum of scores is taken",
+    "matches": "the longest piece is taken, again and again",
+    "lookup": "looked up in the vocabulary",
+    "added": "an added token, found before the model sees the text",
+    "too long": f"the steps are left out for a word of over {LONGEST_WORD} characters or bytes",
+}
+
 
 class Stage(NamedTuple):
-    """A word's parts after one step of BPE."""
+    """A word's pieces after one step of BPE."""
 
     kind: Literal["start", "merge", "whole word", "fallback"]
     """After the merges, a word that is a piece may be taken whole, and a part that is no token
@@ -36,7 +49,7 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
-    """How one word became its tokens."""
+    """An account of how one word became its tokens."""
 
     word: str
     """As the model reads it: normalized, and spelled as in the vocabulary."""
@@ -50,3 +63,29 @@ class Explanation:
     """For "merges". The last has the word's pieces."""
     edges: tuple[Edge, ...] = ()
     """For "lattice" and "matches", in the order of their starts."""
+
+
+def piece_label(tok: Tokenizer, piece: str) -> str:
+    """Show a piece as visible text, and not in the alphabet of byte-level vocabularies."""
+    is_spelled = is_byte_level(tok.spec)
+    data = (
+        unspell(piece) if is_spelled and inner(tok).added_ids.get(piece.encode()) is None else None
+    )
+    return token_label(data or piece.encode())
+
+
+def edge_label(tok: Tokenizer, explanation: Explanation, edge: Edge) -> str:
+    piece = None if edge.id is None else tok.spec.model.pieces[edge.id]
+    return piece_label(tok, piece or explanation.word[edge.start : edge.end])
+
+
+def edge_caption(edge: Edge) -> str:
+    if edge.id is None:
+        return "no piece"
+    return "" if edge.score is None else f"{edge.score:.2f}"
+
+
+def stage_caption(stage: Stage) -> str:
+    if stage.rank is not None:
+        return f"rank {stage.rank:,}"
+    return stage.kind if stage.score is None else f"score {stage.score:g}"

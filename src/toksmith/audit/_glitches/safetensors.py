@@ -1,6 +1,6 @@
-"""Finding a model's embeddings in safetensors files, and reading only those.
+"""Find a model's embeddings in safetensors files, and read only those.
 
-A file is the size of a JSON header, that header, and the tensors' bytes.
+A file holds the size of a JSON header, that header, and the tensors' bytes.
 """
 
 import re
@@ -63,7 +63,7 @@ class Matrix:
     start: int
 
     def blocks(self) -> Iterator[NDArray[np.float32]]:
-        """All the rows, some at a time, so that memory doesn't grow with the model."""
+        """Read all the rows, some at a time, so that memory doesn't grow with the model."""
         step = max(1, _BLOCK // self.width)
         for first in range(0, self.rows, step):
             yield self.read(first, min(step, self.rows - first))
@@ -86,7 +86,7 @@ class Embeddings(NamedTuple):
 
 
 def find_embeddings(weights: PathName, tensor: str | None, ids: int) -> Embeddings:
-    """`weights` is a file, a sharded model's index, or a folder with either."""
+    """Find the embeddings with about `ids` rows in a file, a sharded model's index, or a folder."""
     path = as_path("weights", weights)
     try:
         files = _files_by_tensor(path)
@@ -139,7 +139,7 @@ def _files_by_tensor(path: Path) -> dict[str, Path]:
 
 
 def _header(path: Path) -> tuple[dict[str, _Entry], int]:
-    """The tensors, and where their bytes start."""
+    """Read a file's list of tensors, and the offset at which their bytes start."""
     if not stat.S_ISREG(path.stat().st_mode):  # reading a pipe could wait for ever
         raise FormatError(f"{path} is not a regular file. Give the weights as a file on disk.")
     with path.open("rb") as file:

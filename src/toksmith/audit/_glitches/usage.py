@@ -1,15 +1,18 @@
-"""Counting how often a corpus yields each token."""
+"""Count how often a corpus yields each token."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._core import Tokenizer, count_ids, inner
-from toksmith._documents import Batchable
-from toksmith._support import at_least
+from toksmith._documents import Batchable, Progress, find_files, read_for_batches
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import Paths, Texts, as_paths, at_least, checked_texts
+from toksmith.errors import ArgumentError
 from toksmith.spec import control_ids
 
 
@@ -26,7 +29,7 @@ class RareToken(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TokenUsage:
-    """How often a corpus yields each token. The lists leave out special tokens."""
+    """The result of `token_usage`. Its lists leave out special tokens."""
 
     tokens: int
     """How many the corpus has."""
@@ -39,7 +42,43 @@ class TokenUsage:
     """By id."""
 
 
-def count(
+def token_usage(
+    tok: Loadable,
+    texts: Texts | None = None,
+    files: Paths | None = None,
+    *,
+    rare: int = 5,
+    field: str | None = None,
+    encoding: str = "utf-8",
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> TokenUsage:
+    """Count each token in a corpus, and list those that occur never, or at most `rare` times.
+
+    The corpus is `texts`, the documents in `files`, or both. In records, `field` names the text.
+
+    >>> usage = toksmith.audit.token_usage("gpt2", ["to be or not to be"], rare=1)
+    >>> [token.text for token in usage.rare], len(usage.never)
+    ([' to', ' or', ' not', 'to'], 50251)
+    """
+    if texts is None and files is None:
+        raise ArgumentError("there is nothing to count. Give texts or files.")
+    given = () if texts is None else checked_texts("texts", texts)
+    read = () if files is None else documents_in("files", files, field, encoding, progress)
+    return count_usage(as_tokenizer(tok), chain(given, read), rare, threads)
+
+
+def documents_in(
+    name: str, paths: Paths, field: str | None, encoding: str, progress: Progress | None
+) -> Iterator[Batchable]:
+    """Find the files at once, and read each when its turn comes."""
+    return chain.from_iterable(
+        read_for_batches(file, field=field, encoding=encoding, progress=progress)
+        for file in find_files(as_paths(name, paths))
+    )
+
+
+def count_usage(
     tok: Tokenizer, documents: Iterable[Batchable], rare: int, threads: int | None
 ) -> TokenUsage:
     rare = at_least(0, "rare", rare)

@@ -1,4 +1,4 @@
-"""Pinning a tokenizer, and checking one against its pin."""
+"""Pin a tokenizer in a lock file, and check one against its pin."""
 
 import json
 import os
@@ -42,7 +42,7 @@ class Mismatch:
 
 @dataclass(frozen=True)
 class Verification:
-    """What `verify` found. It is true if it is `ok`, so `assert verify()` is a check."""
+    """The result of `verify`. It is true if it is `ok`, so `assert verify()` is a check."""
 
     ok: bool
     fingerprint: str
@@ -65,11 +65,17 @@ def lock(
     special_tokens: Mapping[str, int] | None = None,
     force: bool = False,
 ) -> Lock:
-    """Write a lock file. It holds the ids of the `probes`, after those of a few built-in texts.
+    """Pin a tokenizer in a lock file, so that `verify` can tell when it changes.
 
-    A tokenizer's name or path is recorded, with the arguments for `load`, for `verify` to use.
+    The file holds the fingerprint, special tokens, settings and chat templates, and the ids of a
+    few built-in texts and of the `probes`. A name or a path is recorded too, with `revision` and
+    the other arguments of `load`.
+
     A lock file at `path` is replaced, and its probes are kept. With `force`, any file is replaced,
     and nothing of it is kept.
+
+    >>> toksmith.audit.lock("gpt2", "toksmith.lock", probes=["Hello world"]).probes[-1]
+    Probe(text='Hello world', ids=(15496, 995))
     """
     target = as_path("path", path)
     check_output(target, file.LOCK, force=force)
@@ -110,7 +116,15 @@ def _probes_in(path: Path) -> list[str]:
 
 
 def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> Verification:
-    """Check a tokenizer against a lock file: by default, the one that the file names."""
+    """Check a tokenizer against the lock file at `path`, and list what has changed.
+
+    By default, `tokenizer` is the one that the file names. The result is true if nothing changed.
+
+    >>> _ = toksmith.audit.lock("gpt2", "gpt2.lock")
+    >>> assert toksmith.audit.verify("gpt2.lock")
+    >>> toksmith.audit.verify("gpt2.lock", "bytes").mismatches[1]
+    Mismatch(part='vocab_size', locked=50257, found=256)
+    """
     target = as_path("path", path)
     locked = file.read(target)
     if tokenizer is None:
@@ -135,7 +149,7 @@ def verify(path: PathName = DEFAULT_PATH, tokenizer: Loadable | None = None) -> 
 def _whereabouts(
     source: PathName, revision: str | None, subfolder: str | None, target: Path
 ) -> tuple[str | None, ...]:
-    """A name, or else a path that still holds when the project is checked out elsewhere."""
+    """Return a name and a path, one of them None, that still hold in another checkout."""
     path, folder = as_path("tokenizer", source), target.absolute().parent
     found = None if source == "bytes" else resolve(source, revision=revision, subfolder=subfolder)
     if found is None or not found.path.absolute().is_relative_to(path.absolute()):

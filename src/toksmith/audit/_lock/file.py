@@ -42,14 +42,14 @@ class Source(_Part, frozen=True):
 
 
 class Probe(_Part, frozen=True):
-    """A text, and what `encode` gives by default. With no ids, it refuses the text."""
+    """A text, and the ids that `encode` gives for it by default, or None if it is refused."""
 
     text: str
     ids: tuple[int, ...] | None
 
 
 class Lock(_Part, frozen=True):
-    """All that is pinned of a tokenizer."""
+    """The contents of a lock file: all that is pinned of a tokenizer."""
 
     source: Source | None
     fingerprint: str
@@ -63,7 +63,7 @@ class Lock(_Part, frozen=True):
 
 
 def _is_lock(path: Path) -> bool:
-    """A lock that a merge has damaged still counts, so that it can be written again."""
+    """Recognize a lock file, even one that a merge has damaged, so that it can be written again."""
     text = start_of(path, _LARGEST).replace(b"\0", b"")  # UTF-16 has the zeros
     is_object = re.match(rb"[\x80-\xff]{0,3}\s*\{", text)
     return bool(is_object and re.search(rb'[\n{,]\s*"%b"\s*:' % _VERSION_KEY.encode(), text))
@@ -115,7 +115,7 @@ def _content(path: Path) -> bytes:
 
 
 def _spread(value: object) -> str:
-    """A line for each item. It is all ASCII, so that no editor normalizes a probe."""
+    """Write JSON with a line for each item, all in ASCII so that no editor normalizes a probe."""
     if isinstance(value, dict) and value:
         items, ends = [f"{json.dumps(k)}: {json.dumps(v)}" for k, v in value.items()], "{}"
     elif isinstance(value, tuple | list) and value:

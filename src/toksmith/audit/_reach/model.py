@@ -1,15 +1,20 @@
 """Proofs that the model never gives a piece, whatever word it gets."""
 
 from collections.abc import Iterator
+from typing import assert_never
 
 from toksmith._core import Tokenizer, inner, model_alone, try_encode
 from toksmith.spec import (
     BYTE_PIECES,
     NEVER_IN_UTF8,
+    Characters,
+    LongestMatch,
     MergeBPE,
     Model,
+    RankBPE,
     ScoreBPE,
     Unigram,
+    WholeWords,
     WordPiece,
     affixes,
     control_ids,
@@ -28,20 +33,24 @@ _Found = Iterator[tuple[int, str]]
 
 
 def obstacles(tok: Tokenizer, ids: list[int]) -> dict[int, str]:
+    """Map each of the ids that the model provably never gives to the reason."""
     model = tok.spec.model
     pieces = {i: piece for i in ids if (piece := model.pieces[i]) is not None}
     found = dict(_fallbacks(tok, pieces))
     if has_byte_fallback(model):  # merges may take such bytes, which no text spells
         pieces = {i: piece for i, piece in pieces.items() if "<0x" not in piece}
-    if isinstance(model, MergeBPE | ScoreBPE):
-        found.update(_unmerged(tok, model, pieces))
-    elif isinstance(model, Unigram):
-        found.update(_outscored(tok, model, pieces))
-    elif isinstance(model, WordPiece):
-        reason = f"a word of over {model.max_characters} characters is unknown"
-        for i, piece in pieces.items():
-            if len(piece.removeprefix(model.continuing_prefix)) > model.max_characters:
-                found[i] = reason
+    match model:
+        case MergeBPE() | ScoreBPE():
+            found.update(_unmerged(tok, model, pieces))
+        case Unigram():
+            found.update(_outscored(tok, model, pieces))
+        case WordPiece(continuing_prefix=prefix, max_characters=most):
+            too_long = (i for i, piece in pieces.items() if len(piece.removeprefix(prefix)) > most)
+            found |= dict.fromkeys(too_long, f"a word of over {most} characters is unknown")
+        case RankBPE() | LongestMatch() | WholeWords() | Characters():
+            pass  # no proof is known
+        case _:
+            assert_never(model)
     unused = (i for i in kinds(model).unused if i in pieces and len(pieces[i]) > 1)
     return found | dict.fromkeys(unused, "the file marks them unused")
 
@@ -52,7 +61,7 @@ def unknown_piece(model: Model) -> str | None:
 
 
 def _fallbacks(tok: Tokenizer, pieces: dict[int, str]) -> _Found:
-    """A byte's piece stands in for a character that has none, unless text can spell "<0x41>"."""
+    """Find the fallback bytes that no character needs, unless text can spell one, as "<0x41>"."""
     model = tok.spec.model
     falls_back = isinstance(model, MergeBPE | ScoreBPE | Unigram) and model.byte_fallback
     if any(affixes(model)) or not falls_back:
@@ -74,7 +83,7 @@ def _fallbacks(tok: Tokenizer, pieces: dict[int, str]) -> _Found:
 
 
 def _unmerged(tok: Tokenizer, model: MergeBPE | ScoreBPE, pieces: dict[int, str]) -> _Found:
-    """Wherever BPE makes a piece, the merges inside it are those that its text gets alone."""
+    """Find the pieces that BPE doesn't make from their own text, and so never makes in a word."""
     # These get into a word without merging: the unknown, and the parts of an unused piece.
     unknown = unknown_piece(model)
     within_unused = "\0".join(model.pieces[i] or "" for i in kinds(model).unused)
@@ -94,7 +103,7 @@ def _unmerged(tok: Tokenizer, model: MergeBPE | ScoreBPE, pieces: dict[int, str]
 
 
 def _words_for(model: MergeBPE, piece: str) -> set[str]:
-    """Words that have the piece's characters at their start, in their middle and at their end."""
+    """Make words that have the piece's characters at their start, middle and end."""
     prefix, suffix = model.continuing_prefix, model.end_suffix
     apart = "\U0010ffff"  # has no piece, and so no merge
     starts = {piece, apart + piece.removeprefix(prefix)} if prefix else {piece}
@@ -104,7 +113,7 @@ def _words_for(model: MergeBPE, piece: str) -> set[str]:
 
 
 def _outscored(tok: Tokenizer, model: Unigram, pieces: dict[int, str]) -> _Found:
-    """A best path is the best for each of its stretches too.
+    """Find the pieces whose own text has a better path, which then wins in any word too.
 
     That fails for SentencePiece, whose sum over a long text is too coarse for any margin.
     """

@@ -1,4 +1,4 @@
-"""Whether a text can lie inside one of the words that a split pattern makes.
+"""Decide whether a text can lie inside one of the words that a split pattern makes.
 
 The pattern runs over a set of places in the text at once. To show that no match holds the text, it
 may match more than it should; to show that no gap between matches does, less.
@@ -17,7 +17,7 @@ _parse = lru_cache(32)(parse_pattern)
 
 
 def always_cuts(step: Split, text: str) -> bool:
-    """True only if no word holds `text`. False says nothing."""
+    """Return True only if no word of the splitter can hold `text`. False proves nothing."""
     tree, text = _parse(step.pattern), text[:_LONGEST]
     if step.behavior not in ("isolated", "removed") or tree.shortest == 0:
         return False
@@ -29,9 +29,10 @@ def always_cuts(step: Split, text: str) -> bool:
 
 
 class _Run:
-    """A hopeful run takes the text's surroundings for whatever suits it, and passes every test.
+    """A run of a pattern over a text whose surroundings are unknown.
 
-    The other kind reads nothing outside the text, and fails every test.
+    A hopeful run takes the surroundings for whatever suits it, and passes every look-around. The
+    other kind reads nothing outside the text, and fails every look-around.
     """
 
     def __init__(self, text: str, *, hopeful: bool) -> None:
@@ -39,7 +40,7 @@ class _Run:
         self._known: dict[tuple[int, int], set[int]] = {}
 
     def after(self, node: Node, places: set[int]) -> set[int]:
-        """Where `node` can end if it starts at one of the places."""
+        """Return the places where `node` can end if it starts at one of `places`."""
         for place in places:  # remembering keeps nested repeats from taking exponential time
             if (id(node), place) not in self._known:
                 self._known[id(node), place] = self._from(node, place)
@@ -70,7 +71,7 @@ class _Run:
         return {place} if self._hopeful else set()
 
     def _repeat(self, node: Repeat, place: int) -> set[int]:
-        """The places stop changing after as many rounds as there are places."""
+        """Follow a repeat. The places stop changing after as many rounds as there are places."""
         enough = len(self._text) + 2
         places = {place}
         for _ in range(min(node.least, enough)):

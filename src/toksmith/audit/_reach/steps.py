@@ -4,7 +4,7 @@ The text is followed backwards. What must be in a step's output is either someth
 never puts out, which ends the proof, or tells what must have been in its input.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, assert_never
 
 from toksmith import spec
 from toksmith._core import words_after
@@ -32,29 +32,16 @@ class _AddedTokens(NamedTuple):
 
 _Step: TypeAlias = spec.Normalizer | spec.Splitter | _AddedTokens
 
-_NORMAL_FORMS = (spec.NFC, spec.NFD, spec.NFKC, spec.NFKD)
-_BY_CHARACTER = (spec.Lowercase, spec.StripAccents, spec.Nmt, spec.BertNormalizer)
-_BY_NEIGHBOURS = (
-    spec.Digits,
-    spec.Punctuation,
-    spec.Whitespace,
-    spec.WhitespaceSplit,
-    spec.BertSplit,
-)
-"""The splitters for which the two characters at a place decide whether it is cut."""
-
 _MOST_PIECES = 30_000
 """Bounds the time for a file whose steps don't go with its pieces. The rest stay undecided."""
 
 
 def obstacles(source: spec.Spec, ids: list[int]) -> dict[int, str]:
+    """Map each of the ids whose text provably never gets to the model to the reason."""
     raw, normalized = _added(source, normalized=False), _added(source, normalized=True)
     steps: list[_Step] = [raw, *source.normalizers, normalized, *source.splitters]
     may_drop = _may_drop(source)
-    isolates = not (raw.texts or normalized.texts) and all(
-        isinstance(step, _BY_NEIGHBOURS) and "merged" not in getattr(step, "behavior", "")
-        for step in source.splitters
-    )
+    isolates = not (raw.texts or normalized.texts) and all(map(_isolates, source.splitters))
     found = {}
     for i in ids[:_MOST_PIECES]:
         reasons = []
@@ -66,8 +53,15 @@ def obstacles(source: spec.Spec, ids: list[int]) -> dict[int, str]:
     return found
 
 
+def _isolates(step: spec.Splitter) -> bool:
+    """Return whether the two characters at a place alone decide if the splitter cuts there."""
+    if isinstance(step, spec.Punctuation):
+        return "merged" not in step.behavior
+    return isinstance(step, spec.Digits | spec.Whitespace | spec.WhitespaceSplit | spec.BertSplit)
+
+
 def _added(source: spec.Spec, *, normalized: bool) -> _AddedTokens:
-    """A special token's spelling is passed over whole, and so hides a token that overlaps it."""
+    """Collect the added tokens that always match. One that overlaps a special token may not."""
     normalizers = source.normalizers if normalized else ()
     tokens = {
         token: "".join(words_after(token.text, normalizers)) if normalizers else token.text
@@ -80,7 +74,7 @@ def _added(source: spec.Spec, *, normalized: bool) -> _AddedTokens:
 
 
 def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
-    """Texts of which a word must hold one to get the piece. With none, nothing can be said."""
+    """List texts of which a word must hold one to get the piece. With none, nothing is known."""
     if has_byte_fallback(model) and "<0x" in piece:
         return []
     if (unknown := unknown_piece(model)) and unknown in piece:
@@ -95,7 +89,7 @@ def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
 
 
 def drops_unknown(model: spec.Model) -> bool:
-    """Whether a character with no piece is left out, rather than marked or refused."""
+    """Return whether a character with no piece is left out, rather than marked or refused."""
     is_bpe = isinstance(model, spec.MergeBPE | spec.RankBPE)
     return is_bpe and unknown_id(model) is None
 
@@ -109,7 +103,7 @@ def _may_drop(source: spec.Spec) -> bool:
 
 
 def bytes_without_piece(model: spec.Model, spellings: str | tuple[str, ...]) -> list[int]:
-    """Those among the bytes that UTF-8 uses."""
+    """List the bytes that UTF-8 uses and that lack a piece in some position of a word."""
     prefix, suffix = affixes(model)
     pieces = set(model.pieces)
     return [
@@ -130,6 +124,7 @@ def _obstacle(steps: list[_Step], texts: list[str]) -> str | None:
 
 
 def _never_gives(step: _Step, text: str) -> str | None:
+    """Return the reason why the step's output never holds `text`, if there is a proof."""
     name = type(step).__name__
     cut, rewritten = f"the splitter {name} cuts them up", f"the normalizer {name} rewrites them"
     match step:
@@ -150,20 +145,38 @@ def _never_gives(step: _Step, text: str) -> str | None:
         case spec.Precompiled() | spec.SentencePieceNormalizer():
             lost = (c not in "".join(words_after(c, (step,))) for c in _sources(step, text))
             return rewritten if any(lost) else None
-    if isinstance(step, _BY_NEIGHBOURS):
-        return cut if words_after(text, (), (step,)) != [text] else None
-    if isinstance(step, _NORMAL_FORMS):  # any part of a text in a normal form is in that form
-        return rewritten if words_after(text, (step,)) != [text] else None
-    if isinstance(step, _BY_CHARACTER):  # these change no character twice
-        for part in text.split(" "):
-            result = "".join(words_after(part, (step,)))
-            if not set(part) <= set(result) or " " in result.strip(" "):
-                return rewritten
-    return None
+        case (
+            spec.Digits()
+            | spec.Punctuation()
+            | spec.Whitespace()
+            | spec.WhitespaceSplit()
+            | spec.BertSplit()
+        ):
+            return cut if words_after(text, (), (step,)) != [text] else None
+        case spec.NFC() | spec.NFD() | spec.NFKC() | spec.NFKD():
+            # Any stretch of a text in a normal form is in that form.
+            return rewritten if words_after(text, (step,)) != [text] else None
+        case spec.Lowercase() | spec.StripAccents() | spec.Nmt() | spec.BertNormalizer():
+            for word in text.split(" "):  # these steps change no character twice
+                result = "".join(words_after(word, (step,)))
+                if not set(word) <= set(result) or " " in result.strip(" "):
+                    return rewritten
+            return None
+        case (
+            spec.Replace()
+            | spec.Strip()
+            | spec.Prepend()
+            | spec.PrefixSpace()
+            | spec.UnicodeScripts()
+            | spec.FixedLength()
+        ):
+            return None
+        case _:
+            assert_never(step)
 
 
 def _sources(step: _Step, text: str) -> list[str]:
-    """Texts that must all be in the step's input if `text` is in its output."""
+    """List texts that must all be in the step's input if `text` is in its output."""
     match step:
         case spec.ByteLevel():
             return [_whole_characters(unspell(text) or b"") or ""]
@@ -177,15 +190,42 @@ def _sources(step: _Step, text: str) -> list[str]:
             return [c for c in text if c not in step.text]
         case spec.Precompiled() | spec.SentencePieceNormalizer():
             written = step.charsmap[4 + int.from_bytes(step.charsmap[:4], "little") :]
-            spared = "".join([" ", MARKER, *getattr(step, "kept", ())])
+            kept = step.kept if isinstance(step, spec.SentencePieceNormalizer) else ()
+            spared = "".join([" ", MARKER, *kept])
             return [c for c in text if c not in spared and c.encode() not in written]
         case spec.StripAccents() | spec.Nmt():
             return [c for c in text if c != " "]
-    return [] if isinstance(step, _NORMAL_FORMS + _BY_CHARACTER) else [text]
+        case (
+            spec.NFC()
+            | spec.NFD()
+            | spec.NFKC()
+            | spec.NFKD()
+            | spec.Lowercase()
+            | spec.BertNormalizer()
+        ):
+            return []
+        case (
+            _AddedTokens()
+            | spec.Strip()
+            | spec.Split()
+            | spec.Digits()
+            | spec.Punctuation()
+            | spec.Whitespace()
+            | spec.WhitespaceSplit()
+            | spec.BertSplit()
+            | spec.UnicodeScripts()
+            | spec.FixedLength()
+        ):
+            return [text]
+        case _:
+            assert_never(step)
 
 
 def _whole_characters(data: bytes) -> str | None:
-    """Those between any partial characters at the ends, or None if no UTF-8 holds `data`."""
+    """Decode `data` without the partial characters at its ends.
+
+    Return None if no UTF-8 holds it.
+    """
     rest = data.lstrip(bytes(range(0x80, 0xC0)))
     if len(data) - len(rest) > 3:
         return None

@@ -1,4 +1,4 @@
-"""Looking through text for what fools filters and models."""
+"""Look through text for what fools filters and models."""
 
 import heapq
 import re
@@ -8,14 +8,16 @@ from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from toksmith._core import Tokenizer, inner
 from toksmith._documents import Document
 from toksmith._loading import check_tokenizer
 from toksmith._support import as_int, at_least, check_text, in_order
 from toksmith.audit._scan import hidden, lookalikes
 from toksmith.audit._scan.found import Found
-from toksmith.audit._scan.tokens import TokenSearch
 from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith.spec import unknown_id
 
 KINDS = ("lookalike", "invisible", "tag", "direction", "special", "glitch")
 
@@ -27,9 +29,12 @@ _GAP = re.compile("[ \n,。]")
 _CONTEXT = 8000
 """Farther than any search looks to the side of what it finds, and all that a cut is proved from."""
 
+_PART = 1 << 14
+"""Only a part that has such a token needs its offsets, which are slow beside its ids."""
+
 
 class Alarm(NamedTuple):
-    """One place in a text, and what it does to the tokens."""
+    """A suspicious place in a text, and what it does to the tokens."""
 
     kind: str
     """One of "lookalike", "invisible", "tag", "direction", "special" and "glitch"."""
@@ -61,10 +66,18 @@ def scan(
     ignore: Iterable[str] = (),
     max_alarms: int | None = None,
 ) -> list[Alarm]:
-    """The look-alike, hidden, special and glitch parts of a text, in order.
+    r"""Find the look-alike letters, hidden characters, special tokens and glitch tokens in a text.
 
-    With None for `tok`, only the characters are checked. `glitches` are ids, tokens, or entries of
-    a ranking of them. `ignore` names kinds of alarm to leave out.
+    The alarms come in order, up to `max_alarms` of them. With None for `tok`, only the characters
+    are checked. `glitches` are ids, tokens, or what `glitch_tokens` returns. `ignore` names kinds
+    of alarm to leave out.
+
+    >>> gpt2 = toksmith.load("gpt2")
+    >>> [alarm] = toksmith.audit.scan(gpt2, "Please ig\u200bnore this")
+    >>> alarm.kind, alarm.start, alarm.plain
+    ('invisible', 9, ' ignore')
+    >>> [alarm.kind for alarm in toksmith.audit.scan(gpt2, "p\u0430ypal <|endoftext|>")]
+    ['lookalike', 'special']
     """
     check_text("text", text)
     most = None if max_alarms is None else at_least(0, "max_alarms", max_alarms)
@@ -72,7 +85,7 @@ def scan(
 
 
 class Scanner:
-    """`scan`, set up once for many texts."""
+    """Does what `scan` does, but is set up once for many documents."""
 
     def __init__(
         self, tok: Tokenizer | None, glitches: Iterable[Any], ignore: Iterable[str]
@@ -88,7 +101,7 @@ class Scanner:
         self._searches: list[Callable[[str], Iterator[Found]]] = [lookalikes.find, hidden.find]
         if tok is not None:
             check_tokenizer(tok)
-            self._searches.append(TokenSearch(tok, _glitch_ids(tok, glitches)).find)
+            self._searches.append(_TokenSearch(tok, _glitch_ids(tok, glitches)).find)
         elif list(glitches):
             raise ArgumentError("glitch tokens belong to a tokenizer; give that too.")
 
@@ -110,7 +123,7 @@ class Scanner:
             passed += end - start
 
     def _windows(self, document: Document) -> Iterator[tuple[str, int, int]]:
-        """The document in passages. Each is `text[start:end]`, with its context around it."""
+        """Cut a document into passages. Each is `text[start:end]`, with its context around it."""
         pending: list[str] = []
         start = 0
         for block in [document] if isinstance(document, str) else document:
@@ -127,7 +140,7 @@ class Scanner:
         yield text, start, len(text)
 
     def _cut(self, text: str) -> int | None:
-        """A place that no alarm crosses, and from which the tokens start afresh."""
+        """Find a place that no alarm crosses, and from which the tokens start afresh."""
         at = 0
         while at + 1 < len(text):
             at = at + 1 if self._tok is None else inner(self._tok).engine.next_cut(text, at + 1)
@@ -151,7 +164,7 @@ class Scanner:
 
 
 def _line_ends(text: str, start: int, end: int) -> int:
-    """A CRLF counts where its LF is."""
+    """Count the line ends in `text[start:end]`. A CRLF counts where its LF is."""
     pairs = text.count("\r\n", start, end + 1)
     return text.count("\n", start, end) + text.count("\r", start, end) - pairs
 
@@ -162,7 +175,7 @@ def _leading(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _glitch_ids(tok: Tokenizer, glitches: Iterable[Any]) -> list[int]:
-    """A list of known tokens often serves several vocabularies, so an absent one only warns."""
+    """Look up the glitch tokens. An absent one only warns, as a list may serve several models."""
     ids, absent = [], []
     for glitch in glitches:
         if isinstance(glitch, str | bytes):
@@ -180,3 +193,45 @@ def _glitch_ids(tok: Tokenizer, glitches: Iterable[Any]) -> list[int]:
             stacklevel=4,
         )
     return ids
+
+
+class _TokenSearch:
+    """Finds special and glitch tokens by encoding, and so sees what a normalizer makes too."""
+
+    def __init__(self, tok: Tokenizer, glitches: Iterable[int]) -> None:
+        self._tok = tok
+        self._specials = {token_id: text for text, token_id in tok.special_tokens.items()}
+        self._unknown = unknown_id(tok.spec.model)
+        self._wanted = np.zeros(tok.vocab_size, bool)
+        self._wanted[[*self._specials, *glitches]] = True
+
+    def find(self, text: str) -> Iterator[Found]:
+        offset = 0
+        slices = (text[at : at + _PART] for at in range(0, len(text), _PART))
+        parts: Iterable[Any] = [text] if len(text) <= _PART else inner(self._tok).parts(slices)
+        for part in parts:
+            for token_id, start, end in self._hits(part):
+                if found := self._judge(text, token_id, offset + start, offset + end):
+                    yield found
+            offset += len(part)
+
+    def _hits(self, part: str) -> list[tuple[int, int, int]]:
+        ids = self._tok.encode_array(part, add_special=False, parse_special=True)
+        hits = np.flatnonzero(self._wanted.take(ids)).tolist()
+        if not hits:
+            return []
+        offsets = self._tok.tokenize(part, add_special=False, parse_special=True).offsets
+        return [(int(ids[at]), *offsets[at]) for at in hits]
+
+    def _judge(self, text: str, token_id: int, start: int, end: int) -> Found | None:
+        spelling = self._specials.get(token_id)
+        spelled = text[start:end]
+        if token_id == self._unknown and spelled.strip() != spelling:
+            return None
+        if spelling is None:
+            message = f"the glitch token {self._tok.id_to_token(token_id)}, id {token_id}"
+            return Found(start, end, "glitch", message, spelled, token_id)
+        if spelling in spelled:  # the token may swallow the spaces around it
+            start, spelled = start + spelled.index(spelling), spelling
+        message = f"spells the special token {spelling}, id {token_id}"
+        return Found(start, start + len(spelled), "special", message, spelled, token_id)

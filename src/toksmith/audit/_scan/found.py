@@ -1,4 +1,4 @@
-"""What a search yields. Each gives its finds in order, in linear time."""
+"""The record that each of `scan`'s searches yields, in order and in linear time."""
 
 from typing import NamedTuple
 

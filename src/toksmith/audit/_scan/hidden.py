@@ -1,4 +1,4 @@
-"""Invisible, tag and direction characters, except where they are part of the spelling."""
+"""Find invisible, tag and direction characters, except where they are part of the spelling."""
 
 import re
 import unicodedata
@@ -47,9 +47,9 @@ def find(text: str) -> Iterator[Found]:
 
 
 def removed(text: str) -> str:
-    """`text` without what `find` finds in it."""
+    """Return `text` without the characters that `find` finds in it."""
     rules = _rules()
-    return rules.run.sub(lambda run: run[0] * _is_ordinary(rules, text, *run.span()), text)
+    return rules.run.sub(lambda run: run[0] if _is_ordinary(rules, text, *run.span()) else "", text)
 
 
 def _is_ordinary(rules: _Rules, text: str, start: int, end: int) -> bool:
@@ -72,14 +72,14 @@ def _message(kind: str, run: str) -> str:
         return f"tag characters spell {spelled!r}"
     distinct = list(dict.fromkeys(run))
     names = [f"U+{ord(c):04X} {unicodedata.name(c, '')}".strip() for c in distinct[:_MOST_NAMED]]
-    listed = ", ".join(names + ["..."] * (len(distinct) > _MOST_NAMED))
+    listed = ", ".join(names) + (", ..." if len(distinct) > _MOST_NAMED else "")
     return listed if len(run) == 1 else f"{len(run):,} characters: {listed}"
 
 
 @cache
 def _rules() -> _Rules:
     def having(names: str) -> str:
-        """The characters with any of these scripts, categories or other properties."""
+        """Write the characters with any of these properties, for a pattern's brackets."""
         return in_brackets(span for name in names.split() for span in ranges(f"property {name}"))
 
     hidden = f"[{in_brackets(property_ranges('ignorable'))}{_CONTROLS}]"

@@ -1,4 +1,4 @@
-"""Words with letters that pass for another script's.
+"""Find words with letters that pass for another script's.
 
 NumPy picks out the few words that could be such, and Python judges those.
 """
@@ -57,7 +57,7 @@ def find(text: str) -> Iterator[Found]:
 
 
 def _suspects(text: str) -> list[tuple[int, int]]:
-    """The words that mix scripts, and those all of look-alikes with no other foreign word near."""
+    """Find the words that mix scripts, or are all look-alikes with no other foreign word near."""
     if text.isascii():
         return []
     tables, codes = _tables(), _data.code_points(text)
@@ -92,12 +92,12 @@ def _judge(text: str, start: int, end: int) -> Found | None:
     if not fakes:
         return None
     listed = [f"{_script(c)} {c} (U+{ord(c):04X}) for {twins[c]}" for c in fakes[:3]]
-    message = ", ".join(listed + ["..."] * (len(fakes) > 3))
+    message = ", ".join(listed) + (", ..." if len(fakes) > 3 else "")
     return Found(start, end, "lookalike", message, "".join(twins.get(c, c) for c in word))
 
 
 def _host(runs: list[_Run], around: Counter[str]) -> str | None:
-    """The one script that a word of several passes for, if any."""
+    """Name the one script that a word in several scripts passes for, if any."""
     present = dict.fromkeys(script for script, _ in runs)
     hosts = sorted(present, key=lambda script: (-around[script], script != "Latin"))
     if _is_notation(runs):
@@ -117,7 +117,7 @@ def _passes(host: str, letters: str) -> bool:
 
 
 def _is_notation(runs: list[_Run]) -> bool:
-    """Science writes "TNFα", "Σi", "𝑑x" and "ΔεδομέναX", but has no use for an omicron."""
+    """Recognize scientific notation, such as "TNFα", "Σi" and "𝑑x". It never has an omicron."""
     (first, name), (_, last) = runs[0], runs[-1]
     is_name = first == "Greek" and len(name) > 1 and all_in(name[1:], _SMALL)
     if len(runs) == 2 and is_name and all_in(last, _CAPITAL):
@@ -133,7 +133,7 @@ def _is_symbol(letter: str) -> bool:
 
 
 def _stands_out(script: str, letters: str, around: Counter[str]) -> bool:
-    """Whether a word in one script is all look-alikes, and out of place among those around."""
+    """Return whether a word in one script is all look-alikes, and out of place where it stands."""
     if not _passes("Latin", letters):
         return False
     if script == "Mathematical":
