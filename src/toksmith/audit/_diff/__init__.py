@@ -29,14 +29,15 @@ def diff(a: Loadable, b: Loadable, texts: Iterable[str] = ()) -> Diff:
         raise ArgumentTypeError(f"texts must be a list of str, not {type(texts).__name__}.")
     a, b = as_tokenizer(a), as_tokenizer(b)
     old, new = changes.tokens(a), changes.tokens(b)
-    added, removed, moved = changes.vocabulary(a, b, old, new)
+    forward = changes.translation(old, new)
+    added, removed, moved = changes.vocabulary(a, b, old, new, forward)
     specs = inner(a).effective_spec, inner(b).effective_spec
     same_steps, same_model = verdict.steps_agree(*specs), verdict.models_agree(*specs)
     changed = tuple(verdict.changed_parts(a, b, same_steps=same_steps, same_model=same_model))
     same_ids = same_steps and same_model
     is_equal = same_ids and a.spec.decoders == b.spec.decoders
 
-    search = Search(a, b, changes.translation(old, new), "decoding" if same_ids else "tokens")
+    search = Search(a, b, forward, "decoding" if same_ids else "tokens")
     if not is_equal:
         search.among(probes.around_added_tokens(*specs), parse_special=True)
         for source in chain([texts], probes.derived(a.spec, b.spec, same_steps)):

@@ -45,10 +45,9 @@ def translation(old: Tokens, new: Tokens) -> list[int | None]:
 
 
 def vocabulary(
-    a: Tokenizer, b: Tokenizer, old: Tokens, new: Tokens
+    a: Tokenizer, b: Tokenizer, old: Tokens, new: Tokens, forward: Sequence[int | None]
 ) -> tuple[_TokenChanges, _TokenChanges, _TokenChanges]:
-    """Return the tokens that were added, removed and moved."""
-    forward = translation(old, new)
+    """Return the tokens that were added, removed and moved. `forward` is their `translation`."""
     taken = set(forward)
     added = (
         TokenChange(b.id_to_token(i), None, i)

@@ -149,7 +149,6 @@ def lattice(model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int
 
 
 def matches(model: WordPiece | LongestMatch, vocabulary: Vocabulary, word: str) -> list[Edge]:
-    is_word_piece = isinstance(model, WordPiece)
     if isinstance(model, WordPiece) and len(word) > model.max_characters:
         return [Edge(0, len(word), None, None, True)]
     edges: list[Edge] = []
@@ -157,7 +156,7 @@ def matches(model: WordPiece | LongestMatch, vocabulary: Vocabulary, word: str) 
     while start < len(word):
         prefix = affixes(model)[0] if start else ""
         found: list[tuple[int, int | None]] = list(_starting(vocabulary, word, start, prefix))
-        if is_word_piece and not found:  # a dead end, which makes the whole word unknown
+        if isinstance(model, WordPiece) and not found:  # a dead end makes the whole word unknown
             given_up = [edge._replace(chosen=False) for edge in edges]
             return [Edge(0, len(word), None, None, True), *given_up]
         found = found or [(start + 1, None)]
