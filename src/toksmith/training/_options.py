@@ -4,7 +4,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from itertools import chain
-from typing import NamedTuple, TypeAlias, cast
+from typing import TypeAlias, cast
 
 from msgspec.structs import replace
 
@@ -22,7 +22,7 @@ from toksmith._support import (
 )
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import ALPHABET, MAX_ID, Spec, is_byte_level
-from toksmith.training._algorithms import check_room
+from toksmith.training._algorithms import Plan, check_room
 from toksmith.training._counting.sources import Source, count_sources
 from toksmith.training._counting.word_counts import WordCounts, check_same_words, combine
 from toksmith.training._presets import DEFAULTS, PRESETS, Algorithm
@@ -32,17 +32,6 @@ from toksmith.training._splitting import with_pattern, with_single_digits
 Counts: TypeAlias = WordCounts | PathName | Iterable[WordCounts | PathName]
 
 SCORES = ("frequency", "likelihood")
-
-
-class Plan(NamedTuple):
-    """How to learn from the counts."""
-
-    algorithm: Algorithm
-    recipe: Spec
-    min_frequency: int
-    max_piece_length: int | None
-    character_coverage: float
-    by_likelihood: bool
 
 
 def choose_pipeline(

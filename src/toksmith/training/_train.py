@@ -13,10 +13,10 @@ from toksmith._support import Paths, Texts, memory_limit, optional_count, stage_
 from toksmith.errors import ArgumentError
 from toksmith.spec import ALPHABET, Model, Spec, is_byte_level
 from toksmith.training import _shortfall
-from toksmith.training._algorithms import Job, Trace, Watcher, merges, watching, whole
+from toksmith.training._algorithms import Job, Plan, Trace, Watcher, merges, watching, whole
 from toksmith.training._counting.sources import Weights, count_sources, find_sources
 from toksmith.training._counting.word_counts import WordCounts
-from toksmith.training._options import Counts, Plan, Setup, choose_pipeline
+from toksmith.training._options import Counts, Setup, choose_pipeline
 from toksmith.training._presets import WORD_END, Algorithm, is_classic
 from toksmith.training._splitting import space_sign
 
@@ -148,18 +148,8 @@ def learn(
     if watcher.trace and plan.algorithm not in ("bpe", "wordpiece"):
         warnings.warn(f"trace shows merges, and {plan.algorithm!r} makes none.", stacklevel=3)
     characters = {} if is_byte_level(plan.recipe) else counts._words.characters()
-    job = Job(
-        counts._words,
-        plan.recipe,
-        characters,
-        _alphabet(characters, plan),
-        vocab_size,
-        plan.min_frequency,
-        plan.max_piece_length,
-        plan.by_likelihood,
-        threads,
-        watcher,
-    )
+    alphabet = _alphabet(characters, plan)
+    job = Job(plan, counts._words, characters, alphabet, vocab_size, threads, watcher)
     model = _run(plan.algorithm, job)
     if len(model.pieces) < vocab_size and plan.algorithm != "char":
         advice = _shortfall.advice(counts, least=plan.min_frequency, longest=plan.max_piece_length)

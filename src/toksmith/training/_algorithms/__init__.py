@@ -8,6 +8,7 @@ from toksmith import _kernel
 from toksmith._support import StageProgress, stage_bars, unwatched
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import Spec, is_byte_level
+from toksmith.training._presets import Algorithm
 
 Trace: TypeAlias = Callable[[str, str, int], None]
 """A function that is called with each merge's two pieces and its count."""
@@ -28,25 +29,33 @@ def watching(progress: bool, trace: Trace | None = None) -> Iterator[Watcher]:
         yield Watcher(bars, trace)
 
 
-class Job(NamedTuple):
-    words: _kernel.WordCounts
-    """The corpus's words. There is at least one."""
+class Plan(NamedTuple):
+    """How to learn from any counts, at any size."""
+
+    algorithm: Algorithm
     recipe: Spec
     """The tokenizer to be, whose model has only the pieces that it must start with.
 
     Those are the added tokens and the bytes to fall back on. The model is of the algorithm's own
     class and has its other fields set, so the algorithm only replaces what it learns.
     """
+    min_frequency: int
+    max_piece_length: int | None
+    """The most characters in a piece. With None, the algorithm decides."""
+    character_coverage: float
+    by_likelihood: bool
+
+
+class Job(NamedTuple):
+    plan: Plan
+    words: _kernel.WordCounts
+    """The corpus's words. There is at least one."""
     characters: Mapping[tuple[int, int], int]
     """`words.characters()`, or nothing if the alphabet is all the bytes."""
     alphabet: list[str]
     """The characters to have pieces, in order. Any other is unknown, and is in no piece."""
     vocab_size: int
     """The size to reach, counting the recipe's pieces. The corpus may fill less."""
-    min_frequency: int
-    max_piece_length: int | None
-    """The most characters in a piece. With None, the algorithm decides."""
-    by_likelihood: bool
     threads: int | None
     watcher: Watcher
 

@@ -73,21 +73,21 @@ def learn_merges(
 
 
 def learn(job: Job) -> Model:
-    model = job.recipe.model
+    model = job.plan.recipe.model
     prefix, suffix = affixes(model)
     fixed = [piece or "" for piece in model.pieces]
     forms = _forms(job, prefix, suffix)
-    plain = [c for c in job.alphabet if not is_classic(job.recipe) or c != WORD_END]
+    plain = [c for c in job.alphabet if not is_classic(job.plan.recipe) or c != WORD_END]
     pieces = list(dict.fromkeys([*fixed, *plain, *sorted(forms.values())]))
-    check_room(job.recipe, job.vocab_size, len(pieces) - len(fixed))
+    check_room(job.plan.recipe, job.vocab_size, len(pieces) - len(fixed))
 
-    order = Order.FIRST_MET if is_classic(job.recipe) else Order.FREQUENCY
-    order = Order.LIKELIHOOD if job.by_likelihood else order
+    order = Order.FIRST_MET if is_classic(job.plan.recipe) else Order.FREQUENCY
+    order = Order.LIKELIHOOD if job.plan.by_likelihood else order
     longest = _LONGEST_PRODUCT if order == Order.FREQUENCY else _LONGEST_CHAIN
     rules = Rules(
         merges=job.vocab_size - len(pieces),
-        min_count=job.min_frequency,
-        max_length=within_reach(model, job.max_piece_length or longest),
+        min_count=job.plan.min_frequency,
+        max_length=within_reach(model, job.plan.max_piece_length or longest),
         prefix=prefix,
         suffix=suffix,
         forbidden=fixed,
@@ -124,7 +124,7 @@ def form_of(code: int, place: int, prefix: str, suffix: str) -> str:
 def _forms(job: Job, prefix: str, suffix: str) -> dict[tuple[int, int], str]:
     """Spell each character of the alphabet for each place where it may stand."""
     alphabet = set(map(ord, job.alphabet))
-    places = product(alphabet, range(4)) if is_byte_level(job.recipe) else job.characters
+    places = product(alphabet, range(4)) if is_byte_level(job.plan.recipe) else job.characters
     return {
         (code, place): form_of(code, place, prefix, suffix)
         for code, place in places

@@ -54,17 +54,17 @@ class Estimate(NamedTuple):
 
 
 def learn(job: Job) -> Model:
-    model = job.recipe.model
+    model = job.plan.recipe.model
     fixed = [piece or "" for piece in model.pieces]
     alphabet = dict.fromkeys(character for character in job.alphabet if character not in fixed)
-    check_room(job.recipe, job.vocab_size, len(alphabet))
+    check_room(job.plan.recipe, job.vocab_size, len(alphabet))
     # tokenizers matches any piece in a text, so "<0x41>" must lose to its own characters, which
     # then need pieces. A tiny vocabulary has better uses for that room.
     spelling = set("".join(BYTE_PIECES)).difference(fixed, alphabet)
     if BYTE_PIECES[0] in fixed and len(fixed) + len(alphabet) + 4 * len(spelling) <= job.vocab_size:
         alphabet |= dict.fromkeys(sorted(spelling))
     size = job.vocab_size - len(fixed) - len(alphabet)
-    search = Search(alphabet, size, fixed, job.min_frequency, job.max_piece_length)
+    search = Search(alphabet, size, fixed, job.plan.min_frequency, job.plan.max_piece_length)
     found = find_pieces(job.words, search, job.threads, job.watcher)
 
     lowest = math.floor(found[-1].score if found else 0) - 1

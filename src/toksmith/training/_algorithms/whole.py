@@ -12,7 +12,7 @@ from toksmith.training._counting.word_counts import with_counts
 
 def learn_words(job: Job) -> Model:
     """Choose the commonest words. Among equals, the lowest code points win."""
-    model = job.recipe.model
+    model = job.plan.recipe.model
     if job.vocab_size <= len(model.pieces):
         raise ArgumentError(
             f"vocab_size is {job.vocab_size:,}, which leaves no room for a word after the special "
@@ -22,8 +22,8 @@ def learn_words(job: Job) -> Model:
     ranked = (
         (-count, word)
         for word, count in with_counts(job.words)
-        if count >= job.min_frequency
-        and len(word) <= (job.max_piece_length or len(word))
+        if count >= job.plan.min_frequency
+        and len(word) <= (job.plan.max_piece_length or len(word))
         and word not in taken
         and alphabet.issuperset(word)
     )
@@ -32,8 +32,8 @@ def learn_words(job: Job) -> Model:
 
 
 def learn_characters(job: Job) -> Model:
-    model = job.recipe.model
+    model = job.plan.recipe.model
     taken = set(model.pieces)
     characters = [character for character in job.alphabet if character not in taken]
-    check_room(job.recipe, job.vocab_size, len(characters))
+    check_room(job.plan.recipe, job.vocab_size, len(characters))
     return replace(model, pieces=(*model.pieces, *characters))

@@ -93,7 +93,7 @@ def extend(
     as for `train`. The result has the new tokenizer, and the old ids that each new id replaces.
 
     >>> gpt2 = toksmith.load("gpt2")
-    >>> extension = toksmith.extend(gpt2, ["acute myocarditis"] * 40, new_tokens=4)
+    >>> extension = toksmith.extend(gpt2, ["acute myocarditis"] * 40, new_tokens=3)
     >>> extension.tokenizer.tokenize("no myocarditis").pieces
     ['no', 'Ġmyocarditis']
 
