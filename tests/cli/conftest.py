@@ -13,7 +13,7 @@ from warnings import catch_warnings
 import pytest
 
 from toksmith.cli import main
-from toksmith.cli._render import output as _output
+from toksmith.cli._render import output
 from toksmith.spec._alphabet import ALPHABET
 
 
@@ -78,7 +78,7 @@ def call(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, stdin=os.devnull):
-        _output.warn.cache_clear()
+        output.warn.cache_clear()
         monkeypatch.setattr(sys, "argv", ["toksmith", *arguments])
         with Path(stdin).open() as input, catch_warnings():
             monkeypatch.setattr(sys, "stdin", input)
