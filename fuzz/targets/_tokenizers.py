@@ -8,7 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from toksmith import Tokenizer, ToksmithError, spec
-from toksmith.formats._writers import FORMATS
+from toksmith.formats import WRITTEN
 from toksmith.spec import AddedToken, Pattern, Slot, Spec
 from toksmith.spec._alphabet import ALPHABET, BYTE_PIECES
 
@@ -115,5 +115,5 @@ def _calls(tok: Tokenizer) -> Iterator[Callable[[], object]]:
     yield lambda: tok.model_inputs([TEXT, ""], ["a", TEXT], pad_id=0)
     yield lambda: tok.model_inputs([TEXT], truncation="saved", padding="saved")
     yield lambda: tok.model_inputs([TEXT], truncation=True, padding="max_length")
-    for format in FORMATS:
+    for format in WRITTEN:
         yield partial(saved, tok, format)

@@ -18,7 +18,7 @@ from toksmith.cli import _values
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._pack.plan import METHODS, TOO_LONG
 from toksmith.corpus._storage.manifest import SPLITS
-from toksmith.formats._writers import FORMATS
+from toksmith.formats import WRITTEN
 from toksmith.training._options import SCORES
 from toksmith.training._presets import DEFAULTS, PRESETS
 
@@ -124,7 +124,7 @@ def test_the_choices_are_the_librarys():
     tables = {
         "ALARM_KINDS": KINDS,
         "ALGORITHMS": DEFAULTS,
-        "FORMATS": FORMATS,
+        "FORMATS": WRITTEN,
         "LAYOUTS": LAYOUTS,
         "MEASURES": MEASURES,
         "PACKING_METHODS": METHODS,

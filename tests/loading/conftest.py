@@ -11,7 +11,7 @@ from urllib.parse import unquote
 import pytest
 from huggingface_hub import constants
 
-from toksmith._loading import hub_client
+from toksmith._loading.hub import client
 
 ABSENT = (404, "EntryNotFound")
 
@@ -82,7 +82,7 @@ def server(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.answers, server.commits, server.requests, server.downloads = {}, {}, [], []
     server.on_request, server.cut_after = lambda _: None, None
-    monkeypatch.setattr(hub_client, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(client, "PAUSES", (0, 0, 0))
     url = f"http://127.0.0.1:{server.server_port}"
     for folder in ("work", "temp"):
         (tmp_path / folder).mkdir()

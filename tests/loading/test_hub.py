@@ -11,7 +11,9 @@ from huggingface_hub import constants, hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError
 
 from toksmith import audit
-from toksmith._loading import HubAccess, hub, hub_client, hub_commit, resolve
+from toksmith._loading import HubAccess, hub, resolve
+from toksmith._loading.hub import client as hub_client
+from toksmith._loading.hub import commit as hub_commit
 from toksmith._support.cache import cache_folder
 from toksmith._support.storing import write_atomically
 from toksmith.errors import ArgumentError, FileError, NotFoundError, UnsupportedError
@@ -163,8 +165,10 @@ def test_a_cached_file_is_found_with_no_heavy_import(server):
         print(*sys.modules)
     """
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    heavy = {"huggingface_hub", "urllib.request", "msgspec", "toksmith.spec", "toksmith.formats"}
+    heavy = {"huggingface_hub", "urllib.request", "msgspec", "toksmith.spec"}
     assert heavy.isdisjoint(imported)
+    of_formats = {name for name in imported if name.startswith("toksmith.formats.")}
+    assert of_formats == {f"toksmith.formats.{n}" for n in ("_folders", "_published", "_table")}
 
 
 def version(number):

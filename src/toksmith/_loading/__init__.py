@@ -4,8 +4,7 @@ Every load passes through here, so finding a file that is already on the disk im
 heavy: the modules that download do their imports when they are called.
 """
 
-from toksmith._loading.access import HubAccess
-from toksmith._loading.hub import cached_repositories
+from toksmith._loading.hub import HubAccess, cached_repositories
 from toksmith._loading.loader import Loadable, as_tokenizer, check_tokenizer, load, load_found, pull
 from toksmith._loading.names import (
     HUB_REPOSITORIES,

@@ -5,7 +5,7 @@ import re
 from pathlib import Path, PurePath
 
 from toksmith._loading import hub, openai
-from toksmith._loading.access import HubAccess
+from toksmith._loading.hub import HubAccess
 from toksmith._loading.names import HUB_REPOSITORIES, nearest_names, openai_encoding
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
 from toksmith.formats import SOUGHT, Source, find_on_disk, is_file_name, stands_alone

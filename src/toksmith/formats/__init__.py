@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 from toksmith._support import lazily
 from toksmith.formats._folders import (
-    MAIN_FILES,
-    SOUGHT,
     TEMPLATES,
     Source,
     find_on_disk,
@@ -16,17 +14,18 @@ from toksmith.formats._folders import (
     stands_alone,
 )
 from toksmith.formats._published import OPENAI_FILES, OPENAI_URL, PublishedFile
+from toksmith.formats._table import MAIN_FILES, SOUGHT, WRITTEN
 
 # These are public. The other names are for the rest of toksmith.
 __all__ = ["bytes_spec", "read", "read_with_sidecars"]
 
 # A cached load reads no format, and any other only its own.
 if TYPE_CHECKING:
-    from toksmith.formats._bytes import bytes_spec
+    from toksmith.formats._byte_level import bytes_spec
     from toksmith.formats._files import read_main_file, read_sidecars, why_ids_changed
     from toksmith.formats._native import with_header
     from toksmith.formats._rank_file.known import ENCODINGS
-    from toksmith.formats._read import read
+    from toksmith.formats._read import read, read_with_sidecars
     from toksmith.formats._report import Report
     from toksmith.formats._saving import (
         TOKENIZER,
@@ -37,19 +36,17 @@ if TYPE_CHECKING:
         save_tokenizer,
     )
     from toksmith.formats._tokenizer_json.writer import in_tokenizers_steps
-    from toksmith.formats._transformers import read_with_sidecars
     from toksmith.formats._transformers.settings import Settings
 else:
     _LAZY = {
-        "_bytes": "bytes_spec",
+        "_byte_level": "bytes_spec",
         "_files": "read_main_file read_sidecars why_ids_changed",
         "_native": "with_header",
         "_rank_file.known": "ENCODINGS",
-        "_read": "read",
+        "_read": "read read_with_sidecars",
         "_report": "Report",
         "_saving": "Saved TOKENIZER Target check_pretrained remove_other_templates save_tokenizer",
         "_tokenizer_json.writer": "in_tokenizers_steps",
-        "_transformers": "read_with_sidecars",
         "_transformers.settings": "Settings",
     }
     __getattr__, __dir__ = lazily(globals(), _LAZY)

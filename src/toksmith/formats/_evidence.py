@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import islice, takewhile
 
 from toksmith.errors import ArgumentError, FormatError
+from toksmith.formats._wrong_files import check_text
 from toksmith.spec import MergeBPE, Pattern, Split, unspell_each
 
 MANY = 100
@@ -119,8 +120,6 @@ def wrong_split(split: str, pieces: Sequence[str], other_way: str) -> ArgumentEr
 
 def given_split(pattern: object) -> Split:
     """The step for a caller's `pattern=`. The text between its matches is kept."""
-    from toksmith.formats._rank_file import check_text
-
     return Split(Pattern(check_text(pattern, "pattern= (--pattern)"), "tiktoken"))
 
 

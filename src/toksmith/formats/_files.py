@@ -8,6 +8,7 @@ from pathlib import Path
 
 from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS
 from toksmith.errors import FileError, FormatError, ToksmithError, UnsupportedError
+from toksmith.formats._table import format_of
 
 _SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
 _SECONDS_FOR_A_WRITER = 2
@@ -20,14 +21,17 @@ def read_main_file(path: Path) -> bytes:
     if not stat.S_ISREG(status.st_mode):
         raise FileError(f"{path} is not an ordinary file. Give the path of a tokenizer's file.")
     if status.st_size > _SMALL_FILE:
-        from toksmith.formats import _gguf, _read, _wrong_files
-
         start = _read_start(path, 8192)
-        if _read.is_gguf(start):
-            return _gguf.read_metadata(path)
+        format = format_of(start)
+        if format and format.name == "gguf":
+            from toksmith.formats._gguf import read_metadata
+
+            return read_metadata(path)
         _check_size(path, status.st_size)
-        if _read.is_other_binary(start):
-            raise FormatError(f"{path}: {_wrong_files.explain_file(start)}")
+        if format is None and b"\0" in start[:64]:  # a vocab.txt fits no row, but is text
+            from toksmith.formats._wrong_files import explain_file
+
+            raise FormatError(f"{path}: {explain_file(start)}")
     return _read_start(path, status.st_size)
 
 
@@ -43,7 +47,7 @@ def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
     """Why a pin from the first release fails for these same files, or "" if it would hold."""
-    from toksmith.formats._transformers import read_with_sidecars
+    from toksmith.formats._read import read_with_sidecars
 
     reasons: list[str] = []
     if path.is_file():  # a pipe can't be read again

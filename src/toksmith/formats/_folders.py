@@ -9,34 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toksmith.errors import ArgumentError, FileError
+from toksmith.formats._table import FORMATS, MAIN_FILES, MAIN_PATTERNS, SUFFIXES
 
-MAIN_FILES = (
-    "tokenizer.json",
-    "tokenizer.model",
-    "spiece.model",
-    "sentencepiece.bpe.model",
-    "tekken.json",
-    "qwen.tiktoken",
-    "vocab.json",
-    "vocab.txt",
-)
-"""The usual names of the file that holds the vocabulary, the most preferred first."""
-
-_OTHER_MAIN_FILES = (
-    "*.model",
-    "tokenizer.model.v*",
-    "*.tiktoken",
-    "*.gguf",
-    "*.toksmith",
-    "rwkv_vocab*.txt",
-)
 # A GGUF model's later shards and its vision part hold no vocabulary.
 _NO_VOCABULARY = re.compile(r"^\.|[/\\]|mmproj|-(?!00001)\d{5}-of-\d{5}\.gguf$")
-
-SOUGHT = (
-    "tokenizer.json, *.model, tekken.json, *.tiktoken, vocab.json, vocab.txt, *.gguf or *.toksmith"
-)
-"""For errors."""
 
 TEMPLATES = "additional_chat_templates"
 _SIDECARS = (
@@ -47,7 +23,6 @@ _SIDECARS = (
     "chat_template.jinja",
     "chat_template.json",
 )
-_FILE_SUFFIXES = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".toksmith")
 _QUANTIZATION = (
     r"(?i)(?<![a-z0-9])(?:UD[-_.]|i1[-_.])?"
     r"(?:[IT]?Q\d(?:_(?:K|\d|[A-Z]{1,3}))*|B?FP?(?:16|32)|[MN][XV]FP4(?:_MOE)?)(?![a-z0-9])"
@@ -65,7 +40,7 @@ class Source(NamedTuple):
 
 
 def _main_among(names: Collection[str], place: str) -> str | None:
-    for pattern in (*MAIN_FILES, *_OTHER_MAIN_FILES):
+    for pattern in (*MAIN_FILES, *MAIN_PATTERNS):
         found = [n for n in names if fnmatchcase(n, pattern) and not _NO_VOCABULARY.search(n)]
         if len(found) > 1:
             raise ArgumentError(
@@ -79,7 +54,8 @@ def _main_among(names: Collection[str], place: str) -> str | None:
 
 def sidecar_names(main: str) -> tuple[str, ...]:
     """The files that may go with a main file, apart from those in the folder of templates."""
-    return (*_SIDECARS, "merges.txt") if main.endswith("vocab.json") else _SIDECARS
+    companions = (name for f in FORMATS if main.endswith(f.files) for name in f.companions)
+    return (*_SIDECARS, *companions)
 
 
 def is_template(name: str) -> bool:
@@ -87,7 +63,7 @@ def is_template(name: str) -> bool:
 
 
 def is_file_name(name: str) -> bool:
-    return name.endswith(_FILE_SUFFIXES) or bool(re.search(r"\.model\.v\d\w*$", name))
+    return name.endswith(SUFFIXES) or bool(re.search(r"\.model\.v\d\w*$", name))
 
 
 def stands_alone(name: str) -> bool:

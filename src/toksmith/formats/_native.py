@@ -20,11 +20,12 @@ _HEADER = struct.Struct(f"<{len(_MAGIC)}sIQ32s")
 """The magic and the version, which every version keeps; the body's length and its SHA-256."""
 
 
-def is_native(data: bytes) -> bool:
+def is_tokenizer(data: bytes) -> bool:
     return data.startswith(_MAGIC[:9])
 
 
-def write(spec: Spec) -> bytes:
+def write(spec: Spec, report: object = None) -> bytes:
+    """Make the file. It holds any Spec exactly, so there is never anything to report."""
     return with_header(spec_to_bytes(spec))
 
 

@@ -1,9 +1,14 @@
-"""What a writer has to say about its export."""
+"""What the writers share: the report on an export, and stand-ins for what a format can't hold.
+
+A writer always makes the nearest file that its format allows, and reports each way in which that
+is not exact. Its caller decides whether to store it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from toksmith.errors import UnsupportedError
+from toksmith.spec import Spec
 
 _MOST_EXAMPLES = 3
 
@@ -30,3 +35,17 @@ def impossible(reason: str) -> UnsupportedError:
         f"{reason}, so not even lossy=True can write it. "
         "Save it as a tokenizer.json or a .toksmith file."
     )
+
+
+def placeholder(token_id: int) -> str:
+    """A piece for an id that has none, in a format that allows no gaps."""
+    return f"<toksmith:gap:{token_id}>"
+
+
+def describe_wrapping(spec: Spec) -> list[str]:
+    """A note of the ids that `add_special` puts around a text, for a library that adds none."""
+    contents = [slot.content for slot in spec.template.single]
+    if contents == ["A"]:
+        return []
+    wrapped = ", ".join("*ids" if content == "A" else str(content) for content in contents)
+    return [f"The file can't add the ids that go around a text. The model expects [{wrapped}]."]

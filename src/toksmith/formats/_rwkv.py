@@ -18,7 +18,7 @@ _LINE = re.compile(
 _END_OF_TEXT = AddedToken("<|endoftext|>", 0, special=True)
 
 
-def read(data: bytes) -> Spec:
+def read(data: bytes, file_name: str) -> Spec:
     by_id: dict[int, str] = {}
     for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
@@ -33,28 +33,26 @@ def read(data: bytes) -> Spec:
             raise _damaged(f"line {number} repeats the id {token_id}")
         by_id[token_id] = spell(token)
 
-    pieces = set(by_id.values())
-    if len(pieces) < len(by_id):
+    distinct = set(by_id.values())
+    if len(distinct) < len(by_id):
         raise _damaged("it lists a piece twice")
-    if not pieces.issuperset(ALPHABET):
+    if not distinct.issuperset(ALPHABET):
         raise _damaged("not every byte has a line, so some texts have no ids")
+
+    # A file cut at a line end is still valid. Only its name or its start can give that away.
+    pieces = tuple(map(by_id.get, range(max(by_id) + 1)))
+    full = 65_530 if file_name == "rwkv_vocab_v20230424.txt" else full_size(pieces)
+    if len(pieces) < full:
+        raise _damaged(f"it has {len(pieces) - 1:,} of the {full - 1:,} pieces that were published")
 
     has_end = _END_OF_TEXT.id not in by_id
     return Spec(
         added_tokens=(_END_OF_TEXT,) if has_end else (),
         splitters=(ByteLevel(),),
-        model=LongestMatch(tuple(map(by_id.get, range(max(by_id) + 1)))),
+        model=LongestMatch(pieces),
         decoders=(ByteLevel(),),
         config=Config(Roles(eos=_END_OF_TEXT.id if has_end else None)),
     )
-
-
-def check_name(spec: Spec, file_name: str) -> None:
-    """A file cut at a line end is still valid. Only its name or its start can give that away."""
-    pieces = spec.model.pieces
-    full = 65_530 if file_name == "rwkv_vocab_v20230424.txt" else full_size(pieces)
-    if len(pieces) < full:
-        raise _damaged(f"it has {len(pieces) - 1:,} of the {full - 1:,} pieces that were published")
 
 
 def _parse(line: str) -> tuple[int, bytes]:

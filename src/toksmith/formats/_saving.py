@@ -1,10 +1,13 @@
 """Saving a tokenizer: where it goes, in which format, and what it may replace."""
 
+import codecs
 import json
 import os
 import warnings
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 from msgspec.structs import asdict
@@ -13,13 +16,29 @@ from toksmith._engine import for_file_without_template
 from toksmith._support import LARGEST_FILE, Kind, as_path, check_output, store_together, would_lose
 from toksmith.errors import ArgumentError, LossyError, ToksmithError
 from toksmith.formats._files import read_main_file, read_sidecars
-from toksmith.formats._folders import MAIN_FILES, TEMPLATES, find_on_disk
-from toksmith.formats._transformers import read_with_sidecars
-from toksmith.formats._writers import FOLDER, FORMATS, Report, foreign_settings, is_tokenizer
+from toksmith.formats._folders import TEMPLATES, find_on_disk
+from toksmith.formats._read import read_with_sidecars
+from toksmith.formats._report import Report
+from toksmith.formats._table import FOLDER, FORMATS, MAIN_FILES, WRITTEN
+from toksmith.formats._transformers.writer import foreign_settings
 from toksmith.spec import Spec, names
 
-_BY_SUFFIX = {Path(FORMATS[name].file_names[0]).suffix: name for name in FORMATS if name != FOLDER}
-_ONLY_READ = (".gguf", "vocab.txt", "vocab.json", "merges.txt", "tekken.json")
+_ONE_FILE = [format for format in WRITTEN.values() if format.name != FOLDER]
+_BY_SUFFIX = {Path(format.saved_as[0]).suffix: format.name for format in _ONE_FILE}
+_ONLY_READ = tuple(
+    name.removeprefix("*") for f in FORMATS if not f.writer for name in (*f.files, *f.companions)
+)
+
+
+def _writer(format: str) -> ModuleType:
+    return import_module(f"toksmith.formats.{WRITTEN[format].writer}")
+
+
+def _is_tokenizer(path: Path) -> bool:
+    if path.stat().st_size > LARGEST_FILE:
+        return False
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    return any(_writer(format.name).is_tokenizer(data) for format in _ONE_FILE)
 
 
 def _foreign_settings(path: Path) -> list[str] | None:
@@ -31,10 +50,7 @@ def _foreign_settings(path: Path) -> list[str] | None:
     return foreign_settings(fields) if isinstance(fields, dict) else None
 
 
-TOKENIZER = Kind(
-    "a tokenizer in a format that toksmith writes",
-    lambda path: path.stat().st_size <= LARGEST_FILE and is_tokenizer(path.read_bytes()),
-)
+TOKENIZER = Kind("a tokenizer in a format that toksmith writes", _is_tokenizer)
 _SETTINGS = Kind("a tokenizer's settings", lambda path: _foreign_settings(path) is not None)
 
 
@@ -53,14 +69,14 @@ class Target:
         self.path, name = as_path("the path", path), os.fspath(path)
         if not name:
             raise ArgumentError(f"{name!r} is not a path; name a file or a folder.")
-        if format is not None and format not in FORMATS:
-            raise ArgumentError(f"the format {format!r} is not one of {', '.join(FORMATS)}.")
+        if format is not None and format not in WRITTEN:
+            raise ArgumentError(f"the format {format!r} is not one of {', '.join(WRITTEN)}.")
         if not name.endswith(("/", os.sep)) and not os.path.isdir(self.path):  # noqa: PTH112
             self.format = format or _format_of(self.path)
         elif format in (None, "tokenizer.json", FOLDER):
             self.format = FOLDER
         else:
-            self.path, self.format = self.path / FORMATS[format].file_names[0], format
+            self.path, self.format = self.path / WRITTEN[format].saved_as[0], format
         self._force = force
 
     @property
@@ -68,7 +84,7 @@ class Target:
         """The files that are written."""
         if self.format != FOLDER:
             return [self.path]
-        return [self.path / name for name in FORMATS[FOLDER].file_names]
+        return [self.path / name for name in WRITTEN[FOLDER].saved_as]
 
     def check(self, spec: Spec) -> None:
         """Raise if saving `spec` would lose anything. Its pieces need not be learned yet."""
@@ -80,16 +96,17 @@ class Target:
     def save(self, spec: Spec, *, lossy: bool = False) -> Saved:
         """Write the tokenizer, and report what the format couldn't hold."""
         self.check(spec)
-        if self.format not in (FOLDER, "toksmith"):
+        if not WRITTEN[self.format].holds_templates:
             spec = for_file_without_template(spec)
         report = Report()
-        contents = FORMATS[self.format].write(spec, report)
+        contents = _writer(self.format).write(spec, report)
         if report.losses and not lossy:
             raise LossyError(
                 f"the format {self.format} can't hold this tokenizer exactly: {_listed(report)}. "
                 "To accept that, pass lossy=True (--lossy on the command line). "
                 "A .toksmith file loses nothing."
             )
+        contents = [contents] if isinstance(contents, bytes) else contents
         store_together(dict(zip(self.files, contents, strict=True)))
         if self.format == FOLDER and self._force:
             remove_other_templates(self.path, spec)
@@ -111,7 +128,7 @@ def check_pretrained(folder: Path, prefix: str, spec: Spec, *, force: bool) -> N
 
     A tokenizer may replace an earlier state of itself, since programs edit one and save it back.
     """
-    for name, kind in zip(FORMATS[FOLDER].file_names, [TOKENIZER, _SETTINGS], strict=True):
+    for name, kind in zip(WRITTEN[FOLDER].saved_as, [TOKENIZER, _SETTINGS], strict=True):
         check_output(folder / (prefix + name), kind, force=force)
     if force or prefix:
         return

@@ -9,7 +9,7 @@ import msgspec
 
 from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
 from toksmith.errors import FormatError
-from toksmith.formats._ranked import ranked_spec
+from toksmith.formats._byte_level import ranked_spec
 from toksmith.spec import ALPHABET, Config, Roles, Spec, spell
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}

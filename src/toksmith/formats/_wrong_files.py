@@ -1,9 +1,11 @@
 """Say what a file is when it is not a tokenizer that toksmith reads, and what to load instead."""
 
 import re
-from collections.abc import Set
+from collections.abc import Iterator, Set
+from contextlib import contextmanager
 
-from toksmith.errors import FormatError
+from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, ToksmithError
+from toksmith.formats._table import SOUGHT
 
 _USE_JSON = "Load the model's folder or its tokenizer.json instead."
 _USE_FOLDER = "Load the folder that has both vocab.json and merges.txt, under those names."
@@ -65,8 +67,7 @@ def explain_file(data: bytes) -> FormatError:
             return FormatError(message)
     return FormatError(
         f"this is not a tokenizer that toksmith knows: it starts with {data[:32]!r}. "
-        "Load a model's folder, or its tokenizer.json, SentencePiece .model, tiktoken ranks, "
-        "tekken.json, GGUF file, vocab.txt or RWKV vocabulary."
+        f"Load a model's folder, or its {SOUGHT}."
     )
 
 
@@ -76,3 +77,33 @@ def explain_json(keys: Set[str]) -> FormatError:
         if marks <= keys:
             return FormatError(message)
     return FormatError(f'this JSON is not a tokenizer: it has no "model" object. {_USE_JSON}')
+
+
+def needless(argument: str, title: str) -> ArgumentError:
+    """Make the error for an argument of `load` that the format called `title` has no use for."""
+    option = {"pattern": " (--pattern)", "special_tokens": " (--special-token)"}.get(argument, "")
+    others = " and others that hold no split" if argument == "pattern" else ""
+    return ArgumentError(
+        f"{argument}={option} is only for tiktoken rank files{others}; {title} describes "
+        "the whole tokenizer itself. Leave the argument out."
+    )
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Start each error with the file's path."""
+    try:
+        yield
+    except ToksmithError as error:
+        error.args = (f"{name}: {error}",)
+        raise
+
+
+def check_text(text: object, what: str) -> str:
+    if not isinstance(text, str):
+        raise ArgumentTypeError(f"{what} must be a str, not {type(text).__name__}.")
+    if not text:
+        raise ArgumentError(f"{what} can't be empty.")
+    if any("\ud800" <= character <= "\udfff" for character in text):
+        raise ArgumentError(f"{what} can't hold a surrogate, as {text!a} does.")
+    return text

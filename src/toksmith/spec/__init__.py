@@ -21,27 +21,6 @@ from toksmith.spec._canonical import (
     spec_from_bytes,
     spec_to_bytes,
 )
-from toksmith.spec._config import Config, Padding, Roles, Truncation
-from toksmith.spec._decoders import (
-    CTC,
-    ByteFallback,
-    Decoder,
-    Fuse,
-    SentencePieceDecoder,
-    StripPieces,
-    SuffixDecoder,
-    WordPieceDecoder,
-)
-from toksmith.spec._facts import (
-    affixes,
-    control_ids,
-    has_byte_fallback,
-    is_byte_level,
-    kinds,
-    names,
-    reserved,
-    unknown_id,
-)
 from toksmith.spec._merges import (
     Pair,
     effective_merges,
@@ -61,36 +40,64 @@ from toksmith.spec._models import (
     Unigram,
     WholeWords,
     WordPiece,
+    affixes,
+    has_byte_fallback,
+    kinds,
+    reserved,
+    unknown_id,
 )
-from toksmith.spec._normalizers import (
+from toksmith.spec._spec import (
+    AddedToken,
+    Config,
+    Padding,
+    Roles,
+    Slot,
+    Spec,
+    Template,
+    TrimOffsets,
+    Truncation,
+    control_ids,
+    is_byte_level,
+    names,
+)
+from toksmith.spec._steps import (
+    CTC,
     NFC,
     NFD,
     NFKC,
     NFKD,
+    Behavior,
     BertNormalizer,
-    Lowercase,
-    Nmt,
-    Normalizer,
-    Precompiled,
-    Prepend,
-    SentencePieceNormalizer,
-    Strip,
-    StripAccents,
-)
-from toksmith.spec._spec import AddedToken, Slot, Spec, Template, TrimOffsets
-from toksmith.spec._splitters import (
     BertSplit,
+    ByteFallback,
+    ByteLevel,
+    Decoder,
     Digits,
     FixedLength,
+    Fuse,
+    Lowercase,
+    Metaspace,
+    Nmt,
+    Normalizer,
+    Pattern,
+    Precompiled,
     PrefixSpace,
+    Prepend,
     Punctuation,
+    Replace,
+    SentencePieceDecoder,
+    SentencePieceNormalizer,
     Split,
     Splitter,
+    Strip,
+    StripAccents,
+    StripPieces,
+    SuffixDecoder,
     UnicodeScripts,
     Whitespace,
     WhitespaceSplit,
+    WordPieceDecoder,
 )
-from toksmith.spec._steps import Behavior, ByteLevel, Metaspace, Pattern, Replace
 
 # These are public. The other names are for the rest of toksmith.
 __all__ = [

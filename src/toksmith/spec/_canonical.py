@@ -11,8 +11,7 @@ from functools import cache
 import msgspec
 
 from toksmith.errors import FormatError
-from toksmith.spec._config import Config
-from toksmith.spec._spec import Spec
+from toksmith.spec._spec import Config, Spec
 from toksmith.spec._steps import Data, Step
 
 

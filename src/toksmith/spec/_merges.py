@@ -12,8 +12,7 @@ from itertools import groupby
 from math import copysign
 from typing import TypeAlias
 
-from toksmith.spec._facts import kinds, reserved
-from toksmith.spec._models import RankBPE, ScoreBPE
+from toksmith.spec._models import RankBPE, ScoreBPE, kinds, reserved
 
 Pair: TypeAlias = tuple[str, str]
 

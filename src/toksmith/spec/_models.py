@@ -9,6 +9,7 @@ These fields mean the same wherever they occur:
 
 from typing import TypeAlias
 
+from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._steps import Data, Step
 
 
@@ -121,3 +122,31 @@ Model: TypeAlias = (
     MergeBPE | RankBPE | ScoreBPE | Unigram | WordPiece | LongestMatch | WholeWords | Characters
 )
 """The rule that cuts a word into pieces."""
+
+
+def unknown_id(model: Model) -> int | None:
+    return getattr(model, "unknown", None)
+
+
+def has_byte_fallback(model: Model) -> bool:
+    return getattr(model, "byte_fallback", False)
+
+
+def affixes(model: Model) -> tuple[str, str]:
+    """What marks a piece that continues a word, and one that ends it."""
+    return getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+
+
+def kinds(model: Model) -> PieceKinds:
+    return getattr(model, "kinds", None) or PieceKinds()
+
+
+def reserved(model: Model) -> set[int]:
+    """The ids whose pieces SentencePiece never looks for in a text: control, unknown and bytes."""
+    ids = {*kinds(model).control}
+    if (unknown := unknown_id(model)) is not None:
+        ids.add(unknown)
+    if has_byte_fallback(model):
+        byte_pieces = set(BYTE_PIECES)
+        ids.update(i for i, piece in enumerate(model.pieces) if piece in byte_pieces)
+    return ids

@@ -1,13 +1,59 @@
-"""A whole tokenizer."""
+"""A whole tokenizer: its steps and model, its added tokens, its wrapping and its settings."""
 
 from typing import Literal
 
-from toksmith.spec._config import Config
-from toksmith.spec._decoders import Decoder
-from toksmith.spec._models import Model
-from toksmith.spec._normalizers import Normalizer
-from toksmith.spec._splitters import Splitter
-from toksmith.spec._steps import Data
+from toksmith.spec._models import Model, kinds, unknown_id
+from toksmith.spec._steps import ByteLevel, Data, Decoder, Normalizer, Splitter
+
+
+class Roles(Data, frozen=True):
+    """The ids of the tokens that have these jobs."""
+
+    bos: int | None = None
+    eos: int | None = None
+    pad: int | None = None
+    unk: int | None = None
+    sep: int | None = None
+    cls: int | None = None
+    mask: int | None = None
+
+
+class Truncation(Data, frozen=True):
+    """The truncation that a `tokenizer.json` was saved with."""
+
+    max_length: int
+    strategy: Literal["longest_first", "only_first", "only_second"] = "longest_first"
+    stride: int = 0
+
+
+class Padding(Data, frozen=True):
+    """The padding that a `tokenizer.json` was saved with. With no `length`, to the longest."""
+
+    length: int | None = None
+    multiple: int | None = None
+    type_id: int = 0
+
+
+class Config(Data, frozen=True):
+    """The settings for using a tokenizer: roles, limits, padding and chat templates.
+
+    Only a chat template bears on `encode`: the tokens that mark its turns are special. Stored
+    tokenizers may hold any number here, so each is checked by the call that uses it.
+    """
+
+    roles: Roles = Roles()
+    max_length: int | None = None
+    """The most ids that the model takes."""
+    padding_side: Literal["left", "right"] = "right"
+    truncation_side: Literal["left", "right"] = "right"
+    truncation: Truncation | None = None
+    padding: Padding | None = None
+    dropout: float | None = None
+    """The BPE dropout that the file was saved with. Only `sample` uses it."""
+    chat_templates: tuple[tuple[str, str], ...] = ()
+    """Names and Jinja sources. A lone template's name is "default"."""
+    named_tokens: tuple[tuple[str, str], ...] = ()
+    """A model's own names for tokens beside the roles, such as "image_token", with their texts."""
 
 
 class AddedToken(Data, frozen=True):
@@ -60,3 +106,19 @@ class Spec(Data, frozen=True, kw_only=True):
     decoders: tuple[Decoder, ...] = ()
     config: Config = Config()
     """The one part that a fingerprint leaves out."""
+
+
+def is_byte_level(spec: Spec) -> bool:
+    return ByteLevel() in (*spec.normalizers, *spec.splitters)
+
+
+def names(spec: Spec) -> dict[int, str]:
+    """Each id's spelling: its first added token's, or else its piece's."""
+    pieces = {i: piece for i, piece in enumerate(spec.model.pieces) if piece is not None}
+    return pieces | {token.id: token.text for token in reversed(spec.added_tokens)}
+
+
+def control_ids(spec: Spec) -> set[int]:
+    """The special tokens, the unknown, and the pieces that SentencePiece keeps from text."""
+    ids = {*(token.id for token in spec.added_tokens if token.special), *kinds(spec.model).control}
+    return ids if (unknown := unknown_id(spec.model)) is None else ids | {unknown}

@@ -15,6 +15,7 @@ from toksmith.formats import _evidence
 from toksmith.formats._gguf.metadata import Metadata, read_metadata, unsupported
 from toksmith.formats._gguf.models import MODELS
 from toksmith.formats._gguf.vocabulary import Vocabulary
+from toksmith.formats._wrong_files import needless
 from toksmith.spec import ByteLevel, Config, MergeBPE, Spec, Split
 
 __all__ = ["read", "read_metadata"]
@@ -24,6 +25,8 @@ _CHAT_TEMPLATE = "tokenizer.chat_template"
 
 def read(data: bytes, pattern: str | None = None) -> Spec:
     """The file's Spec. `pattern` is the split of a byte-level BPE whose file names none."""
+    if pattern is not None and b"tokenizer.ggml.merges" not in data:
+        raise needless("pattern", "a GGUF file")
     file = Metadata(io.BytesIO(data))
     model = file.text("tokenizer.ggml.model")
     if model in ("", "none", "no_vocab"):
@@ -39,10 +42,7 @@ def read(data: bytes, pattern: str | None = None) -> Spec:
     if model == "gpt2" and file.text("tokenizer.ggml.pre") in ("", "default"):
         spec = _with_split(spec, pattern)
     elif pattern is not None:
-        raise ArgumentError(
-            "pattern= (--pattern) is only for tiktoken rank files and others that hold no split; "
-            "this GGUF file describes the whole tokenizer itself. Leave the argument out."
-        )
+        raise needless("pattern", "this GGUF file")
     context_length = file.get(file.text("general.architecture") + ".context_length", int) or 0
     config = Config(
         spec.config.roles,

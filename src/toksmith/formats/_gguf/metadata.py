@@ -12,7 +12,7 @@ from toksmith._support import (
     MOST_GGUF_VALUES,
 )
 from toksmith.errors import FormatError, UnsupportedError
-from toksmith.formats._read import naming
+from toksmith.formats._wrong_files import naming
 
 T = TypeVar("T")
 

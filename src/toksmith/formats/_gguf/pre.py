@@ -7,7 +7,7 @@ scanner recognizes.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from toksmith.formats._patterns import GPT2, LLAMA3, O200K, QWEN2
+from toksmith.formats._byte_level import GPT2, LLAMA3, O200K, QWEN2
 from toksmith.spec import (
     MARKER,
     Lowercase,

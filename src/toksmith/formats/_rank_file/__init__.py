@@ -3,15 +3,17 @@
 The split pattern and the special tokens come from the caller, or from knowing the file.
 """
 
-from collections.abc import Mapping, Sequence
+from binascii import a2b_base64
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from toksmith.errors import ArgumentError, ArgumentTypeError
+from toksmith._support import check_id
+from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError
+from toksmith.formats._byte_level import ranked_spec
 from toksmith.formats._rank_file.known import check_whole, identify
-from toksmith.formats._rank_file.lines import read_pieces
-from toksmith.formats._ranked import ranked_spec
-from toksmith.spec import MAX_ID, Spec
+from toksmith.formats._wrong_files import check_text
+from toksmith.spec import ALPHABET, MAX_ID, Spec, spell
 
 
 def read(
@@ -23,7 +25,7 @@ def read(
 ) -> Spec:
     lines = data.splitlines()
     known = identify(lines, file_name, encoding)
-    pieces = read_pieces(lines)
+    pieces = _read_pieces(lines)
     if pattern is not None:
         check_text(pattern, "pattern= (--pattern)")
     elif known:
@@ -47,16 +49,6 @@ def read(
     return replace(spec, normalizers=known.normalizers) if known else spec
 
 
-def check_text(text: object, what: str) -> str:
-    if not isinstance(text, str):
-        raise ArgumentTypeError(f"{what} must be a str, not {type(text).__name__}.")
-    if not text:
-        raise ArgumentError(f"{what} can't be empty.")
-    if any("\ud800" <= character <= "\udfff" for character in text):
-        raise ArgumentError(f"{what} can't hold a surrogate, as {text!a} does.")
-    return text
-
-
 def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) -> None:
     if not isinstance(special_tokens, Mapping):
         raise ArgumentTypeError(
@@ -74,3 +66,37 @@ def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) 
             raise ArgumentError(
                 f"{what}, {token_id}, is a rank in the file. Choose one from {len(pieces)} on."
             )
+
+
+def _read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:
+    """The pieces by rank, with None where the file skips a rank."""
+    by_rank: dict[int, str] = {}
+    seen: set[str] = set()
+    for number, line in enumerate(lines, 1):
+        if not (fields := line.split()):
+            continue
+        try:
+            token, digits = fields
+            # Whisper's file has an empty token, spelled as padding alone.
+            piece = "" if token == b"=" else spell(a2b_base64(token, strict_mode=True))
+            rank = int(digits)
+        except ValueError:
+            raise _damaged(f"line {number}, {line[:60]!r}, is not base64 and a rank") from None
+        if not 0 <= rank <= MAX_ID:
+            check_id(rank)
+            raise _damaged(f"line {number} has the negative rank {rank}")
+        if rank in by_rank:
+            raise _damaged(f"line {number} repeats the rank {rank}")
+        if piece in seen:
+            raise _damaged(f"line {number} repeats the token {token[:60].decode()}")
+        by_rank[rank] = piece
+        seen.add(piece)
+
+    for byte, piece in enumerate(ALPHABET):
+        if piece not in seen:
+            raise _damaged(f"no line has the single byte 0x{byte:02X}, so some texts have no ids")
+    return tuple(map(by_rank.get, range(max(by_rank) + 1)))
+
+
+def _damaged(reason: str) -> FormatError:
+    return FormatError(f"this rank file is damaged or cut off: {reason}. Get a new copy.")

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from toksmith.errors import ArgumentError, FormatError
-from toksmith.formats._patterns import LLAMA3, O200K, QWEN2
+from toksmith.formats._byte_level import LLAMA3, O200K, QWEN2
 from toksmith.formats._published import OPENAI_FILES
-from toksmith.formats._rank_file import special_tokens as specials
 from toksmith.spec import NFC, Normalizer
 
 _R50K = r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s"
@@ -37,33 +36,106 @@ def _openai(name: str, pattern: str, special_tokens: Callable[[], dict[str, int]
     return Encoding(file.sha256, file.name, pattern, special_tokens)
 
 
+def _r50k() -> dict[str, int]:
+    return _from(50256, "endoftext")
+
+
+def _p50k_edit() -> dict[str, int]:
+    return _r50k() | _from(50281, "fim_prefix", "fim_middle", "fim_suffix")
+
+
+def _cl100k() -> dict[str, int]:
+    first = _from(100257, "endoftext", "fim_prefix", "fim_middle", "fim_suffix")
+    return first | _from(100276, "endofprompt")
+
+
+def _o200k() -> dict[str, int]:
+    return _from(199999, "endoftext") | _from(200018, "endofprompt")
+
+
+def _o200k_harmony() -> dict[str, int]:
+    """As in tiktoken, 200018 has two spellings: o200k's, and a reserved one."""
+    return _o200k() | _from(
+        199998,
+        *("startoftext", "endoftext"),
+        *_numbered("reserved", 200000, 200001),
+        *("return", "constrain", "reserved_200004", "channel", "start", "end", "message"),
+        *_numbered("reserved", 200009, 200011),
+        "call",
+        *_numbered("reserved", 200013, 201087),
+    )
+
+
+def _llama3() -> dict[str, int]:
+    return _from(
+        128000,
+        *("begin_of_text", "end_of_text"),
+        *_numbered("reserved_special_token", 0, 1),
+        *("finetune_right_pad_id", "step_id", "start_header_id", "end_header_id"),
+        *("eom_id", "eot_id", "python_tag", "image"),
+        *_numbered("reserved_special_token", 2, 245),
+    )
+
+
+def _llama4() -> dict[str, int]:
+    return _from(
+        200000,
+        *("begin_of_text", "end_of_text", "fim_prefix", "fim_middle", "fim_suffix"),
+        *("header_start", "header_end", "eom", "eot", "step"),
+        *_numbered("text_post_train_reserved_special_token", 0, 5),
+        *("python_start", "python_end", "finetune_right_pad"),
+        *_numbered("text_post_train_reserved_special_token", 8, 68),
+        *("image_start", "image_end"),
+        *_numbered("vision_reserved_special_token", 0, 1),
+        *("tile_x_separator", "tile_y_separator"),
+        *_numbered("vision_reserved_special_token", 2, 5),
+        *("image", "vision_reserved_special_token_6", "patch"),
+        *_numbered("vision_reserved_special_token", 7, 1047),
+        *_numbered("reasoning_reserved_special_token", 0, 7),
+        *("reasoning_thinking_start", "reasoning_thinking_end"),
+        *_numbered("reserved_special_token", 0, 903),
+    )
+
+
+def _qwen() -> dict[str, int]:
+    return _from(151643, "endoftext", "im_start", "im_end", *_numbered("extra", 0, 204))
+
+
+def _from(first_id: int, *names: str) -> dict[str, int]:
+    return {f"<|{name}|>": token_id for token_id, name in enumerate(names, first_id)}
+
+
+def _numbered(stem: str, first: int, last: int) -> list[str]:
+    return [f"{stem}_{number}" for number in range(first, last + 1)]
+
+
 # Of the encodings that share a file, the first is the one that the file alone stands for.
 ENCODINGS = {
-    "r50k_base": _openai("r50k_base", _R50K, specials.r50k),
-    "p50k_base": _openai("p50k_base", _R50K, specials.r50k),
-    "p50k_edit": _openai("p50k_edit", _R50K, specials.p50k_edit),
-    "cl100k_base": _openai("cl100k_base", _CL100K, specials.cl100k),
-    "o200k_base": _openai("o200k_base", O200K, specials.o200k),
-    "o200k_harmony": _openai("o200k_harmony", O200K, specials.o200k_harmony),
+    "r50k_base": _openai("r50k_base", _R50K, _r50k),
+    "p50k_base": _openai("p50k_base", _R50K, _r50k),
+    "p50k_edit": _openai("p50k_edit", _R50K, _p50k_edit),
+    "cl100k_base": _openai("cl100k_base", _CL100K, _cl100k),
+    "o200k_base": _openai("o200k_base", O200K, _o200k),
+    "o200k_harmony": _openai("o200k_harmony", O200K, _o200k_harmony),
     "llama3": Encoding(
         sha256="82e9d31979e92ab929cd544440f129d9ecd797b69e327f80f17e1c50d5551b55",
         file_name=None,
         pattern=LLAMA3,
-        special_tokens=specials.llama3,
+        special_tokens=_llama3,
         bos="<|begin_of_text|>",
     ),
     "llama4": Encoding(
         sha256="d0bdbaf59b0762c8c807617e2d8ea51420eb1b1de266df2495be755c8e0ed6ed",
         file_name=None,
         pattern=O200K,
-        special_tokens=specials.llama4,
+        special_tokens=_llama4,
         bos="<|begin_of_text|>",
     ),
     "qwen": Encoding(
         sha256="b2b1b8dfb5cc5f024bafc373121c6aba3f66f9a5a0269e243470a1de16a33186",
         file_name="qwen.tiktoken",
         pattern=QWEN2,
-        special_tokens=specials.qwen,
+        special_tokens=_qwen,
         normalizers=(NFC(),),
     ),
 }

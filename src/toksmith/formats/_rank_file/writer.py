@@ -1,12 +1,12 @@
 """tiktoken's rank files. The pattern and the special tokens go into the report."""
 
+import re
 from base64 import b64encode
 from collections.abc import Mapping
 
 from toksmith._engine import matches_all, matches_empty, translate_pattern
 from toksmith.errors import UnsupportedError
-from toksmith.formats._report import Report, examples, impossible
-from toksmith.formats._stand_ins import describe_wrapping
+from toksmith.formats._report import Report, describe_wrapping, examples, impossible
 from toksmith.spec import (
     ALPHABET,
     NEVER_IN_UTF8,
@@ -24,6 +24,13 @@ from toksmith.spec import (
     spell,
     unspell,
 )
+
+_RANK_LINES = rb"(?:\s*+(?:[\w+/]{2}[\w+/=]{2})++[ \t]++[0-9]++)++\s*+"
+
+
+def is_tokenizer(data: bytes) -> bool:
+    # A list of words with their counts can pass for ranks, but has no padded base64.
+    return b"==" in data and re.fullmatch(_RANK_LINES, data) is not None
 
 
 def write(spec: Spec, report: Report) -> bytes:

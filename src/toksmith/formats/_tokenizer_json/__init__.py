@@ -4,16 +4,21 @@ Each kind of step has a table from the file's "type" to a small reader. To suppo
 add its reader to the table; a type that is in no table is refused by name.
 """
 
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from toksmith._support import check_id
 from toksmith.errors import UnsupportedError
 from toksmith.formats._evidence import check_merges
-from toksmith.formats._tokenizer_json.added_tokens import read_added_tokens
-from toksmith.formats._tokenizer_json.config import read_config
 from toksmith.formats._tokenizer_json.models import read_model
-from toksmith.formats._tokenizer_json.node import Node
+from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, TypeId
 from toksmith.formats._tokenizer_json.processors import read_post_processor
 from toksmith.formats._tokenizer_json.steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
-from toksmith.spec import MergeBPE, Spec
+from toksmith.spec import AddedToken, Config, MergeBPE, Model, Padding, Roles, Spec, Truncation
 
 
 def read(data: bytes) -> Spec:
@@ -27,7 +32,7 @@ def read(data: bytes) -> Spec:
     splitters = file.steps("pre_tokenizer", PRE_TOKENIZERS)
     model_node = file.child("model")
     model = read_model(model_node, splitters)
-    added_tokens = read_added_tokens(file, model)
+    added_tokens = _added_tokens(file, model)
     if isinstance(model, MergeBPE):
         check_merges(model, {token.text for token in added_tokens})
     template, trim_offsets = read_post_processor(file)
@@ -39,5 +44,92 @@ def read(data: bytes) -> Spec:
         template=template,
         trim_offsets=trim_offsets,
         decoders=read_decoders(file),
-        config=read_config(file, model_node, model, added_tokens),
+        config=_config(file, model_node, model, added_tokens),
+    )
+
+
+class _Entry(msgspec.Struct):
+    content: str
+    special: bool
+    normalized: bool
+    single_word: bool
+    lstrip: bool
+    rstrip: bool
+
+
+def _added_tokens(file: Node, model: Model) -> tuple[AddedToken, ...]:
+    """The added tokens, in order of id.
+
+    tokenizers ignores the ids in the file. A token that is one of the model's pieces has that
+    piece's id, and the others count up from the number of pieces, even where the model's ids
+    have gaps. An empty token is dropped. A repeated one has its last entry's options, but is
+    special if any entry says so.
+    """
+    entries = [entry for entry in file.get("added_tokens", list[_Entry], []) if entry.content]
+    texts = {entry.content for entry in entries}
+    special = {entry.content for entry in entries if entry.special}
+    ids = {piece: i for i, piece in enumerate(model.pieces) if piece in texts}
+    next_id = len(model.pieces) - model.pieces.count(None)
+
+    tokens = {}
+    for entry in entries:
+        if entry.content not in ids:
+            ids[entry.content] = check_id(next_id)
+            next_id += 1
+        token_id = ids[entry.content]
+        tokens[token_id] = AddedToken(
+            entry.content,
+            token_id,
+            special=entry.content in special,
+            normalized=entry.normalized,
+            single_word=entry.single_word,
+            lstrip=entry.lstrip,
+            rstrip=entry.rstrip,
+        )
+    return tuple(tokens[token_id] for token_id in sorted(tokens))
+
+
+_SIDES: Mapping[str, Literal["left", "right"]] = {"Left": "left", "Right": "right"}
+_STRATEGIES: Mapping[str, Literal["longest_first", "only_first", "only_second"]] = {
+    "LongestFirst": "longest_first",
+    "OnlyFirst": "only_first",
+    "OnlySecond": "only_second",
+}
+
+
+def _config(file: Node, model_node: Node, model: Model, tokens: Sequence[AddedToken]) -> Config:
+    pads = (token.id for token in tokens if token.special and token.text in ("[PAD]", "<pad>"))
+    config = Config(
+        roles=Roles(pad=next(pads, None), unk=getattr(model, "unknown", None)),
+        dropout=model_node.get("dropout", Probability, 0.0) or None,
+    )
+    if not file.is_null("truncation"):
+        config = _with_truncation(config, file.child("truncation"))
+    if not file.is_null("padding"):
+        config = _with_padding(config, file.child("padding"))
+    return config
+
+
+def _with_truncation(config: Config, node: Node) -> Config:
+    truncation = Truncation(
+        node.get("max_length", Count),
+        node.choice("strategy", _STRATEGIES, "LongestFirst"),
+        node.get("stride", Count, 0),
+    )
+    side = node.choice("direction", _SIDES, "Right")
+    return replace(config, truncation=truncation, truncation_side=side)
+
+
+def _with_padding(config: Config, node: Node) -> Config:
+    is_fixed = node.holds("strategy", b"{")
+    padding = Padding(
+        node.child("strategy").get("Fixed", Count) if is_fixed else None,
+        node.get("pad_to_multiple_of", Count, 0) or None,
+        node.get("pad_type_id", TypeId, 0),
+    )
+    return replace(
+        config,
+        roles=replace(config.roles, pad=check_id(node.get("pad_id", Id, 0))),
+        padding=padding,
+        padding_side=node.choice("direction", _SIDES, "Right"),
     )

@@ -38,3 +38,11 @@ def _scale(value: float, power: int) -> float:
     if value and power < 0:
         return value / _POWERS_OF_TEN[-power]
     return value and value * _POWERS_OF_TEN[power]
+
+
+def spell_score(score: float) -> bytes | None:
+    """A JSON number that tokenizers takes for `score`, or None if there is none."""
+    if parse_score(shortest := repr(score).encode()) == score:
+        return shortest
+    longer = (b"%.*e" % (decimals, score) for decimals in range(14, 20))
+    return next((number for number in longer if parse_score(number) == score), None)

@@ -4,12 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from toksmith import spec
-from toksmith.formats._patterns import GPT2
+from toksmith.formats._byte_level import GPT2_SPLIT
 from toksmith.formats._tokenizer_json.node import Character, Count, Node, Readers, damaged
 from toksmith.spec import Behavior, Decoder, Normalizer, Pattern, Splitter
-
-GPT2_SPLIT = spec.Split(Pattern(GPT2, "oniguruma"))
-"""It is built into the ByteLevel pre-tokenizer."""
 
 _BEHAVIORS: Mapping[str, Behavior] = {
     "Isolated": "isolated",

@@ -1,58 +1,56 @@
 """A tokenizer as transformers saves it: one main file, and the sidecars that lie beside it."""
 
-import codecs
 import re
-from collections.abc import Mapping
-from functools import partial
+from typing import Annotated, TypeAlias
 
-from toksmith.errors import ArgumentError
-from toksmith.formats._read import naming, read
-from toksmith.spec import RankBPE, Spec
+import msgspec
 
-_TOKENIZER_JSON = re.compile(rb'\s*\{\s*"version"\s*:\s*"')
-"""How tokenizers starts its file. Alone, that needs none of this package's other modules."""
+from toksmith._support import LONGEST_TOKEN, check_id, check_limit
+from toksmith.errors import FormatError
+from toksmith.formats._transformers.apply import apply_settings
+from toksmith.formats._transformers.settings import Settings
+from toksmith.formats._transformers.size import check_size
+from toksmith.spec import Spec
+
+__all__ = ["Settings", "apply_settings", "check_size", "read_vocab_file"]
+
+_Vocab: TypeAlias = dict[str, Annotated[int, msgspec.Meta(ge=0)]]
+
+_JSON_OF_IDS = re.compile(rb'\s*\{\s*(?:"(?:[^"\\]|\\.){0,999}"\s*:\s*\d+\s*[,}]\s*){3}', re.DOTALL)
 
 
-def read_with_sidecars(
-    data: bytes,
-    sidecars: Mapping[str, bytes] | None,
-    *,
-    name: str,
-    pattern: str | None = None,
-    special_tokens: Mapping[str, int] | None = None,
-    encoding: str | None = None,
-    corrections: list[str] | None = None,
-) -> Spec:
-    """As `read`, but also for vocab.txt and vocab.json, which are not whole tokenizers.
+def read_vocab_file(data: bytes, settings: Settings, pattern: str | None) -> Spec | None:
+    """Read a vocab.json or a vocab.txt. For any other file, return None, and import no reader."""
+    if (vocab := _json_vocab(data)) is not None:
+        from toksmith.formats._transformers.vocab_files import read_json
 
-    `sidecars` maps names such as "tokenizer_config.json" to contents. With None, the file stands
-    alone. `corrections` gets the reasons why these files gave other ids in the first release.
-    """
-    whole = partial(
-        read, data, name=name, pattern=pattern, special_tokens=special_tokens, encoding=encoding
-    )
-    if sidecars is None and _TOKENIZER_JSON.match(data):
-        return whole()
+        return read_json(vocab, settings, pattern)
+    if (lines := _lines(data, settings)) is not None:
+        from toksmith.formats._transformers.vocab_files import read_text
 
-    from toksmith.formats._transformers import vocab_files
-    from toksmith.formats._transformers.apply import apply_settings
-    from toksmith.formats._transformers.settings import Settings
-    from toksmith.formats._transformers.size import check_size
+        return read_text(lines, settings, pattern)
+    return None
 
-    with naming(name):
-        settings = Settings(sidecars or {}, name)
-        spec = vocab_files.read(data.removeprefix(codecs.BOM_UTF8), settings, pattern)
-        if spec and special_tokens is not None:
-            raise ArgumentError(
-                "special_tokens= (--special-token) is only for tiktoken rank files. Leave it out."
-            )
-    if spec is None:
-        spec = whole()
-        if sidecars is not None:
-            with naming(name):
-                if pattern is not None and isinstance(spec.model, RankBPE):
-                    check_size(spec, settings, free_ids=1024)
-                spec = apply_settings(spec, settings)
-    if corrections is not None:
-        corrections += settings.corrections
-    return spec
+
+def _json_vocab(data: bytes) -> _Vocab | None:
+    try:
+        return msgspec.json.decode(data, type=_Vocab) if _JSON_OF_IDS.match(data) else None
+    except msgspec.ValidationError:
+        return None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise FormatError(f"the file is damaged or cut off: {error}. Get a new copy.") from None
+
+
+def _lines(data: bytes, settings: Settings) -> list[str] | None:
+    """Split a vocab.txt into lines. It is known by the line of its unknown token."""
+    unknown = settings.unknown_token("[UNK]").encode()
+    check_limit(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
+    if b"\0" in data[:64] or not re.search(
+        rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data
+    ):
+        return None
+    check_id(data.count(b"\n") - 1)
+    try:
+        return data.decode().removesuffix("\n").split("\n")
+    except UnicodeDecodeError as error:
+        raise FormatError(f"the file is not UTF-8 at byte {error.start:,}. Save it so.") from None

@@ -96,6 +96,10 @@ class Settings:
             if key in self._values
         }
 
+    def unknown_token(self, default: str) -> str:
+        token = self.roles().get("unk")
+        return token.content if token and token.content.strip() else default
+
     def _own_roles(self) -> dict[str, _Name]:
         return {
             key: self.get(key, _Name, "")

@@ -1,20 +1,15 @@
 """vocab.txt, and vocab.json with merges.txt. They hold only a model; its family has the steps."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeAlias
 
-import msgspec
 from msgspec.structs import replace
 
 from toksmith import spec as steps
-from toksmith._support import LONGEST_TOKEN, check_id, check_limit
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.formats import _evidence
-from toksmith.formats._patterns import QWEN2
+from toksmith.formats._byte_level import GPT2_SPLIT, QWEN2
 from toksmith.formats._tokenizer_json.models import has_every_byte, pieces_by_id, split_merges
-from toksmith.formats._tokenizer_json.node import Id
-from toksmith.formats._tokenizer_json.steps import GPT2_SPLIT
 from toksmith.formats._transformers import families, guesses
 from toksmith.formats._transformers.apply import configured, with_bos_and_eos
 from toksmith.formats._transformers.families import Family
@@ -25,7 +20,6 @@ from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets
 
 _Vocab: TypeAlias = Mapping[str, int]
 
-_JSON_OF_IDS = re.compile(rb'\s*\{\s*(?:"(?:[^"\\]|\\.){0,999}"\s*:\s*\d+\s*[,}]\s*){3}', re.DOTALL)
 _TRAILING_SPACE = "\t\r\v\f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
     map(chr, range(0x2000, 0x200B))
 )
@@ -34,30 +28,37 @@ _TRAILING_SPACE = "\t\r\v\f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".j
 _CLIP_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
-def read(data: bytes, settings: Settings, pattern: str | None) -> Spec | None:
-    """The tokenizer, or None if the file is of neither kind. `pattern` replaces a BPE's split."""
-    if (vocab := _json_vocab(data)) is not None:
-        family = _family(settings, "vocab.json", ("clip", "gpt2", "qwen2", "roberta"))
-        if family is None:
-            guesses.check_byte_level(vocab)
-        model = _bpe(vocab, settings)
-        made = _evidence.merged(model)
-        _check_merges(model, made, settings)
-        family = family or guesses.bpe_family(vocab, made)
-        if family.pipeline == "clip":
-            _refuse_pattern(pattern, "CLIP's vocab.json")
-            spec = _clip(vocab, model, settings)
-        else:
-            spec = _byte_level(model, _split(made, family, settings, pattern), family, settings)
-    elif (vocab := _text_vocab(data, settings)) is not None:
-        _refuse_pattern(pattern, "a vocab.txt")
-        family = _family(settings, "vocab.txt", ("bert", "mpnet"))
-        spec = _word_piece(vocab, settings)
-        check_size(spec, settings)
-        family = family or guesses.word_piece_family(vocab, settings)
+def read_json(vocab: _Vocab, settings: Settings, pattern: str | None) -> Spec:
+    """Make the tokenizer of a vocab.json. `pattern` replaces its family's split."""
+    family = _family(settings, "vocab.json", ("clip", "gpt2", "qwen2", "roberta"))
+    if family is None:
+        guesses.check_byte_level(vocab)
+    model = _bpe(vocab, settings)
+    made = _evidence.merged(model)
+    _check_merges(model, made, settings)
+    family = family or guesses.bpe_family(vocab, made)
+    if family.pipeline == "clip":
+        _refuse_pattern(pattern, "CLIP's vocab.json")
+        spec = _clip(vocab, model, settings)
     else:
-        return None
+        spec = _byte_level(model, _split(made, family, settings, pattern), family, settings)
+    return _with_settings(spec, settings, family)
 
+
+def read_text(lines: Sequence[str], settings: Settings, pattern: str | None) -> Spec:
+    """Make the tokenizer of a vocab.txt, in which a line's number is its id.
+
+    A repeated piece has its last line's, as in tokenizers.
+    """
+    _refuse_pattern(pattern, "a vocab.txt")
+    vocab = {line.rstrip(_TRAILING_SPACE): i for i, line in enumerate(lines)}
+    family = _family(settings, "vocab.txt", ("bert", "mpnet"))
+    spec = _word_piece(vocab, settings)
+    check_size(spec, settings)
+    return _with_settings(spec, settings, family or guesses.word_piece_family(vocab, settings))
+
+
+def _with_settings(spec: Spec, settings: Settings, family: Family) -> Spec:
     tokens = Tokens(spec)
     for token in settings.numbered_tokens().values():
         tokens.add(token)
@@ -71,36 +72,6 @@ def read(data: bytes, settings: Settings, pattern: str | None) -> Spec | None:
         trim_offsets=_trim(family, settings),
         config=configured(spec.config, settings, roles),
     )
-
-
-def _json_vocab(data: bytes) -> _Vocab | None:
-    try:
-        return msgspec.json.decode(data, type=dict[str, Id]) if _JSON_OF_IDS.match(data) else None
-    except msgspec.ValidationError:
-        return None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise FormatError(f"the file is damaged or cut off: {error}. Get a new copy.") from None
-
-
-def _text_vocab(data: bytes, settings: Settings) -> _Vocab | None:
-    """A line's number is its id. A repeated piece has its last line's, as in tokenizers."""
-    unknown = _unknown_token(settings, "[UNK]").encode()
-    check_limit(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
-    if b"\0" in data[:64] or not re.search(
-        rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data
-    ):
-        return None
-    check_id(data.count(b"\n") - 1)
-    try:
-        lines = data.decode().removesuffix("\n").split("\n")
-    except UnicodeDecodeError as error:
-        raise FormatError(f"the file is not UTF-8 at byte {error.start:,}. Save it so.") from None
-    return {line.rstrip(_TRAILING_SPACE): i for i, line in enumerate(lines)}
-
-
-def _unknown_token(settings: Settings, default: str) -> str:
-    token = settings.roles().get("unk")
-    return token.content if token and token.content.strip() else default
 
 
 def _family(settings: Settings, file: str, pipelines: Collection[str]) -> Family | None:
@@ -125,7 +96,7 @@ def _refuse_pattern(pattern: str | None, file: str) -> None:
 
 
 def _word_piece(vocab: _Vocab, settings: Settings) -> Spec:
-    unknown = vocab[_unknown_token(settings, "[UNK]").rstrip(_TRAILING_SPACE)]
+    unknown = vocab[settings.unknown_token("[UNK]").rstrip(_TRAILING_SPACE)]
     return Spec(
         normalizers=(guesses.bert_normalizer(vocab, settings),),
         splitters=(steps.BertSplit(),),
@@ -194,7 +165,7 @@ def _byte_level(
 
 def _clip(vocab: _Vocab, model: steps.MergeBPE, settings: Settings) -> Spec:
     can_miss = not has_every_byte(vocab, "", "</w>")
-    unknown = vocab.get(_unknown_token(settings, "<|endoftext|>")) if can_miss else None
+    unknown = vocab.get(settings.unknown_token("<|endoftext|>")) if can_miss else None
     one_space = steps.Replace(Pattern(r"\s+", "oniguruma"), " ")
     words = steps.Split(Pattern(_CLIP_PATTERN, "oniguruma"), "removed", invert=True)
     word_ends = steps.Replace(Pattern("</w>", "literal"), " ")

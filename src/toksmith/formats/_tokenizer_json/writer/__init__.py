@@ -3,7 +3,7 @@
 A Spec is first rewritten as one that has only tokenizers' steps, and that is written as it is.
 """
 
-from msgspec import json
+from msgspec import Struct, json
 from msgspec.structs import replace
 
 from toksmith.formats._report import Report
@@ -33,3 +33,21 @@ def in_tokenizers_steps(spec: Spec, report: Report) -> Spec:
         decoders=tuple(new for old in spec.decoders for new in steps.decoders(old, model, report)),
     )
     return added_tokens.place(rewrite_model.rewrite(spec, report), report)
+
+
+class _Model(Struct):
+    vocab: dict[str, int] | list[tuple[str, float]]
+
+
+class _TokenizerJson(Struct):
+    """Enough of a tokenizer.json to tell it from a model's settings, which may have a "vocab"."""
+
+    model: _Model
+
+
+def is_tokenizer(data: bytes) -> bool:
+    try:
+        json.decode(data, type=_TokenizerJson)
+    except (ValueError, RecursionError):
+        return False
+    return True

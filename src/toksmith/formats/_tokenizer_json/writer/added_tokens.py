@@ -6,8 +6,7 @@ piece's id, and the others count up from the number of pieces.
 
 from msgspec.structs import replace
 
-from toksmith.formats._report import Report, examples
-from toksmith.formats._stand_ins import placeholder
+from toksmith.formats._report import Report, examples, placeholder
 from toksmith.spec import NFC, AddedToken, ByteLevel, MergeBPE, Spec, Unigram, unspell
 
 

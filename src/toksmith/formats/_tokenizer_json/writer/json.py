@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 from msgspec import Raw
 
 from toksmith import spec as steps
-from toksmith.formats._tokenizer_json.steps import GPT2_SPLIT
-from toksmith.formats._tokenizer_json.writer.scores import spell_score
+from toksmith.formats._byte_level import GPT2_SPLIT
+from toksmith.formats._tokenizer_json.scores import spell_score
 from toksmith.spec import ByteLevel, Pattern, PrefixSpace, Splitter
 
 Json: TypeAlias = dict[str, Any]

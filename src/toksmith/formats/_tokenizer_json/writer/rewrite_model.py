@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from toksmith._engine import escape_pattern, pattern_for_any
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples
-from toksmith.formats._tokenizer_json.writer.scores import spell_score
+from toksmith.formats._tokenizer_json.scores import spell_score
 from toksmith.spec import (
     ALPHABET,
     MARKER,

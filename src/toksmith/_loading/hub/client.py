@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import huggingface_hub as hf
 from huggingface_hub import constants, errors
 
-from toksmith._loading.access import HubAccess
+from toksmith._loading.hub import HubAccess
 from toksmith._support import temporary_folder
 from toksmith.errors import FileError, NotFoundError, ToksmithError
 

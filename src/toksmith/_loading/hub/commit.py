@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import huggingface_hub as hf
 
-from toksmith._loading import hub_client
-from toksmith._loading.access import HubAccess
-from toksmith._loading.hub_client import Remote
+from toksmith._loading.hub import HubAccess, client
+from toksmith._loading.hub.client import Remote
 from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS, write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError, UnsupportedError
 from toksmith.formats import (
@@ -71,9 +70,9 @@ def find(
     # huggingface_hub lets through the errors of its HTTP client and of its storage client,
     # which share no base class and change between its versions.
     except Exception as error:
-        if spare and hub_client.is_outage(error):
+        if spare and client.is_outage(error):
             return Files(spare, None)
-        raise hub_client.explain(error, repository, revision, note) from error
+        raise client.explain(error, repository, revision, note) from error
 
 
 def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
@@ -199,7 +198,7 @@ class _Cached:
     def __init__(self, repository: str, revision: str, access: HubAccess) -> None:
         self.repository, self.commit = repository, revision
         self.unknown: list[str] = []
-        self._cache, root = hub_client.hubs_cache(access), _cache_of(repository, access)
+        self._cache, root = client.hubs_cache(access), _cache_of(repository, access)
         with suppress(OSError, ValueError):
             self.commit = (root / "refs" / revision).read_text() or revision
         self.folder = root / "snapshots" / self.commit
@@ -265,7 +264,7 @@ def _needs_model_type(files: Mapping[str, Path]) -> bool:
 
 def _cache_of(repository: str, access: HubAccess) -> Path:
     """The repository's folder in huggingface_hub's cache, whose layout is documented."""
-    return hub_client.hubs_cache(access) / f"models--{repository.replace('/', '--')}"
+    return client.hubs_cache(access) / f"models--{repository.replace('/', '--')}"
 
 
 def _is_mixture(copy: Mapping[str, Path], cache: Path) -> bool:

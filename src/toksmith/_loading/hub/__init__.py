@@ -5,16 +5,25 @@ outlives a clean-up of the hub's cache. A revision's folder holds a folder for e
 file that names the current one, so that an update never changes the files under a reader.
 """
 
+import os
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from toksmith._loading.access import HubAccess
 from toksmith._support import LARGEST_FILE, cache_folder, still_intact, write_atomically
 
 _COMMIT = "commit"
 _INDEX = "index"
 """Lists a copy's files. It is written last, so a copy that has it is whole."""
 _CHECKSUM, _CHECKED = "checksum", "checked"
+
+
+class HubAccess(NamedTuple):
+    """How to reach the hub and its cache, where the environment is not to decide."""
+
+    cache_dir: str | os.PathLike[str] | None = None
+    token: str | bool | None = None
+    local_files_only: bool = False
 
 
 def fetch(
@@ -36,13 +45,11 @@ def fetch(
         ):
             return ours
 
-    from toksmith._loading import hub_commit
+    from toksmith._loading.hub.commit import find
 
     # A cache that was copied to a machine with no network may have files that name no commit.
     undated = _find_copy(folder) if is_kept else {}
-    theirs, commit = hub_commit.find(
-        repository, revision, inside, access, refresh=refresh, undated=undated
-    )
+    theirs, commit = find(repository, revision, inside, access, refresh=refresh, undated=undated)
     with suppress(OSError):
         size = sum(path.stat().st_size for path in theirs.values())
         if is_kept and commit and size <= LARGEST_FILE:
