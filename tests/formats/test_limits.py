@@ -215,7 +215,7 @@ def test_sidecars_have_one_limit_between_them(tmp_path):
 
 @pytest.mark.parametrize("name", ["../a.model", "b/../../a.model", r"b\..\..\a.model"])
 def test_a_repository_cannot_name_a_file_outside_its_folder(name):
-    assert _folders.main_file([name], "") is None
+    assert _folders.main_file(lambda folder: [name], "") is None
 
 
 def test_the_manual_states_every_limit():

@@ -35,4 +35,6 @@ def test_a_load_imports_only_its_own_reader(tmp_path, monkeypatch, target, file,
     script = "import sys, toksmith; toksmith.load(sys.argv[1]); print(*sys.modules)"
     imported = subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).split()
     assert READERS.intersection(imported) == {f"toksmith.formats.{reader}"}
-    assert not [name for name in imported if name.startswith("toksmith.") and ".writer" in name]
+    assert not [
+        name for name in imported if name.startswith("toksmith.formats") and "writer" in name
+    ]

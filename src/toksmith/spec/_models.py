@@ -7,7 +7,7 @@ These fields mean the same wherever they occur:
 - `byte_fallback`: they get the pieces of their bytes, "<0x41>" and so on, instead.
 """
 
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from toksmith.spec._alphabet import BYTE_PIECES
 from toksmith.spec._steps import Data, Step
@@ -125,20 +125,34 @@ Model: TypeAlias = (
 
 
 def unknown_id(model: Model) -> int | None:
-    return getattr(model, "unknown", None)
+    """Return the id that the model gives to what has no piece, if it has one."""
+    return None if isinstance(model, RankBPE) else model.unknown
 
 
 def has_byte_fallback(model: Model) -> bool:
-    return getattr(model, "byte_fallback", False)
+    return False if isinstance(model, RankBPE | WordPiece | LongestMatch) else model.byte_fallback
 
 
 def affixes(model: Model) -> tuple[str, str]:
-    """What marks a piece that continues a word, and one that ends it."""
-    return getattr(model, "continuing_prefix", ""), getattr(model, "end_suffix", "")
+    """Return the prefix of a piece that continues a word, and the suffix of one that ends it."""
+    match model:
+        case MergeBPE():
+            return model.continuing_prefix, model.end_suffix
+        case WordPiece():
+            return model.continuing_prefix, ""
+        case RankBPE() | ScoreBPE() | Unigram() | LongestMatch() | WholeWords() | Characters():
+            return "", ""
+    assert_never(model)
 
 
 def kinds(model: Model) -> PieceKinds:
-    return getattr(model, "kinds", None) or PieceKinds()
+    """Return SentencePiece's kinds of pieces, which are empty for any other library's model."""
+    match model:
+        case ScoreBPE() | Unigram() | WholeWords() | Characters():
+            return model.kinds or PieceKinds()
+        case MergeBPE() | RankBPE() | WordPiece() | LongestMatch():
+            return PieceKinds()
+    assert_never(model)
 
 
 def reserved(model: Model) -> set[int]:

@@ -19,6 +19,7 @@ from toksmith.spec import (
     Split,
     Splitter,
     effective_merges,
+    is_byte_level,
     merge_disagreements,
     merges_from_ranks,
     spell,
@@ -34,10 +35,7 @@ def is_tokenizer(data: bytes) -> bool:
 
 
 def write(spec: Spec, report: Report) -> bytes:
-    model = spec.model
-    if not isinstance(model, RankBPE | MergeBPE | LongestMatch) or (
-        ByteLevel() not in (*spec.normalizers, *spec.splitters)
-    ):
+    if not isinstance(spec.model, RankBPE | MergeBPE | LongestMatch) or not is_byte_level(spec):
         raise impossible("a rank file holds only byte-level BPE, which this tokenizer is not")
 
     ranks = _ranks(spec, report)

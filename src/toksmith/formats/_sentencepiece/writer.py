@@ -4,9 +4,8 @@ A Spec is first rewritten as the two steps that SentencePiece has: its normalize
 four models.
 """
 
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 from msgspec.structs import replace
 
@@ -17,7 +16,6 @@ from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceTy
 from toksmith.spec import (
     BYTE_PIECES,
     MARKER,
-    ByteLevel,
     Characters,
     MergeBPE,
     Metaspace,
@@ -39,6 +37,7 @@ from toksmith.spec import (
     WhitespaceSplit,
     WholeWords,
     effective_merges,
+    is_byte_level,
     kinds,
     merge_disagreements,
     merges_from_ranks,
@@ -54,14 +53,6 @@ _NO_CHANGE = SentencePieceNormalizer(
 )
 
 
-_MODEL_TYPES: Mapping[type, ModelType] = {
-    Unigram: ModelType.UNIGRAM,
-    ScoreBPE: ModelType.BPE,
-    WholeWords: ModelType.WORD,
-    Characters: ModelType.CHAR,
-}
-
-
 def is_tokenizer(data: bytes) -> bool:
     if data.startswith(b"\n") and not data.lstrip().startswith(b"{"):
         with suppress(ToksmithError, ValueError):
@@ -73,12 +64,12 @@ def is_tokenizer(data: bytes) -> bool:
 def write(spec: Spec, report: Report) -> bytes:
     normalizer, model = _rewrite(spec, report)
     proto = ModelProto()
-    scores: Sequence[float] = getattr(model, "scores", [0.0] * len(model.pieces))
+    scores = model.scores if isinstance(model, ScoreBPE | Unigram) else (0.0,) * len(model.pieces)
     for piece, score, kind in zip(model.pieces, scores, _types(model), strict=True):
         proto.pieces.add(piece=piece, score=score, type=kind)
 
     trainer = proto.trainer_spec
-    trainer.model_type = _MODEL_TYPES[type(model)]
+    trainer.model_type = _model_type(model)
     trainer.vocab_size = len(model.pieces)
     trainer.byte_fallback = model.byte_fallback
     trainer.treat_whitespace_as_suffix = normalizer.whitespace_as_suffix
@@ -101,6 +92,19 @@ def write(spec: Spec, report: Report) -> bytes:
     report.notes += describe_wrapping(spec)
     data: bytes = proto.SerializeToString()
     return data
+
+
+def _model_type(model: _Rewritten) -> ModelType:
+    match model:
+        case Unigram():
+            return ModelType.UNIGRAM
+        case ScoreBPE():
+            return ModelType.BPE
+        case WholeWords():
+            return ModelType.WORD
+        case Characters():
+            return ModelType.CHAR
+    assert_never(model)
 
 
 def _types(model: _Rewritten) -> list[PieceType]:
@@ -127,7 +131,7 @@ def _fill(message: Any, normalizer: SentencePieceNormalizer) -> None:
 
 def _rewrite(spec: Spec, report: Report) -> tuple[SentencePieceNormalizer, _Rewritten]:
     model = spec.model
-    if ByteLevel() in (*spec.normalizers, *spec.splitters):
+    if is_byte_level(spec):
         raise impossible("SentencePiece's pieces are characters, and this tokenizer's are bytes")
     if not isinstance(model, MergeBPE | _Rewritten):
         raise impossible(f"SentencePiece has no model like {type(model).__name__}")

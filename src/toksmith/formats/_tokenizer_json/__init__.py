@@ -18,7 +18,17 @@ from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, 
 from toksmith.formats._tokenizer_json.processors import read_post_processor
 from toksmith.formats._tokenizer_json.steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
-from toksmith.spec import AddedToken, Config, MergeBPE, Model, Padding, Roles, Spec, Truncation
+from toksmith.spec import (
+    AddedToken,
+    Config,
+    MergeBPE,
+    Model,
+    Padding,
+    Roles,
+    Spec,
+    Truncation,
+    unknown_id,
+)
 
 
 def read(data: bytes) -> Spec:
@@ -100,7 +110,7 @@ _STRATEGIES: Mapping[str, Literal["longest_first", "only_first", "only_second"]]
 def _config(file: Node, model_node: Node, model: Model, tokens: Sequence[AddedToken]) -> Config:
     pads = (token.id for token in tokens if token.special and token.text in ("[PAD]", "<pad>"))
     config = Config(
-        roles=Roles(pad=next(pads, None), unk=getattr(model, "unknown", None)),
+        roles=Roles(pad=next(pads, None), unk=unknown_id(model)),
         dropout=model_node.get("dropout", Probability, 0.0) or None,
     )
     if not file.is_null("truncation"):

@@ -5,9 +5,8 @@ from msgspec.structs import asdict
 
 from toksmith.formats._report import Report
 from toksmith.formats._tokenizer_json.writer import in_tokenizers_steps
-from toksmith.formats._tokenizer_json.writer.file import added_token, document
-from toksmith.formats._tokenizer_json.writer.json import Json
-from toksmith.spec import Spec, names
+from toksmith.formats._tokenizer_json.writer.file import Json, added_token, document
+from toksmith.spec import Spec, names, unknown_id
 
 _OWN_SETTINGS = frozenset(
     {
@@ -81,7 +80,7 @@ def _roles(spec: Spec, report: Report) -> dict[str, str]:
             roles[f"{role}_token"] = spellings[i]
             continue
         reason = f"since transformers would cut {spellings.get(i, i)!r} out of every text"
-        if role == "unk" and i == getattr(spec.model, "unknown", None):
+        if role == "unk" and i == unknown_id(spec.model):
             report.notes.append(f"Only the model names its unknown piece, {reason}.")
         else:
             report.losses.append(f"the role {role} is left out, {reason}")
@@ -92,5 +91,6 @@ def _input_names(spec: Spec) -> list[str]:
     """Models like BERT take type ids. Others, whose templates may have them too, refuse them."""
     template, roles = spec.template, spec.config.roles
     separated = any(slot.content == roles.sep for slot in template.pair)
-    typed = separated and any(slot.type_id for slot in template.pair)
-    return ["input_ids", *["token_type_ids"] * typed, "attention_mask"]
+    if separated and any(slot.type_id for slot in template.pair):
+        return ["input_ids", "token_type_ids", "attention_mask"]
+    return ["input_ids", "attention_mask"]

@@ -1,10 +1,30 @@
-"""The file as a whole, for a Spec whose steps are all tokenizers'."""
+"""The JSON of a tokenizer.json, for a Spec whose steps are all tokenizers'."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias, assert_never
 
-from toksmith.formats._tokenizer_json.writer import json
-from toksmith.formats._tokenizer_json.writer.json import Json
-from toksmith.spec import AddedToken, Config, Slot, Spec, Template, names
+from msgspec import Raw
+
+from toksmith import spec as steps
+from toksmith.formats._byte_level import GPT2_SPLIT
+from toksmith.formats._tokenizer_json.scores import spell_score
+from toksmith.spec import (
+    AddedToken,
+    ByteLevel,
+    Config,
+    Pattern,
+    PrefixSpace,
+    Slot,
+    Spec,
+    Splitter,
+    Template,
+    names,
+)
+
+Json: TypeAlias = dict[str, Any]
+
+_NOT_REWRITTEN = "tokenizers lacks this, so in_tokenizers_steps must replace it"
 
 
 def document(spec: Spec) -> Json:
@@ -14,11 +34,11 @@ def document(spec: Spec) -> Json:
         "truncation": _truncation(spec.config),
         "padding": _padding(spec.config, spellings),
         "added_tokens": [{"id": token.id, **added_token(token)} for token in spec.added_tokens],
-        "normalizer": json.normalizer(spec.normalizers),
-        "pre_tokenizer": json.pre_tokenizer(spec.splitters),
+        "normalizer": _sequence("normalizers", [*map(_normalizer, spec.normalizers)]),
+        "pre_tokenizer": _pre_tokenizer(spec.splitters),
         "post_processor": _post_processor(spec, spellings),
-        "decoder": json.decoder(spec.decoders),
-        "model": json.model(spec),
+        "decoder": _sequence("decoders", [*map(_decoder, spec.decoders)]),
+        "model": _model(spec.model, spec.config.dropout),
     }
 
 
@@ -33,7 +53,7 @@ def _truncation(config: Config) -> Json | None:
     return {
         "direction": config.truncation_side.title(),
         "max_length": config.truncation.max_length,
-        "strategy": json.camel_case(config.truncation.strategy),
+        "strategy": _camel_case(config.truncation.strategy),
         "stride": config.truncation.stride,
     }
 
@@ -55,10 +75,10 @@ def _padding(config: Config, spellings: Mapping[int, str]) -> Json | None:
 def _post_processor(spec: Spec, spellings: Mapping[int, str]) -> Json | None:
     parts = []
     if spec.trim_offsets is not None:
-        parts.append(json.byte_level(spec.trim_offsets.keep_prefix_space, trim_offsets=True))
+        parts.append(_byte_level(spec.trim_offsets.keep_prefix_space, trim_offsets=True))
     if spec.template != Template():
         parts.append(_template(spec.template, spellings))
-    return json.sequence("processors", parts)
+    return _sequence("processors", parts)
 
 
 def _template(template: Template, spellings: Mapping[int, str]) -> Json:
@@ -84,3 +104,187 @@ def _template(template: Template, spellings: Mapping[int, str]) -> Json:
             label: {"id": label, "ids": [i], "tokens": [label]} for i, label in labels.items()
         },
     }
+
+
+def _normalizer(step: steps.Normalizer) -> Json:
+    match step:
+        case steps.NFC() | steps.NFD() | steps.NFKC() | steps.NFKD() | steps.Nmt():
+            return _named(step)
+        case steps.Lowercase() | steps.StripAccents() | ByteLevel():
+            return _named(step)
+        case steps.BertNormalizer():
+            return _named(
+                step,
+                clean_text=step.clean,
+                handle_chinese_chars=step.space_chinese,
+                strip_accents=step.strip_accents,
+                lowercase=step.lowercase,
+            )
+        case steps.Precompiled():
+            return _named(step, precompiled_charsmap=b64encode(step.charsmap).decode())
+        case steps.Prepend():
+            return _named(step, prepend=step.text)
+        case steps.Replace():
+            return _replace(step)
+        case steps.Strip():
+            return _named(step, strip_left=step.left, strip_right=step.right)
+        case steps.SentencePieceNormalizer():
+            raise AssertionError(_NOT_REWRITTEN)
+    assert_never(step)
+
+
+def _pre_tokenizer(splitters: Sequence[Splitter]) -> Json | None:
+    parts, rest = [], list(splitters)
+    while rest:
+        parts.append(_splitter(rest.pop(), rest))
+    return _sequence("pretokenizers", parts[::-1])
+
+
+def _splitter(step: Splitter, before: list[Splitter]) -> Json:
+    """Describe a splitter. A ByteLevel takes the steps that it can do itself out of `before`."""
+    match step:
+        case ByteLevel():
+            use_regex = _take_last(before, GPT2_SPLIT)
+            return _byte_level(_take_last(before, PrefixSpace()), False, use_regex)
+        case steps.Whitespace() | steps.WhitespaceSplit() | steps.UnicodeScripts():
+            return _named(step)
+        case steps.BertSplit():
+            return {"type": "BertPreTokenizer"}
+        case steps.Digits():
+            return _named(step, individual_digits=step.individual)
+        case steps.FixedLength():
+            return _named(step, length=step.length)
+        case steps.Metaspace():
+            return _metaspace(step)
+        case PrefixSpace():
+            return _metaspace(steps.Metaspace(" ", "always", split=False))
+        case steps.Punctuation():
+            return _named(step, behavior=_camel_case(step.behavior))
+        case steps.Split():
+            behavior = _camel_case(step.behavior)
+            return _named(
+                step, pattern=_pattern(step.pattern), behavior=behavior, invert=step.invert
+            )
+    assert_never(step)
+
+
+def _decoder(step: steps.Decoder) -> Json:
+    match step:
+        case steps.ByteFallback() | steps.Fuse():
+            return _named(step)
+        case ByteLevel():
+            return _byte_level(True, True)
+        case steps.CTC():
+            return _named(
+                step, pad_token=step.pad, word_delimiter_token=step.delimiter, cleanup=step.cleanup
+            )
+        case steps.Metaspace():
+            return _metaspace(step)
+        case steps.Replace():
+            return _replace(step)
+        case steps.StripPieces(character, start, stop):
+            return {"type": "Strip", "content": character, "start": start, "stop": stop}
+        case steps.SuffixDecoder():
+            return {"type": "BPEDecoder", "suffix": step.suffix}
+        case steps.WordPieceDecoder():
+            return {"type": "WordPiece", "prefix": step.prefix, "cleanup": step.cleanup}
+        case steps.SentencePieceDecoder():
+            raise AssertionError(_NOT_REWRITTEN)
+    assert_never(step)
+
+
+def _model(model: steps.Model, dropout: float | None) -> Json:
+    match model:
+        case steps.MergeBPE():
+            return _bpe(model, dropout)
+        case steps.Unigram():
+            vocab = list(zip(model.pieces, map(_score, model.scores), strict=True))
+            return _named(
+                model, unk_id=model.unknown, vocab=vocab, byte_fallback=model.byte_fallback
+            )
+        case steps.WholeWords():
+            return {"type": "WordLevel", "vocab": _vocab(model), "unk_token": _unknown(model)}
+        case steps.WordPiece():
+            return _named(
+                model,
+                unk_token=_unknown(model),
+                continuing_subword_prefix=model.continuing_prefix,
+                max_input_chars_per_word=model.max_characters,
+                vocab=_vocab(model),
+            )
+        case steps.RankBPE() | steps.ScoreBPE() | steps.LongestMatch() | steps.Characters():
+            raise AssertionError(_NOT_REWRITTEN)
+    assert_never(model)
+
+
+def _sequence(key: str, parts: list[Json]) -> Json | None:
+    if len(parts) > 1:
+        return {"type": "Sequence", key: parts}
+    return parts[0] if parts else None
+
+
+def _byte_level(add_prefix_space: bool, trim_offsets: bool, use_regex: bool = True) -> Json:
+    return {
+        "type": "ByteLevel",
+        "add_prefix_space": add_prefix_space,
+        "trim_offsets": trim_offsets,
+        "use_regex": use_regex,
+    }
+
+
+def _camel_case(name: str) -> str:
+    return name.title().replace("_", "")
+
+
+def _named(step: object, **fields: object) -> Json:
+    """Describe a step or a model whose class has the name that tokenizers gives it."""
+    return {"type": type(step).__name__, **fields}
+
+
+def _take_last(splitters: list[Splitter], step: Splitter) -> bool:
+    if found := splitters[-1:] == [step]:
+        splitters.pop()
+    return found
+
+
+def _pattern(pattern: Pattern) -> Json:
+    return {"String" if pattern.dialect == "literal" else "Regex": pattern.source}
+
+
+def _replace(step: steps.Replace) -> Json:
+    return _named(step, pattern=_pattern(step.pattern), content=step.content)
+
+
+def _metaspace(step: steps.Metaspace) -> Json:
+    return _named(step, replacement=step.marker, prepend_scheme=step.prepend, split=step.split)
+
+
+def _vocab(model: steps.Model) -> Json:
+    return {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
+
+
+def _score(score: float) -> Raw | float:
+    number = spell_score(score)
+    return score if number is None else Raw(number)
+
+
+def _bpe(model: steps.MergeBPE, dropout: float | None) -> Json:
+    return {
+        "type": "BPE",
+        "dropout": dropout,
+        "unk_token": None if model.unknown is None else model.pieces[model.unknown],
+        "continuing_subword_prefix": model.continuing_prefix or None,
+        "end_of_word_suffix": model.end_suffix or None,
+        "fuse_unk": model.fuse_unknown,
+        "byte_fallback": model.byte_fallback,
+        "ignore_merges": model.whole_words,
+        "vocab": _vocab(model),
+        "merges": model.merges,
+    }
+
+
+def _unknown(model: steps.WholeWords | steps.WordPiece) -> str | None:
+    """The field is required. A name that is no piece makes an unknown word an error."""
+    if model.unknown is None:
+        return max(filter(None, model.pieces), key=len, default="") + "[UNK]"
+    return model.pieces[model.unknown]

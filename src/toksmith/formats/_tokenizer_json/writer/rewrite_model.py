@@ -3,9 +3,9 @@
 Each function takes a Spec and returns one, since a model may need another splitter before it.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import assert_never
 
 from msgspec.structs import replace
 
@@ -17,7 +17,6 @@ from toksmith.spec import (
     ALPHABET,
     MARKER,
     AddedToken,
-    ByteLevel,
     Characters,
     LongestMatch,
     MergeBPE,
@@ -33,6 +32,7 @@ from toksmith.spec import (
     Unigram,
     WholeWords,
     WordPiece,
+    is_byte_level,
     kinds,
     merges_from_ranks,
     ranks_of,
@@ -44,14 +44,26 @@ _ANY_LENGTH = 2**31 - 1
 
 
 def rewrite(spec: Spec, report: Report) -> Spec:
-    """`spec`'s other steps are already tokenizers'."""
-    function = _REWRITERS.get(type(spec.model))
-    return function(spec, spec.model, report) if function else spec
-
-
-def _rank_bpe(spec: Spec, model: RankBPE, report: Report) -> Spec:
-    ranks = {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
-    return replace(spec, model=MergeBPE(model.pieces, _merges(ranks, report), whole_words=True))
+    """Give `spec` a model that tokenizers has. Its steps must be tokenizers' already."""
+    match model := spec.model:
+        case MergeBPE() | WordPiece():
+            return spec
+        case RankBPE():
+            ranks = {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
+            merges = _merges(ranks, report)
+            return replace(spec, model=MergeBPE(model.pieces, merges, whole_words=True))
+        case Characters():
+            fields = model.unknown, model.fuse_unknown, model.byte_fallback
+            return _with_kinds(spec, MergeBPE(model.pieces, (), False, *fields), report)
+        case ScoreBPE():
+            return _score_bpe(spec, model, report)
+        case Unigram():
+            return _unigram(spec, model, report)
+        case WholeWords():
+            return _whole_words(spec, model, report)
+        case LongestMatch():
+            return _longest_match(spec, model, report)
+    assert_never(model)
 
 
 def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
@@ -68,11 +80,6 @@ def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
         pairs = tuple(pair for pair in pairs if unused.isdisjoint([*pair, "".join(pair)]))
     target = MergeBPE(model.pieces, pairs, False, model.unknown, True, model.byte_fallback)
     return _with_kinds(spec, target, report)
-
-
-def _characters(spec: Spec, model: Characters, report: Report) -> Spec:
-    fields = model.unknown, model.fuse_unknown, model.byte_fallback
-    return _with_kinds(spec, MergeBPE(model.pieces, (), False, *fields), report)
 
 
 def _merges(ranks: Mapping[str, int], report: Report) -> tuple[Pair, ...]:
@@ -185,7 +192,7 @@ def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
     if not (pieces := list(filter(None, model.pieces))):
         raise UnsupportedError("tokenizers' WordPiece needs a piece. Save it as a .toksmith file.")
     letters = {piece for piece in pieces if len(piece) == 1}
-    byte_level = ByteLevel() in (*spec.normalizers, *spec.splitters)
+    byte_level = is_byte_level(spec)
     splitters = [*spec.splitters]
     if not (byte_level and letters.issuperset(ALPHABET)):
         splitters.append(Split(Pattern(pattern_for_any(letters, negated=True), "oniguruma")))
@@ -219,13 +226,3 @@ def _between_pieces(pieces: Sequence[str], space: str) -> Split:
 
 def _pieces(model: Model, ids: Sequence[int]) -> list[str]:
     return [piece for i in ids if (piece := model.pieces[i])]
-
-
-_REWRITERS: Mapping[type, Callable[[Spec, Any, Report], Spec]] = {
-    RankBPE: _rank_bpe,
-    ScoreBPE: _score_bpe,
-    Characters: _characters,
-    Unigram: _unigram,
-    WholeWords: _whole_words,
-    LongestMatch: _longest_match,
-}
