@@ -1,4 +1,4 @@
-"""From a name or a path to a Tokenizer."""
+"""Load a Tokenizer from a name or a path, through the cache of compiled ones."""
 
 from __future__ import annotations
 
@@ -38,14 +38,25 @@ def load(
 ) -> Tokenizer:
     """Load a tokenizer. What has been loaded once loads again at once, and offline.
 
-    `source` is a file, a folder, a hub id ("org/name", at `revision`), a short name ("gpt2"), an
-    OpenAI encoding or model ("o200k_base", "gpt-4o"), or "bytes". A tiktoken rank file that
-    toksmith doesn't know needs its split `pattern`, and takes its `special_tokens`. A vocab.json
-    or a GGUF file that holds no split takes a `pattern` too.
-    `subfolder` names a folder or a file inside a folder or a hub repository.
-
+    `source` is a file, a folder, a hub id ("org/name"), a short name ("gpt2"), an OpenAI encoding
+    or model ("o200k_base", "gpt-4o"), or "bytes". A file's content tells its format.
     tokenizer_config.json and the other sidecars apply to a folder, a hub id, vocab.txt and
     vocab.json. Any other file stands alone.
+
+    >>> toksmith.load("gpt2").encode("Hello world")
+    [15496, 995]
+    >>> toksmith.load("google-t5/t5-small", revision="main").vocab_size
+    32100
+
+    `revision` is a branch, tag or commit of a hub repository. `subfolder` names a folder or a file
+    inside a repository or a local folder.
+
+    A tiktoken rank file that toksmith doesn't know needs its split `pattern`, and takes its
+    `special_tokens`. A vocab.json or a GGUF file that holds no split takes a `pattern` too.
+
+    >>> path = toksmith.load("bytes").save("mine.tiktoken")
+    >>> toksmith.load(path, pattern=".", special_tokens={"<|end|>": 256}).vocab_size
+    257
 
     With `fingerprint`, a tokenizer that has any other is a FingerprintError.
     """
@@ -72,7 +83,7 @@ def pull(
     pattern: str | None = None,
     special_tokens: Mapping[str, int] | None = None,
 ) -> tuple[Tokenizer, Path | None]:
-    """As `load`, but ask the hub for its newest file. Also returns where that file is."""
+    """Load the hub's newest version of a tokenizer, and also return its main file's path."""
     return _load(source, revision, subfolder, pattern, special_tokens, refresh=True)
 
 
@@ -113,6 +124,7 @@ def _load(
 def load_found(
     found: Source, pattern: str | None = None, special_tokens: Mapping[str, int] | None = None
 ) -> Tokenizer:
+    """Load the files that `resolve` found."""
     try:
         compiled = _compiled(found, pattern, special_tokens)
     except FileError:
@@ -140,35 +152,24 @@ def _compiled(
     key = image_key([content, *beside.values()], options)
     compiled = find_image(key)
     if compiled is None:
-        compiled = _compile(source, content, beside, pattern, special_tokens, key)
+        from toksmith.formats import read_with_sidecars
+
+        spec = read_with_sidecars(
+            content,
+            None if source.sidecars is None else beside,
+            name=str(source.path),
+            pattern=pattern,
+            special_tokens=special_tokens,
+            encoding=source.encoding,
+        )
+        try:
+            compiled = Compiled.from_spec(spec, key)
+        except (FormatError, UnsupportedError) as error:
+            raise type(error)(f"{source.path}: {error}") from None
         keep_image(compiled)
     if present:
         keep_stamp(present, key)
     return compiled
-
-
-def _compile(
-    source: Source,
-    content: bytes,
-    beside: Mapping[str, bytes],
-    pattern: str | None,
-    special_tokens: Mapping[str, int] | None,
-    key: str,
-) -> Compiled:
-    from toksmith import formats
-
-    spec = formats.read_with_sidecars(
-        content,
-        None if source.sidecars is None else beside,
-        name=str(source.path),
-        pattern=pattern,
-        special_tokens=special_tokens,
-        encoding=source.encoding,
-    )
-    try:
-        return Compiled.from_spec(spec, key)
-    except (FormatError, UnsupportedError) as error:
-        raise type(error)(f"{source.path}: {error}") from None
 
 
 def as_tokenizer(source: Loadable) -> Tokenizer:

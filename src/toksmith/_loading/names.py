@@ -81,13 +81,13 @@ _ENCODINGS = {
 
 
 def tuned_from(name: str) -> str | None:
-    """The base model in a fine-tuned one's name: "ft:BASE:…", "BASE.ft-…" or "BASE:ft-…"."""
+    """Find the base model in a fine-tuned one's name: "ft:BASE:…", "BASE.ft-…" or "BASE:ft-…"."""
     found = re.match(r"ft:([^:]+)|(.+?)[.:]ft-", name)
     return found and (found[1] or found[2])
 
 
 def openai_encoding(name: str) -> str | None:
-    """The encoding that `name` stands for, if it is one of OpenAI's names."""
+    """Return the encoding that `name` stands for, if it is one of OpenAI's names."""
     if (base := tuned_from(name)) and (encoding := openai_encoding(base)):
         return encoding
     if name in _ENCODINGS:
@@ -97,12 +97,12 @@ def openai_encoding(name: str) -> str | None:
 
 
 def known_names() -> list[str]:
-    """Every name that `load` knows, sorted."""
+    """List every name that `load` knows, sorted."""
     return sorted(["bytes", *HUB_REPOSITORIES, *(key for key in _ENCODINGS if "*" not in key)])
 
 
 def nearest_names(name: str) -> list[str]:
-    """Up to three known names that `name` may be a slip for, the likeliest first."""
+    """List up to three known names that `name` may be a slip for, the likeliest first."""
     import difflib
 
     return difflib.get_close_matches(name.lower(), known_names())

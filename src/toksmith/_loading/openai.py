@@ -11,7 +11,7 @@ _TIMEOUT_SECONDS = 30.0
 
 
 def fetch_openai(encoding: str, *, refresh: bool) -> Path:
-    """The path of an encoding's rank file. With `refresh`, a cached copy is verified in full."""
+    """Get the path of an encoding's rank file. `refresh` verifies a cached copy in full."""
     file = OPENAI_FILES[encoding]
     ours = cache_folder() / "openai" / file.name
 
@@ -46,12 +46,12 @@ def _read_intact(path: Path, file: PublishedFile) -> bytes | None:
 
 
 def chosen_tiktoken_cache() -> str | None:
-    """The folder that the user has given tiktoken, where "" turns its cache off."""
+    """Return the folder that the user has given tiktoken, where "" turns its cache off."""
     return os.environ.get("TIKTOKEN_CACHE_DIR", os.environ.get("DATA_GYM_CACHE_DIR"))
 
 
 def in_tiktoken_cache(url: str) -> Path | None:
-    """Where tiktoken would keep a download, or None if its cache is turned off."""
+    """Return where tiktoken would keep a download, or None if its cache is turned off."""
     import hashlib
     import tempfile
 

@@ -69,7 +69,7 @@ def _as_text(source: object) -> str:
 
 
 def _as_inside(subfolder: object) -> str:
-    """A path inside a folder or a repository, with slashes, or "" for its top level."""
+    """Check `subfolder`, and spell it with slashes, or as "" for the top level."""
     if not isinstance(subfolder, str | os.PathLike | None):
         raise ArgumentTypeError(f"subfolder= takes a str, not {type(subfolder).__name__}.")
     path = PurePath(subfolder or "")
@@ -94,7 +94,7 @@ def _check_revision(revision: object) -> None:
 
 
 def _repository(name: str) -> str | None:
-    """The hub id that `name` is, or is short for."""
+    """Return the hub id that `name` is, or is short for."""
     if "/" not in name:
         return HUB_REPOSITORIES.get(name)
     return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) else None

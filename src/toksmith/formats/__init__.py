@@ -1,4 +1,4 @@
-"""Tokenizers' files, read into a `Spec`. A file's content tells its format, not its name."""
+"""Read tokenizers' files into a `Spec`, and write them. A file's content tells its format."""
 
 from typing import TYPE_CHECKING
 

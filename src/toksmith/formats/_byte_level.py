@@ -40,7 +40,11 @@ GPT2_SPLIT = Split(Pattern(GPT2, "oniguruma"))
 
 
 def bytes_spec() -> Spec:
-    """The built-in `bytes`: each byte's id is its value, and there are no other ids."""
+    """Make the Spec of the built-in "bytes": each byte's id is its value, and there are no others.
+
+    >>> toksmith.Tokenizer(bytes_spec()).encode("hi")
+    [104, 105]
+    """
     return Spec(splitters=(ByteLevel(),), model=RankBPE(tuple(ALPHABET)), decoders=(ByteLevel(),))
 
 
@@ -50,6 +54,7 @@ def ranked_spec(
     special_tokens: Iterable[tuple[str, int]],
     bos: int | None,
 ) -> Spec:
+    """Make tiktoken's kind of tokenizer, which rank files and tekken.json both describe."""
     template = Template()
     if bos is not None:
         single = (Slot(bos), Slot("A"))

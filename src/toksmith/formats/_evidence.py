@@ -17,7 +17,7 @@ from toksmith.spec import MergeBPE, Pattern, Split, unspell_each
 MANY = 100
 """More pieces than people add to a vocabulary, or take out of its merges, by hand."""
 
-_MARKER = re.compile(r"<.*\w.*>|\[.*\w.*\]")
+_BRACKETED = re.compile(r"<.*\w.*>|\[.*\w.*\]")
 _LONGEST_MERGED = 1024
 
 _FULL_SIZES = {
@@ -32,7 +32,7 @@ _FULL_SIZES = {
 
 
 def full_size(pieces: Sequence[str | None]) -> int:
-    """How many ids the published vocabulary that starts so has, or 0 if it is not a known one.
+    """Return how many ids the published vocabulary that starts so has, or 0 for an unknown one.
 
     It is known by its pieces from 2,000 on, since people rename BERT's spare ones before those.
     """
@@ -41,18 +41,18 @@ def full_size(pieces: Sequence[str | None]) -> int:
 
 
 def merged(model: MergeBPE) -> list[str]:
-    """The piece that each merge makes."""
+    """List the piece that each merge makes."""
     return list(map("".join, model.merges))
 
 
 def lost_merges(
     pieces: Sequence[str | None], made: Sequence[str], added: Collection[str]
 ) -> list[str]:
-    """The pieces whose merges have been cut off the end of the list."""
+    """Find the pieces whose merges have been cut off the end of the list."""
     known = set(pieces)
 
     def is_plain(piece: str) -> bool:
-        return " " not in piece and piece not in added and not _MARKER.fullmatch(piece)
+        return " " not in piece and piece not in added and not _BRACKETED.fullmatch(piece)
 
     def is_pair(piece: str) -> bool:
         cuts = range(1, len(piece)) if len(piece) <= _LONGEST_MERGED else ()
@@ -96,7 +96,7 @@ def check_merges(model: MergeBPE, added: Collection[str]) -> None:
 
 
 def cut_by(patterns: Iterable[str], made: Iterable[str]) -> list[str]:
-    """The texts of a byte-level model's merged pieces that one of these split patterns cuts."""
+    """Find the texts of a byte-level model's merged pieces that one of these patterns cuts."""
     import regex
 
     # Most pieces are ASCII letters after a space, which none of the guessed patterns cuts.
@@ -119,17 +119,17 @@ def wrong_split(split: str, pieces: Sequence[str], other_way: str) -> ArgumentEr
 
 
 def given_split(pattern: object) -> Split:
-    """The step for a caller's `pattern=`. The text between its matches is kept."""
+    """Make the splitter for a caller's `pattern=`. The text between its matches is kept."""
     return Split(Pattern(check_text(pattern, "pattern= (--pattern)"), "tiktoken"))
 
 
 def words_among(pieces: Iterable[str | None]) -> list[str]:
-    """The pieces that stand for text, which "[CLS]", "[unused1]" and "<s>" don't."""
-    return [p for p in pieces if p and not (p[0] in "<[" and _MARKER.fullmatch(p))]
+    """Keep the pieces that stand for text, which "[CLS]", "[unused1]" and "<s>" don't."""
+    return [p for p in pieces if p and not (p[0] in "<[" and _BRACKETED.fullmatch(p))]
 
 
 def capitalized(words: Sequence[str]) -> list[str]:
-    """The words with capitals, if they are too many for a vocabulary of lower-cased text."""
+    """Return the pieces with capitals, if they are too many to come from lower-cased text."""
     found = [word for word in words if word != word.lower()]
     if len(found) < 2:
         return []
@@ -137,7 +137,7 @@ def capitalized(words: Sequence[str]) -> list[str]:
 
 
 def accented(words: Sequence[str]) -> list[str]:
-    """The words that stripping accents would change, if they are more than a few added by hand."""
+    """Return the pieces that have accents, if they are more than a few added by hand."""
     found = [
         word
         for word in words
@@ -152,6 +152,6 @@ def accented(words: Sequence[str]) -> list[str]:
 
 
 def some(pieces: Sequence[str]) -> str:
-    """A count of pieces with examples, for a message."""
+    """Count the pieces and give examples, for a message."""
     examples = " and ".join(repr(piece[:40]) for piece in dict.fromkeys([pieces[0], pieces[-1]]))
     return f"{len(pieces):,} of its pieces, such as {examples}"

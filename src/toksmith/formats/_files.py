@@ -1,4 +1,4 @@
-"""A tokenizer's files as bytes. What can't be one is refused before it is read."""
+"""Read a tokenizer's files as bytes. What can't be one is refused before it is read."""
 
 import os
 import stat
@@ -46,7 +46,7 @@ def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
 
 
 def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
-    """Why a pin from the first release fails for these same files, or "" if it would hold."""
+    """Explain why a pin from the first release fails for these files, or return "" if it holds."""
     from toksmith.formats._read import read_with_sidecars
 
     reasons: list[str] = []
@@ -65,13 +65,13 @@ def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
 
 
 def _read_start(path: Path, size: int) -> bytes:
-    """A link may lead to a file of the system's, which claims to be empty and never ends."""
+    """Read at most `size` bytes, since a link may lead to a system file that never ends."""
     with path.open("rb") as file:
         return file.read(size)
 
 
 def _read_pipe(path: Path) -> bytes:
-    """As a shell's `<(...)` is. A plain `open` would wait for ever for a writer."""
+    """Read a pipe, such as a shell's `<(...)`. A plain `open` would wait for ever for a writer."""
     import select
 
     with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as pipe:  # noqa: PTH123

@@ -1,4 +1,4 @@
-"""Which of the files of a folder or a repository make up its tokenizer."""
+"""Find which of the files of a folder or a repository make up its tokenizer."""
 
 import os
 import re
@@ -30,6 +30,8 @@ _QUANTIZATION = (
 
 
 class Source(NamedTuple):
+    """A tokenizer's main file on this disk, with what goes with it."""
+
     path: Path
     name: str
     """A short name to show."""
@@ -53,7 +55,7 @@ def _main_among(names: Collection[str], place: str) -> str | None:
 
 
 def sidecar_names(main: str) -> tuple[str, ...]:
-    """The files that may go with a main file, apart from those in the folder of templates."""
+    """List the files that may go with a main file, apart from those in the folder of templates."""
     companions = (name for f in FORMATS if main.endswith(f.files) for name in f.companions)
     return (*_SIDECARS, *companions)
 
@@ -67,12 +69,12 @@ def is_file_name(name: str) -> bool:
 
 
 def stands_alone(name: str) -> bool:
-    """Whether a path in a repository names a file that is loaded without sidecars."""
+    """Tell whether a path in a repository names a file that is loaded without sidecars."""
     return is_file_name(name) and not name.endswith(("vocab.json", "vocab.txt"))
 
 
 def main_file(entries: Callable[[str], Collection[str]], place: str) -> str | None:
-    """The path of the main file in a folder, which `place` describes for errors.
+    """Find the path of the main file in a folder, which `place` describes for errors.
 
     `entries("")` lists that folder, and `entries("a/")` one inside it. Folders' names end in a
     slash. A large GGUF model has a folder for each quantization, and any of them will do.
@@ -90,7 +92,7 @@ def main_file(entries: Callable[[str], Collection[str]], place: str) -> str | No
 
 
 def _one_for_each_model(names: Collection[str]) -> list[str]:
-    """The names, less the GGUF files that differ from an earlier one only in quantization."""
+    """Drop the GGUF files that differ from an earlier one only in quantization."""
     first: dict[object, str] = {}
     for name in names:
         if not name.endswith(".gguf"):
@@ -102,7 +104,7 @@ def _one_for_each_model(names: Collection[str]) -> list[str]:
 
 
 def find_on_disk(path: Path) -> Source | None:
-    """The file at `path`, or the tokenizer in the folder at `path`."""
+    """Find the file at `path`, or the tokenizer in the folder at `path`."""
     try:
         is_folder = stat.S_ISDIR(path.stat().st_mode)
     except (OSError, ValueError):
@@ -134,7 +136,7 @@ def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
 
 
 def _display_name(file: Path) -> str:
-    """The file's name, or its folder's where the file's says nothing."""
+    """Name a tokenizer after its file, or after its folder if the file's name says nothing."""
     folder = file.absolute().parent.name
     is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
     return folder if is_plain and folder not in ("", "..") else file.stem

@@ -1,5 +1,7 @@
 """toksmith's own file: a header, and then a Spec's canonical bytes.
 
+The header's numbers are little-endian, and spec/_canonical.py defines the body.
+
 Users keep these files, so every version that was ever written is read for ever. A new step or a
 new field with a default needs no new version: only a file that uses it is closed to older releases.
 """

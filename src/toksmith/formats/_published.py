@@ -15,25 +15,14 @@ class PublishedFile(NamedTuple):
         return f"{OPENAI_URL}/{self.name}"
 
 
-_R50K = PublishedFile(
-    "r50k_base.tiktoken",
-    835_554,
-    "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930",
-)
-_P50K = PublishedFile(
-    "p50k_base.tiktoken",
-    836_186,
-    "94b5ca7dff4d00767bc256fdd1b27e5b17361d7b8a5f968547f9f23eb70d2069",
-)
-_CL100K = PublishedFile(
-    "cl100k_base.tiktoken",
-    1_681_126,
-    "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7",
-)
-_O200K = PublishedFile(
-    "o200k_base.tiktoken",
-    3_613_922,
-    "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d",
+_R50K, _P50K, _CL100K, _O200K = (
+    PublishedFile(f"{name}_base.tiktoken", size, sha256)
+    for name, size, sha256 in [
+        ("r50k", 835_554, "306cd27f03c1a714eca7108e03d66b7dc042abe8c258b44c199a7ed9838dd930"),
+        ("p50k", 836_186, "94b5ca7dff4d00767bc256fdd1b27e5b17361d7b8a5f968547f9f23eb70d2069"),
+        ("cl100k", 1_681_126, "223921b76ee99bde995b7ff738513eef100fb51d18c93597a113bcffe865b2a7"),
+        ("o200k", 3_613_922, "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"),
+    ]
 )
 
 OPENAI_FILES = {

@@ -24,12 +24,16 @@ def read(
     special_tokens: Mapping[str, int] | None = None,
     encoding: str | None = None,
 ) -> Spec:
-    """Read the content of a file that holds a tokenizer by itself.
+    """Read the content of a file that holds a whole tokenizer, in any format, into a Spec.
 
     `name` is the file's path, which every error starts with. The other arguments are for rank
     files, which hold neither a split pattern nor special tokens: `pattern` and `special_tokens`
     supply them, or replace a known file's. `encoding` picks one of OpenAI's encodings that share
     a file, such as "o200k_harmony".
+
+    >>> data = toksmith.load("bytes").save("bytes.json").read_bytes()
+    >>> toksmith.Tokenizer(read(data, name="bytes.json")).encode("hi")
+    [104, 105]
     """
     data = data.removeprefix(codecs.BOM_UTF8)
     given = {"pattern": pattern, "special_tokens": special_tokens, "encoding": encoding}
@@ -55,10 +59,16 @@ def read_with_sidecars(
     encoding: str | None = None,
     corrections: list[str] | None = None,
 ) -> Spec:
-    """As `read`, but also for vocab.txt and vocab.json, which are not whole tokenizers.
+    """Read a main file together with its sidecars. It may be a vocab.txt or a vocab.json.
 
     `sidecars` maps names such as "tokenizer_config.json" to contents. With None, the file stands
-    alone. `corrections` gets the reasons why these files gave other ids in the first release.
+    alone. `corrections` gets the reasons why these files gave other ids in the first release. The
+    other arguments are those of `read`.
+
+    >>> data = toksmith.load("bytes").save("bytes.json").read_bytes()
+    >>> sidecars = {"tokenizer_config.json": b'{"model_max_length": 512}'}
+    >>> read_with_sidecars(data, sidecars, name="bytes.json").config.max_length
+    512
     """
     whole = partial(
         read, data, name=name, pattern=pattern, special_tokens=special_tokens, encoding=encoding

@@ -15,6 +15,8 @@ _MOST_EXAMPLES = 3
 
 @dataclass
 class Report:
+    """What a writer has to say about the file that it made."""
+
     losses: list[str] = field(default_factory=list)
     """Each way in which the format's own library could give another result."""
     notes: list[str] = field(default_factory=list)
@@ -24,13 +26,14 @@ class Report:
 
 
 def examples(texts: Sequence[object]) -> str:
-    """The first few, and a count of the rest."""
+    """Show the first few texts, and count the rest."""
     shown = ", ".join(f"{text!r:.60}" for text in texts[:_MOST_EXAMPLES])
     rest = len(texts) - _MOST_EXAMPLES
     return f"{shown} and {rest:,} more" if rest > 0 else shown
 
 
 def impossible(reason: str) -> UnsupportedError:
+    """Make the error for a tokenizer that the format has nothing like."""
     return UnsupportedError(
         f"{reason}, so not even lossy=True can write it. "
         "Save it as a tokenizer.json or a .toksmith file."
@@ -38,12 +41,12 @@ def impossible(reason: str) -> UnsupportedError:
 
 
 def placeholder(token_id: int) -> str:
-    """A piece for an id that has none, in a format that allows no gaps."""
+    """Make up a piece for an id that has none, in a format that allows no gaps."""
     return f"<toksmith:gap:{token_id}>"
 
 
 def describe_wrapping(spec: Spec) -> list[str]:
-    """A note of the ids that `add_special` puts around a text, for a library that adds none."""
+    """Note the ids that `add_special` puts around a text, for a library that adds none."""
     contents = [slot.content for slot in spec.template.single]
     if contents == ["A"]:
         return []

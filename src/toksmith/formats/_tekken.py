@@ -60,7 +60,7 @@ def read(data: bytes) -> Spec:
 
 
 def _pieces(vocab: list[_Piece], count: int) -> tuple[str, ...]:
-    """The first `count` pieces. A file lists more than its models use."""
+    """Return the first `count` pieces. A file lists more than its models use."""
     if not 256 <= count <= len(vocab):
         raise _damaged(f"its config asks for {count:,} pieces, and it lists {len(vocab):,}")
     for rank, piece in enumerate(vocab[:count]):

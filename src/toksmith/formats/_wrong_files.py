@@ -1,4 +1,4 @@
-"""Say what a file is when it is not a tokenizer that toksmith reads, and what to load instead."""
+"""Errors that say what is wrong with a file or an argument, and what to load or pass instead."""
 
 import re
 from collections.abc import Iterator, Set
@@ -60,7 +60,7 @@ _BY_KEYS: list[tuple[set[str], str]] = [
 
 
 def explain_file(data: bytes) -> FormatError:
-    """The error for a file that fits none of the formats."""
+    """Make the error for a file that fits none of the formats."""
     start = data[:8192]
     for pattern, message in _BY_START:
         if re.match(pattern, start):
@@ -72,7 +72,7 @@ def explain_file(data: bytes) -> FormatError:
 
 
 def explain_json(keys: Set[str]) -> FormatError:
-    """The error for a JSON object with these keys that is not a tokenizer.json."""
+    """Make the error for a JSON object with these keys that is not a tokenizer.json."""
     for marks, message in _BY_KEYS:
         if marks <= keys:
             return FormatError(message)
@@ -100,6 +100,7 @@ def naming(name: str) -> Iterator[None]:
 
 
 def check_text(text: object, what: str) -> str:
+    """Return `text` if it can be a pattern or a token. `what` names it for the error."""
     if not isinstance(text, str):
         raise ArgumentTypeError(f"{what} must be a str, not {type(text).__name__}.")
     if not text:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from toksmith import _kernel
 
 MARKER = "▁"
-"""SentencePiece's spelling of a space."""
+"""The space sign, which is SentencePiece's spelling of a space."""
 
 BYTE_PIECES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 """The piece that each byte falls back on."""
@@ -25,11 +25,12 @@ _BYTES = {ord(character): byte for byte, character in enumerate(ALPHABET)}
 
 
 def spell(data: bytes) -> str:
+    """Write bytes in GPT-2's alphabet."""
     return codecs.charmap_decode(data, "strict", ALPHABET)[0]
 
 
 def unspell(piece: str) -> bytes | None:
-    """The bytes that `piece` spells, or None if it has a character outside the alphabet."""
+    """Return the bytes that `piece` spells, or None if it has a character outside the alphabet."""
     try:
         return codecs.charmap_encode(piece, "strict", _BYTES)[0]
     except UnicodeEncodeError:
@@ -37,5 +38,5 @@ def unspell(piece: str) -> bytes | None:
 
 
 def unspell_each(pieces: Iterable[str | None]) -> list[bytes | None]:
-    """`unspell` for a whole vocabulary, in which None stays None."""
+    """Apply `unspell` to a whole vocabulary, in which None stays None."""
     return _kernel.unspell(pieces, ALPHABET)

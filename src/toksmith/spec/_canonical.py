@@ -28,12 +28,12 @@ class _OnlyConfig(msgspec.Struct):
 
 
 def config_in(data: bytes) -> Config:
-    """`from_bytes(data).config`, without the time that a vocabulary takes."""
+    """Decode only the config of a Spec's bytes, without the time that a vocabulary takes."""
     return msgspec.msgpack.decode(data, type=_OnlyConfig).config
 
 
 def checked_spec(spec: Spec) -> Spec:
-    """An equal Spec whose fields have their types, which construction doesn't check."""
+    """Return an equal Spec whose fields have their types, which construction doesn't check."""
     try:
         return spec_from_bytes(msgspec.msgpack.encode(spec))
     except (msgspec.MsgspecError, TypeError, OverflowError, UnicodeEncodeError) as error:
@@ -41,7 +41,7 @@ def checked_spec(spec: Spec) -> Spec:
 
 
 def fingerprint_of(spec: Spec, canonical: bytes) -> str:
-    """`canonical` is `to_bytes(spec)`."""
+    """Hash a Spec without its config. `canonical` is `spec_to_bytes(spec)`."""
     if spec.config != Config():
         canonical = spec_to_bytes(msgspec.structs.replace(spec, config=Config()))
     return "v1:" + hashlib.sha256(canonical).hexdigest()

@@ -18,7 +18,7 @@ Pair: TypeAlias = tuple[str, str]
 
 
 def merges_from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
-    """The merges that happen if the pair that makes the lowest rank goes first, by rank.
+    """List by rank the merges that happen if the pair that makes the lowest rank goes first.
 
     Within one rank the longer piece is first, which `unsafe_ties` relies on.
     """
@@ -27,7 +27,7 @@ def merges_from_ranks(ranks: Mapping[str, int]) -> list[Pair]:
 
 
 def ranks_of(model: RankBPE | ScoreBPE) -> dict[str, int]:
-    """Of the pieces that merging can start from or make."""
+    """Rank the pieces that merging can start from or make."""
     count = len(model.pieces)
     ranks = ranks_by_score(model.scores) if isinstance(model, ScoreBPE) else range(count)
     apart = reserved(model).union(kinds(model).user_defined)
@@ -35,14 +35,14 @@ def ranks_of(model: RankBPE | ScoreBPE) -> dict[str, int]:
 
 
 def ranks_by_score(scores: Sequence[float]) -> list[int]:
-    """SentencePiece compares 32-bit scores by their bits, so 0.0 is above -0.0."""
+    """Rank scores as SentencePiece does: by their 32 bits, so that 0.0 is above -0.0."""
     signed = [(score, copysign(1, score)) for score in array("f", scores)]
     rank_of = {score: rank for rank, score in enumerate(sorted(set(signed), reverse=True))}
     return [rank_of[score] for score in signed]
 
 
 def effective_merges(merges: Sequence[Pair]) -> list[Pair]:
-    """Those of a list's merges that ever happen, in its order."""
+    """Keep those of a list's merges that ever happen, in its order."""
     places = {pair: place for place, pair in enumerate(merges)}
     made = dict.fromkeys(map("".join, merges))
     used = _last_merges(made, lambda left, right: places.get((left, right)))
@@ -50,14 +50,14 @@ def effective_merges(merges: Sequence[Pair]) -> list[Pair]:
 
 
 def merge_disagreements(ours: Sequence[Pair], theirs: Sequence[Pair]) -> list[str]:
-    """The pieces that two lists of merges in use make differently. If none, the rules are equal."""
+    """Find the pieces that two lists of effective merges make differently, if any."""
     if odd := set(ours) ^ set(theirs):
         return list(dict.fromkeys("".join(pair) for pair in (*ours, *theirs) if pair in odd))
     return ["".join(pair) for pair, other in zip(ours, theirs, strict=True) if pair != other]
 
 
 def unsafe_ties(merges: Sequence[Pair], ranks: Mapping[str, int]) -> list[str]:
-    """The pieces of equal rank for which the list's order may not act as "leftmost first" does.
+    """Find the pieces of equal rank for which the list's order may not act as "leftmost first".
 
     Tied merges that make no part of an earlier one are safe in two cases. If none makes a part of
     another and no two can want the same symbol, all that can happen do, in any order. And if they
@@ -84,7 +84,7 @@ def _last_merges(pieces: Iterable[str], rank: Callable[[str, str], int | None]) 
 
 
 def _last_merge(piece: str, rank: Callable[[str, str], int | None]) -> Pair | None:
-    """The pair that makes `piece` when its characters are merged alone, if they come to that."""
+    """Find the pair that makes `piece` when its characters are merged alone, if any does."""
     size = len(piece)
     ends = list(range(1, size + 1))  # of the symbol that starts at each place, or 0 if none does
     starts = list(range(-1, size))  # of the symbol that ends at each place

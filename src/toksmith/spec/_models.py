@@ -156,7 +156,7 @@ def kinds(model: Model) -> PieceKinds:
 
 
 def reserved(model: Model) -> set[int]:
-    """The ids whose pieces SentencePiece never looks for in a text: control, unknown and bytes."""
+    """Return the ids whose pieces SentencePiece never looks for: control, unknown and bytes."""
     ids = {*kinds(model).control}
     if (unknown := unknown_id(model)) is not None:
         ids.add(unknown)

@@ -74,14 +74,14 @@ class AddedToken(Data, frozen=True):
 
 
 class Slot(Data, frozen=True):
-    """A place in a template: an id, or the ids of the first text ("A") or the second ("B")."""
+    """A place in a wrapping: an id, or the ids of the first text ("A") or the second ("B")."""
 
     content: int | Literal["A", "B"]
     type_id: int = 0
 
 
 class Template(Data, frozen=True):
-    """What `add_special=True` puts around one text, and around a pair."""
+    """The wrapping: the ids that `add_special=True` puts around one text, and around a pair."""
 
     single: tuple[Slot, ...] = (Slot("A"),)
     pair: tuple[Slot, ...] = (Slot("A"), Slot("B", 1))
@@ -95,7 +95,14 @@ class TrimOffsets(Data, frozen=True):
 
 
 class Spec(Data, frozen=True, kw_only=True):
-    """Everything that decides a tokenizer's ids, in the order in which a text meets it."""
+    """Everything that decides a tokenizer's ids, in the order in which a text meets it.
+
+    >>> from toksmith.spec import Lowercase, WhitespaceSplit, WholeWords
+    >>> model = WholeWords(("<unk>", "hello", "world"), unknown=0)
+    >>> spec = Spec(normalizers=(Lowercase(),), splitters=(WhitespaceSplit(),), model=model)
+    >>> toksmith.Tokenizer(spec).encode("Hello big world")
+    [1, 0, 2]
+    """
 
     added_tokens: tuple[AddedToken, ...] = ()
     normalizers: tuple[Normalizer, ...] = ()
@@ -113,12 +120,12 @@ def is_byte_level(spec: Spec) -> bool:
 
 
 def names(spec: Spec) -> dict[int, str]:
-    """Each id's spelling: its first added token's, or else its piece's."""
+    """Map each id to its spelling: its first added token's, or else its piece's."""
     pieces = {i: piece for i, piece in enumerate(spec.model.pieces) if piece is not None}
     return pieces | {token.id: token.text for token in reversed(spec.added_tokens)}
 
 
 def control_ids(spec: Spec) -> set[int]:
-    """The special tokens, the unknown, and the pieces that SentencePiece keeps from text."""
+    """Return the ids of the special tokens, the unknown and SentencePiece's control pieces."""
     ids = {*(token.id for token in spec.added_tokens if token.special), *kinds(spec.model).control}
     return ids if (unknown := unknown_id(spec.model)) is None else ids | {unknown}

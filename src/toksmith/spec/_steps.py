@@ -51,10 +51,10 @@ class Replace(Step, frozen=True):
 
 
 class Metaspace(Step, frozen=True):
-    """Write each space as `marker`. As a decoder, it is the way back.
+    """Write each space as the space sign, `marker`. As a decoder, it is the way back.
 
-    A word that doesn't start with the marker gets one: any word, only one at the very start of the
-    text, or none. With `split`, each marker then starts a word.
+    A word that doesn't start with the sign gets one: any word, only one at the very start of the
+    text, or none. With `split`, each sign then starts a word.
     """
 
     marker: str = MARKER
@@ -103,7 +103,7 @@ class Prepend(Step, frozen=True):
 
 
 class BertNormalizer(Step, frozen=True):
-    """BERT's: drop controls, set Chinese characters apart, drop accents and lower the case."""
+    """Drop controls, set Chinese characters apart, drop accents and lower the case."""
 
     clean: bool = True
     space_chinese: bool = True
@@ -195,7 +195,7 @@ class WhitespaceSplit(Step, frozen=True):
 
 
 class BertSplit(Step, frozen=True):
-    """`WhitespaceSplit`, and then `Punctuation`."""
+    """Cut as `WhitespaceSplit` does, and then as `Punctuation` does."""
 
 
 class UnicodeScripts(Step, frozen=True):
@@ -234,7 +234,7 @@ Splitter: TypeAlias = (
 
 
 class ByteFallback(Step, frozen=True):
-    """A piece such as "<0x41>" is that byte."""
+    """Turn a piece such as "<0x41>" into that byte."""
 
 
 class Fuse(Step, frozen=True):

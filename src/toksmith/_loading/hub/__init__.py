@@ -29,7 +29,7 @@ class HubAccess(NamedTuple):
 def fetch(
     repository: str, revision: str, inside: str, access: HubAccess, *, refresh: bool
 ) -> dict[str, Path]:
-    """The main file and then the sidecars, by name, of the folder or file `inside` a repository.
+    """Get the main file and then the sidecars of a folder or a file `inside` a repository.
 
     All are from one commit. Only `refresh` asks the hub about a tokenizer that is cached.
     """
@@ -61,7 +61,7 @@ def fetch(
 
 
 def cached_repositories() -> list[str]:
-    """The hub ids of which the cache has a copy."""
+    """List the hub ids of which the cache has a copy."""
     with suppress(OSError):
         files = (cache_folder() / "hub").glob("*/*@*/*")
         copies = [file.parent for file in files if file.name in (_COMMIT, _INDEX)]

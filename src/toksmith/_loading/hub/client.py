@@ -46,17 +46,17 @@ class Remote:
         return True
 
     def describe(self, name: str) -> hf.DryRunFileInfo | None:
-        """A file's size and commit, or None if the hub says that there is no such file."""
+        """Ask for a file's size and commit. None means that the hub has no such file."""
         return self._unless_absent(lambda: self._download(name, dry_run=True, force_download=True))
 
     def commit_of(self, name: str) -> str | None:
-        """The commit that the hub serves a file from now. No cache can answer this."""
+        """Ask which commit the hub serves a file from now. No cache can answer this."""
         url = hf.hf_hub_url(self.repository, name, revision=self.revision)
         found = self._unless_absent(lambda: hf.get_hf_file_metadata(url, token=self.access.token))
         return found.commit_hash if found else None
 
     def entries(self, folder: str) -> list[str]:
-        """The names in a folder. Those of folders end in a slash."""
+        """List the names in a folder. Those of folders end in a slash."""
 
         def ask() -> list[str]:
             api = hf.HfApi(token=self.access.token)
@@ -70,7 +70,7 @@ class Remote:
         return Path(self._retried(lambda: self._download(name, force_download=force)))
 
     def download_start(self, name: str, size: int | None) -> Path:
-        """The start of a GGUF file of `size` bytes, without the weights."""
+        """Download the start of a GGUF file of `size` bytes, without the weights."""
         from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
         url = hf.hf_hub_url(self.repository, name, revision=self.revision)
@@ -133,19 +133,19 @@ def hubs_cache(access: HubAccess) -> Path:
 
 
 def is_outage(error: Exception) -> bool:
-    """Whether the hub gave no answer, as opposed to a refusal."""
+    """Tell whether the hub gave no answer, as opposed to a refusal."""
     cause = _cause(error)
     return isinstance(cause, errors.OfflineModeIsEnabled) or _may_pass(cause)
 
 
 def _cause(error: Exception) -> BaseException:
-    """What the hub answered may be wrapped in an error about the cache or `force_download`."""
+    """Unwrap the hub's answer from an error about the cache or `force_download`."""
     is_wrapped = isinstance(error, errors.LocalEntryNotFoundError | ValueError)
     return error.__cause__ if is_wrapped and error.__cause__ else error
 
 
 def _is_absent(cause: BaseException) -> bool:
-    """Whether the answer is "no such file". A mirror's 404 may not say what is missing."""
+    """Tell whether the answer is "no such file". A mirror's 404 may not say what is missing."""
     is_about_a_file = type(cause) in (errors.HfHubHTTPError, errors.RemoteEntryNotFoundError)
     return is_about_a_file and _status(cause) == 404
 
@@ -171,7 +171,7 @@ def _retry_after(cause: BaseException) -> int:
 
 
 def explain(error: Exception, repository: str, revision: str, note: str = "") -> ToksmithError:
-    """The error to raise for one of huggingface_hub's. `note` is added if no copy can be had."""
+    """Turn an error of huggingface_hub's into ours. `note` is added if no copy can be had."""
     cause = _cause(error)
     log_in = "log in with `hf auth login` or set HF_TOKEN"
     match cause:

@@ -43,7 +43,7 @@ def find(
     refresh: bool,
     undated: dict[str, Path],
 ) -> Files:
-    """The tokenizer in the folder or file `inside` a repository.
+    """Find the tokenizer in the folder or file `inside` a repository.
 
     `undated` is a copy from an unknown commit, which serves only if nothing else can.
     """
@@ -76,7 +76,7 @@ def find(
 
 
 def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
-    """The path in the repository. Names come before listings, which the hub's cache may lack."""
+    """Find the main file's path. The usual names are tried first, as a cache may lack a listing."""
     if is_file_name(inside):
         return inside if place.has(inside) else None
     folder = _folder(inside)
@@ -89,7 +89,7 @@ def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
 
 
 def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, str]:
-    """Their paths in the repository, by name."""
+    """Find the sidecars' paths in the repository, by name."""
     if stands_alone(inside):
         return {}
     # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
@@ -103,7 +103,7 @@ def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, st
 
 
 def _folder(inside: str) -> str:
-    """The path of the tokenizer's folder, with a final slash unless it is the top level."""
+    """Return the path of the tokenizer's folder, with a final slash unless it is the top level."""
     folder = inside.rpartition("/")[0] if is_file_name(inside) else inside
     return folder and f"{folder}/"
 
@@ -205,7 +205,7 @@ class _Cached:
         self._tree = _cached_tree(repository, self.commit, self._cache)
 
     def tokenizer(self, inside: str) -> dict[str, Path]:
-        """As many of the tokenizer's files as are here."""
+        """Return as many of the tokenizer's files as are in the cache."""
         if not os.path.isdir(self.folder):  # noqa: PTH112 (Path's can raise)
             return {}
         if (main := _main_file(self, inside)) is None:
@@ -216,7 +216,7 @@ class _Cached:
         return {name: self.folder / path for name, path in here.items()}
 
     def needed(self, here: Mapping[str, Path]) -> list[str]:
-        """The unknown files that the tokenizer whose files are `here` can't be loaded without.
+        """List the unknown files that the tokenizer whose files are `here` can't do without.
 
         transformers asks only for its class's main files, and notes no folder as absent. So the
         cache that it leaves says nothing of the others, and must still serve offline.
@@ -247,7 +247,7 @@ class _Cached:
 
 
 def _cached_tree(repository: str, commit: str, cache: Path) -> list[str] | None:
-    """The commit's list of files, which early versions of huggingface_hub don't keep."""
+    """Return the commit's list of files, which early versions of huggingface_hub don't keep."""
     if hasattr(hf, "get_cached_repo_tree"):
         with suppress(OSError, hf.errors.CachedRepoTreeNotFoundError):
             tree = hf.get_cached_repo_tree(repository, revision=commit, cache_dir=cache)
@@ -256,19 +256,19 @@ def _cached_tree(repository: str, commit: str, cache: Path) -> list[str] | None:
 
 
 def _needs_model_type(files: Mapping[str, Path]) -> bool:
-    """Whether only config.json can tell the steps: a .model's pieces don't show its class."""
+    """Tell whether only config.json can give the steps: a .model's pieces don't show its class."""
     config = files.get("tokenizer_config.json")
     has_class = config is not None and b'"tokenizer_class"' in config.read_bytes()
     return next(iter(files)).endswith(".model") and not has_class
 
 
 def _cache_of(repository: str, access: HubAccess) -> Path:
-    """The repository's folder in huggingface_hub's cache, whose layout is documented."""
+    """Return the repository's folder in huggingface_hub's cache, whose layout is documented."""
     return client.hubs_cache(access) / f"models--{repository.replace('/', '--')}"
 
 
 def _is_mixture(copy: Mapping[str, Path], cache: Path) -> bool:
-    """Whether the hub's cache has each file of a copy, but no one commit there has them all."""
+    """Tell whether the hub's cache has each file of a copy, but no one commit has them all."""
     snapshots = list(cache.glob("snapshots/*"))
     homes = [
         {s for s in snapshots if (s / name).is_file() and filecmp.cmp(s / name, path, False)}

@@ -24,7 +24,7 @@ _CHAT_TEMPLATE = "tokenizer.chat_template"
 
 
 def read(data: bytes, pattern: str | None = None) -> Spec:
-    """The file's Spec. `pattern` is the split of a byte-level BPE whose file names none."""
+    """Read the tokenizer. `pattern` is the split of a byte-level BPE whose file names none."""
     if pattern is not None and b"tokenizer.ggml.merges" not in data:
         raise needless("pattern", "a GGUF file")
     file = Metadata(io.BytesIO(data))

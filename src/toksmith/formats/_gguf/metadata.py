@@ -23,7 +23,7 @@ _NUMBERS = {
 
 
 def read_metadata(path: Path) -> bytes:
-    """The leading bytes of a GGUF file, which are all that `formats.read` needs."""
+    """Read the leading bytes of a GGUF file, which are all that `formats.read` needs."""
     with path.open("rb") as file, naming(str(path)):
         _Parser(file).entries()
         size = file.tell()
@@ -44,14 +44,14 @@ class Metadata:
         return value
 
     def text(self, key: str) -> str:
-        """The key's string, or an empty one."""
+        """Return the key's string, or an empty one."""
         return (self.get(key, bytes) or b"").decode(errors="replace")
 
     def flag(self, key: str, default: bool) -> bool:
         return default if (value := self.get(key, bool)) is None else value
 
     def array(self, key: str, *kinds: type) -> tuple[Any, ...]:
-        """The key's array, or an empty one."""
+        """Return the key's array, or an empty one."""
         items = self.get(key, tuple) or ()
         if items and type(items[0]) not in kinds:
             raise damaged(f"the items of {key!r} have the wrong type")
@@ -59,7 +59,7 @@ class Metadata:
 
 
 class _Parser:
-    """Every count and size is checked against what is left of the limits before it is used."""
+    """A parser that checks each count and size against the limits before it uses them."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file

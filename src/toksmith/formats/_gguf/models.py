@@ -50,7 +50,7 @@ _RWKV_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r"}
 
 
 def _llama(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """SentencePiece's BPE, but user-defined tokens are cut out first, and unused ones are given."""
+    """Read SentencePiece's BPE, but cut user-defined tokens out first, and give unused ones."""
     prefix = file.flag("tokenizer.ggml.add_space_prefix", True)
     roles = vocabulary.roles(bos=1, eos=2, unk=0)
     byte_fallback = all(piece in vocabulary.ids for piece in BYTE_PIECES)
@@ -70,7 +70,7 @@ def _llama(file: Metadata, vocabulary: Vocabulary) -> Spec:
 
 
 def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """SentencePiece's normalizer, and Unigram with the arithmetic of Hugging Face's tokenizers."""
+    """Read Unigram, with SentencePiece's normalizer and the arithmetic of tokenizers."""
     collapse = file.flag("tokenizer.ggml.remove_extra_whitespaces", False)
     prefix = file.flag("tokenizer.ggml.add_space_prefix", False) or collapse
     charsmap = file.array("tokenizer.ggml.precompiled_charsmap", int)
@@ -98,7 +98,7 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
 
 
 def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """WordPiece, whose pieces the file spells "▁word" and "ing" for "word" and "##ing"."""
+    """Read WordPiece, whose pieces the file spells "▁word" and "ing" for "word" and "##ing"."""
     cls = vocabulary.roles(bos=vocabulary.roles(cls=101).cls).bos
     roles = replace(vocabulary.roles(unk=100, sep=102, pad=0, mask=103), cls=cls)
     if cls is None or roles.sep is None or roles.unk is None:
@@ -124,7 +124,7 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
 
 
 def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Normalizer, ...]:
-    """BERT's, but llama.cpp keeps only what comes first in a character's decomposition.
+    """Make BERT's normalizers, with llama.cpp's rule: only the start of a decomposition is kept.
 
     So it drops marks of every kind, and all of a Hangul syllable but its first consonant.
     """
@@ -145,7 +145,7 @@ def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Nor
 
 
 def _rwkv(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """The longest match over bytes, which the file spells with Python's escapes."""
+    """Read a longest-match model over bytes, which the file spells with Python's escapes."""
     added = vocabulary.added_tokens()
     escaped = vocabulary.without(token.text for token in added)
     pieces = tuple(piece and spell(_unescape(piece)) for piece in escaped)
@@ -167,13 +167,8 @@ def _unescape(piece: str) -> bytes:
     return _RWKV_ESCAPE.sub(meaning, piece.encode())
 
 
-def _gpt2(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """BPE by a list of merges, after the steps that "tokenizer.ggml.pre" names."""
-    return _bpe(file, vocabulary, rule=_named_rule(file))
-
-
 def _whitespace(file: Metadata, vocabulary: Vocabulary) -> Spec:
-    """The same, on the words between whitespace."""
+    """Read BPE by a list of merges, on the words between whitespace."""
     rule = _named_rule(file)
     lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", rule != RULES["whitespace"])
     normalizers = (Lowercase(), *rule.normalizers) if lowercase else rule.normalizers
@@ -182,6 +177,7 @@ def _whitespace(file: Metadata, vocabulary: Vocabulary) -> Spec:
 
 
 def _named_rule(file: Metadata) -> Rule:
+    """Look up the steps that "tokenizer.ggml.pre" names."""
     name = file.text("tokenizer.ggml.pre") or "default"
     if name not in RULES:
         raise unsupported(f"the pre-tokenizer {name[:60]!r}")
@@ -228,7 +224,7 @@ def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
 
 
 def _merges(file: Metadata) -> tuple[tuple[str, str], ...]:
-    """The pairs. One that is listed twice has its earlier place."""
+    """Read the merges as pairs. One that is listed twice has its earlier place."""
     if "tokenizer.ggml.merges" not in file.values:
         raise damaged("its BPE has no merges")
     pairs = []
@@ -249,7 +245,7 @@ MODELS: Mapping[str, Callable[[Metadata, Vocabulary], Spec]] = {
     "t5": _t5,
     "bert": _bert,
     "rwkv": _rwkv,
-    "gpt2": _gpt2,
+    "gpt2": lambda file, vocabulary: _bpe(file, vocabulary, rule=_named_rule(file)),
     "whitespace": _whitespace,
     "gemma4": partial(_bpe, rule=RULES["gemma4"]),
 }

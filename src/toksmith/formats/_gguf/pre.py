@@ -21,6 +21,8 @@ from toksmith.spec import (
 
 
 class Rule(NamedTuple):
+    """The steps and the defaults that llama.cpp gives to a BPE with some name."""
+
     splitters: tuple[Splitter, ...]
     normalizers: tuple[Normalizer, ...] = ()
     spelling: Literal["bytes", "metaspace", "plain"] = "bytes"

@@ -64,7 +64,7 @@ class Vocabulary:
         return {piece: i for piece, i in self.ids.items() if self.types[i] in types}
 
     def without(self, texts: Iterable[str]) -> tuple[str | None, ...]:
-        """The pieces, with None for these, which are added tokens and not the model's."""
+        """Return the pieces with None for `texts`, which are added tokens and not the model's."""
         left_out = set(texts)
         return tuple(None if piece in left_out else piece for piece in self.pieces)
 
@@ -83,7 +83,7 @@ class Vocabulary:
         )
 
     def roles(self, **defaults: int | None) -> Roles:
-        """The ids that the file gives, or else the defaults. One out of range doesn't count."""
+        """Return the ids that the file gives, or else the defaults. One out of range is ignored."""
         return Roles(
             **{
                 role: self._first_valid([self._id_of(key), defaults.get(role)])
@@ -92,7 +92,7 @@ class Vocabulary:
         )
 
     def template(self, roles: Roles, *, bos: bool, eos: bool, sep: bool = False) -> Template:
-        """The template for the file's flags. The arguments are the flags' defaults."""
+        """Make the wrapping that the file's flags ask for. The arguments are their defaults."""
         start = self._wanted("bos", roles.bos, bos)
         end = self._wanted("eos", roles.eos, eos)
         single = (*map(Slot, start), Slot("A"), *map(Slot, end))
@@ -132,7 +132,7 @@ class Vocabulary:
             self.types[self.ids["</s>"]] = NORMAL
 
     def _stripping(self, tokens: Mapping[str, int]) -> tuple[set[str], set[str]]:
-        """The tokens that swallow whitespace before them, and after. The file has no such flags."""
+        """Pick the tokens that swallow whitespace before them, and after, by the model's name."""
         pre = self._file.text("tokenizer.ggml.pre")
         architecture = self._file.text("general.architecture")
         name = self._file.text("general.name").lower()
@@ -146,7 +146,7 @@ class Vocabulary:
 
 
 def _piece(token: bytes, token_id: int) -> str | None:
-    """The token as llama.cpp has it, a C string. None if it is not UTF-8: no text gives that."""
+    """Decode a piece as llama.cpp's C string. One that is not UTF-8 is None: no text gives it."""
     try:
         return token.partition(b"\0")[0].decode() or f"[EMPTY_{token_id}]"
     except UnicodeDecodeError:

@@ -69,7 +69,7 @@ def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) 
 
 
 def _read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:
-    """The pieces by rank, with None where the file skips a rank."""
+    """Parse the lines, each a piece in base64 and its rank. A skipped rank's piece is None."""
     by_rank: dict[int, str] = {}
     seen: set[str] = set()
     for number, line in enumerate(lines, 1):

@@ -54,7 +54,7 @@ def _o200k() -> dict[str, int]:
 
 
 def _o200k_harmony() -> dict[str, int]:
-    """As in tiktoken, 200018 has two spellings: o200k's, and a reserved one."""
+    # As in tiktoken, 200018 has two spellings: o200k's, and a reserved one.
     return _o200k() | _from(
         199998,
         *("startoftext", "endoftext"),
@@ -142,7 +142,7 @@ ENCODINGS = {
 
 
 def identify(lines: Iterable[bytes], file_name: str, expected: str | None) -> Encoding | None:
-    """The known encoding that has these lines, whatever their line ends, or None.
+    """Find the known encoding that has these lines, whatever their line ends.
 
     A file cut at a line end is still a valid rank file, with other ids. Only its name, or the
     encoding that the caller expects, can give that away.

@@ -1,4 +1,4 @@
-"""tiktoken's rank files. The pattern and the special tokens go into the report."""
+"""Write tiktoken's rank files. The pattern and the special tokens go into the report."""
 
 import re
 from base64 import b64encode
@@ -53,7 +53,7 @@ def write(spec: Spec, report: Report) -> bytes:
 
 
 def _ranks(spec: Spec, report: Report) -> dict[str, int]:
-    """The pieces that are bytes, less the added tokens that are listed among them for an id."""
+    """Rank the pieces that spell bytes, less the added tokens that are listed only for an id."""
     model = spec.model
     ranks = {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
     if isinstance(model, MergeBPE):
@@ -85,7 +85,7 @@ def _ranks(spec: Spec, report: Report) -> dict[str, int]:
 
 
 def _missing_bytes(spec: Spec, ranks: Mapping[str, int], report: Report) -> dict[str, int]:
-    """New ranks, past every id, for the bytes that have none: tiktoken panics on such a byte."""
+    """Give ranks past every id to the bytes that have none, since tiktoken panics on those."""
     missing = [piece for piece in ALPHABET if piece not in ranks]
     first = max([len(spec.model.pieces), *(token.id + 1 for token in spec.added_tokens)])
     if in_text := [unspell(piece) for piece in missing if piece not in spell(NEVER_IN_UTF8)]:
@@ -109,7 +109,7 @@ def _pattern(splitters: tuple[Splitter, ...], report: Report) -> str:
 
 
 def _words(step: Splitter, report: Report) -> str | None:
-    """A pattern whose matches are the step's words."""
+    """Make a pattern whose matches are the step's words, or report that there is none."""
     if isinstance(step, Split):
         try:
             source = translate_pattern(step.pattern, "tiktoken").source

@@ -42,7 +42,7 @@ class _Vocabulary(NamedTuple):
 
 
 def read(data: bytes) -> Spec:
-    """The file's Spec. It has no template, since sentencepiece adds BOS and EOS only if asked."""
+    """Read a model. It has no wrapping, since sentencepiece adds BOS and EOS only if asked."""
     file = _parse(data)
     trainer = file.trainer_spec
     vocabulary = _vocabulary(file.pieces, trainer.byte_fallback)
@@ -159,7 +159,7 @@ def _normalizer(
 
 
 def _text(value: str | bytes) -> str:
-    """protobuf gives a string field as bytes if it is not UTF-8."""
+    """Check a string field, which protobuf gives as bytes if it is not UTF-8."""
     if isinstance(value, bytes):
         raise _damaged(f"the piece {value[:60]!r} is not UTF-8")
     return value

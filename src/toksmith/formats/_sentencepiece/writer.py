@@ -154,7 +154,7 @@ def _rewrite(spec: Spec, report: Report) -> tuple[SentencePieceNormalizer, _Rewr
 def _absorb(
     so_far: SentencePieceNormalizer, step: Normalizer | Splitter, model: Model, report: Report
 ) -> SentencePieceNormalizer:
-    """The normalizer that comes nearest to doing `so_far` and then `step`."""
+    """Return the normalizer that comes nearest to doing `so_far` and then `step`."""
     name = type(step).__name__
     match step:
         case SentencePieceNormalizer() if so_far == _NO_CHANGE:
@@ -202,7 +202,7 @@ def _absorb_metaspace(
 def _vocabulary(
     spec: Spec, normalizer: SentencePieceNormalizer, report: Report
 ) -> tuple[tuple[str, ...], PieceKinds]:
-    """A piece for every id. Special tokens become control pieces, and others user-defined."""
+    """Give every id a piece. Special tokens become control pieces, and others user-defined."""
     spellings, old = names(spec), kinds(spec.model)
     ids = {
         piece: i
@@ -265,7 +265,7 @@ def _model(
 
 
 def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, ...]:
-    """Scores that fall in the order of the merges."""
+    """Make scores that fall in the order of the merges."""
     if source.continuing_prefix or source.end_suffix:
         raise impossible("SentencePiece can't mark the start or the end of a word in its pieces")
     used = effective_merges(source.merges)

@@ -68,7 +68,7 @@ class _Entry(msgspec.Struct):
 
 
 def _added_tokens(file: Node, model: Model) -> tuple[AddedToken, ...]:
-    """The added tokens, in order of id.
+    """Read the added tokens, in order of id, with the ids that tokenizers gives them.
 
     tokenizers ignores the ids in the file. A token that is one of the model's pieces has that
     piece's id, and the others count up from the number of pieces, even where the model's ids
@@ -108,6 +108,7 @@ _STRATEGIES: Mapping[str, Literal["longest_first", "only_first", "only_second"]]
 
 
 def _config(file: Node, model_node: Node, model: Model, tokens: Sequence[AddedToken]) -> Config:
+    """Read the padding, truncation and dropout that the file was saved with."""
     pads = (token.id for token in tokens if token.special and token.text in ("[PAD]", "<pad>"))
     config = Config(
         roles=Roles(pad=next(pads, None), unk=unknown_id(model)),

@@ -36,7 +36,7 @@ def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:
 
 
 def _kind_by_fields(node: Node) -> str:
-    """The type of a model in a file too old to state it."""
+    """Tell the type of a model in a file too old to state it."""
     if not node.is_null("merges"):
         return "BPE"
     if not node.is_null("max_input_chars_per_word"):
@@ -103,7 +103,7 @@ def _unigram(node: Node, _is_byte_level: bool) -> Model:
 
 
 def _unknown(node: Node, vocab: Mapping[str, int]) -> int:
-    """A BPE with no unknown id drops characters, where tokenizers raises for a missing one."""
+    """Look up the unknown id. A missing one is refused, since without it characters are dropped."""
     token = node.get("unk_token", str)
     if token not in vocab:
         raise FormatError(
@@ -114,7 +114,7 @@ def _unknown(node: Node, vocab: Mapping[str, int]) -> int:
 
 
 def has_every_byte(vocab: Mapping[str, int], prefix: str, suffix: str) -> bool:
-    """Whether each spelled byte has a piece, at any place in a word."""
+    """Tell whether each spelled byte has a piece, at any place in a word."""
     return all(
         before + byte + after in vocab
         for before in {"", prefix}
@@ -135,7 +135,7 @@ def pieces_by_id(vocab: Mapping[str, int]) -> tuple[str | None, ...]:
 
 
 def _merges(node: Node) -> tuple[tuple[str, str], ...]:
-    """The merges, as pairs. The engine checks them against the pieces when it looks up ids."""
+    """Read the merges as pairs. The engine checks them against the pieces when it looks up ids."""
     merges = node.get("merges", tuple[str | tuple[str, str], ...])
     forms = set(map(type, merges))
     if str not in forms:
@@ -146,7 +146,7 @@ def _merges(node: Node) -> tuple[tuple[str, str], ...]:
 
 
 def split_merges(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    """The pairs in the lines of a merges.txt."""
+    """Split the lines of a merges.txt into pairs."""
     if "#version" in (joined := " ".join(lines)):
         lines = [line for line in lines if line[:8] != "#version"]
         joined = " ".join(lines)

@@ -52,14 +52,14 @@ class Node:
         return self._values.keys()
 
     def holds(self, key: str, start: bytes) -> bool:
-        """Whether the key's JSON text begins with `start`: b"{" asks if it is an object."""
+        """Tell whether the key's JSON text begins with `start`: b"{" asks if it is an object."""
         return key in self._values and memoryview(self._values[key])[: len(start)] == start
 
     def is_null(self, key: str) -> bool:
         return key not in self._values or self.holds(key, b"null")
 
     def get(self, key: str, kind: type[T], default: T | None = None) -> T:
-        """The key's value. Without a `default`, it may be neither missing nor null."""
+        """Parse the key's value. Without a `default`, it may be neither missing nor null."""
         if not self.is_null(key):
             return _parse(self._values[key], kind, (*self._path, key))
         if default is None:
@@ -67,7 +67,7 @@ class Node:
         return default
 
     def choice(self, key: str, meanings: Mapping[str, T], default: str | None = None) -> T:
-        """What the key's value, which is one of a few names, stands for."""
+        """Look up the key's value, which must be one of the names in `meanings`."""
         name = self.get(key, str, default)
         if name not in meanings:
             raise damaged(f"{'.'.join(self._path)} has the unknown {key} {name!r}")
@@ -82,7 +82,7 @@ class Node:
         return [Node(item, (*self._path, f"{key}[{i}]")) for i, item in enumerate(items)]
 
     def steps(self, key: str, readers: Readers[T]) -> tuple[T, ...]:
-        """The Spec's steps for the key's value: null, one step or a list of steps."""
+        """Read the key's value, which is null, one step or a list of steps, as a Spec's steps."""
         if self.is_null(key):
             return ()
         nodes = self.children(key) if self.holds(key, b"[") else [self.child(key)]

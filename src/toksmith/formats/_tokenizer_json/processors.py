@@ -2,7 +2,7 @@
 
 In tokenizers, each one takes a list of parts and gives another. The first gets the one or two
 texts, and a later one takes whatever parts it gets for such texts. Running them on slots in the
-place of ids gives the one template that does the same.
+place of ids gives the one wrapping that does the same.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -58,7 +58,7 @@ def _trim(node: Node) -> Iterator[_Effect]:
 
 
 def _bert_or_roberta(node: Node) -> Iterator[_Effect]:
-    """tokenizers tells the two apart by their fields, whatever their type says."""
+    """Read either processor. tokenizers tells them apart by their fields, not by their type."""
     cls, sep = (check_id(node.get(key, tuple[str, Id])[1]) for key in ("cls", "sep"))
     if node.is_null("trim_offsets") or node.is_null("add_prefix_space"):
         yield partial(_wrap_as_bert, cls, sep)
@@ -68,26 +68,15 @@ def _bert_or_roberta(node: Node) -> Iterator[_Effect]:
 
 
 def _wrap_as_bert(cls: int, sep: int, parts: _Parts, add: bool) -> _Parts:
-    return (
-        [
-            [*part, Slot(sep, 1)] if i else [Slot(cls), *part, Slot(sep)]
-            for i, part in enumerate(parts)
-        ]
-        if add
-        else parts
-    )
+    if not add:
+        return parts
+    return [[*p, Slot(sep, 1)] if i else [Slot(cls), *p, Slot(sep)] for i, p in enumerate(parts)]
 
 
 def _wrap_as_roberta(cls: int, sep: int, parts: _Parts, add: bool) -> _Parts:
-    return (
-        [[Slot(sep if i else cls), *_typed(part, 0), Slot(sep)] for i, part in enumerate(parts)]
-        if add
-        else parts
-    )
-
-
-def _template(node: Node) -> Iterator[_Effect]:
-    yield partial(_fill, node)
+    if not add:
+        return parts
+    return [[Slot(sep if i else cls), *_typed(part, 0), Slot(sep)] for i, part in enumerate(parts)]
 
 
 def _fill(template: Node, parts: _Parts, add: bool) -> _Parts:
@@ -119,5 +108,5 @@ _PROCESSORS: Readers[_Effect] = {
     "ByteLevel": _trim,
     "RobertaProcessing": _bert_or_roberta,
     "Sequence": lambda node: node.steps("processors", _PROCESSORS),
-    "TemplateProcessing": _template,
+    "TemplateProcessing": lambda node: [partial(_fill, node)],
 }

@@ -15,6 +15,7 @@ _MOST_DIGITS = 2**64 - 1
 
 
 def parse_score(json: bytes) -> float:
+    """Read a JSON number as tokenizers does."""
     whole, _, fraction = json.partition(b".")
     if len(json) <= 20 and fraction.isdigit() and whole.removeprefix(b"-").isdigit():
         return float(whole + fraction) / _POWERS_OF_TEN[len(fraction)]  # no digit is dropped
@@ -41,7 +42,7 @@ def _scale(value: float, power: int) -> float:
 
 
 def spell_score(score: float) -> bytes | None:
-    """A JSON number that tokenizers takes for `score`, or None if there is none."""
+    """Find a JSON number that tokenizers reads as exactly `score`, if there is one."""
     if parse_score(shortest := repr(score).encode()) == score:
         return shortest
     longer = (b"%.*e" % (decimals, score) for decimals in range(14, 20))

@@ -51,10 +51,6 @@ def _bert_normalizer(node: Node) -> Iterator[Normalizer]:
     )
 
 
-def _strip(node: Node) -> Iterator[Normalizer]:
-    yield spec.Strip(node.get("strip_left", bool), node.get("strip_right", bool))
-
-
 NORMALIZERS: Readers[Normalizer] = {
     "Bert": _bert_normalizer,
     "BertNormalizer": _bert_normalizer,
@@ -69,7 +65,7 @@ NORMALIZERS: Readers[Normalizer] = {
     "Prepend": lambda node: [spec.Prepend(node.get("prepend", str))],
     "Replace": _replace,
     "Sequence": lambda node: node.steps("normalizers", NORMALIZERS),
-    "Strip": _strip,
+    "Strip": lambda node: [spec.Strip(node.get("strip_left", bool), node.get("strip_right", bool))],
     "StripAccents": lambda node: [spec.StripAccents()],
 }
 
@@ -143,5 +139,5 @@ _DECODERS: Readers[Decoder] = {
 
 
 def read_decoders(file: Node) -> tuple[Decoder, ...]:
-    """No decoder joins the pieces by spaces, but an empty Sequence joins them by nothing."""
+    """Read the decoders. With none, pieces are joined by spaces; with an empty list, by nothing."""
     return () if file.is_null("decoder") else file.steps("decoder", _DECODERS) or (spec.Fuse(),)

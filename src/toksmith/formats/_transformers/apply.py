@@ -1,5 +1,7 @@
 """Lay the sidecars over the Spec of a file that is a whole tokenizer."""
 
+from typing import TypeVar
+
 from msgspec.structs import replace
 
 from toksmith._support import MOST_UNLISTED_TOKENS, check_limit
@@ -27,6 +29,8 @@ from toksmith.spec import (
     Template,
     TrimOffsets,
 )
+
+_Step = TypeVar("_Step")
 
 
 def apply_settings(spec: Spec, settings: Settings) -> Spec:
@@ -68,7 +72,7 @@ def _family(spec: Spec, settings: Settings) -> Family:
 
 
 def _sentencepiece_family(tokens: Tokens, settings: Settings, family: Family) -> Family:
-    """The family, if it is one that is known to keep a SentencePiece model's ids."""
+    """Return the family, or refuse it unless it is known to keep a SentencePiece model's ids."""
     if settings.has_own_class():
         raise _other_ids("its class is the repository's own code, which toksmith never runs")
     if class_name := settings.class_name():
@@ -107,6 +111,7 @@ def _other_ids(reason: str) -> UnsupportedError:
 def with_bos_and_eos(
     template: Template, settings: Settings, family: Family, roles: Roles
 ) -> Template:
+    """Make the wrapping that add_bos_token and add_eos_token ask for, or else keep `template`."""
     add_bos = settings.get("add_bos_token", bool, family.add_bos)
     add_eos = settings.get("add_eos_token", bool, family.add_eos)
     if family.pipeline == "t5" and (add_bos or not add_eos):
@@ -125,6 +130,7 @@ def with_bos_and_eos(
 
 
 def configured(config: Config, settings: Settings, roles: Roles) -> Config:
+    """Lay the sidecars' settings over a file's own."""
     return replace(
         config,
         roles=roles,
@@ -157,7 +163,7 @@ def _with_stated_steps(spec: Spec, settings: Settings, family: Family) -> Spec:
             stated = _sentencepiece(spec, prefix, settings.get("legacy", bool, True))
             keys = "add_prefix_space or legacy"
         elif prefix is False:
-            stated = _without_marker(spec)
+            stated = _without_prefix(spec)
     if stated != spec:
         settings.corrected(f"what its tokenizer_config.json says of {keys} is obeyed")
     return stated
@@ -176,7 +182,7 @@ def _bert(step: BertNormalizer, settings: Settings) -> BertNormalizer:
 
 
 def _byte_level(spec: Spec, prefix: bool | None) -> Spec:
-    """A file with a split of its own is not the class's work, and is left as it is."""
+    """Obey add_prefix_space. A file with its own split is not the class's work, and stays."""
     others = tuple(step for step in spec.splitters if step != PrefixSpace())
     if prefix in (None, others != spec.splitters) or others != (GPT2_SPLIT, ByteLevel()):
         return spec
@@ -188,7 +194,10 @@ def _byte_level(spec: Spec, prefix: bool | None) -> Spec:
 
 
 def _sentencepiece(spec: Spec, prefix: bool | None, legacy: bool) -> Spec:
-    """Without `legacy`, only a text's start gets a prefix, and not if it is a space already."""
+    """Obey add_prefix_space and legacy.
+
+    Without `legacy`, only a text's start gets a prefix, and not if it is a space already.
+    """
     match spec.normalizers, spec.decoders:
         case [SentencePieceNormalizer(whitespace_as_suffix=False) as normalizer], [decoder]:
             prefix = normalizer.add_dummy_prefix if prefix is None else prefix
@@ -205,18 +214,15 @@ def _sentencepiece(spec: Spec, prefix: bool | None, legacy: bool) -> Spec:
     return spec
 
 
-def _without_marker(spec: Spec) -> Spec:
-    """Llama's tokenizer.json has its prefix as a normalizer, or in a later form, in a splitter."""
+def _without_prefix(spec: Spec) -> Spec:
+    """Remove the prefix of Llama's tokenizer.json, which is a normalizer or part of a splitter."""
     normalizers = tuple(step for step in spec.normalizers if step != Prepend(MARKER))
-    splitters = tuple(
-        replace(step, prepend="never") if isinstance(step, Metaspace) else step
-        for step in spec.splitters
-    )
+    splitters = tuple(map(_never_prepending, spec.splitters))
     if (normalizers, splitters) == (spec.normalizers, spec.splitters):
         return spec
-    decoders = tuple(
-        replace(step, prepend="never") if isinstance(step, Metaspace) else step
-        for step in spec.decoders
-        if step != StripPieces(" ", start=1)
-    )
+    decoders = tuple(_never_prepending(s) for s in spec.decoders if s != StripPieces(" ", start=1))
     return replace(spec, normalizers=normalizers, splitters=splitters, decoders=decoders)
+
+
+def _never_prepending(step: _Step) -> _Step | Metaspace:
+    return replace(step, prepend="never") if isinstance(step, Metaspace) else step

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Family(NamedTuple):
+    """A group of transformers' classes that share their default tokens and their steps."""
+
     roles: Mapping[str, str]
     """The token that has each role, unless a sidecar names another."""
     pipeline: str = ""
@@ -78,11 +80,11 @@ def family_named(class_name: str) -> Family:
 
 
 def family_with(special_tokens: set[str]) -> Family:
-    """The first family whose roles these tokens can all fill, for files that name no class."""
+    """Find the first family whose roles these tokens can all fill, for files that name no class."""
     usual = (BERT, MPNET, ROBERTA, CLIP, GPT2, GEMMA, LLAMA, T5)
     return next((f for f in usual if special_tokens.issuperset(f.roles.values())), UNKNOWN)
 
 
 def _key(class_name: str) -> str:
-    """One spelling for a class and its model type: "XLMRobertaTokenizerFast", "xlm-roberta"."""
+    """Spell a class and its model type alike: "XLMRobertaTokenizerFast" and "xlm-roberta"."""
     return re.sub(r"tokenizer(fast)?$|[-_]", "", class_name.lower())

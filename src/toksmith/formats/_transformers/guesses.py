@@ -18,7 +18,7 @@ _LARGE = 10_000
 
 
 def word_piece_family(vocab: Mapping[str, int], settings: Settings) -> Family:
-    """The family of a vocab.txt with no class. One that is not split as BERT's is refused."""
+    """Guess the family of a vocab.txt with no class. One not split as BERT's is refused."""
     words = _evidence.words_among(vocab)
     if len(words) > MANY and not any(word.startswith("##") for word in words):
         raise _unsettled('none of its pieces starts with "##"', _as_class("Bert"))
@@ -34,7 +34,7 @@ def word_piece_family(vocab: Mapping[str, int], settings: Settings) -> Family:
 
 
 def bert_normalizer(vocab: Mapping[str, int], settings: Settings) -> BertNormalizer:
-    """As the sidecars say. For the rest, BERT's defaults hold unless the pieces rule them out."""
+    """Make the normalizer from the sidecars, and from BERT's defaults where the pieces allow."""
     lowercase, strip_accents, space_chinese = (
         settings.get(key, bool, None)
         for key in ("do_lower_case", "strip_accents", "tokenize_chinese_chars")
@@ -72,7 +72,7 @@ def _is_uncased(words: Sequence[str], settings: Settings) -> bool:
 
 
 def _joined(alone: re.Pattern[str], words: Sequence[str]) -> list[str]:
-    """The words in which a character that BERT sets apart has a neighbour."""
+    """Find the pieces in which a character that BERT sets apart has a neighbour."""
     bare = (word.removeprefix("##") for word in words)
     return [word for word in filter(alone.search, bare) if len(word) > 1]
 
@@ -86,7 +86,7 @@ def check_byte_level(vocab: Mapping[str, int]) -> None:
 
 
 def bpe_family(vocab: Mapping[str, int], made: Sequence[str]) -> Family:
-    """The family of a byte-level vocab.json with no class, whose merges make the pieces `made`."""
+    """Guess the family of a byte-level vocab.json with no class, whose merges make `made`."""
     text = " ".join(made)
     has_capitals = re.search("[A-Z]", text)
     if "a</w>" in vocab:
@@ -102,7 +102,7 @@ def bpe_family(vocab: Mapping[str, int], made: Sequence[str]) -> Family:
 
 
 def checked_split(split: Split, made: Sequence[str], settings: Settings) -> tuple[Splitter, ...]:
-    """The steps that split a text, given the family's own, which the pieces may rule out."""
+    """Choose the splitters, given the family's own `split`, which the pieces may rule out."""
     class_name = settings.class_name()
     cut = _evidence.cut_by([split.pattern.source], made)
     other_way = "load the model's tokenizer.json"

@@ -40,6 +40,8 @@ _Name: TypeAlias = str | Token
 
 
 class Settings:
+    """The sidecars of one main file, given as their contents by name."""
+
     def __init__(self, files: Mapping[str, bytes], main_path: str) -> None:
         self.files = files
         self.main_name = PurePath(main_path).name
@@ -55,14 +57,14 @@ class Settings:
             self._origins = dict.fromkeys(older, "special_tokens_map.json")
 
     def get(self, key: str, kind: Any, default: T) -> T:
-        """The value of a key of tokenizer_config.json, unless it is missing or null."""
+        """Return the value of a key of tokenizer_config.json, unless it is missing or null."""
         if self._values.get(key) is None:
             return default
         value: T = _convert(self._values[key], kind, self._origins.get(key, _CONFIG), key)
         return value
 
     def class_name(self) -> str:
-        """The tokenizer's class, or else the model's type, or else nothing."""
+        """Return the tokenizer's class, or else the model's type, or else ""."""
         if name := self.get("tokenizer_class", str, ""):
             return name
         model = self._object("config.json")
@@ -70,14 +72,14 @@ class Settings:
         return found if isinstance(found, str) else ""
 
     def has_own_class(self) -> bool:
-        """Whether the class is the repository's own code, whatever its name."""
+        """Tell whether the class is the repository's own code, whatever its name."""
         maps = self._values.get("auto_map"), self._object("config.json").get("auto_map")
         return any(
             isinstance(m, list) or (isinstance(m, dict) and "AutoTokenizer" in m) for m in maps
         )
 
     def model_size(self) -> int:
-        """How many ids the model has embeddings for, or 0 if config.json doesn't say."""
+        """Return how many ids the model has embeddings for, or 0 if config.json doesn't say."""
         model = self._object("config.json")
         parts = (model.get("text_config"), model)
         sizes = (part.get("vocab_size") for part in parts if isinstance(part, dict))
@@ -88,7 +90,7 @@ class Settings:
         self.corrections.append(reason)
 
     def roles(self) -> dict[str, Token | None]:
-        """The roles that are mentioned. None says that no token has the role."""
+        """Return the roles that are mentioned. None says that no token has the role."""
         keys = {role: f"{role}_token" for role in ROLES}
         return {
             role: special(name) if (name := self.get(key, _Name, "")) else None
@@ -109,7 +111,7 @@ class Settings:
         }
 
     def _other_specials(self) -> list[Any]:
-        """Groups of them, each a tuple, or a dict if they have names."""
+        """List the groups of other special tokens: tuples, or dicts if the tokens have names."""
         kind = tuple[_Name, ...] | dict[str, _Name]
         keys = "extra_special_tokens", "additional_special_tokens"
         return [self._own_roles(), *(self.get(key, kind, ()) for key in keys)]
@@ -123,7 +125,7 @@ class Settings:
         return {key: special(name).content for group in groups for key, name in group.items()}
 
     def numbered_tokens(self) -> dict[int, Token]:
-        """The added tokens that are listed with ids, in order of id."""
+        """Return the added tokens that are listed with ids, in order of id."""
         if self._is_old:
             name = "added_tokens.json"
             ids = _convert(self._object(name), dict[str, int], name, "an id")

@@ -1,4 +1,4 @@
-"""A list of pieces that is cut at a line end is still valid. Only its size can give that away."""
+"""Notice a list of pieces that is cut off at a line end, which only its size gives away."""
 
 from collections.abc import Sequence
 
@@ -37,14 +37,14 @@ def check_size(spec: Spec, settings: Settings, free_ids: int = 0) -> None:
 
 
 def _ends_among_letters(pieces: Sequence[str | None]) -> bool:
-    """Whether this is a start of one of BERT's files that is too short for `full_size` to know."""
+    """Tell whether this is a start of one of BERT's files, too short for `full_size` to know."""
     has_spares = all(piece and piece.startswith("[unused") for piece in pieces[1:100])
     is_berts = has_spares and "[UNK]" in pieces[100:101]
     return is_berts and not any(piece and piece.startswith("##") for piece in pieces)
 
 
 def _spare_rows(size: int) -> int:
-    """How many of a model's `size` embeddings can be without a piece, if nothing is amiss.
+    """Estimate how many of a model's `size` embeddings can lack a piece, if nothing is amiss.
 
     They are often padded to a round number, or sized before the vocabulary is trained.
     """

@@ -11,7 +11,7 @@ from toksmith.spec import AddedToken, Roles, Spec
 
 
 class Tokens:
-    """A Spec's added tokens, while more join them."""
+    """A Spec's added tokens, to which the sidecars' are added one by one."""
 
     def __init__(self, spec: Spec) -> None:
         self._pieces = {piece: i for i, piece in enumerate(spec.model.pieces) if piece is not None}
@@ -48,7 +48,7 @@ class Tokens:
             self.add(token)
 
     def roles(self, named: Mapping[str, Token | None], others: Roles) -> Roles:
-        """The ids of the named tokens, with `others` for the roles that are not mentioned."""
+        """Look up the ids of the named tokens. `others` gives the roles that are not mentioned."""
         ids = {role: self.id_of(token.content) if token else None for role, token in named.items()}
         return replace(others, **ids)
 
@@ -60,7 +60,10 @@ class Tokens:
 def named_roles(
     settings: Settings, family: Family, tokens: Tokens | None = None
 ) -> dict[str, Token | None]:
-    """The sidecars' roles, and the family's for the rest: with `tokens`, those among them."""
+    """Take the sidecars' roles, and the family's for the rest.
+
+    With `tokens`, a role of the family's counts only if its token is among them.
+    """
     defaults = {
         role: Token(text, special=True, lstrip=role == "mask" and family.mask_strips)
         for role, text in family.roles.items()

@@ -75,7 +75,7 @@ def _with_settings(spec: Spec, settings: Settings, family: Family) -> Spec:
 
 
 def _family(settings: Settings, file: str, pipelines: Collection[str]) -> Family | None:
-    """The family of the class that the sidecars name, if its steps are known."""
+    """Find the family of the class that the sidecars name. One with unknown steps is refused."""
     if settings.has_own_class():
         raise guesses.unknown_steps(
             "its class is the repository's own code, which toksmith never runs"

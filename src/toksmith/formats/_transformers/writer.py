@@ -1,4 +1,4 @@
-"""Writes a folder for transformers: tokenizer.json, and a config with what that can't say."""
+"""Write a folder for transformers: tokenizer.json, and a config with what that can't say."""
 
 from msgspec import json
 from msgspec.structs import asdict
@@ -69,7 +69,7 @@ def _document(spec: Spec, report: Report) -> Json:
 
 
 def _roles(spec: Spec, report: Report) -> dict[str, str]:
-    """transformers makes a special token of each piece that has a role."""
+    """Name the roles that added tokens have. transformers would make any other piece special."""
     spellings = names(spec)
     added = {token.id for token in spec.added_tokens}
     roles = {}
@@ -88,7 +88,7 @@ def _roles(spec: Spec, report: Report) -> dict[str, str]:
 
 
 def _input_names(spec: Spec) -> list[str]:
-    """Models like BERT take type ids. Others, whose templates may have them too, refuse them."""
+    """List the model's inputs. Only models like BERT take type ids, though others have them."""
     template, roles = spec.template, spec.config.roles
     separated = any(slot.content == roles.sep for slot in template.pair)
     if separated and any(slot.type_id for slot in template.pair):

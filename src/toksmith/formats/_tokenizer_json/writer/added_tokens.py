@@ -11,7 +11,7 @@ from toksmith.spec import NFC, AddedToken, ByteLevel, MergeBPE, Spec, Unigram, u
 
 
 def place(spec: Spec, report: Report) -> Spec:
-    """`spec` with its added tokens in order of id, and among the pieces if counting won't do."""
+    """Put the added tokens in order of id, and among the pieces if counting gives other ids."""
     first_names = {token.id: token for token in reversed(spec.added_tokens)}
     if aliases := [token.text for token in spec.added_tokens if first_names[token.id] != token]:
         report.losses.append(f"an id has only one added token, so these go: {examples(aliases)}")
@@ -21,6 +21,7 @@ def place(spec: Spec, report: Report) -> Spec:
 
 
 def _count_up(spec: Spec) -> bool:
+    """Tell whether tokenizers' own numbering gives each added token its id."""
     ids = {piece: i for i, piece in enumerate(spec.model.pieces) if piece is not None}
     next_id = len(spec.model.pieces if isinstance(spec.model, Unigram) else ids)
     for token in spec.added_tokens:
@@ -63,7 +64,7 @@ def _among_pieces(spec: Spec, report: Report) -> Spec:
 
 
 def _model_can_meet(token: AddedToken, spec: Spec) -> bool:
-    """Whether the token's text can get past the search for it, and then be taken for its piece."""
+    """Tell whether the token's text can escape the search for it, and be taken for its piece."""
     gets_past = token.single_word or (not token.normalized and _can_be_written(token.text, spec))
     model = spec.model
     only_by_merges = isinstance(model, MergeBPE) and not model.whole_words and len(token.text) > 1
@@ -72,20 +73,20 @@ def _model_can_meet(token: AddedToken, spec: Spec) -> bool:
 
 
 def _can_be_written(text: str, spec: Spec) -> bool:
-    """Whether the normalizers might make it of another text. NFC writes little of ASCII."""
+    """Tell whether the normalizers might make `text` of another. NFC writes little of ASCII."""
     if spec.normalizers == (NFC(),) and text.isascii():
         return not set(text).isdisjoint("K;`")
     return bool(spec.normalizers)
 
 
 def _spells_no_text(piece: str) -> bool:
-    """Whether no word can have this byte-level spelling."""
+    """Tell whether no word can have this byte-level spelling."""
     data = unspell(piece)
     return data is None or data.decode(errors="replace").encode() != data
 
 
 def _without_gaps(model: Unigram, pieces: list[str | None]) -> Unigram:
-    """A Unigram's ids are places in a list. The new pieces lose to any other segmentation."""
+    """Fill a Unigram's gaps, as its ids are places in a list, with pieces that never win."""
     lowest = min([-1.0, *model.scores])
     old = {i: model.scores[i] for i, piece in enumerate(model.pieces) if piece is not None}
     filled = [placeholder(i) if piece is None else piece for i, piece in enumerate(pieces)]

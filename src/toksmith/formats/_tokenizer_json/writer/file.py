@@ -284,7 +284,7 @@ def _bpe(model: steps.MergeBPE, dropout: float | None) -> Json:
 
 
 def _unknown(model: steps.WholeWords | steps.WordPiece) -> str | None:
-    """The field is required. A name that is no piece makes an unknown word an error."""
+    """Name the unknown piece, as the file must. A name that is no piece makes such a word fail."""
     if model.unknown is None:
         return max(filter(None, model.pieces), key=len, default="") + "[UNK]"
     return model.pieces[model.unknown]

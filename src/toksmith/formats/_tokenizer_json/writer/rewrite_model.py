@@ -92,7 +92,7 @@ def _merges(ranks: Mapping[str, int], report: Report) -> tuple[Pair, ...]:
 
 
 def _with_kinds(spec: Spec, target: MergeBPE, report: Report) -> Spec:
-    """`spec` with `target` for its model, doing what the kinds of the old one's pieces did."""
+    """Make `target` the model, with steps that do what the kinds of the old one's pieces did."""
     model = spec.model
     hidden = reserved(model) | {*kinds(model).unused}
     if letters := [piece for piece in _pieces(model, sorted(hidden)) if len(piece) == 1]:
@@ -114,7 +114,7 @@ def _with_kinds(spec: Spec, target: MergeBPE, report: Report) -> Spec:
 
 
 def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
-    """A step that makes each of `whole` a word, for a model that takes words that are pieces whole.
+    """Make a splitter that isolates each of `whole`, for a model that looks up whole words.
 
     No other piece may get its id that way unless merges make it. So the step also cuts each such
     piece, between two characters that no merge joins, where a cut changes no text's ids.
@@ -142,7 +142,7 @@ def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
 
 
 def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
-    """tokenizers matches every piece, so those that SentencePiece doesn't get hopeless scores."""
+    """Give hopeless scores to the pieces that SentencePiece never matches, but tokenizers does."""
     if model.kinds is None:
         if off := [score for score in set(model.scores) if spell_score(score) is None]:
             report.losses.append(
@@ -188,7 +188,7 @@ def _whole_words(spec: Spec, model: WholeWords, report: Report) -> Spec:
 
 
 def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
-    """WordPiece with no prefix takes the longest piece too, but gives up on a whole word."""
+    """Rewrite it as WordPiece with no prefix, which differs only in giving up on a whole word."""
     if not (pieces := list(filter(None, model.pieces))):
         raise UnsupportedError("tokenizers' WordPiece needs a piece. Save it as a .toksmith file.")
     letters = {piece for piece in pieces if len(piece) == 1}
@@ -213,7 +213,7 @@ def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
 
 
 def _between_pieces(pieces: Sequence[str], space: str) -> Split:
-    """Cuts that no piece spans, since WordPiece's time is cubic in the length of a word."""
+    """Make a splitter that cuts at seams, since WordPiece's time is cubic in a word's length."""
     pairs = {pair for piece in pieces for pair in pairwise(piece)}
     before_space = {left for left, right in pairs if right == space}
     inner = {right for left, right in pairs if left != space}
