@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 import click
 
 from toksmith._loading import cached_repositories, known_names
+from toksmith.formats import WRITTEN
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
 ALARM_KINDS = ("lookalike", "invisible", "tag", "direction", "special", "glitch")
 ALGORITHMS = ("bpe", "wordpiece", "unigram", "word", "char")
-FORMATS = ("tokenizer.json", "sentencepiece", "tiktoken", "toksmith", "transformers")
+FORMATS = tuple(WRITTEN)
 LAYOUTS = ("numpy", "megatron", "llmc", "nanogpt", "parquet")
 MEASURES = (
     *("premium", "tokens", "bytes_per_token", "tokens_per_word"),
