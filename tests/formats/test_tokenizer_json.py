@@ -438,3 +438,11 @@ def test_a_wrong_value_anywhere_raises_only_toksmith_errors():
 def test_the_arguments_for_rank_files_are_refused(keyword, value):
     with pytest.raises(ArgumentError, match=f"{keyword}=.* is only for tiktoken rank files"):
         formats.read(file().encode(), name="x", **{keyword: value})
+
+
+@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
+def test_an_empty_or_cut_off_file_is_an_error_that_names_it(tmp_path, share):
+    content = resolve("gpt2").path.read_bytes()
+    (tmp_path / "tokenizer.json").write_bytes(content[: int(len(content) * share)])
+    with pytest.raises(toksmith.FormatError, match=r"tokenizer\.json"):
+        toksmith.load(tmp_path)

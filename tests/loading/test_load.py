@@ -6,18 +6,9 @@ from samples import SCANNED
 
 import toksmith
 from toksmith._core import inner
-from toksmith._loading import resolve
 from toksmith.spec._alphabet import ALPHABET
 
 HINDI = "प्रौद्योगिकी ने हमारे जीवन को पूरी तरह बदल दिया है।"
-
-
-@pytest.mark.parametrize("share", [0, 0.001, 0.5, 0.9999])
-def test_an_empty_or_cut_off_file_is_an_error_that_names_it(tmp_path, share):
-    content = resolve("gpt2").path.read_bytes()
-    (tmp_path / "tokenizer.json").write_bytes(content[: int(len(content) * share)])
-    with pytest.raises(toksmith.FormatError, match=r"tokenizer\.json"):
-        toksmith.load(tmp_path)
 
 
 def test_a_file_past_the_size_limit_is_refused_unread(tmp_path):
