@@ -8,6 +8,7 @@ import msgspec
 import pytest
 import tokenizers
 
+import toksmith
 from toksmith import Tokenizer, formats
 from toksmith import spec as steps
 from toksmith._loading import resolve

@@ -1,11 +1,10 @@
 """Load a Tokenizer from a name or a path, through the cache of compiled ones."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from pathlib import Path
+from typing import TypeAlias
 
 from toksmith._core import Tokenizer, inner, tokenizer_of
 from toksmith._engine import Compiled, find_by_stamp, find_image, image_key, keep_image, keep_stamp
@@ -20,9 +19,6 @@ from toksmith.errors import (
     UnsupportedError,
 )
 from toksmith.formats import Source
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 Loadable: TypeAlias = Tokenizer | str | os.PathLike[str]
 

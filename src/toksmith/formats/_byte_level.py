@@ -42,7 +42,7 @@ GPT2_SPLIT = Split(Pattern(GPT2, "oniguruma"))
 def bytes_spec() -> Spec:
     """Make the Spec of the built-in "bytes": each byte's id is its value, and there are no others.
 
-    >>> toksmith.Tokenizer(bytes_spec()).encode("hi")
+    >>> toksmith.Tokenizer(toksmith.formats.bytes_spec()).encode("hi")
     [104, 105]
     """
     return Spec(splitters=(ByteLevel(),), model=RankBPE(tuple(ALPHABET)), decoders=(ByteLevel(),))

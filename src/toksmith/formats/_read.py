@@ -32,7 +32,7 @@ def read(
     a file, such as "o200k_harmony".
 
     >>> data = toksmith.load("bytes").save("bytes.json").read_bytes()
-    >>> toksmith.Tokenizer(read(data, name="bytes.json")).encode("hi")
+    >>> toksmith.Tokenizer(toksmith.formats.read(data, name="bytes.json")).encode("hi")
     [104, 105]
     """
     data = data.removeprefix(codecs.BOM_UTF8)
@@ -67,7 +67,7 @@ def read_with_sidecars(
 
     >>> data = toksmith.load("bytes").save("bytes.json").read_bytes()
     >>> sidecars = {"tokenizer_config.json": b'{"model_max_length": 512}'}
-    >>> read_with_sidecars(data, sidecars, name="bytes.json").config.max_length
+    >>> toksmith.formats.read_with_sidecars(data, sidecars, name="bytes.json").config.max_length
     512
     """
     whole = partial(

@@ -97,7 +97,7 @@ class TrimOffsets(Data, frozen=True):
 class Spec(Data, frozen=True, kw_only=True):
     """Everything that decides a tokenizer's ids, in the order in which a text meets it.
 
-    >>> from toksmith.spec import Lowercase, WhitespaceSplit, WholeWords
+    >>> from toksmith.spec import Lowercase, Spec, WhitespaceSplit, WholeWords
     >>> model = WholeWords(("<unk>", "hello", "world"), unknown=0)
     >>> spec = Spec(normalizers=(Lowercase(),), splitters=(WhitespaceSplit(),), model=model)
     >>> toksmith.Tokenizer(spec).encode("Hello big world")

@@ -87,15 +87,8 @@ def _added_tokens(file: Node, model: Model) -> tuple[AddedToken, ...]:
             ids[entry.content] = check_id(next_id)
             next_id += 1
         token_id = ids[entry.content]
-        tokens[token_id] = AddedToken(
-            entry.content,
-            token_id,
-            special=entry.content in special,
-            normalized=entry.normalized,
-            single_word=entry.single_word,
-            lstrip=entry.lstrip,
-            rstrip=entry.rstrip,
-        )
+        flags = (entry.normalized, entry.single_word, entry.lstrip, entry.rstrip)
+        tokens[token_id] = AddedToken(entry.content, token_id, entry.content in special, *flags)
     return tuple(tokens[token_id] for token_id in sorted(tokens))
 
 

@@ -11,11 +11,10 @@ from toksmith.formats import _evidence
 from toksmith.formats._byte_level import GPT2_SPLIT, QWEN2
 from toksmith.formats._tokenizer_json.models import has_every_byte, pieces_by_id, split_merges
 from toksmith.formats._transformers import families, guesses
-from toksmith.formats._transformers.apply import configured, with_bos_and_eos
+from toksmith.formats._transformers.apply import Tokens, configured, named_roles, with_bos_and_eos
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import Settings
 from toksmith.formats._transformers.size import check_size
-from toksmith.formats._transformers.tokens import Tokens, named_roles
 from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets
 
 _Vocab: TypeAlias = Mapping[str, int]
