@@ -12,7 +12,7 @@ from corpus_samples import EOS, FORMATS, json_lines, small_tokenizer
 import toksmith
 from toksmith import ArgumentError, DocumentError, TemplateError, corpus
 from toksmith.corpus import _build
-from toksmith.corpus._build import chats as _chats
+from toksmith.corpus._build.chats import with_template
 
 TEMPLATE = (
     "{% for m in messages %}{{ m.role }}: {{ m.content }}<end>{% endfor %}"
@@ -48,7 +48,7 @@ def read_back(folder, split="train"):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_ids_and_masks_come_back_from_every_format(tmp_path, monkeypatch, tok, expected, format):
-    monkeypatch.setattr(_chats, "_BLOCK_TOKENS", 150)
+    monkeypatch.setattr("toksmith.corpus._build.chats._BLOCK_TOKENS", 150)
     build(tok, tmp_path, CHATS, format=format, shard_size=1000, validation=0.3)
     held_out = read_back(tmp_path, "validation")
     assert held_out == [chat for chat in expected if chat in held_out] != []
@@ -168,5 +168,5 @@ def test_a_template_is_told_the_day_that_the_build_began(tmp_path, monkeypatch, 
 
 
 def test_a_worker_process_gets_the_template(tok, expected):
-    sent = pickle.loads(pickle.dumps(_chats.with_template(tok, TEMPLATE, False)[0]))
+    sent = pickle.loads(pickle.dumps(with_template(tok, TEMPLATE, False)[0]))
     assert toksmith.chat.encode(sent, CHATS[0]).ids == expected[0][0]

@@ -14,7 +14,7 @@ from corpus_samples import EOS, FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import ArgumentError, FormatError, NotFoundError, RowError, corpus
 from toksmith.corpus._layouts import parquet
-from toksmith.corpus._storage import manifest as _manifest
+from toksmith.corpus._storage.manifest import to_bytes
 
 TEXTS = make_texts(60, words=30)
 DOCUMENTS = [[*text.encode(), EOS] for text in TEXTS]
@@ -101,7 +101,7 @@ def test_thousands_of_shards_need_few_descriptors(tmp_path):
             os.link(folder / file.name, folder / copy.name)
         shards.append(msgspec.structs.replace(shard, name=name, files=tuple(files)))
     many = msgspec.structs.replace(manifest, shards=tuple(shards))
-    (folder / "manifest.json").write_bytes(_manifest.to_bytes(many))
+    (folder / "manifest.json").write_bytes(to_bytes(many))
 
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))

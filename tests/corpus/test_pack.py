@@ -21,7 +21,7 @@ def folder(tmp_path_factory):
 @pytest.fixture
 def small_batches(monkeypatch):
     monkeypatch.setattr(packed, "_BATCH_TOKENS", 700)
-    monkeypatch.setattr(packed, "_BATCH_SEGMENTS", 25)
+    monkeypatch.setattr(packed, "_BATCH_SPANS", 25)
     monkeypatch.setattr(packed, "_FEWEST_ROWS", 1)
 
 

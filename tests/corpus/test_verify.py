@@ -6,9 +6,8 @@ import pytest
 from corpus_samples import FORMATS, built, make_texts, small_tokenizer
 
 from toksmith import DocumentError, NotFoundError, ToksmithError, corpus
-from toksmith.corpus._storage import contents
-from toksmith.corpus._storage import manifest as _manifest
-from toksmith.corpus._storage.source import Source
+from toksmith.corpus._storage.manifest import Lengths, to_bytes
+from toksmith.corpus._storage.source import Source, parse_manifest
 
 TEXTS = make_texts(12, words=30)
 
@@ -48,7 +47,7 @@ def test_any_byte_of_the_manifest_is_guarded(tmp_path):
     for place in range(len(data)):
         for bits in 1, 2, 0x20, 0x80, 0xFF:
             with pytest.raises(ToksmithError):
-                contents.parse_manifest(source, path.name, flipped(data, place, bits))
+                parse_manifest(source, path.name, flipped(data, place, bits))
     for old, new in (b" ", b"\t"), (b"\n", b"\r"), (b"{", b"\xef\xbb\xbf{"):
         path.write_bytes(data.replace(old, new, 1))
         assert is_blamed(path)
@@ -106,9 +105,9 @@ def test_a_manifest_that_is_sound_but_untrue_is_found(tmp_path):
         ({"tokenizer": replace(manifest.tokenizer, file=outside)}, "$.tokenizer.file.name"),
         ({"tokens": 1}, "its totals"),
         ({"tokenizer": replace(manifest.tokenizer, fingerprint="v1:0")}, "its fingerprint"),
-        ({"shards": (replace(first, lengths=_manifest.Lengths()), *others)}, "lengths"),
+        ({"shards": (replace(first, lengths=Lengths()), *others)}, "lengths"),
     ]:
-        (folder / "manifest.json").write_bytes(_manifest.to_bytes(replace(manifest, **changes)))
+        (folder / "manifest.json").write_bytes(to_bytes(replace(manifest, **changes)))
         assert problem in corpus.verify(folder).problems[0]
 
 

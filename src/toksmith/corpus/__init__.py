@@ -5,9 +5,8 @@ from toksmith.corpus._build.packed import pack
 from toksmith.corpus._build.skipped import SKIPPED_RECORDS
 from toksmith.corpus._build.words import SKIPPED_IN_COUNTS, Counted, count_words
 from toksmith.corpus._pack.rows import Packed
-from toksmith.corpus._read.corpus import Corpus, Windows, open
+from toksmith.corpus._read.corpus import Corpus, PackedCorpus, Windows, open, open_packed
 from toksmith.corpus._read.inspect import Shown, info, show
-from toksmith.corpus._read.packed import PackedCorpus, open_packed
 from toksmith.corpus._read.verify import Verification, verify
 from toksmith.corpus._storage.manifest import Manifest
 from toksmith.corpus._storage.packed_manifest import PackedManifest

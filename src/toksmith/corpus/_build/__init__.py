@@ -1,4 +1,4 @@
-"""`toksmith.corpus.build`."""
+"""Building a corpus: checking the call, running its tasks, and writing the manifest."""
 
 import os
 import warnings
@@ -18,10 +18,6 @@ from toksmith._loading import Loadable
 from toksmith._loading import as_tokenizer
 from toksmith._support import would_lose
 from toksmith._core import Tokenizer
-from toksmith.corpus._storage import lengths
-from toksmith.corpus._storage import manifest as _manifest
-from toksmith.corpus._build import options as _options
-from toksmith.corpus._build import skipped as _skipped
 from toksmith.corpus._storage import UNFINISHED
 from toksmith.corpus._storage import Folder
 from toksmith.corpus._storage import folder_name
@@ -41,7 +37,6 @@ from toksmith.corpus._storage.output import read_record
 from toksmith.corpus._storage.output import read_result
 from toksmith.corpus._build.plan import Plan
 from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.plan import default_shard_size
 from toksmith.corpus._build.plan import make_plan
 from toksmith.corpus._build.plan import make_tasks
 from toksmith.corpus._build.plan import printable
@@ -50,11 +45,18 @@ from toksmith.corpus._build.run import claimed
 from toksmith.corpus._build.run import find_inputs
 from toksmith.corpus._build.run import is_same_run
 from toksmith.corpus._build.run import run_tasks
-from toksmith.corpus._build.separator import choose_separator
+from toksmith.corpus._build.options import choose_separator
 from toksmith.corpus._build.task import write_shards
 from toksmith.errors import ArgumentError
 from toksmith.formats import with_header
 from toksmith._core import inner
+from toksmith.corpus._build.options import choose_dtype
+from toksmith.corpus._build.options import held_out_share
+from toksmith.corpus._build.options import choose_shard_size
+from toksmith.corpus._build.skipped import gather_skipped
+from toksmith.corpus._storage.manifest import NAME
+from toksmith.corpus._storage.manifest import to_bytes
+from toksmith.corpus._storage.manifest import combine_lengths
 
 _TOKENIZER = "tokenizer.toksmith"
 
@@ -85,16 +87,29 @@ def build(
 ) -> Manifest:
     """Encode the documents in `files` into shards in the folder or URL `output`.
 
-    A document is stored as `tok.encode(text)` and a separator: the tokenizer's EOS, the token or
-    id `eos`, or none if that is False. The same call again resumes, and the result is the same
-    bytes with any `threads` and `ray`. docs/corpus.md describes the options. A folder in which
-    something would be lost, another corpus included, is refused unless `force` is given.
+    A document is stored as `tok.encode(text, add_special=add_special)` and a separator. The same
+    call again resumes, and the result is the same bytes with any `threads` and `ray`.
+
+    - `format`: "numpy", "megatron", "llmc", "nanogpt" or "parquet".
+    - `dtype`: the type of the ids. By default it is the narrowest that holds them.
+    - `eos`: the separator or its id, or False for none. By default it is the tokenizer's EOS.
+    - `validation`: the share of the documents to hold out, chosen by a hash of their text.
+    - `shard_size`: how much of the input goes into a shard, such as "500MB".
+    - `skip_bad`: list bad records and files in `skipped.jsonl`, and go on.
+    - `field`, `encoding`: the field of a record that has the text, and the files' encoding.
+    - `ray`: the address of a Ray cluster to run on, or "auto" or "local".
+    - `force`: replace what is in the way, such as another corpus. Otherwise that is refused.
 
     With `chat`, a document is a conversation, stored as `toksmith.chat.encode` gives it with that
     `template` and its `variables`, and with its assistant mask. It has no separator unless `eos`
     asks for one. A reply whose reasoning the template leaves out is not learned, unless
     `split_replies` gives each reply of such a chat its own document. `lossy` stores and learns
     whatever the template writes.
+
+    >>> from pathlib import Path
+    >>> _ = Path("a.txt").write_text("The capital is Paris")
+    >>> toksmith.corpus.build("gpt2", "a.txt", "shards/", format="megatron")
+    <Manifest: megatron, uint16, 1 documents, 5 tokens, 1 shards>
     """
     tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
@@ -122,13 +137,13 @@ def build(
     execution = Execution(threads, ray, progress).checked(inputs)
     options = Options(
         format=format,
-        dtype=_options.choose_dtype(tok, format, dtype),
+        dtype=choose_dtype(tok, format, dtype),
         separator=choose_separator(tok, eos, LAYOUTS[format].separator_side, add_special),
         add_special=bool(add_special),
         field=field,
         encoding=encoding,
-        validation=_options.share(validation),
-        shard_size=_options.shard_size(shard_size) or default_shard_size(inputs),
+        validation=held_out_share(validation),
+        shard_size=choose_shard_size(shard_size, inputs),
         skip_bad=bool(skip_bad),
         masked=bool(chat),
         template=template_checksum,
@@ -172,12 +187,12 @@ def _run(
         else:
             work = partial(write_shards, tok, options, folder, fewest_tokens(options))
             results = run_tasks(folder, work, tasks, execution)
-            skipped = _skipped.gather(folder, results)
+            skipped = gather_skipped(folder, results)
             shards = Joiner(folder, options).gather([s for done in results for s in done.shards])
         rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
         manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
         if manifest != finished:  # it comes last: a folder that has one is complete
-            folder.write(_manifest.NAME, _manifest.to_bytes(manifest))
+            folder.write(NAME, to_bytes(manifest))
     return manifest
 
 
@@ -201,10 +216,10 @@ def _warn_of_surprises(manifest: Manifest) -> None:
 
 
 def _day_begun(folder: Folder) -> str:
-    """A template is told the same date by every worker, and on whichever day a run resumes."""
+    """Find the day that the build began. Every worker, and a resumed run, tells the template it."""
     with folder.errors_named():
         plan = read_record(folder, PLAN, Plan)
-        manifest = read_result(folder, _manifest.NAME, Manifest)
+        manifest = read_result(folder, NAME, Manifest)
     recorded = (plan and plan.options.get("date")) or (manifest and manifest.options.date)
     return recorded or date.today().isoformat()
 
@@ -229,7 +244,7 @@ def _finish(
         options=options,
         documents=sum(shard.documents for shard in shards),
         tokens=sum(shard.tokens for shard in shards),
-        lengths=lengths.combine(shard.lengths for shard in shards),
+        lengths=combine_lengths(shard.lengths for shard in shards),
         skipped=skipped,
         rewritten=rewritten,
         inputs=plan.inputs,
@@ -239,9 +254,9 @@ def _finish(
 
 def _finished(output: Output, plan: Plan) -> Manifest | None:
     """Read the folder's manifest, if it is that of this very build."""
-    if (manifest := read_result(output.folder, _manifest.NAME, Manifest)) is None:
-        if not output.force and _manifest.NAME in output.folder.sizes():
-            where = output.folder.where(_manifest.NAME)
+    if (manifest := read_result(output.folder, NAME, Manifest)) is None:
+        if not output.force and NAME in output.folder.sizes():
+            where = output.folder.where(NAME)
             raise would_lose(where, "is not a manifest that this toksmith can read")
         return None
     before = Plan(

@@ -15,11 +15,11 @@ from toksmith._documents import OnBad, read_records
 from toksmith._documents import ReadingOptions as Reading
 from toksmith.chat import Chat, Dialogue, dialogue_in, encode_dialogue, find_source, foreign_markers
 from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.separator import around
+from toksmith.corpus._build.options import around
 from toksmith.corpus._build.validation import Validation
-from toksmith.corpus._build.workers import Worker
-from toksmith.corpus._layouts.writer import Block
-from toksmith.corpus._storage.checksum import checksum
+from toksmith.corpus._build.plan import Worker
+from toksmith.corpus._layouts.base import Block
+from toksmith.corpus._storage.manifest import checksum
 from toksmith.corpus._storage.manifest import Options
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
@@ -30,7 +30,7 @@ _BLOCK_TOKENS = 1 << 16
 def with_template(
     tok: Tokenizer, template: str | os.PathLike[str] | None, lossy: bool
 ) -> tuple[Tokenizer, str]:
-    """The tokenizer with the template as its own, and a checksum of all that rendering reads.
+    """Make the template the tokenizer's own, and give a checksum of all that rendering reads.
 
     Workers and the folder's copy then have the template. A broken one fails here, once.
     """
@@ -76,7 +76,7 @@ def chat_blocks(
     on_bad: OnBad | None,
     validation: Validation | None,
 ) -> Iterator[Block]:
-    """Each document is `chat.encode(tok, messages).ids`, with any separator outside the mask.
+    """Encode a task's conversations as `chat.encode` does, with any separator outside the mask.
 
     `tally["rewritten"]` counts the chats of which the template leaves out a reply's reasoning.
     """

@@ -17,14 +17,14 @@ from msgspec.structs import replace
 from toksmith._documents import BLOCK_SIZE
 from toksmith.corpus._build.sink import Sink
 from toksmith.corpus._layouts import LAYOUTS
-from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._layouts.base import Block
 from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import SPLITS, Options, Shard
 from toksmith.corpus._storage.source import Source
 
 _NANOGPT_NAMES = {"train": "train", "validation": "val"}
 _BYTES_A_TOKEN = 4
-"""About as in English. It turns a shard's size of input into tokens."""
+"""It turns a shard's size of input into tokens, at about the rate of English."""
 _FULL = 100_000_000
 """The tokens in each of llm.c's own shards."""
 _ENOUGH = 1 << 23
@@ -36,7 +36,7 @@ def is_one_file(options: Options) -> bool:
 
 
 def fewest_tokens(options: Options) -> float:
-    """A task's shard that has fewer is only a part."""
+    """Give the fewest tokens with which a task's shard stands alone. With fewer, it is a part."""
     if is_one_file(options):
         return inf
     return min(_full(options) // 2, _ENOUGH) if options.format in ("llmc", "megatron") else 0
@@ -114,7 +114,7 @@ class Joiner:
             self._folder.publish(staging / file.name)
 
     def _blocks(self, part: Shard) -> Iterator[Block]:
-        """The ids, and then all their documents' ends, which count back from the last id."""
+        """Yield a part's ids, and then its documents' ends, which count back from the last id."""
         dtype = np.dtype(self._options.dtype).newbyteorder("<")
         reader = LAYOUTS[self._options.format].reader(self._source(part), part, dtype)
         ends = reader.bounds(0, part.documents)[1:]

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from toksmith.corpus._build import skipped
 from toksmith.corpus._build.join import Joiner, is_one_file
 from toksmith.corpus._build.plan import Done, Task
 from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage import lengths as _lengths
 from toksmith.corpus._storage.manifest import Manifest, Shard, Skipped, StoredFile
 from toksmith.errors import ArgumentError
+from toksmith.corpus._build.skipped import gather_skipped
+from toksmith.corpus._storage.manifest import combine_lengths
+from toksmith.corpus._storage.source import stored_files
 
 
 class Gaps:
@@ -16,17 +17,13 @@ class Gaps:
 
     def __init__(self, folder: Folder, manifest: Manifest) -> None:
         sizes = folder.sizes()
-
-        def is_lost(file: StoredFile | None) -> bool:
-            return file is not None and sizes.get(file.name) != file.size
-
         self._folder, self._manifest = folder, manifest
-        self._shards = [shard for shard in manifest.shards if any(map(is_lost, shard.files))]
-        self._lacks_list = is_lost(manifest.skipped.file)
-        self._lacks_tokenizer = is_lost(manifest.tokenizer.file)
+        self._lost = {file for file in stored_files(manifest) if sizes.get(file.name) != file.size}
+        self._shards = [shard for shard in manifest.shards if self._lost.intersection(shard.files)]
+        self._lacks_list = manifest.skipped.file in self._lost
 
     def __bool__(self) -> bool:
-        return bool(self._shards) or self._lacks_list or self._lacks_tokenizer
+        return bool(self._lost)
 
     def tasks(self, every: Sequence[Task]) -> list[Task]:
         """Choose the tasks that have to run again."""
@@ -46,16 +43,19 @@ class Gaps:
             for shard in self._manifest.shards
         ]
         if self._lacks_list:
-            return shards, skipped.gather(self._folder, results)
+            return shards, gather_skipped(self._folder, results)
         return shards, self._manifest.skipped
 
     def _parts(self, shard: Shard, made: dict[str, Shard]) -> list[Shard]:
-        """They must fill the shard's gap exactly, or documents are lost or doubled."""
+        """Find a lost shard's new parts.
+
+        They must fill its gap exactly, or documents are lost or doubled.
+        """
         if is_one_file(self._manifest.options):
             parts = [part for part in made.values() if part.split == shard.split]
         else:
             parts = [made[name] for name in shard.parts or [shard.name] if name in made]
-        lengths = _lengths.combine(part.lengths for part in parts)
+        lengths = combine_lengths(part.lengths for part in parts)
         if (sum(part.tokens for part in parts), lengths) != (shard.tokens, shard.lengths):
             raise ArgumentError(
                 f"{self._folder.name}: {shard.name} came out with other documents than before, so "

@@ -14,22 +14,22 @@ from toksmith._core import Numbers
 from toksmith._support import at_least
 from toksmith._support import StageProgress, stage_bars
 from toksmith._support import would_lose
-from toksmith.corpus._pack.plan import Rule, Segments, between, checked_rule
+from toksmith.corpus._pack.plan import Rule, Spans, between, checked_rule
 from toksmith.corpus._pack.rows import Block, lay
-from toksmith.corpus._read import corpus as _corpus
 from toksmith.corpus._read.corpus import Corpus
 from toksmith.corpus._storage import UNFINISHED, Folder, folder_name, open_folder
-from toksmith.corpus._storage.checksum import checksum
-from toksmith.corpus._storage.contents import find_manifest, stored_files
+from toksmith.corpus._storage.manifest import checksum
+from toksmith.corpus._storage.source import find_manifest, stored_files
 from toksmith.corpus._storage.manifest import SPLITS, Manifest, SplitName, StoredFile, to_bytes
 from toksmith.corpus._storage.output import PLAN, RESERVED, Output
 from toksmith.corpus._storage.packed_manifest import NAME, PackedManifest, PackedShard, PackOptions
 from toksmith.errors import ArgumentError, FileError, ToksmithError
+from toksmith.corpus._read.corpus import open as open_corpus
 
 _BATCH_TOKENS = 1 << 24
-_BATCH_SEGMENTS = 1 << 18
+_BATCH_SPANS = 1 << 18
 _FEWEST_ROWS = 16
-"""In a batch, whose last row best fit can't fill."""
+"""A batch holds at least so many rows, since best fit can't fill its last one."""
 _MARK = f"{UNFINISHED}/packing"
 """Shows that the files beside it are those of a run that was killed."""
 _OWN_FILE = re.compile(
@@ -52,8 +52,16 @@ def pack(
 
     The arguments are those of `toksmith.pack`, but `pad_id` is by default the corpus's separator.
     A folder in which something would be lost is refused, unless `force` is given.
+
+    >>> from pathlib import Path
+    >>> _ = Path("a.txt").write_text("The capital is Paris")
+    >>> _ = toksmith.corpus.build("gpt2", "a.txt", "shards/")
+    >>> toksmith.corpus.pack("shards/", "rows/", length=3)
+    <PackedManifest: 2 rows of 3, concatenate>
+    >>> toksmith.corpus.open_packed("rows/").input_ids.tolist()
+    [[464, 3139, 318], [6342, 50256, 50256]]
     """
-    whole = _corpus.open(folder, "all")
+    whole = open_corpus(folder, "all")
     rule = checked_rule(length, method, too_long, whole.manifest.options.masked)
     options = _options(whole.manifest, rule, pad_id)
     target = open_folder(folder_name(output))
@@ -105,7 +113,7 @@ def _write(
     target: Folder, whole: Corpus, rule: Rule, options: PackOptions, progress: StageProgress
 ) -> PackedManifest:
     source, manifest = whole._source, whole.manifest
-    # Otherwise the rows would give any damage a new, sound checksum.
+    # Each file is checked, or the rows would give any damage a new, sound checksum.
     target.write(manifest.tokenizer.file.name, source.read(manifest.tokenizer.file))
     files = [file for shard in manifest.shards for file in shard.files]
     for number, file in enumerate(files, 1):
@@ -115,8 +123,8 @@ def _write(
     dropped: dict[SplitName, int] = {}
     for split in SPLITS:
         corpus, own = Corpus(source, manifest, split), list[PackedShard]()
-        for bounds, first, segments in _plans(corpus, rule):
-            for block in _blocks(corpus, bounds, first, segments, rule, options):
+        for bounds, first, spans in _plans(corpus, rule):
+            for block in _blocks(corpus, bounds, first, spans, rule, options):
                 own.append(_store(target, split, len(own), block, rule))
             progress(f"Packing {split}", int(bounds[-1]), corpus.tokens)
         shards += own
@@ -133,26 +141,26 @@ def _write(
 
 
 def _batch_tokens(length: int) -> int:
-    return min(length * _BATCH_SEGMENTS, max(_BATCH_TOKENS, length * _FEWEST_ROWS))
+    return min(length * _BATCH_SPANS, max(_BATCH_TOKENS, length * _FEWEST_ROWS))
 
 
-def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Segments]]:
-    """Some documents' bounds, the number of the first, and their segments.
+def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Spans]]:
+    """Plan a batch at a time, and yield its documents' bounds, its first's number, and its spans.
 
     Where any document may be cut, a row that isn't full is left to the next batch.
     """
     bounds, first, written = np.zeros(1, np.int64), 0, 0
-    for batch in corpus._batches(_batch_tokens(rule.length), _BATCH_SEGMENTS):
+    for batch in corpus._batches(_batch_tokens(rule.length), _BATCH_SPANS):
         bounds = np.append(bounds, batch[1:])
         lengths = np.diff(bounds)
         lengths[0] -= written
-        segments = rule.plan(lengths, first)
-        segments["offset"][segments["document"] == first] += written
-        rest = segments[:0]
+        spans = rule.plan(lengths, first)
+        spans["offset"][spans["document"] == first] += written
+        rest = spans[:0]
         if rule.cuts_anywhere and first + len(lengths) < len(corpus):
             full = lengths.sum() // rule.length * rule.length
-            segments, rest = np.split(segments, [(segments["place"] < full).sum()])
-        yield bounds, first, segments
+            spans, rest = np.split(spans, [(spans["place"] < full).sum()])
+        yield bounds, first, spans
         done = int(rest["document"][0]) - first if len(rest) else len(lengths)
         bounds, first, written = bounds[done:], first + done, int(rest["offset"][:1].sum())
 
@@ -161,15 +169,15 @@ def _blocks(
     corpus: Corpus,
     bounds: Numbers,
     first: int,
-    segments: Segments,
+    spans: Spans,
     rule: Rule,
     options: PackOptions,
 ) -> Iterator[Block]:
-    """A plan's rows. It takes several blocks only if a document is longer than a batch."""
-    end = rule.totals(segments, 0).rows * rule.length
+    """Lay out a plan's rows. It takes several blocks only if a document is longer than a batch."""
+    end = rule.totals(spans, 0).rows * rule.length
     step = 2 * _batch_tokens(rule.length) // rule.length * rule.length
     for place in range(0, end, step):
-        part, size = between(segments, place, place + step), min(step, end - place)
+        part, size = between(spans, place, place + step), min(step, end - place)
         starts = bounds[part["document"] - first]
         low = int((starts + part["offset"]).min())
         high = int((starts + part["offset"] + part["size"]).max())
@@ -182,9 +190,9 @@ def _blocks(
 
 
 def _store(target: Folder, split: SplitName, number: int, block: Block, rule: Rule) -> PackedShard:
-    name, (ids, mask, segments) = f"{split}-{number:05}", block
-    totals = rule.totals(segments, 0)
-    bounds = np.searchsorted(segments["place"], np.arange(totals.rows + 1) * rule.length)
+    name, (ids, mask, spans) = f"{split}-{number:05}", block
+    totals = rule.totals(spans, 0)
+    bounds = np.searchsorted(spans["place"], np.arange(totals.rows + 1) * rule.length)
 
     def saved(kind: str, array: NDArray[Any]) -> StoredFile:
         with target.staging() as staging:
@@ -198,9 +206,9 @@ def _store(target: Folder, split: SplitName, number: int, block: Block, rule: Ru
         rows=totals.rows,
         tokens=totals.tokens,
         split_documents=totals.split_documents,
-        segments=len(segments),
+        segments=len(spans),
         ids=saved("rows", ids.reshape(-1, rule.length)),
         mask=None if mask is None else saved("mask", mask.reshape(-1, rule.length)),
-        table=saved("segments", segments),
+        table=saved("segments", spans),
         bounds=saved("bounds", bounds.astype("<i8")),
     )

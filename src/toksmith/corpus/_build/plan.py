@@ -9,6 +9,9 @@ import xxhash
 from toksmith._documents import File, Split, split_file
 from toksmith.corpus._storage.manifest import VERSION, Input, Record, Shard, StoredFile
 from toksmith.errors import ArgumentError
+from collections.abc import Callable
+from typing import TypeAlias
+from toksmith._documents import Progress
 
 _PIPE = "pipe"
 _AS_RECORDS = " as records"
@@ -31,7 +34,10 @@ class Task(NamedTuple):
 
 
 class Done(Record, frozen=True, kw_only=True):
-    """Written after a task's files, so a task that has one is never run again."""
+    """The record of a finished task.
+
+    It is written after the task's files, and a task that has one is not run again.
+    """
 
     version: int = VERSION
     task: int
@@ -45,6 +51,18 @@ class Done(Record, frozen=True, kw_only=True):
         return [*(file for shard in self.shards for file in shard.files), *self.other_files]
 
 
+class Worker(NamedTuple):
+    """What a task may ask of whatever runs it."""
+
+    threads: Callable[[], int]
+    """How many the next batch may use."""
+    progress: Progress | None
+
+
+Work: TypeAlias = Callable[[Task, Worker], Done]
+"""Does one task. It can be pickled, and doing a task twice gives the same files twice."""
+
+
 class Plan(Record, frozen=True, kw_only=True):
     """What a second run must agree with, to take over the first one's tasks."""
 
@@ -56,11 +74,6 @@ class Plan(Record, frozen=True, kw_only=True):
     """A hash of where they start and stop."""
 
 
-def default_shard_size(files: Iterable[File]) -> int:
-    """Enough tasks to share out, and few enough shards to keep open. Workers play no part."""
-    return min(max(sum(file.size or 0 for file in files) // 256, 64_000_000), 1_000_000_000)
-
-
 def make_tasks(
     files: Iterable[File],
     size: int,
@@ -69,7 +82,7 @@ def make_tasks(
     skip_bad: bool,
     as_records: bool = False,
 ) -> list[Task]:
-    """Large files are cut, and small ones gathered, into about `size` stored bytes each."""
+    """Cut large files, and gather small ones, into tasks of about `size` stored bytes each."""
     groups: list[list[Split]] = []
     room = 0
     for file in files:
@@ -101,8 +114,11 @@ def make_plan(
 
 
 def _input(file: File, found_format: str) -> Input:
-    """Records that only a file's content shows are noted, since a stored build may have read it as
-    one text. Every build has read JSON Lines that is named .json as records."""
+    """Describe an input file for the plan.
+
+    Records that only a file's content shows are noted, since a stored build may have read it as
+    one text. Every build has read JSON Lines that is named .json as records.
+    """
     path = f"{file.stated_format}:{file.path}" if file.stated_format else file.path
     identity = _PIPE if file.size is None else file.version or ""
     is_plain = found_format == "text" or (found_format == "jsonl" and file.is_named(".json"))
@@ -112,7 +128,7 @@ def _input(file: File, found_format: str) -> Input:
 
 
 def printable(name: str) -> str:
-    """A file's name need not be UTF-8, and JSON must."""
+    """Escape what is not UTF-8 in a file's name, so that JSON can hold it."""
     return name.encode(errors="backslashreplace").decode()
 
 
@@ -123,7 +139,7 @@ def refuse_changes(before: Plan, now: Plan, folder: str) -> None:
     if not changes and (before.version, before.tasks) != (now.version, now.tasks):
         changes = ["another version of toksmith planned its tasks"]
     if changes:
-        more = f"; and {len(changes) - 5:,} more" * (len(changes) > 5)
+        more = f"; and {len(changes) - 5:,} more" if len(changes) > 5 else ""
         raise ArgumentError(
             f"{folder} holds another build: {'; '.join(changes[:5])}{more}. "
             "To resume it, run it as it was. To start anew, choose another folder, or replace "

@@ -12,8 +12,11 @@ from typing import Any
 
 from toksmith._documents import Progress
 from toksmith.corpus._build.plan import Done, Task
-from toksmith.corpus._build.workers import Work, Worker
+from toksmith.corpus._build.plan import Work, Worker
 from toksmith.errors import ArgumentError, FileError, MissingExtraError, ToksmithError
+import inspect
+import re
+from toksmith.errors import UnsupportedError
 
 LOCAL = "local"
 
@@ -27,7 +30,10 @@ _PRIVATE = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER":
 def on_ray(
     work: Work, tasks: Sequence[Task], address: str, cpus: int | None, progress: Progress
 ) -> Generator[Done, None, None]:
-    """A task is tried again if its process or node dies, or if it can't read or write a file."""
+    """Run tasks on Ray, and yield each result.
+
+    A task is tried again if its process or node dies, or if it can't read or write a file.
+    """
     waiting, running = list(reversed(tasks)), dict[Any, Task]()
     with _connected(address, cpus, running) as ray:
         remote = ray.remote(num_cpus=1, max_retries=_RETRIES, retry_exceptions=[FileError])(_run)
@@ -53,7 +59,7 @@ def _run(work: bytes, task: Task, folder: str) -> Done:
 
 @lru_cache(maxsize=1)
 def _unpickled(work: bytes) -> Work:
-    """So that a worker compiles the tokenizer once, and keeps its word cache between tasks."""
+    """Unpickle the work once for each worker, which so keeps its tokenizer and word cache."""
     loaded: Work = pickle.loads(work)
     return loaded
 
@@ -70,10 +76,10 @@ def _cause(error: Exception) -> ToksmithError:
 
 @contextmanager
 def _connected(address: str, cpus: int | None, running: Collection[Any]) -> Iterator[Any]:
-    """No task outlives it, and so the folder's lock. Closing a connection ends its tasks.
+    """Connect to Ray, so that no task outlives the context, and with it the folder's lock.
 
-    One that the program already has is left open, so its `running` tasks are waited for:
-    `ray.cancel` can abort the process if it meets a task that is just ending.
+    Closing a connection ends its tasks. One that the program already has is left open, so its
+    `running` tasks are waited for: `ray.cancel` can abort the process if a task is just ending.
     """
     with _environment(_PRIVATE if address == LOCAL else {}):
         try:
@@ -111,21 +117,36 @@ def _start(ray: Any, address: str, cpus: int | None) -> None:
 
 @contextmanager
 def _without_api_server() -> Iterator[None]:
-    """Even with the dashboard and the statistics off, it calls the clouds' metadata addresses.
+    """Keep Ray from starting its API server, which tasks don't need and no option leaves out.
 
-    Tasks don't need it, and no option leaves it out. A Ray that lacks this method isn't started.
+    Even with the dashboard and the statistics off, it calls the clouds' metadata addresses. The
+    method that starts it is private, so a Ray whose source doesn't call it as expected is refused
+    before it starts. One that turns out not to have called it is refused before any task runs.
     """
-    node = import_module("ray._private.node").Node
-    start, node.start_api_server = node.start_api_server, lambda *_, **__: None
+    refusal = UnsupportedError(
+        "--ray local can't keep this version of Ray from starting its API server, which calls "
+        "the clouds' metadata addresses. Leave out --ray to use this machine's threads."
+    )
+    try:
+        node = import_module("ray._private.node").Node
+        start, source = node.start_api_server, inspect.getsource(node.start_head_processes)
+    except (ImportError, AttributeError, OSError, TypeError) as error:
+        raise refusal from error
+    if set(re.findall(r"[\w.]*start_api_server(?=\()", source)) != {"self.start_api_server"}:
+        raise refusal
+    calls: list[None] = []
+    node.start_api_server = lambda *_, **__: calls.append(None)
     try:
         yield
     finally:
         node.start_api_server = start
+    if not calls:
+        raise refusal
 
 
 @contextmanager
 def _environment(settings: Mapping[str, str]) -> Iterator[None]:
-    """The variables that Ray sets for itself are undone too."""
+    """Set environment variables for a while. Those that Ray sets meanwhile are undone too."""
     before = dict(os.environ)
     os.environ.update(settings)
     try:

@@ -14,11 +14,19 @@ from toksmith._documents import File, Progress, find_files, refuse_if_changed
 from toksmith._support import Paths, as_paths, optional_count
 from toksmith._support import stage_bars
 from toksmith.corpus._build.plan import Done, Plan, Task, refuse_changes
-from toksmith.corpus._build.workers import Work, Worker, on_threads
+from toksmith.corpus._build.plan import Work, Worker
 from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import to_bytes
 from toksmith.corpus._storage.output import OF_A_TASK, PLAN, Output, read_record, written_before
 from toksmith.errors import ArgumentError, ArgumentTypeError
+
+import os
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from typing import NamedTuple, TypeAlias
+
+from toksmith._documents import Progress
+from toksmith.corpus._build.plan import Done, Task
 
 
 class Execution(NamedTuple):
@@ -37,7 +45,7 @@ class Execution(NamedTuple):
 
 
 def find_inputs(paths: Paths, folder: Folder) -> list[File]:
-    """An input folder may hold the output, which a second run must not take for more text."""
+    """List the input files, without the output's own, since an input folder may hold the output."""
     with folder.errors_named():
         own = written_before(folder)
 
@@ -53,11 +61,14 @@ def find_inputs(paths: Paths, folder: Folder) -> list[File]:
 
 
 def _warn_of_repeats(files: Iterable[File]) -> None:
-    """It may be meant, to weight a source. But overlapping patterns and links do it too."""
+    """Warn of a file that is given twice.
+
+    It may be meant, to weight a source, but overlapping patterns and links do it too.
+    """
     seen: dict[str, str] = {}
     for file in files:
         if (real := file.path if file.is_url else os.path.realpath(file.path)) in seen:
-            alias = f", first as {seen[real]}" * (seen[real] != file.path)
+            alias = f", first as {seen[real]}" if seen[real] != file.path else ""
             warnings.warn(f"{file.name} is given twice{alias}, so it is read twice.", stacklevel=4)
             return
         seen[real] = file.path
@@ -76,7 +87,7 @@ def is_same_run(output: Output, before: Plan, now: Plan) -> bool:
 
 @contextmanager
 def claimed(output: Output, plan: Plan, is_ours: bool) -> Iterator[None]:
-    """The folder, locked and bound to this plan. The body writes the result's last file.
+    """Lock the folder, and bind it to this plan. The body writes the result's last file.
 
     `is_ours` says that a finished run of the same plan wrote what is there.
     """
@@ -103,14 +114,17 @@ def claimed(output: Output, plan: Plan, is_ours: bool) -> Iterator[None]:
 
 
 def _allowing_skips(before: Plan, now: Plan) -> Plan:
-    """A run that stopped at a bad record may go on with `skip_bad`: its finished tasks had none."""
+    """Let a run that stopped at a bad record go on with `skip_bad`: its finished tasks had none."""
     if not now.options["skip_bad"]:
         return before
     return msgspec.structs.replace(before, options=before.options | {"skip_bad": True})
 
 
 def _forget_if_barren(folder: Folder, is_ours: bool) -> None:
-    """After a wrong --field, say, there is nothing to resume, and the right one must be taken."""
+    """Undo a run that finished no task.
+
+    After a wrong --field, say, there is nothing to resume, and the right one must be accepted.
+    """
     if not any(name.startswith("done-") for name in folder.sizes(UNFINISHED)):
         for name in [] if is_ours else filter(OF_A_TASK.fullmatch, folder.sizes()):
             folder.remove(name)
@@ -125,7 +139,7 @@ def run_tasks(
     execution: Execution,
     known: Iterable[Done] = (),
 ) -> list[Done]:
-    """Every task's result, in order. Only those whose files aren't there yet are run."""
+    """Give every task's result, in order. Only those whose files aren't there yet are run."""
     unfinished = folder.sizes(UNFINISHED)
     sizes = folder.sizes() | unfinished
     records = (name for name in unfinished if name.startswith("done-"))
@@ -139,7 +153,7 @@ def run_tasks(
     work = partial(_do_and_record, work, folder)
     with _progress(tasks, left, execution.progress) as progress:
         if execution.ray is None or not left:
-            running = on_threads(work, left, execution.threads, progress)
+            running = _on_threads(work, left, execution.threads, progress)
         else:
             from toksmith.corpus._build.ray import on_ray
 
@@ -171,3 +185,31 @@ def _progress(tasks: Sequence[Task], left: Sequence[Task], shown: bool) -> Itera
 
     with stage_bars(shown) as show:
         yield advance
+
+
+
+def _on_threads(
+    work: Work, tasks: Sequence[Task], threads: int | None, progress: Progress
+) -> Generator[Done, None, None]:
+    """Run each task on a thread. When few tasks are left, they share the idle threads."""
+    most = threads or _processors()
+    left, stopped = len(tasks), False
+
+    def advance(size: int) -> None:
+        if stopped:
+            raise CancelledError
+        progress(size)
+
+    worker = Worker(lambda: max(1, most // left), advance)
+    pool = ThreadPoolExecutor(most)
+    try:
+        for future in as_completed([pool.submit(work, task, worker) for task in tasks]):
+            yield future.result()
+            left -= 1
+    finally:
+        stopped = True
+        pool.shutdown(cancel_futures=True)
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

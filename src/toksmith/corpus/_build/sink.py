@@ -1,4 +1,4 @@
-"""Blocks of ids in, published shards out."""
+"""Writing blocks of ids to shards, and publishing each shard when it is full."""
 
 from pathlib import Path
 from types import TracebackType
@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith.corpus._layouts import LAYOUTS
-from toksmith.corpus._layouts.writer import Block, Writer
-from toksmith.corpus._storage import UNFINISHED, Folder, lengths
+from toksmith.corpus._layouts.base import Block, Writer
+from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import Options, Shard, SplitName
+from toksmith.corpus._storage.manifest import measure_lengths
 
 MOST_TOKENS = 1 << 30
 """Leaves room for a long last document, since llm.c counts a file's ids in an int32."""
@@ -58,10 +59,10 @@ class Sink:
     def write(self, block: Block) -> None:
         if len(block.ends) and self._is_full_after(block):
             ids, ends, mask = block
-            head, tail = slice(ends[-1]), slice(ends[-1], None)
+            head, rest = slice(ends[-1]), slice(ends[-1], None)
             self._append(Block(ids[head], ends, None if mask is None else mask[head]))
             self._finish()
-            block = Block(ids[tail], ends[:0], None if mask is None else mask[tail])
+            block = Block(ids[rest], ends[:0], None if mask is None else mask[rest])
         if len(block.ids) or len(block.ends):
             self._append(block)
 
@@ -97,7 +98,7 @@ class Sink:
             split=self._split,
             documents=self._documents,
             tokens=self._tokens,
-            lengths=lengths.measure(bounds),
+            lengths=measure_lengths(bounds),
             files=tuple(self._folder.publish(path, place) for path in self._writer.paths),
         )
         self.shards.append(shard)

@@ -30,7 +30,7 @@ class Listing:
 
 @contextmanager
 def listing(folder: Folder, staging: Path, task: Task) -> Iterator[Listing]:
-    """One task's list. It goes to a file, since every record may be bad."""
+    """Open a task's list of bad records. It goes to a file, since every record may be bad."""
     path = staging / _name(task.number)
     with path.open("w", newline="") as file:
         yield (skipped := Listing(file))
@@ -38,8 +38,8 @@ def listing(folder: Folder, staging: Path, task: Task) -> Iterator[Listing]:
         skipped.files.append(folder.publish(path, UNFINISHED))
 
 
-def gather(folder: Folder, results: Sequence[Done], name: str = SKIPPED_RECORDS) -> Skipped:
-    """Join the tasks' lists."""
+def gather_skipped(folder: Folder, results: Sequence[Done], name: str = SKIPPED_RECORDS) -> Skipped:
+    """Join the tasks' lists of bad records into one file."""
     if not (count := sum(done.skipped for done in results)):
         return Skipped()
     with folder.staging() as staging:
@@ -53,12 +53,15 @@ def gather(folder: Folder, results: Sequence[Done], name: str = SKIPPED_RECORDS)
 
 
 def _warn_of_files(path: Path) -> None:
-    """A bad file counts as one bad record, which understates the loss."""
+    """Warn of files that were skipped.
+
+    Each counts as one bad record, which understates the loss.
+    """
     with path.open("rb") as lines:
         key = f'", "{KEPT}": '.encode()  # inside a string, its quotes would be escaped
         files = list(dict.fromkeys(json.loads(line)["path"] for line in lines if key in line))
     if files:
-        others = f" and {len(files) - 1:,} more" * (len(files) > 1)
+        others = f" and {len(files) - 1:,} more" if len(files) > 1 else ""
         warnings.warn(
             f"some or all of {files[0]}{others} could not be read, and is left out. "
             f"{path.name} says why, and how many records were kept.",

@@ -1,4 +1,4 @@
-"""The one function that turns a task into shards, on a thread or on Ray."""
+"""Turning one task into shards, on a thread or on Ray."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -10,12 +10,28 @@ from toksmith._core import Tokenizer
 from toksmith.corpus._build.plan import Done, Task
 from toksmith.corpus._build.sink import MOST_TOKENS, Sink
 from toksmith.corpus._build.skipped import listing
-from toksmith.corpus._build.texts import text_blocks
 from toksmith.corpus._build.validation import Validation
-from toksmith.corpus._build.workers import Worker
-from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._build.plan import Worker
+from toksmith.corpus._layouts.base import Block
 from toksmith.corpus._storage import Folder
 from toksmith.corpus._storage.manifest import SPLITS, Options
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from toksmith import _kernel
+from toksmith._core import in_batches
+from toksmith._core import Batch
+from toksmith._core import Tokenizer
+from toksmith._documents import Batchable, OnBad, read_split
+from toksmith.corpus._build.plan import Task
+from toksmith.corpus._build.options import around
+from toksmith.corpus._build.validation import Validation
+from toksmith.corpus._build.plan import Worker
+from toksmith.corpus._layouts.base import Block
+from toksmith.corpus._storage.manifest import Options
 
 
 def write_shards(
@@ -28,6 +44,11 @@ def write_shards(
 ) -> Done:
     validation = Validation(options.validation) if options.validation else None
     tally = Counter[str]()
+    blocks: Callable[..., Iterator[Block]] = _text_blocks
+    if options.masked:  # so that a build of texts doesn't load Jinja
+        from toksmith.corpus._build.chats import chat_blocks
+
+        blocks = partial(chat_blocks, tally)
     most_tokens = min(options.shard_size, MOST_TOKENS)
     with folder.staging() as staging, ExitStack() as stack:
         skipped = stack.enter_context(listing(folder, Path(staging), task))
@@ -37,7 +58,7 @@ def write_shards(
             for split, stem in stems.items()
         ]
         on_bad = skipped.add if options.skip_bad else None
-        for block in _block_maker(options, tally)(tok, options, task, worker, on_bad, validation):
+        for block in blocks(tok, options, task, worker, on_bad, validation):
             parts = validation.divide(block) if validation else [block]
             for sink, part in zip(sinks, parts, strict=False):
                 sink.write(part)
@@ -51,9 +72,54 @@ def write_shards(
     )
 
 
-def _block_maker(options: Options, tally: Counter[str]) -> Callable[..., Iterator[Block]]:
-    if not options.masked:
-        return text_blocks
-    from toksmith.corpus._build.chats import chat_blocks
 
-    return partial(chat_blocks, tally)
+
+
+def _text_blocks(
+    tok: Tokenizer,
+    options: Options,
+    task: Task,
+    worker: Worker,
+    on_bad: OnBad | None,
+    validation: Validation | None,
+) -> Iterator[Block]:
+    """Encode a task's texts as `tok.encode` does, each with the separator."""
+    before, after = around(tok, options)
+    documents = read_task(task, options.field, options.encoding, worker, on_bad)
+    inside = False
+    for texts, ends in in_batches(tok, validation.watch(documents) if validation else documents):
+        batch = tok.encode_batch(texts, worker.threads(), add_special=False)
+        is_last = np.array(ends, bool)
+        is_first = np.append(not inside, is_last[:-1])
+        yield _wrapped(batch, options.dtype, before, is_first, after, is_last)
+        inside = not is_last[-1]
+
+
+def read_task(
+    task: Task, field: str | None, encoding: str, worker: Worker, on_bad: OnBad | None
+) -> Iterator[Batchable]:
+    for split in task.splits:
+        yield from read_split(
+            split, field=field, encoding=encoding, progress=worker.progress, on_bad=on_bad
+        )
+
+
+def _wrapped(
+    batch: Batch,
+    dtype: str,
+    before: Sequence[int],
+    is_first: NDArray[np.bool_],
+    after: Sequence[int],
+    is_last: NDArray[np.bool_],
+) -> Block:
+    """Put `before` ahead of each document's first part, and `after` behind its last."""
+    starts, stops = batch.bounds[:-1], batch.bounds[1:]
+    added = np.array([*before, *after], np.uint32)
+    # A row for each part, and a column for each id that it may get.
+    is_before = np.arange(len(added)) < len(before)
+    wanted = np.where(is_before, is_first[:, None], is_last[:, None])
+    places = np.where(is_before, starts[:, None], stops[:, None])
+    insert = _kernel.inserted_16 if dtype == "uint16" else _kernel.inserted_32
+    ids = insert(batch.ids, places[wanted], np.broadcast_to(added, wanted.shape)[wanted])
+    ends = stops + np.cumsum(len(before) * is_first + len(after) * is_last)
+    return Block(np.frombuffer(ids, dtype), ends[is_last])

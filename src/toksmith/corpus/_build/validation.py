@@ -14,14 +14,14 @@ import xxhash
 from numpy.typing import NDArray
 
 from toksmith._documents import Batchable
-from toksmith.corpus._layouts.writer import Block
+from toksmith.corpus._layouts.base import Block
 
 _HASHED = 1 << 16
 """The bytes of a text that count. A long one's side must be known before it is all read."""
 
 
 class Validation:
-    """Is told of each document as it is read, and later sorts the blocks of their ids."""
+    """Notes each document's side as it is read, and later divides the blocks of their ids."""
 
     def __init__(self, share: float) -> None:
         self._limit = int(share * 2**64)
@@ -32,7 +32,7 @@ class Validation:
         self._held_out.append(xxhash.xxh3_64_intdigest(data[:_HASHED]) < self._limit)
 
     def watch(self, documents: Iterable[Batchable]) -> Iterator[Batchable]:
-        """The same documents, each noted."""
+        """Yield the same documents, and note the side of each."""
         for document in documents:
             if isinstance(document, Iterator):
                 yield self._watch_stream(document)
@@ -49,7 +49,7 @@ class Validation:
         return chain([start], blocks)
 
     def divide(self, block: Block) -> tuple[Block, Block]:
-        """The next block's part for training, and its part for validation."""
+        """Divide the next block into the ids for training and those for validation."""
         ended = [self._held_out.popleft() for _ in block.ends]
         unfinished = bool(self._held_out) and self._held_out[0]
         held_out = np.array([*ended, unfinished])
@@ -57,7 +57,10 @@ class Validation:
 
 
 def _select(block: Block, wanted: NDArray[np.bool_]) -> Block:
-    """`wanted` has an entry for each document that ends in the block, and one for the rest."""
+    """Keep some of a block's documents.
+
+    `wanted` has an entry for each document that ends in the block, and one for the rest.
+    """
     if wanted.all():
         return block
     sizes = np.diff(block.ends, prepend=0, append=len(block.ids))

@@ -8,19 +8,21 @@ from typing import NamedTuple
 from toksmith._core import inner
 from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import Paths, as_paths, memory_limit
-from toksmith.corpus._build import options as _options
-from toksmith.corpus._build import skipped as _skipped
-from toksmith.corpus._build.plan import Done, Plan, Task, default_shard_size, make_plan, make_tasks
+from toksmith.corpus._build.plan import Done, Plan, Task, make_plan, make_tasks
 from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
-from toksmith.corpus._build.texts import read_task
-from toksmith.corpus._build.workers import Worker
+from toksmith.corpus._build.task import read_task
+from toksmith.corpus._build.plan import Worker
 from toksmith.corpus._storage import Folder, folder_name, open_folder
 from toksmith.corpus._storage.manifest import Record, to_bytes
 from toksmith.corpus._storage.output import WORDS, Output, read_result
 from toksmith.spec import Spec
 from toksmith.spec import fingerprint_of, spec_to_bytes
+from toksmith.corpus._build.options import choose_shard_size
+from toksmith.corpus._build.skipped import SKIPPED_RECORDS
+from toksmith.corpus._build.skipped import gather_skipped
+from toksmith.corpus._build.skipped import listing
 
-SKIPPED_IN_COUNTS = f".{_skipped.SKIPPED_RECORDS}"
+SKIPPED_IN_COUNTS = f".{SKIPPED_RECORDS}"
 
 
 class Counted(NamedTuple):
@@ -80,7 +82,7 @@ def count_words(
     options = _Options(
         field=field,
         encoding=encoding,
-        shard_size=_options.shard_size(shard_size) or default_shard_size(inputs),
+        shard_size=choose_shard_size(shard_size, inputs),
         skip_bad=bool(skip_bad),
         max_memory=memory_limit(max_memory),
     )
@@ -99,7 +101,7 @@ def count_words(
             results = run_tasks(
                 folder, work, tasks, execution, finished.results if finished else ()
             )
-            skipped = _skipped.gather(folder, results, SKIPPED_IN_COUNTS)
+            skipped = gather_skipped(folder, results, SKIPPED_IN_COUNTS)
             if (record := _Finished(plan=plan, results=tuple(results))) != finished:
                 folder.write(WORDS, to_bytes(record))
     paths = [folder.where(_name(task)) for task in tasks]
@@ -111,7 +113,7 @@ def _count(pipeline: Spec, options: _Options, folder: Folder, task: Task, worker
     from toksmith.training import WordCounts
 
     with folder.staging() as staging:
-        with _skipped.listing(folder, Path(staging), task) as skipped:
+        with listing(folder, Path(staging), task) as skipped:
             on_bad = skipped.add if options.skip_bad else None
             documents = read_task(task, options.field, options.encoding, worker, on_bad)
             words, pruned = count_documents(

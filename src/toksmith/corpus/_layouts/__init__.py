@@ -2,9 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from toksmith.corpus._layouts import llmc, megatron, npy, parquet
-from toksmith.corpus._layouts.reader import FlatReader, Reader
-from toksmith.corpus._layouts.writer import FlatWriter, Writer
+from toksmith.corpus._layouts import flat, parquet
+from toksmith.corpus._layouts.base import Reader, Writer
 
 
 class Layout(NamedTuple):
@@ -21,14 +20,14 @@ _UNSIGNED = {"uint16": 2**16, "uint32": 2**32}
 _ANY = _UNSIGNED | {"int32": 0}
 
 LAYOUTS = {
-    "numpy": Layout(npy.NpyWriter, npy.NpyReader, _ANY, (".npy",)),
+    "numpy": Layout(flat.NpyWriter, flat.NpyReader, _ANY, (".npy",)),
     "megatron": Layout(
-        megatron.MegatronWriter,
-        megatron.MegatronReader,
+        flat.MegatronWriter,
+        flat.MegatronReader,
         {"uint16": 65_499, "int32": 2**31},
         (".bin", ".idx"),
     ),
-    "llmc": Layout(llmc.LlmcWriter, FlatReader, _UNSIGNED, (".bin", ".npy"), "before"),
-    "nanogpt": Layout(FlatWriter, FlatReader, _UNSIGNED, (".bin", ".npy")),
+    "llmc": Layout(flat.LlmcWriter, flat.FlatReader, _UNSIGNED, (".bin", ".npy"), "before"),
+    "nanogpt": Layout(flat.FlatWriter, flat.FlatReader, _UNSIGNED, (".bin", ".npy")),
     "parquet": Layout(parquet.ParquetWriter, parquet.ParquetReader, _ANY, (".parquet",)),
 }

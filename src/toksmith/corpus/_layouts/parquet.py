@@ -9,11 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from toksmith.corpus._layouts.reader import Reader
-from toksmith.corpus._layouts.writer import Block, Writer
+from toksmith.corpus._layouts.base import Block, Reader, Writer, joined, overlaps
 from toksmith.corpus._storage.manifest import StoredFile
 from toksmith.corpus._storage.source import Source
-from toksmith.corpus._storage.spans import joined, overlaps
 from toksmith.errors import MissingExtraError
 
 SUFFIX = ".parquet"
@@ -21,7 +19,7 @@ IDS_COLUMN = "input_ids"
 MASK_COLUMN = "loss_mask"
 
 _ROW_GROUP = 1 << 20
-"""In ids. A reader decodes a whole group to get one document."""
+"""The ids in a row group. A reader decodes a whole group to get one document."""
 
 
 def arrow() -> Any:
@@ -61,7 +59,7 @@ class ParquetWriter(Writer):
         self._write_rows()
 
     def _write_rows(self) -> None:
-        """The documents that have ended. The start of the next one is kept."""
+        """Write the documents that have ended as a row group, and keep the start of the next."""
         pa = arrow()
         bounds = np.concatenate(self._bounds)
         if len(bounds) == 1:
@@ -104,7 +102,10 @@ class ParquetReader(Reader):
         return _edges(self._source, self._file(SUFFIX), self._shard.documents, self._shard.tokens)
 
     def _checked(self, number: int, column: str) -> _Group:
-        """A damaged group can decode, with no error, to fewer rows than the file's index says."""
+        """Read a row group, and check its size.
+
+        A damaged group can decode, with no error, to fewer rows than the file's index says.
+        """
         file = self._file(SUFFIX)
         group = _group(self._source, file, number, column)
         sizes = [edges[number + 1] - edges[number] for edges in self._group_edges()]
@@ -125,7 +126,7 @@ def _group(source: Source, file: StoredFile, number: int, column: str) -> _Group
 def _edges(
     source: Source, file: StoredFile, documents: int, tokens: int
 ) -> tuple[list[int], list[int]]:
-    """Where the row groups start and end, in documents and in ids."""
+    """Find where the row groups start and end, in documents and in ids."""
     with _opened(source, file) as stored:
         groups = list(map(stored.metadata.row_group, range(stored.num_row_groups)))
         rows = [group.num_rows for group in groups]

@@ -1,4 +1,4 @@
-"""`toksmith.pack`"""
+"""Packing documents that are in memory, as `toksmith.pack` does."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from toksmith._core import Batch, Numbers
 from toksmith._support import at_least
-from toksmith.corpus._pack.plan import Segments, between, checked_rule
+from toksmith.corpus._pack.plan import Spans, between, checked_rule
 from toksmith.corpus._pack.rows import Block, Packed, lay
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 
 class Documents(NamedTuple):
-    """As in a `Batch`, with a mask that is as long as `ids`."""
+    """Documents' ids and bounds as in a `Batch`, with a mask that is as long as `ids`."""
 
     ids: NDArray[Any]
     bounds: Numbers
@@ -43,21 +43,27 @@ def pack(
       of them, bring their assistant masks.
     - `eos_id`: an id to put after each document.
     - `pad_id`: by default `eos_id`, or else 0.
+
+    >>> toksmith.pack([[1, 2], [3, 4, 5]], 4, eos_id=9).input_ids.tolist()
+    [[1, 2, 9, 3], [4, 5, 9, 9]]
+    >>> packed = toksmith.pack([[1, 2], [3, 4, 5, 6], [7, 8, 9]], 5, "best-fit")
+    >>> packed.input_ids.tolist(), packed.waste
+    ([[3, 4, 5, 6, 0], [7, 8, 9, 1, 2]], 0.1)
     """
     joined = _join(documents, masks)
     rule = checked_rule(length, method, too_long, joined.mask is not None)
     if eos_id is not None:
         joined = _ended(joined, at_least(0, "eos_id", eos_id))
     pad_id = at_least(0, "pad_id", (eos_id or 0) if pad_id is None else pad_id)
-    segments = rule.plan(np.diff(joined.bounds))
-    totals = rule.totals(segments, int(joined.bounds[-1]))
-    return Packed(partial(_block, joined, segments, rule.length, pad_id), rule.length, totals)
+    spans = rule.plan(np.diff(joined.bounds))
+    totals = rule.totals(spans, int(joined.bounds[-1]))
+    return Packed(partial(_block, joined, spans, rule.length, pad_id), rule.length, totals)
 
 
 def _block(
-    documents: Documents, segments: Segments, length: int, pad_id: int, start: int, stop: int
+    documents: Documents, spans: Spans, length: int, pad_id: int, start: int, stop: int
 ) -> Block:
-    part = between(segments, start * length, stop * length)
+    part = between(spans, start * length, stop * length)
     starts, size = documents.bounds[part["document"]], (stop - start) * length
     ids = lay(documents.ids, starts, part, np.full(size, pad_id, np.uint32))
     if documents.mask is None:
@@ -72,13 +78,13 @@ def _join(documents: Any, masks: Iterable[object] | None) -> Documents:
     elif hasattr(documents, "_in_memory"):  # a corpus, which is of a higher layer
         joined = documents._in_memory()
     else:
-        rows = _listed("documents", documents)
-        if rows and hasattr(type(rows[0]), "assistant_mask"):
-            if len(set(map(type, rows))) > 1:
+        items = _listed("documents", documents)
+        if items and hasattr(type(items[0]), "assistant_mask"):
+            if len(set(map(type, items))) > 1:
                 raise ArgumentTypeError("documents must be all chats, or all lists of ids.")
-            masks = [chat.assistant_mask for chat in rows] if masks is None else masks
-            rows = [chat.ids for chat in rows]
-        ids, bounds = _flat("document", rows, 2**32 - 1)
+            masks = [chat.assistant_mask for chat in items] if masks is None else masks
+            items = [chat.ids for chat in items]
+        ids, bounds = _flat("document", items, 2**32 - 1)
         joined = Documents(ids.astype(np.uint32, copy=False), bounds, None)
     return joined if masks is None else _masked(joined, _listed("masks", masks))
 
@@ -95,7 +101,7 @@ def _masked(documents: Documents, masks: list[Any]) -> Documents:
 
 
 def _ended(documents: Documents, eos_id: int) -> Documents:
-    """The end is learned if the id before it is."""
+    """Put `eos_id` after each document. It is learned if the id before it is."""
     ids, bounds, mask = documents
     ends = bounds[1:]
     if mask is not None:
@@ -104,16 +110,16 @@ def _ended(documents: Documents, eos_id: int) -> Documents:
     return Documents(ids, bounds + np.arange(len(bounds)), mask)
 
 
-def _listed(name: str, rows: object) -> list[Any]:
-    if not isinstance(rows, Iterable) or isinstance(rows, str | bytes | Mapping):
+def _listed(name: str, items: object) -> list[Any]:
+    if not isinstance(items, Iterable) or isinstance(items, str | bytes | Mapping):
         raise ArgumentTypeError(
-            f"{name} must be a list with a list of ints for each, not {type(rows).__name__}."
+            f"{name} must be a list with a list of ints for each, not {type(items).__name__}."
         )
-    return list(rows)
+    return list(items)
 
 
-def _flat(noun: str, rows: list[Any], most: int) -> tuple[NDArray[Any], Numbers]:
-    arrays = [_row(noun, i, row) for i, row in enumerate(rows)]
+def _flat(noun: str, items: list[Any], most: int) -> tuple[NDArray[Any], Numbers]:
+    arrays = [_array(noun, i, item) for i, item in enumerate(items)]
     bounds = np.cumsum([0, *map(len, arrays)], dtype=np.int64)
     values = np.concatenate([np.zeros(0, np.uint8), *arrays], dtype=np.int64, casting="unsafe")
     if len(wrong := np.flatnonzero((values < 0) | (values > most))):
@@ -124,14 +130,14 @@ def _flat(noun: str, rows: list[Any], most: int) -> tuple[NDArray[Any], Numbers]
     return values, bounds
 
 
-def _row(noun: str, number: int, row: Any) -> NDArray[Any]:
+def _array(noun: str, number: int, item: Any) -> NDArray[Any]:
     try:
-        array = np.asarray(row)
+        array = np.asarray(item)
     except ValueError:  # ragged
         array = np.asarray(None)
     if array.ndim != 1 or (array.dtype.kind not in "iub" and len(array)):
         raise ArgumentTypeError(
-            f"{noun} {number} must be one list of ints, and this {type(row).__name__} is not. "
+            f"{noun} {number} must be one list of ints, and this {type(item).__name__} is not. "
             "Encode texts first, with tok.encode_batch."
         )
     return array

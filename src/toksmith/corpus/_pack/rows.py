@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from toksmith._core import Numbers
 from toksmith._support import as_index, cached_property
-from toksmith.corpus._pack.plan import Segments, Totals
+from toksmith.corpus._pack.plan import Spans, Totals
 from toksmith.errors import ArgumentError
 
 _IGNORED = -100
@@ -20,7 +20,7 @@ class Block(NamedTuple):
 
     ids: NDArray[Any]
     mask: NDArray[Any] | None
-    segments: Segments
+    spans: Spans
 
 
 class Row(dict[str, Any]):
@@ -33,7 +33,10 @@ class Row(dict[str, Any]):
     """
 
     def update(self, *others: Any, **values: Any) -> None:
-        """The loader copies a batch's first row, and then updates that with the tensors."""
+        """Update as a dict does, and add the batch's own values once the loader has put tensors in.
+
+        The loader copies a batch's first row, and then calls this.
+        """
         super().update(*others, **values)
         positions: Any = self.get("position_ids")
         if not hasattr(positions, "new_tensor") or positions.ndim != 2 or "use_cache" in self:
@@ -70,14 +73,14 @@ class Packed:
         return self._rows
 
     def __getitem__(self, index: SupportsIndex | slice) -> dict[str, NDArray[Any]]:
-        ids, mask, segments = self._block(index)
-        cuts = _cuts(segments, len(ids))
+        ids, mask, spans = self._block(index)
+        cuts = _cuts(spans, len(ids))
         sizes = np.diff(cuts)
         owners = np.full(len(sizes), -1, np.int64)
-        owners[np.searchsorted(cuts, segments["place"])] = segments["document"]
+        owners[np.searchsorted(cuts, spans["place"])] = spans["document"]
         document_ids = np.repeat(owners, sizes)
         position_ids = np.arange(len(ids), dtype=np.int64) - np.repeat(cuts[:-1], sizes)
-        # Nothing before a segment's first id is its own, so there is nothing to predict it from.
+        # Nothing before a span's first id is its own, so there is nothing to predict it from.
         loss_mask = (document_ids >= 0) & (position_ids > 0)
         if mask is not None:
             loss_mask &= mask != 0
@@ -110,14 +113,14 @@ class Packed:
             }
 
     def boundaries(self, index: SupportsIndex | slice) -> NDArray[np.int32]:
-        """Where each document or padding starts in these rows laid end to end, and then their end.
+        """Give where each document or padding starts in these rows, end to end, and then their end.
 
         That is what FlashAttention calls `cu_seqlens`.
         """
-        ids, _, segments = self._block(index)
+        ids, _, spans = self._block(index)
         if len(ids) >= 2**31:
             raise ArgumentError("boundaries are 32-bit, so ask for fewer rows at a time.")
-        return _cuts(segments, len(ids)).astype(np.int32)
+        return _cuts(spans, len(ids)).astype(np.int32)
 
     def _block(self, index: SupportsIndex | slice) -> Block:
         if not isinstance(index, slice):
@@ -139,7 +142,9 @@ class Packed:
 
     @property
     def position_ids(self) -> Numbers:
-        """They count from 0 at the start of each row, each document and the padding."""
+        """The positions, which count from 0 at the start of each row, each document and the
+        padding.
+        """
         return self._matrices["position_ids"]
 
     @property
@@ -164,18 +169,19 @@ class Packed:
         )
 
 
-def lay(
-    values: NDArray[Any], starts: Numbers, segments: Segments, out: NDArray[Any]
-) -> NDArray[Any]:
-    """Copy the segments into `out`. `starts` says where in `values` the document of each begins."""
-    columns = segments["place"], starts + segments["offset"], segments["size"]
+def lay(values: NDArray[Any], starts: Numbers, spans: Spans, out: NDArray[Any]) -> NDArray[Any]:
+    """Copy the spans into `out`. `starts` says where in `values` the document of each begins."""
+    columns = spans["place"], starts + spans["offset"], spans["size"]
     for place, start, size in zip(*(column.tolist() for column in columns), strict=True):
         out[place : place + size] = values[start : start + size]
     return out
 
 
-def _cuts(segments: Segments, size: int) -> Numbers:
-    """Each row starts with a segment, so padding never runs on into the next."""
-    places = segments["place"]
-    edges = np.append(np.stack([places, places + segments["size"]], axis=1), size)
+def _cuts(spans: Spans, size: int) -> Numbers:
+    """Find where each span and each padding starts.
+
+    Each row starts with a span, so padding never runs on into the next.
+    """
+    places = spans["place"]
+    edges = np.append(np.stack([places, places + spans["size"]], axis=1), size)
     return edges[np.diff(edges, prepend=-1) > 0]

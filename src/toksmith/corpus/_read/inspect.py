@@ -7,16 +7,14 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from toksmith.corpus._read.corpus import Corpus
-from toksmith.corpus._read.packed import PackedCorpus
-from toksmith.corpus._storage.contents import read_manifest, shards_of, stored_files
+from toksmith.corpus._read.corpus import Corpus, PackedCorpus
 from toksmith.corpus._storage.manifest import SPLITS, Manifest
 from toksmith.corpus._storage.packed_manifest import PackedManifest
-from toksmith.corpus._storage.source import Source
+from toksmith.corpus._storage.source import Source, read_manifest, shards_of, stored_files
 
 
 def info(folder: str | os.PathLike[str]) -> dict[str, Any]:
-    """A summary of a corpus or of packed rows, as plain data. It reads only the manifest."""
+    """Summarize a corpus or packed rows as plain data. It reads only the manifest."""
     source = Source(folder)
     manifest = read_manifest(source)
     record = manifest.tokenizer
@@ -75,7 +73,7 @@ class Shown:
 
 
 def show(folder: str | os.PathLike[str], index: int = 0, split: str = "train") -> Shown:
-    """A document or a packed row, decoded by the tokenizer that built it."""
+    """Decode a document or a packed row with the tokenizer that built it."""
     source = Source(folder)
     manifest = read_manifest(source)
     if isinstance(manifest, Manifest):

@@ -7,14 +7,19 @@ from functools import partial
 from multiprocessing.pool import ThreadPool
 
 from toksmith._support import stage_bars
-from toksmith.corpus._layouts.reader import Reader
+from toksmith.corpus._layouts.base import Reader
 from toksmith.corpus._read.corpus import Corpus
 from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import lengths as _lengths
-from toksmith.corpus._storage.contents import find_manifest, parse_manifest, stored_files
-from toksmith.corpus._storage.manifest import NAME, Lengths, Manifest, formatted
+from toksmith.corpus._storage.manifest import (
+    NAME,
+    Lengths,
+    Manifest,
+    combine_lengths,
+    formatted,
+    measure_lengths,
+)
 from toksmith.corpus._storage.packed_manifest import PackedManifest
-from toksmith.corpus._storage.source import Source
+from toksmith.corpus._storage.source import Source, find_manifest, parse_manifest, stored_files
 from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
 from toksmith.spec import fingerprint_of, spec_to_bytes
 
@@ -81,7 +86,7 @@ def _problems(check: Callable[[], None]) -> list[str]:
 
 
 def _check_contents(source: Source, manifest: Manifest | PackedManifest) -> None:
-    """That the manifest is true of the files that it was written with."""
+    """Check that the manifest is true of the files that it was written with."""
     spec, record = source.spec(manifest.tokenizer), manifest.tokenizer
     if fingerprint_of(spec, spec_to_bytes(spec)) != record.fingerprint:
         raise source.damaged(record.file.name, "its fingerprint is not the manifest's")
@@ -91,24 +96,27 @@ def _check_contents(source: Source, manifest: Manifest | PackedManifest) -> None
     for shard, reader in zip(manifest.shards, corpus._readers, strict=True):
         if _measured(reader, shard.documents) != (shard.tokens, shard.lengths):
             raise source.damaged(shard.name, "its documents' lengths are not the manifest's")
-    lengths = _lengths.combine(shard.lengths for shard in manifest.shards)
+    lengths = combine_lengths(shard.lengths for shard in manifest.shards)
     totals = manifest.documents, manifest.tokens, manifest.lengths
     if (len(corpus), corpus.tokens, lengths) != totals:
         raise source.damaged(NAME, "its totals are not those of its shards")
 
 
 def _measured(reader: Reader, documents: int) -> tuple[int, Lengths]:
-    """A part of the index at a time, since nanoGPT's one shard has every document."""
+    """Count a shard's tokens and lengths.
+
+    It reads a part of the index at a time, since nanoGPT's one shard has every document.
+    """
     tokens, parts = 0, []
     for start in range(0, documents, _DOCUMENTS_AT_ONCE):
         bounds = reader.bounds(start, min(start + _DOCUMENTS_AT_ONCE, documents))
         tokens += int(bounds[-1] - bounds[0])
-        parts.append(_lengths.measure(bounds))
-    return tokens, _lengths.combine(parts)
+        parts.append(measure_lengths(bounds))
+    return tokens, combine_lengths(parts)
 
 
 def _strays(source: Source, manifest: Manifest | PackedManifest, others: set[str]) -> Iterator[str]:
-    """Trainers find shards by a pattern such as *.bin, and would take these too."""
+    """Report unlisted files that look like shards, which a trainer's *.bin would take too."""
     suffixes = {file.name.rpartition(".")[2] for shard in manifest.shards for file in shard.files}
     for name in sorted(others):
         if name.rpartition(".")[2] in suffixes and not name.startswith("."):

@@ -6,8 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from toksmith.corpus._storage.checksum import describe
-from toksmith.corpus._storage.manifest import StoredFile
+from toksmith.corpus._storage.manifest import StoredFile, describe
 from toksmith.errors import FileError, ToksmithError
 
 UNFINISHED = "toksmith-unfinished"
@@ -15,13 +14,13 @@ LOCK = f"{UNFINISHED}/lock"
 
 
 class Folder(ABC):
-    """Names are relative to it, with `/` between their parts."""
+    """A folder that a run writes to. Names are relative to it, with `/` between their parts."""
 
     def __init__(self, name: str) -> None:
         self.name = name
 
     def where(self, name: str) -> str:
-        """The path or the URL of a name in it. In a chain of URLs, the first has the path."""
+        """Give the path or the URL of a name in it. In a chain of URLs, the first has the path."""
         scheme, mark, rest = self.name.partition("://")
         path, link, others = rest.partition("::")
         if not mark:
@@ -30,18 +29,19 @@ class Folder(ABC):
 
     @abstractmethod
     def name_of(self, path: str) -> str | None:
-        """The name that a path or a URL has in it, if it is inside."""
+        """Give the name that a path or a URL has in it, if it is inside."""
 
     @abstractmethod
     def sizes(self, part: str = "") -> dict[str, int]:
-        """Of the files directly in it, or in one of its folders. Empty if there is none."""
+        """Give the size of each file directly in it, or in its folder `part`, which may be absent.
+        """
 
     @abstractmethod
     def open(self, name: str) -> BinaryIO: ...
 
     @abstractmethod
     def remove(self, name: str) -> None:
-        """A file or a folder, if it exists."""
+        """Remove a file or a folder, if it exists."""
 
     @abstractmethod
     def set_aside(self, name: str) -> None:
@@ -53,11 +53,11 @@ class Folder(ABC):
 
     @abstractmethod
     def locked(self) -> AbstractContextManager[None]:
-        """Keeps other runs out. It makes the folder and `toksmith-unfinished/`."""
+        """Keep other runs out. This makes the folder and `toksmith-unfinished/`."""
 
     @abstractmethod
     def staging(self) -> AbstractContextManager[str]:
-        """A local folder of the caller's own, which is removed afterwards."""
+        """Make a local folder of the caller's own, which is removed afterwards."""
 
     @abstractmethod
     def _move_in(self, path: Path, name: str) -> None: ...
@@ -74,11 +74,6 @@ class Folder(ABC):
                 return file.read()
         except FileNotFoundError:
             return None
-
-    def read_range(self, name: str, start: int, stop: int) -> bytes:
-        with self.open(name) as file:
-            file.seek(start)
-            return file.read(stop - start)
 
     def write(self, name: str, data: bytes) -> StoredFile:
         part, _, last = name.rpartition("/")
@@ -101,7 +96,7 @@ class Folder(ABC):
             ) from error
 
     def errors(self) -> tuple[type[Exception], ...]:
-        """What a read or a write raises when it fails."""
+        """Give the errors that a read or a write raises when it fails."""
         return (OSError,)
 
     def _busy(self, fix: str) -> FileError:

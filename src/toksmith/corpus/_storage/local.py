@@ -54,7 +54,9 @@ class LocalFolder(Folder):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The system lets go of the lock when its process ends, however it ends."""
+        """Keep other runs out with a lock, which the system lets go when its process ends, however
+        it ends.
+        """
         import filelock
 
         (self.path / UNFINISHED).mkdir(parents=True, exist_ok=True)
@@ -75,7 +77,10 @@ class LocalFolder(Folder):
         return tempfile.TemporaryDirectory("", "staging-", parent, ignore_cleanup_errors=True)
 
     def _move_in(self, path: Path, name: str) -> None:
-        """A file that it replaces passes on its mode, and a symbolic link leads to the new one."""
+        """Give a staged file its name.
+
+        A file that it replaces passes on its mode, and a symbolic link leads to the new one.
+        """
         if (old := self.path / _ASIDE / name).is_symlink():
             old.replace(self.path / name)
         target = Path(os.path.realpath(self.path / name))

@@ -4,10 +4,17 @@ It is a stored format, so names here never change, and a new field needs a defau
 time of day, host or number of workers: the same build gives the same bytes.
 """
 
-from typing import Annotated, Literal, TypeAlias, TypeVar
+import hashlib
+import io
+from collections.abc import Iterable
+from itertools import zip_longest
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, Literal, TypeAlias, TypeVar
 
 import msgspec
+import numpy as np
 import xxhash
+from numpy.typing import NDArray
 
 from toksmith._documents import as_text
 from toksmith.errors import DocumentError, FormatError, UnsupportedError
@@ -45,7 +52,7 @@ class Lengths(Record, frozen=True, kw_only=True):
 
 
 class Shard(Record, frozen=True, kw_only=True, omit_defaults=True):
-    """Whole documents, at least one."""
+    """A shard of a corpus. It holds whole documents, at least one."""
 
     name: str
     """What its files' names start with."""
@@ -150,12 +157,14 @@ def formatted(data: bytes) -> bytes:
 
 
 def _sealed(members: bytes) -> bytes:
-    """An object's last member is the checksum of all before it, written without whitespace."""
-    return b'%s,"checksum":"xxh128:%s"}' % (members, xxhash.xxh3_128_hexdigest(members).encode())
+    """Close a JSON object with a last member that is the checksum of all before it, written without
+    whitespace.
+    """
+    return b'%s,"checksum":"%s"}' % (members, checksum(members).encode())
 
 
 def from_bytes(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind:
-    """`where` is what a message calls the file."""
+    """Parse a record, and check its version and checksum. `where` names the file in errors."""
     try:
         compact = msgspec.json.format(as_text(where, data).encode(), indent=-1)
         version = msgspec.json.decode(compact, type=_Versioned).version
@@ -173,4 +182,40 @@ def from_bytes(data: bytes, where: str, kind: type[_Kind], newest: int) -> _Kind
     raise UnsupportedError(
         f"{where}: has version {version} of the format, and this toksmith reads up to {newest}. "
         "Install a newer toksmith from where you got this one."
+    )
+
+
+def checksum(data: bytes | BinaryIO) -> str:
+    """Compute the checksum of some bytes, or of the rest of an open file.
+
+    XXH3 finds damage as SHA-256 does, in a tenth of the time.
+    """
+    stream: Any = io.BytesIO(data) if isinstance(data, bytes) else data
+    algorithm: Any = xxhash.xxh3_128
+    return f"xxh128:{hashlib.file_digest(stream, algorithm).hexdigest()}"
+
+
+def describe(path: Path) -> StoredFile:
+    with path.open("rb") as stream:
+        return StoredFile(name=path.name, size=path.stat().st_size, checksum=checksum(stream))
+
+
+def measure_lengths(bounds: NDArray[np.int64]) -> Lengths:
+    """Summarize the lengths of the documents. There must be at least one."""
+    lengths = np.diff(bounds)
+    _, bits = np.frexp(lengths)
+    return Lengths(
+        shortest=int(lengths.min()),
+        longest=int(lengths.max()),
+        histogram=tuple(np.bincount(bits).tolist()),
+    )
+
+
+def combine_lengths(parts: Iterable[Lengths]) -> Lengths:
+    parts = list(parts)
+    columns = zip_longest(*(part.histogram for part in parts), fillvalue=0)
+    return Lengths(
+        shortest=min((part.shortest for part in parts), default=0),
+        longest=max((part.longest for part in parts), default=0),
+        histogram=tuple(map(sum, columns)),
     )

@@ -11,9 +11,8 @@ from typing import NamedTuple, TypeVar
 
 from toksmith._support import check_apart, would_lose
 from toksmith.corpus._storage import LOCK, UNFINISHED, Folder
-from toksmith.corpus._storage import manifest as _manifest
-from toksmith.corpus._storage.contents import MANIFESTS, stored_files
-from toksmith.corpus._storage.manifest import Record
+from toksmith.corpus._storage.manifest import VERSION, Record, from_bytes
+from toksmith.corpus._storage.source import MANIFESTS, stored_files
 from toksmith.errors import ArgumentError, FileError, FormatError, UnsupportedError
 
 PLAN = f"{UNFINISHED}/plan.json"
@@ -100,7 +99,7 @@ def written_before(folder: Folder) -> set[str]:
 def read_record(folder: Folder, name: str, kind: type[_Record]) -> _Record | None:
     if (data := folder.read(name)) is None:
         return None
-    return _manifest.from_bytes(data, folder.where(name), kind, _manifest.VERSION)
+    return from_bytes(data, folder.where(name), kind, VERSION)
 
 
 def read_result(folder: Folder, name: str, kind: type[_Record]) -> _Record | None:

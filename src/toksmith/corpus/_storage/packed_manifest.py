@@ -28,7 +28,7 @@ class PackOptions(Record, frozen=True, kw_only=True):
 
 
 class PackedShard(Record, frozen=True, kw_only=True):
-    """Whole rows, at least one."""
+    """A shard of packed rows. It holds whole rows, at least one."""
 
     name: str
     split: SplitName
@@ -36,16 +36,17 @@ class PackedShard(Record, frozen=True, kw_only=True):
     tokens: Count
     """Without the padding."""
     split_documents: int
-    """Those whose second segment is here."""
+    """How many documents have their second span here."""
     segments: Count
+    """How many spans it has."""
     ids: StoredFile
     """A matrix, with the padding."""
     mask: StoredFile | None
     """The documents' own masks, as a matrix of uint8."""
     table: StoredFile
-    """The segments, with their places counted from this shard's first id."""
+    """The spans, with their places counted from this shard's first id."""
     bounds: StoredFile
-    """Row `i` has the segments from `bounds[i]` up to `bounds[i + 1]`."""
+    """Row `i` has the spans from `bounds[i]` up to `bounds[i + 1]`."""
 
     @property
     def files(self) -> tuple[StoredFile, ...]:
@@ -64,7 +65,7 @@ class PackedManifest(Record, frozen=True, kw_only=True):
     shards: tuple[PackedShard, ...]
 
     def totals(self, split: str) -> Totals:
-        """The counts of one split's shards, added up."""
+        """Add up the counts of one split's shards."""
         shards = [shard for shard in self.shards if split in (shard.split, "all")]
         return Totals(
             sum(shard.rows for shard in shards),

@@ -12,15 +12,18 @@ from typing import Any, BinaryIO
 
 from toksmith._documents import is_url
 from toksmith.corpus._storage.folder import LOCK, UNFINISHED, Folder
-from toksmith.errors import ArgumentError, MissingExtraError
+from toksmith.errors import ArgumentError, MissingExtraError, UnsupportedError
 
 _RENEWAL = 10
 _LEASE = 60
-"""Seconds. A store has no lock that ends with its process, so a run keeps renewing one."""
+"""The seconds that a lease lasts.
+
+A store has no lock that ends with its process, so a run keeps renewing one.
+"""
 
 
 class RemoteFolder(Folder):
-    """An object store has no folders, and an upload to it is atomic.
+    """A folder at an fsspec URL. An object store has no folders, and an upload to it is atomic.
 
     Elsewhere, as over SFTP, folders have to be made, and a file is renamed once it is whole.
     """
@@ -43,7 +46,13 @@ class RemoteFolder(Folder):
         return f"{self._root}/{name}".rstrip("/")
 
     def name_of(self, path: str) -> str | None:
-        start, inner = f"{self._root}/", self._files._strip_protocol(path)
+        # fsspec's public functions would either connect, or take gs://a/b for s3://a/b.
+        if (strip := getattr(self._files, "_strip_protocol", None)) is None:
+            raise UnsupportedError(
+                f"{self.name}: with this version of fsspec, toksmith can't tell the inputs from "
+                "the output. Write to a folder on a disk, and copy that."
+            )
+        start, inner = f"{self._root}/", strip(path)
         return inner.removeprefix(start) if is_url(path) and inner.startswith(start) else None
 
     def sizes(self, part: str = "") -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""`toksmith corpus`"""
+"""The command group `toksmith corpus`."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`toksmith corpus build`"""
+"""The command `toksmith corpus build`, which writes shards or word counts."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -121,7 +121,7 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
 
 
 def _tokenizer(settings: dict[str, Any]) -> toksmith.Tokenizer | None:
-    """Takes its options out of the settings."""
+    """Load the tokenizer, if one is named, and take its options out of the settings."""
     arguments = {name: settings.pop(name) for name in options.LoadArguments.__annotations__}
     return None if arguments["source"] is None else toksmith.load(**arguments)
 

@@ -156,9 +156,10 @@ def _print_summary(summary: dict[str, Any], as_json: bool) -> None:
 def _building_facts(summary: dict[str, Any]) -> dict[str, str]:
     settings, lengths = summary["options"], summary["lengths"]
     separator = settings["separator"]
+    masks = ", with masks" if settings["masked"] else ""
     chats = {"rewritten": counted(summary["rewritten"], "chat")} if summary["rewritten"] else {}
     return {
-        "format": "{format}, {dtype}".format(**settings) + ", with masks" * settings["masked"],
+        "format": "{format}, {dtype}".format(**settings) + masks,
         "separator": "{token} ({id}), {side} each document".format(**separator)
         if separator
         else "none",
