@@ -83,13 +83,15 @@ __all__ = [
 # These need msgspec or more, which a cached load doesn't wait for.
 if TYPE_CHECKING:
     from toksmith import audit, chat, corpus, cost, spec
-    from toksmith.corpus import Packed, pack
+    from toksmith.corpus import Packed
+    from toksmith.corpus.packing import pack
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
     from toksmith.spec import Spec
     from toksmith.training import Extension, Shrunk, WordCounts, count_words, extend, shrink, train
 else:
     _LAZY = {
-        "corpus": "Packed pack",
+        "corpus": "Packed",
+        "corpus.packing": "pack",
         "fit": "Chunk Counter Healed chunk heal truncate",
         "spec": "Spec",
         "training": "Extension Shrunk WordCounts count_words extend shrink train",

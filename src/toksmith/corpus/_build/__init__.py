@@ -10,53 +10,36 @@ from pathlib import Path
 
 import msgspec
 
-from toksmith._support import Paths
-from toksmith._support import as_paths
-from toksmith._support import one_of
-from toksmith._support import counted
-from toksmith._loading import Loadable
-from toksmith._loading import as_tokenizer
-from toksmith._support import would_lose
-from toksmith._core import Tokenizer
-from toksmith.corpus._storage import UNFINISHED
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage import folder_name
-from toksmith.corpus._storage import open_folder
-from toksmith.corpus._build.join import Joiner
-from toksmith.corpus._build.join import fewest_tokens
-from toksmith.corpus._layouts import LAYOUTS
-from toksmith.corpus._storage.manifest import Manifest
-from toksmith.corpus._storage.manifest import Options
-from toksmith.corpus._storage.manifest import Shard
-from toksmith.corpus._storage.manifest import Skipped
-from toksmith.corpus._storage.manifest import TokenizerRecord
+from toksmith._core import Tokenizer, inner
+from toksmith._loading import Loadable, as_tokenizer
+from toksmith._support import Paths, as_paths, counted, one_of, would_lose
+from toksmith.corpus._build.join import Joiner, fewest_tokens
 from toksmith.corpus._build.mend import Gaps
-from toksmith.corpus._storage.output import PLAN
-from toksmith.corpus._storage.output import Output
-from toksmith.corpus._storage.output import read_record
-from toksmith.corpus._storage.output import read_result
-from toksmith.corpus._build.plan import Plan
-from toksmith.corpus._build.plan import Task
-from toksmith.corpus._build.plan import make_plan
-from toksmith.corpus._build.plan import make_tasks
-from toksmith.corpus._build.plan import printable
-from toksmith.corpus._build.run import Execution
-from toksmith.corpus._build.run import claimed
-from toksmith.corpus._build.run import find_inputs
-from toksmith.corpus._build.run import is_same_run
-from toksmith.corpus._build.run import run_tasks
-from toksmith.corpus._build.options import choose_separator
+from toksmith.corpus._build.options import (
+    choose_dtype,
+    choose_separator,
+    choose_shard_size,
+    held_out_share,
+)
+from toksmith.corpus._build.plan import Plan, Task, make_plan, make_tasks, printable
+from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
+from toksmith.corpus._build.skipped import gather_skipped
 from toksmith.corpus._build.task import write_shards
+from toksmith.corpus._layouts import LAYOUTS
+from toksmith.corpus._storage import UNFINISHED, Folder, folder_name, open_folder
+from toksmith.corpus._storage.manifest import (
+    NAME,
+    Manifest,
+    Options,
+    Shard,
+    Skipped,
+    TokenizerRecord,
+    combine_lengths,
+    to_bytes,
+)
+from toksmith.corpus._storage.output import PLAN, Output, read_record, read_result
 from toksmith.errors import ArgumentError
 from toksmith.formats import with_header
-from toksmith._core import inner
-from toksmith.corpus._build.options import choose_dtype
-from toksmith.corpus._build.options import held_out_share
-from toksmith.corpus._build.options import choose_shard_size
-from toksmith.corpus._build.skipped import gather_skipped
-from toksmith.corpus._storage.manifest import NAME
-from toksmith.corpus._storage.manifest import to_bytes
-from toksmith.corpus._storage.manifest import combine_lengths
 
 _TOKENIZER = "tokenizer.toksmith"
 
@@ -117,9 +100,7 @@ def build(
     sources: list[str | Path] = [*inner(tok).files, *files]
     template_checksum = day = stored_variables = None
     if chat:
-        from toksmith.corpus._build.chats import as_stored
-        from toksmith.corpus._build.chats import reads_the_date
-        from toksmith.corpus._build.chats import with_template
+        from toksmith.corpus._build.chats import as_stored, reads_the_date, with_template
 
         if split_replies and lossy:
             raise ArgumentError("--lossy keeps each chat whole, so give it or --split-replies.")

@@ -14,13 +14,11 @@ from toksmith._core import Tokenizer
 from toksmith._documents import OnBad, read_records
 from toksmith._documents import ReadingOptions as Reading
 from toksmith.chat import Chat, Dialogue, dialogue_in, encode_dialogue, find_source, foreign_markers
-from toksmith.corpus._build.plan import Task
 from toksmith.corpus._build.options import around
+from toksmith.corpus._build.plan import Task, Worker
 from toksmith.corpus._build.validation import Validation
-from toksmith.corpus._build.plan import Worker
 from toksmith.corpus._layouts.base import Block
-from toksmith.corpus._storage.manifest import checksum
-from toksmith.corpus._storage.manifest import Options
+from toksmith.corpus._storage.manifest import Options, checksum
 from toksmith.errors import ArgumentError, ArgumentTypeError, DocumentError, TemplateError
 
 _FROM_A_RECORD = ("messages", "tools", "documents", "add_generation_prompt")

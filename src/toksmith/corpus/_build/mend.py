@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from toksmith.corpus._build.join import Joiner, is_one_file
 from toksmith.corpus._build.plan import Done, Task
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage.manifest import Manifest, Shard, Skipped, StoredFile
-from toksmith.errors import ArgumentError
 from toksmith.corpus._build.skipped import gather_skipped
-from toksmith.corpus._storage.manifest import combine_lengths
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage.manifest import Manifest, Shard, Skipped, combine_lengths
 from toksmith.corpus._storage.source import stored_files
+from toksmith.errors import ArgumentError
 
 
 class Gaps:

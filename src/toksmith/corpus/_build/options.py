@@ -1,22 +1,16 @@
 """Checking a build's options and choosing its defaults, before any text is read."""
 
-from numbers import Real
-
-from toksmith._core import Tokenizer
-from toksmith._support import bytes_in, one_of
-from toksmith.corpus._layouts import LAYOUTS
-from toksmith.errors import ArgumentError, ArgumentTypeError
-from collections.abc import Iterable
-from toksmith._documents import File
-
 import warnings
+from collections.abc import Iterable
+from numbers import Real
 from typing import Literal
 
-from toksmith._core import wrapping
-from toksmith._core import Tokenizer, inner
-from toksmith._support import as_int
+from toksmith._core import Tokenizer, inner, wrapping
+from toksmith._documents import File
+from toksmith._support import as_int, bytes_in, one_of
+from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._storage.manifest import Options, Separator
-from toksmith.errors import ArgumentError
+from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.spec import config_in
 
 _LARGEST_ID = {"uint8": 2**8 - 1, "uint16": 2**16 - 1, "int32": 2**31 - 1, "uint32": 2**32 - 1}

@@ -11,20 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._core import Numbers
-from toksmith._support import at_least
-from toksmith._support import StageProgress, stage_bars
-from toksmith._support import would_lose
+from toksmith._support import StageProgress, at_least, stage_bars, would_lose
 from toksmith.corpus._pack.plan import Rule, Spans, between, checked_rule
 from toksmith.corpus._pack.rows import Block, lay
 from toksmith.corpus._read.corpus import Corpus
+from toksmith.corpus._read.corpus import open as open_corpus
 from toksmith.corpus._storage import UNFINISHED, Folder, folder_name, open_folder
-from toksmith.corpus._storage.manifest import checksum
-from toksmith.corpus._storage.source import find_manifest, stored_files
-from toksmith.corpus._storage.manifest import SPLITS, Manifest, SplitName, StoredFile, to_bytes
+from toksmith.corpus._storage.manifest import (
+    SPLITS,
+    Manifest,
+    SplitName,
+    StoredFile,
+    checksum,
+    to_bytes,
+)
 from toksmith.corpus._storage.output import PLAN, RESERVED, Output
 from toksmith.corpus._storage.packed_manifest import NAME, PackedManifest, PackedShard, PackOptions
+from toksmith.corpus._storage.source import find_manifest, stored_files
 from toksmith.errors import ArgumentError, FileError, ToksmithError
-from toksmith.corpus._read.corpus import open as open_corpus
 
 _BATCH_TOKENS = 1 << 24
 _BATCH_SPANS = 1 << 18

@@ -1,17 +1,14 @@
 """A build's tasks, fixed before any is run, and what each leaves behind."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import xxhash
 
-from toksmith._documents import File, Split, split_file
+from toksmith._documents import File, Progress, Split, split_file
 from toksmith.corpus._storage.manifest import VERSION, Input, Record, Shard, StoredFile
 from toksmith.errors import ArgumentError
-from collections.abc import Callable
-from typing import TypeAlias
-from toksmith._documents import Progress
 
 _PIPE = "pipe"
 _AS_RECORDS = " as records"

@@ -1,8 +1,10 @@
 """Running tasks on Ray Core."""
 
+import inspect
 import logging
 import os
 import pickle
+import re
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -11,12 +13,14 @@ from pathlib import Path
 from typing import Any
 
 from toksmith._documents import Progress
-from toksmith.corpus._build.plan import Done, Task
-from toksmith.corpus._build.plan import Work, Worker
-from toksmith.errors import ArgumentError, FileError, MissingExtraError, ToksmithError
-import inspect
-import re
-from toksmith.errors import UnsupportedError
+from toksmith.corpus._build.plan import Done, Task, Work, Worker
+from toksmith.errors import (
+    ArgumentError,
+    FileError,
+    MissingExtraError,
+    ToksmithError,
+    UnsupportedError,
+)
 
 LOCAL = "local"
 

@@ -3,7 +3,8 @@
 import os
 import threading
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
@@ -11,22 +12,12 @@ from typing import NamedTuple
 import msgspec
 
 from toksmith._documents import File, Progress, find_files, refuse_if_changed
-from toksmith._support import Paths, as_paths, optional_count
-from toksmith._support import stage_bars
-from toksmith.corpus._build.plan import Done, Plan, Task, refuse_changes
-from toksmith.corpus._build.plan import Work, Worker
+from toksmith._support import Paths, as_paths, optional_count, stage_bars
+from toksmith.corpus._build.plan import Done, Plan, Task, Work, Worker, refuse_changes
 from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import to_bytes
 from toksmith.corpus._storage.output import OF_A_TASK, PLAN, Output, read_record, written_before
 from toksmith.errors import ArgumentError, ArgumentTypeError
-
-import os
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from typing import NamedTuple, TypeAlias
-
-from toksmith._documents import Progress
-from toksmith.corpus._build.plan import Done, Task
 
 
 class Execution(NamedTuple):
@@ -185,7 +176,6 @@ def _progress(tasks: Sequence[Task], left: Sequence[Task], shown: bool) -> Itera
 
     with stage_bars(shown) as show:
         yield advance
-
 
 
 def _on_threads(

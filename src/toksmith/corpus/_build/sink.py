@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._layouts.base import Block, Writer
 from toksmith.corpus._storage import UNFINISHED, Folder
-from toksmith.corpus._storage.manifest import Options, Shard, SplitName
-from toksmith.corpus._storage.manifest import measure_lengths
+from toksmith.corpus._storage.manifest import Options, Shard, SplitName, measure_lengths
 
 MOST_TOKENS = 1 << 30
 """Leaves room for a long last document, since llm.c counts a file's ids in an int32."""

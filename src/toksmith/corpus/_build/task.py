@@ -1,37 +1,25 @@
 """Turning one task into shards, on a thread or on Ray."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-
-from toksmith._core import Tokenizer
-from toksmith.corpus._build.plan import Done, Task
-from toksmith.corpus._build.sink import MOST_TOKENS, Sink
-from toksmith.corpus._build.skipped import listing
-from toksmith.corpus._build.validation import Validation
-from toksmith.corpus._build.plan import Worker
-from toksmith.corpus._layouts.base import Block
-from toksmith.corpus._storage import Folder
-from toksmith.corpus._storage.manifest import SPLITS, Options
-
-from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from toksmith import _kernel
-from toksmith._core import in_batches
-from toksmith._core import Batch
-from toksmith._core import Tokenizer
+from toksmith._core import Batch, Tokenizer, in_batches
 from toksmith._documents import Batchable, OnBad, read_split
-from toksmith.corpus._build.plan import Task
 from toksmith.corpus._build.options import around
+from toksmith.corpus._build.plan import Done, Task, Worker
+from toksmith.corpus._build.sink import MOST_TOKENS, Sink
+from toksmith.corpus._build.skipped import listing
 from toksmith.corpus._build.validation import Validation
-from toksmith.corpus._build.plan import Worker
 from toksmith.corpus._layouts.base import Block
-from toksmith.corpus._storage.manifest import Options
+from toksmith.corpus._storage import Folder
+from toksmith.corpus._storage.manifest import SPLITS, Options
 
 
 def write_shards(
@@ -70,9 +58,6 @@ def write_shards(
         skipped=skipped.count,
         rewritten=tally["rewritten"],
     )
-
-
-
 
 
 def _text_blocks(

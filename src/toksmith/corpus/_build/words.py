@@ -8,19 +8,15 @@ from typing import NamedTuple
 from toksmith._core import inner
 from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import Paths, as_paths, memory_limit
-from toksmith.corpus._build.plan import Done, Plan, Task, make_plan, make_tasks
+from toksmith.corpus._build.options import choose_shard_size
+from toksmith.corpus._build.plan import Done, Plan, Task, Worker, make_plan, make_tasks
 from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
+from toksmith.corpus._build.skipped import SKIPPED_RECORDS, gather_skipped, listing
 from toksmith.corpus._build.task import read_task
-from toksmith.corpus._build.plan import Worker
 from toksmith.corpus._storage import Folder, folder_name, open_folder
 from toksmith.corpus._storage.manifest import Record, to_bytes
 from toksmith.corpus._storage.output import WORDS, Output, read_result
-from toksmith.spec import Spec
-from toksmith.spec import fingerprint_of, spec_to_bytes
-from toksmith.corpus._build.options import choose_shard_size
-from toksmith.corpus._build.skipped import SKIPPED_RECORDS
-from toksmith.corpus._build.skipped import gather_skipped
-from toksmith.corpus._build.skipped import listing
+from toksmith.spec import Spec, fingerprint_of, spec_to_bytes
 
 SKIPPED_IN_COUNTS = f".{SKIPPED_RECORDS}"
 
@@ -109,8 +105,7 @@ def count_words(
 
 
 def _count(pipeline: Spec, options: _Options, folder: Folder, task: Task, worker: Worker) -> Done:
-    from toksmith.training import count_documents
-    from toksmith.training import WordCounts
+    from toksmith.training import WordCounts, count_documents
 
     with folder.staging() as staging:
         with listing(folder, Path(staging), task) as skipped:

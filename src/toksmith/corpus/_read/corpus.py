@@ -14,12 +14,12 @@ from toksmith._core import Numbers, Tokenizer
 from toksmith._support import as_index, at_least, cached_property
 from toksmith.corpus._layouts import LAYOUTS
 from toksmith.corpus._layouts.base import joined, overlaps
-from toksmith.corpus._pack.in_memory import Documents
 from toksmith.corpus._pack.plan import SPAN, Spans
 from toksmith.corpus._pack.rows import Block, Packed
 from toksmith.corpus._storage.manifest import NAME, Manifest
 from toksmith.corpus._storage.packed_manifest import PackedManifest, PackedShard
 from toksmith.corpus._storage.source import Source, read_manifest, shards_of
+from toksmith.corpus.packing import Documents
 from toksmith.errors import ArgumentError, UnsupportedError
 
 
@@ -95,8 +95,7 @@ class Corpus:
                 yield ids[start:stop].astype(np.int64)
 
     def mask(self, index: SupportsIndex) -> NDArray[np.bool_]:
-        """Tell which of a document's ids to learn: the assistant's in a chat, and all of a text's.
-        """
+        """Tell which of a document's ids to learn: a chat's replies, or all of a text."""
         return self._mask(*self._range(index))
 
     def lengths(self) -> Numbers:

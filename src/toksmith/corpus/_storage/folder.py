@@ -33,8 +33,7 @@ class Folder(ABC):
 
     @abstractmethod
     def sizes(self, part: str = "") -> dict[str, int]:
-        """Give the size of each file directly in it, or in its folder `part`, which may be absent.
-        """
+        """Give the size of each file directly in it, or in its folder `part`, if that exists."""
 
     @abstractmethod
     def open(self, name: str) -> BinaryIO: ...

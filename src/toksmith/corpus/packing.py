@@ -1,4 +1,4 @@
-"""Packing documents that are in memory, as `toksmith.pack` does."""
+"""Packing documents that are in memory. Its `pack` is `toksmith.pack`, not `corpus.pack`."""
 
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -75,7 +75,7 @@ def _join(documents: Any, masks: Iterable[object] | None) -> Documents:
     if isinstance(documents, Batch):
         start, stop = documents.bounds[[0, -1]]  # it may be a part of another, with the same ids
         joined = Documents(documents.ids[start:stop], documents.bounds - start, None)
-    elif hasattr(documents, "_in_memory"):  # a corpus, which is of a higher layer
+    elif hasattr(documents, "_in_memory"):  # a `Corpus`, whose module imports this one
         joined = documents._in_memory()
     else:
         items = _listed("documents", documents)
