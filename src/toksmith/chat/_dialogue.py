@@ -12,6 +12,12 @@ Json: TypeAlias = dict[str, Any]
 
 ROLES = ("system", "developer", "user", "assistant", "tool")
 
+# What templates call each role, and the fields in which they look for reasoning.
+ASSISTANTS = ("assistant", "model")
+SYSTEMS = ("system", "developer")
+TOOLS = ("tool", "ipython", "observation", "function", "tool_results")
+REASONING = ("reasoning_content", "thinking", "reasoning")
+
 
 class Text(Struct, frozen=True, gc=False):
     """A part of a message that is text."""
@@ -67,7 +73,7 @@ class Message(Struct, frozen=True, gc=False):
 
     @property
     def text(self) -> str:
-        """The text parts as one. A newline keeps two apart, unless they are pieces of a reply."""
+        """Join the text parts. A newline keeps two apart, except in a reply."""
         if len(self.parts) == 1 and isinstance(only := self.parts[0], Text):
             return only.text
         texts: list[str] = []
@@ -83,7 +89,7 @@ class Message(Struct, frozen=True, gc=False):
 
     @property
     def place(self) -> str:
-        """What an error calls this message."""
+        """The name by which an error points at this message."""
         return "the system prompt" if self.index is None else f"messages[{self.index}]"
 
 
@@ -105,7 +111,7 @@ class Dialogue(Struct, frozen=True):
     """The record's fields that hold images or sounds beside its messages."""
 
     def media(self) -> Iterator[tuple[Message, Media]]:
-        """Each part that is not text, with its message."""
+        """Yield each part that is not text, with its message."""
         for message in self.messages:
             yield from ((message, part) for part in message.parts if isinstance(part, Media))
 
@@ -116,7 +122,7 @@ class Dialogue(Struct, frozen=True):
                 raise unknown_role(message)
 
     def by_reply(self) -> Iterator["Dialogue"]:
-        """For each learned reply, the chat up to it, with the earlier replies as context."""
+        """Yield the chat up to each learned reply, with the earlier replies as context."""
         context: list[Message] = []
         for message in self.messages:
             if message.is_learned:

@@ -1,21 +1,30 @@
-"""Messages to ids."""
+"""Encode a conversation, either whole or cut down to fit a context window."""
 
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from operator import itemgetter
+from typing import Generic, TypeVar
 
 from toksmith._core import Tokenizer
-from toksmith._support import cached_property
+from toksmith._support import at_least, cached_property
 from toksmith.chat import _losses, _turns
-from toksmith.chat._dialogue import Dialogue, Message
+from toksmith.chat._dialogue import SYSTEMS, Dialogue, Message
 from toksmith.chat._ids import Span
-from toksmith.chat._request import Ending, Request
+from toksmith.chat._request import Request
+from toksmith.errors import ArgumentError
+
+M = TypeVar("M")
 
 
 class Chat:
-    """An encoded conversation. All but `ids` and `text` is worked out when it is first read."""
+    """An encoded conversation: its `ids`, its `text`, and masks and counts that go with the ids.
+
+    Everything but `ids` and `text` is worked out when it is first read.
+    """
 
     def __init__(self, request: Request, messages: list[Message], indexes: Sequence[int]) -> None:
         self._request, self._indexes = request, indexes
@@ -77,11 +86,11 @@ class Chat:
         return sorted({i for reply in replies if (i := self._index_of(reply)) is not None})
 
     def _index_of(self, message: Message) -> int | None:
-        """Its place among the caller's messages that were encoded."""
+        """Find a message's place among those of the caller's messages that were encoded."""
         return None if message.index is None else bisect_left(self._indexes, message.index)
 
     def _tokens_in(self, span: Span) -> slice:
-        """Those that overlap the span, but for a marker before it that swallowed its spaces."""
+        """Find the tokens that overlap a span, except an earlier marker that took its spaces."""
         start, end = span
         first = bisect_right(self.offsets, start, key=itemgetter(1))
         stop = bisect_left(self.offsets, end, key=itemgetter(0))
@@ -121,12 +130,28 @@ def encode(
     document is encoded as text. The control tokens are the special ones and `markers`, which by
     default are the other added tokens that the template writes.
 
-    `template` is Jinja source, a Path, or the name of one of the tokenizer's templates.
-    `continue_final_message` leaves the last message open, or the field of it that it names.
-    Other keywords, such as `enable_thinking`, are the template's variables.
+    `template` is Jinja source, a Path, or the name of one of the tokenizer's templates. `tools`
+    (JSON schemas) and `documents` are lists of dicts. `add_generation_prompt` ends the text with
+    the start of a reply. `continue_final_message` instead leaves the last message open, or the
+    field of it that it names. Other keywords, such as `enable_thinking`, are the template's
+    variables.
+
+    To prompt a model, feed it `ids`:
+
+    >>> tok = toksmith.load("smollm2")
+    >>> messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+    >>> chat = toksmith.chat.encode(tok, messages, add_generation_prompt=True)
+    >>> chat.ids
+    [1, 9690, 198, 6077, 5453, 30, 2, 198, 1, 4093, 198, 26843, 2, 198, 1, 520, 9531, 198]
+
+    To fine-tune one, learn the ids that `assistant_mask` marks:
+
+    >>> chat = toksmith.chat.encode(tok, [*messages, {"role": "assistant", "content": "Hello."}])
+    >>> tok.decode([id for id, marked in zip(chat.ids, chat.assistant_mask) if marked])
+    'Hello.<|im_end|>'
     """
-    ending = Ending(add_generation_prompt, continue_final_message)
-    request = Request(tok, messages, variables, template, tools, documents, ending, markers, lossy)
+    ending = add_generation_prompt, continue_final_message
+    request = Request(tok, messages, variables, template, tools, documents, *ending, markers, lossy)
     return _whole(request)
 
 
@@ -145,3 +170,106 @@ def encode_dialogue(
 
 def _whole(request: Request) -> Chat:
     return Chat(request, request.dialogue.messages, range(len(request.dialogue.given)))
+
+
+@dataclass(frozen=True)
+class Fitted(Generic[M]):
+    """What `fit` kept and dropped. The messages are the caller's own objects, in their order."""
+
+    messages: list[M]
+    dropped: list[M]
+    dropped_indexes: list[int]
+    chat: Chat
+    """The kept messages, encoded."""
+
+    @property
+    def ids(self) -> list[int]:
+        """The ids of the kept messages, the same as `chat.ids`."""
+        return self.chat.ids
+
+
+def fit(
+    tok: Tokenizer,
+    messages: Iterable[M] | Dialogue,
+    max_tokens: int,
+    reserve: int = 0,
+    *,
+    template: str | os.PathLike[str] | None = None,
+    tools: Iterable[object] | None = None,
+    documents: Iterable[object] | None = None,
+    add_generation_prompt: bool | None = None,
+    continue_final_message: bool | str = False,
+    markers: Iterable[str] | None = None,
+    lossy: bool = False,
+    **variables: object,
+) -> Fitted[M]:
+    """Drop the oldest turns until the chat leaves `reserve` of `max_tokens` for the reply.
+
+    A turn is a user's message with all that answers it. System messages and the last turn always
+    stay; if they alone don't fit, that is an error. The other arguments are those of `encode`, but
+    the generation prompt is counted by default, since the reply needs it.
+
+    >>> messages = [
+    ...     {"role": "system", "content": "Be brief."},
+    ...     {"role": "user", "content": "Is it raining?"},
+    ...     {"role": "assistant", "content": "No."},
+    ...     {"role": "user", "content": "Why not?"},
+    ... ]
+    >>> fitted = toksmith.chat.fit(toksmith.load("smollm2"), messages, max_tokens=64, reserve=32)
+    >>> [message["content"] for message in fitted.messages]
+    ['Be brief.', 'Why not?']
+    >>> fitted.dropped_indexes, len(fitted.ids)
+    ([1, 2], 20)
+    """
+    room = at_least(1, "max_tokens", max_tokens) - at_least(0, "reserve", reserve)
+    if room <= 0:
+        raise ArgumentError(f"reserve is {reserve:,}, which leaves nothing of {max_tokens:,}.")
+    if add_generation_prompt is None:
+        add_generation_prompt = not continue_final_message
+    ending = add_generation_prompt, continue_final_message
+    request = Request(tok, messages, variables, template, tools, documents, *ending, markers, lossy)
+    read, given = request.dialogue.messages, request.dialogue.given
+    starts = _turn_starts(read)[::-1]
+    systems = {message.index for message in read if message.role in SYSTEMS}
+
+    def is_kept(index: int | None, older: int) -> bool:
+        return index is None or index >= starts[older] or index in systems
+
+    @cache
+    def chat_with(older: int) -> Chat:
+        """Encode the last turn together with this many turns before it."""
+        indexes = [i for i in range(len(given)) if is_kept(i, older)]
+        return Chat(request, [m for m in read if is_kept(m.index, older)], indexes)
+
+    if (least := len(chat_with(0))) > room:
+        raise ArgumentError(
+            f"the system message, the tools and the last turn take {least:,} tokens, and there is "
+            f"room for {room:,}. Shorten them, as with toksmith.truncate, or reserve less."
+        )
+    # Doubling first keeps the time in proportion to what is kept, however long the history is.
+    bound = 1
+    while bound < len(starts) and len(chat_with(bound)) <= room:
+        bound *= 2
+    counts = range(min(bound, len(starts)))
+    older = bisect_left(counts, True, bound // 2 + 1, key=lambda n: len(chat_with(n)) > room) - 1
+
+    dropped = [i for i in range(len(given)) if not is_kept(i, older)]
+    kept = [message for i, message in enumerate(given) if is_kept(i, older)]
+    return Fitted(kept, [given[i] for i in dropped], dropped, chat_with(older))
+
+
+def _turn_starts(messages: list[Message]) -> list[int]:
+    """List where the chat may begin: at 0, or at a user's message where no call awaits a result."""
+    starts, last_result = [0], None
+    calls: dict[str | None, int] = {}  # the index of the message that made each, and the latest
+    for message in messages:
+        i = message.index or 0
+        if message.role == "tool":
+            last_result = i
+            while starts[-1] > calls.get(message.call_id, calls.get(None, i)):
+                starts.pop()
+        if message.role == "user" and i not in (0, last_result):
+            starts.append(i)
+        if message.calls:
+            calls |= dict.fromkeys([None, *(call.id for call in message.calls)], i)
+    return starts

@@ -9,8 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from toksmith.chat._dialogue import Call, Message, Text
-from toksmith.chat._messages import SYSTEMS
+from toksmith.chat._dialogue import SYSTEMS, Call, Message, Text
 from toksmith.errors import TemplateError
 
 _CALLS = attrgetter("calls")
@@ -19,7 +18,7 @@ AS_PART, INLINE = ("as a part",), ("inline",)
 
 
 class Form(Struct, frozen=True):
-    """What a template wants. The defaults are what most of them do."""
+    """The form of input that a template wants. The defaults suit most templates."""
 
     no_tools: tuple[()] | None = None
     only_parts: bool = False
@@ -54,7 +53,7 @@ class Form(Struct, frozen=True):
         return self.reasoning_beside_calls if reply.calls else self.reasoning
 
     def with_inline_reasoning(self, reply: Message) -> Message:
-        """The reply with its reasoning in its text, as models with such tags write it."""
+        """Move a reply's reasoning into its text, between the template's tags."""
         assert self.think_tags
         opener, closer = self.think_tags
         text = f"{opener}\n{reply.reasoning.strip()}\n{closer}\n\n{reply.text}"
@@ -64,9 +63,9 @@ class Form(Struct, frozen=True):
 def arranged(
     messages: list[Message], form: Form, is_prompt: bool, has_tools: bool
 ) -> list[Message]:
-    """The messages with their calls and results in the order, and with the ids, that suit `form`.
+    """Give the calls and results the order and the ids that suit `form`.
 
-    Many templates tell which call a result answers by its place alone.
+    The order matters because many templates match a result to its call by place alone.
     """
     if not has_tools and not any(map(_CALLS, messages)):
         return messages
@@ -92,7 +91,7 @@ def arranged(
 
 
 def _one_by_one(reply: Message, results: list[Message]) -> Iterator[Message]:
-    """Each call as a reply of its own, followed by its result."""
+    """Yield each call as a reply of its own, followed by its result."""
     answers = {result.call_number: result for result in results}
     for number, call in enumerate(reply.calls):
         yield replace(reply, calls=(call,))
@@ -142,7 +141,7 @@ def _id(call: Call, number: int, form: Form) -> str:
 
 
 def with_one_system(messages: list[Message]) -> list[Message]:
-    """The system messages that open a chat as one, for a template that reads only one."""
+    """Join the system messages that open a chat, for a template that reads only one."""
     size = next((i for i, m in enumerate(messages) if m.role not in SYSTEMS), len(messages))
     if size < 2:
         return messages
@@ -151,7 +150,7 @@ def with_one_system(messages: list[Message]) -> list[Message]:
 
 
 def with_system_in_question(messages: list[Message], joint: str) -> list[Message]:
-    """The system message at the start of the user's last, where some templates put it."""
+    """Move the system's text to the start of the last question, as some templates do."""
     system, *rest = messages
     asked = [i for i, message in enumerate(rest) if message.role == "user"]
     if not asked:

@@ -1,4 +1,4 @@
-"""From a rendered chat to its ids, among which only the genuine markers are control ids."""
+"""Encode a rendered chat so that only the markers that the template wrote become control ids."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -18,10 +18,11 @@ Span = tuple[int, int]
 
 
 class Encoder:
-    """Encodes as the tokenizer does with `parse_special=True`, but for the forged markers.
+    """Encodes as the tokenizer does with `parse_special=True`, but keeps forged markers as text.
 
-    Most chats have none, and the tokenizer itself encodes them. The rest go to a twin of it, which
-    takes a marker for text unless it stands between two secrets.
+    If the tokenizer finds just the template's own markers in a chat, its ids are used. Any other
+    chat goes to a twin tokenizer, which takes a marker for text unless it stands between two random
+    secrets.
     """
 
     def __init__(self, tok: Tokenizer, controls: Sequence[AddedToken]) -> None:
@@ -45,7 +46,7 @@ class Encoder:
         return self._is_control.take(np.asarray(ids, np.uint32))
 
     def encode(self, chat: Unsealed) -> list[int]:
-        """If each genuine marker must give its id, the control ids alone show any forged one."""
+        """Return the ids. Where markers always match, a forgery shows without any offsets."""
         if self._always_match:
             ids = self._tok.encode_array(chat.text, add_special=False, parse_special=True)
             controls = ids.compress(self._is_control.take(ids)).tolist()
@@ -54,7 +55,7 @@ class Encoder:
         return self.tokenize(chat)[0]
 
     def tokenize(self, chat: Unsealed) -> tuple[list[int], list[Span]]:
-        """The ids with their offsets."""
+        """Return the ids with their offsets."""
         tokens = self._tok.tokenize(chat.text, add_special=False, parse_special=True)
         ids, offsets = tokens.ids, tokens.offsets
         found = np.flatnonzero(self.is_control(ids))
@@ -69,7 +70,7 @@ class Encoder:
 
     @cached_property
     def _twin(self) -> Tokenizer:
-        """Its ids for the markers between secrets come after all the others."""
+        """The twin tokenizer, whose markers between secrets have ids after all the others."""
         spec, shift = self._tok.spec, self._tok.vocab_size
         guarded = [
             replace(token, special=True) if token.text in self._ids else token

@@ -1,4 +1,4 @@
-"""Which of a conversation's texts a template left out."""
+"""Find which of a conversation's texts a template left out."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from toksmith._engine import TRACED, Source, StoppedError, sources_in, trail_of
-from toksmith.chat._messages import Result
-from toksmith.chat._rendering import Rendering
+from toksmith.chat._template import Rendering
+from toksmith.chat._write import Result
 from toksmith.errors import TemplateError
 
 _FIRST_SIGN, _FIRST_NUMBER = 0x20000, 7_391_000_000
@@ -20,10 +20,10 @@ _MARKER = r"[\ud800-\udfff][^\s>\]]{0,40}"
 
 
 def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
-    """Those of the sources that are not in the text.
+    """Return the sources that are not in the rendered text.
 
-    Tracing nearly always shows that all are there. A trail ends if the template takes a text apart,
-    though, so the rest are rendered again, spelled with characters of their own.
+    Tracing nearly always shows that all are there. But a trail ends if the template takes a text
+    apart, so the chat is then rendered again, with the doubtful texts in characters of their own.
     """
     written = sources_in(rendering.run.trails)
     if written.issuperset(sources):
@@ -42,7 +42,7 @@ def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
 
 
 def left_out(rendering: Rendering, thoughts: list[Source]) -> list[Source]:
-    """`lost` for reasoning, which templates drop so often that a search is tried first."""
+    """Do as `lost` does for reasoning, which is dropped so often that a search is tried first."""
     written = sources_in(rendering.run.trails)
     doubtful = [thought for thought in thoughts if thought not in written]
     is_quick = len(doubtful) * len(rendering.sealed) < _MOST_SEARCHED
@@ -52,9 +52,10 @@ def left_out(rendering: Rendering, thoughts: list[Source]) -> list[Source]:
 
 
 class _Cipher:
-    """Respells texts. Their spaces and signs stay, so the template cuts them in the same places.
+    """Respells texts in characters that occur nowhere else, so that a search can find them.
 
-    So do the words that the template looks for, such as "/no_think", which it may act on and drop.
+    Spaces and signs stay, so the template cuts the texts in the same places. So do the words that
+    the template looks for, such as "/no_think", which it may act on and drop.
     """
 
     def __init__(self, sources: list[Source], rendering: Rendering) -> None:
@@ -102,7 +103,7 @@ class _Cipher:
         codes, parts = self._codes.setdefault(source, []), self._kept.split(source.text)
 
         def respell(letters: re.Match[str]) -> str:
-            """Each run has its own sign, so one that is written twice can't stand for another."""
+            """Give each run of letters its own sign, so that none can stand for another."""
             codes.append(sign := next(self._signs))
             self._counts[sign] += len(letters[0])
             return sign * len(letters[0])
@@ -113,7 +114,7 @@ class _Cipher:
 
 
 def refusal(source: Source, why: str = "") -> TemplateError:
-    """The error for a text that a template can't hold."""
+    """Make the error for a text that a template can't hold."""
     name = " ".join(filter(None, [source.what, source.owner and source.owner.place]))
     if source.owner and not source.what:
         name += f", which has the role {source.owner.role!r}"

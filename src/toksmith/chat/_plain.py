@@ -1,4 +1,4 @@
-"""Callers' objects as plain data, with the types of JSON."""
+"""Copy callers' objects as plain data, with only the types of JSON."""
 
 import dataclasses
 import json
@@ -16,7 +16,7 @@ _DEEPEST = 100
 
 
 class Opaque(str):
-    """Stands for an object that JSON has no type for, such as an image, of which it is the name."""
+    """The name of an object that JSON has no type for, such as an image, standing in for it."""
 
     __slots__ = ()
 
@@ -52,7 +52,7 @@ class Copier:
         return self.value(simple, depth)
 
     def _dict(self, value: Mapping[Any, Any], depth: int) -> Json:
-        """Most keys and values are ASCII strings, which are spared a call."""
+        """Copy a mapping. Most keys and values are ASCII strings, which are spared a call."""
         copy, size = {}, 32 * len(value)
         for key, item in value.items():
             if type(key) is not str or not key.isascii():
@@ -79,7 +79,7 @@ class Copier:
         return objects
 
     def parsed(self, value: Any) -> Any:
-        """What a string of JSON holds. Any other value comes back as it is."""
+        """Parse a string of JSON. Any other value comes back as it is."""
         if not isinstance(value, str):
             return value
         try:
@@ -125,7 +125,7 @@ def opaque_in(value: Any) -> Opaque | None:
 
 
 def without_blanks(fields: Mapping[str, Any]) -> Json:
-    """A null, an empty list or the NaN that pandas has for a gap means the same as no field."""
+    """Drop the fields that hold a null, an empty list, or the NaN that pandas has for a gap."""
     return {
         key: value for key, value in fields.items() if type(value) is str or not _is_blank(value)
     }
@@ -138,5 +138,5 @@ def _is_blank(value: object) -> bool:
 
 
 def as_json(value: object) -> str:
-    """JSON as templates write it."""
+    """Write JSON as templates do."""
     return json.dumps(value, ensure_ascii=False)

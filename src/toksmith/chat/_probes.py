@@ -1,4 +1,4 @@
-"""Finding the form that a template wants, by rendering small chats with it.
+"""Find the form that a template wants, by rendering small chats with it.
 
 Every text in a probe is a word that occurs nowhere else, so a search shows whether it came out.
 """
@@ -15,11 +15,10 @@ from msgspec.structs import replace
 
 from toksmith._engine import StoppedError, Template
 from toksmith._support import cached_property
-from toksmith.chat._dialogue import Call, Json, Message, Text
+from toksmith.chat._dialogue import TOOLS, Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form, arranged
-from toksmith.chat._messages import TOOLS
 from toksmith.chat._reasoning import CLOSER, OPENER
-from toksmith.chat._rendering import Renderer
+from toksmith.chat._template import Renderer
 from toksmith.chat._write import Writer
 from toksmith.errors import TemplateError
 
@@ -64,7 +63,7 @@ def _is_printed(text: str) -> bool:
 
 
 class Prober:
-    """What one template wants, under the variables that can change that."""
+    """Finds what one template wants, under one setting of the variables that can change that."""
 
     def __init__(self, template: Template, settings: Json) -> None:
         self._template, self._settings = template, settings
@@ -76,7 +75,7 @@ class Prober:
         return Writer(form, self._template, self.knows_role)
 
     def renderer(self) -> Renderer:
-        """For a chat of plain texts, with nothing else of the caller's."""
+        """Make a renderer for a chat of plain texts, with nothing else of the caller's."""
         variables = self.writer(self.plain_form).variables([], []) | self._settings
         return Renderer(self._template, variables, 0, _DAY)
 
@@ -94,12 +93,12 @@ class Prober:
 
     @cached_property
     def form_of_tools(self) -> Form:
-        """As much as usual calls and results need. Each step builds on those before it."""
+        """As much of the form as usual calls and results need. Each step builds on the last."""
         return self._for_results(self._for_calls(self._for_tools(self.plain_form)))
 
     @cached_property
     def form(self) -> Form:
-        """All of it."""
+        """The whole form, which also covers data, lists of parts and reasoning."""
         return self._for_reasoning(self._for_parts(self._for_data(self.form_of_tools)))
 
     @cached_property
@@ -159,7 +158,7 @@ class Prober:
         form = _choose(form, "result_role", TOOLS, lambda f: self._writes(f, _CALL, "result0"))
 
         def holds(form: Form, *ids: str | None) -> bool:
-            """Also whether each tool is named as often, which shows a result given to another."""
+            """Whether all is written and each tool is named equally often, so none is mixed up."""
             text = self._text(form, _calls(*ids))
             words = [f"{word}{i}" for word in ("call", "value", "result") for i in range(len(ids))]
             names = {text.count(f"zqcall{i}") for i in range(len(ids))}
@@ -173,7 +172,7 @@ class Prober:
         )
 
     def _for_data(self, form: Form) -> Form:
-        """Arguments that are not an object, and results that are not text."""
+        """Probe for arguments that are not an object, and for results that are not text."""
         broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
         takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
         data = [*_CALL[:2], replace(_CALL[2], data={"zqname": "zqdatum"})]
@@ -224,7 +223,7 @@ class Prober:
         return _has(text, *words) and not _is_printed(text)
 
     def _endings(self, form: Form) -> int:
-        """How often the marker that ends a reply with a call is in its chat."""
+        """Count how often the marker that ends a reply with a call occurs in its chat."""
         markers = [*self._template.markers.unseal(self._text(form, _CALL[:2])).markers.values()]
         return markers.count(markers[-1]) if markers else 0
 
@@ -235,7 +234,7 @@ class Prober:
         function: Json | None = None,
         as_spelled: bool = False,
     ) -> str:
-        """What the template writes, or nothing if it fails, as most do on some of these chats."""
+        """Render a probe. Return "" if the template fails, as most do on some of these chats."""
         if function is None and any(message.calls for message in messages):
             function = _FUNCTION
         tools = [{"type": "function", "function": function}] if function else []
@@ -258,12 +257,15 @@ def _first(forms: Iterable[Form], works: Callable[[Form], bool]) -> Form | None:
 
 
 def _choose(form: Form, field: str, values: Sequence[Any], works: Callable[[Form], bool]) -> Form:
-    """The form with the first of these values that works, or as it is if none does."""
+    """Return the form with the first of these values that works, or unchanged if none does."""
     return _first((replace(form, **{field: value}) for value in values), works) or form
 
 
 def prober_for(template: Template, variables: Json) -> Prober:
-    """Switches such as `enable_thinking` change what a template wants. A date or a name doesn't."""
+    """Return the prober that all chats with such variables share.
+
+    Switches such as `enable_thinking` change what a template wants. A date or a name doesn't.
+    """
     used = {name: value for name, value in variables.items() if name in template.words}
     settings = {name: _outline(value, template) for name, value in used.items()}
     return _prober(template, json.dumps(settings, sort_keys=True) if settings else "{}")

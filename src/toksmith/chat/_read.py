@@ -1,4 +1,4 @@
-"""Reading a conversation: a list of messages, an API's request, or a data set's record."""
+"""Read a conversation from a list of messages, an API's request, or a data set's record."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from toksmith.chat._dialogue import Dialogue, Json
+from toksmith._documents import find_field
+from toksmith.chat._dialogue import Call, Dialogue, Json
 from toksmith.chat._plain import Copier, listed, without_blanks
 from toksmith.chat._read_messages import MessageReader, read_tool
 from toksmith.errors import ArgumentError
@@ -85,7 +86,10 @@ def is_chat(value: object) -> bool:
 
 
 def _fields(record: Mapping[Any, Any]) -> Json:
-    """A batch wraps each request, as "body" at OpenAI and as "params" at Anthropic."""
+    """Return a record's fields with lowercase keys, or those of the request that a batch wraps.
+
+    OpenAI wraps it as "body", and Anthropic as "params".
+    """
     fields = {
         str(key).lower(): value.tolist() if isinstance(value, np.ndarray) else value
         for key, value in record.items()
@@ -99,7 +103,7 @@ def _fields(record: Mapping[Any, Any]) -> Json:
 
 
 def _items(fields: Json, copier: Copier) -> list[Any] | None:
-    """A record's messages with its system prompt first, or None if it has no known form."""
+    """List a record's messages, system prompt first. Return None if it has no known form."""
     reply = next((fields[key] for key in _REPLIES if key in fields), None)
     lists = (copier.parsed(fields[key]) for key in _LISTS if key in fields)
     found = next((value for value in lists if isinstance(value, list | tuple) and value), None)
@@ -133,7 +137,7 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
 
 
 def _is_media(value: object) -> bool:
-    """A request's "audio" only names the voice of the reply."""
+    """Whether a field holds an image or a sound. A request's "audio" only names a voice."""
     if isinstance(value, Mapping):
         return "voice" not in value and any(item is not None for item in value.values())
     return value is not None and not isinstance(value, int | float) and value not in ("", [])
@@ -148,7 +152,7 @@ def _role(item: object) -> str:
 
 
 def _repeats(system: Json, first: Any) -> bool:
-    """Some data sets have the system prompt both in a column and as the first message."""
+    """Whether the first message repeats the system prompt's column, as in some data sets."""
     return _role(first) == "system" and system["content"] in map(first.get, ["content", "value"])
 
 
@@ -161,7 +165,7 @@ def _is_messages(value: object) -> bool:
 
 
 def _said(role: str, value: Any) -> list[Any]:
-    """A field that holds either messages, or the content of one."""
+    """List the messages in a field that holds either messages or the content of one."""
     if _is_messages(value):
         return list(value)
     return [value] if _is_messages([value]) else [_message(role, value)]
@@ -187,7 +191,7 @@ def _history(fields: Json, copier: Copier) -> list[Any]:
 def _objects(
     name: str, fields: Json, known: list[Json] | None, copier: Copier
 ) -> list[Json] | None:
-    """A field's list, or else the one already known. A table keeps a list as a string of JSON."""
+    """Read a field's list, which may be a string of JSON. Without one, return the known list."""
     value = fields.get(name)
     if (value := copier.parsed(value or None) if isinstance(value, str) else value) is None:
         return known
@@ -217,3 +221,82 @@ def _not_a_chat(record: Mapping[Any, Any]) -> ArgumentError:
         '"messages", "conversations", "instruction" and "output", or "prompt" and "completion". '
         f"Its keys: {keys}."
     )
+
+
+def dialogue_in(record: Any, field: str | None, is_row: bool) -> Dialogue:
+    """Read a file's record, or with `is_row` a table's row. The messages may be in `field`."""
+    if not isinstance(record, dict):
+        return read_chat(record if isinstance(record, list) else {"messages": record})
+    record = {name.strip(): _transposed(value) for name, value in record.items()}
+    if not is_row and _has_filled_schema(record.get("tools")):
+        record, is_row = _without_nulls(record), True
+    dialogue = read_chat(record) if field is None else _in_field(record, field)
+    return _with_integers(dialogue) if is_row and dialogue.tools else dialogue
+
+
+def _transposed(value: Any) -> Any:
+    """Rebuild messages from one list for each key, as `datasets` stored them before version 4."""
+    if not isinstance(value, dict) or not value.keys() & {"role", "from"}:
+        return value
+    columns = value.values()
+    if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
+        return value
+    return [dict(zip(value, message, strict=True)) for message in zip(*columns, strict=True)]
+
+
+def _has_filled_schema(tools: Any) -> bool:
+    """Tell JSON that was exported from a table by a parameter that is null, as no schema has it.
+
+    The table gave each tool, and each call, the keys of all the others.
+    """
+    for tool in tools if isinstance(tools, list) else ():
+        match tool.get("function") or tool if isinstance(tool, dict) else None:
+            case {"parameters": {"properties": dict(known)}} if None in known.values():
+                return True
+    return False
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def _in_field(record: dict[str, Any], field: str) -> Dialogue:
+    """Read the chat in one field. A preference set's "chosen" may only reply to the "prompt"."""
+    said = record[find_field(field, record)]
+    others = {key.lower(): value for key, value in record.items() if key.lower() not in _LISTS}
+    if others.get("prompt") and field.lower() != "prompt" and not _has_a_question(said):
+        return read_chat(others | {"completion": said})
+    return read_chat(others | {"messages": said})
+
+
+def _has_a_question(value: Any) -> bool:
+    chat = {"messages": value}
+    return is_chat(chat) and any(message.role == "user" for message in read_chat(chat).messages)
+
+
+def _with_integers(dialogue: Dialogue) -> Dialogue:
+    """Turn floats back into integers where a tool's schema declares them so.
+
+    A table makes an argument a float in every row if it is one in any.
+    """
+    functions = [tool["function"] for tool in dialogue.tools if type(tool.get("function")) is dict]
+    schemas = {str(function.get("name")): function.get("parameters") for function in functions}
+
+    def restored(call: Call) -> Call:
+        return replace(call, arguments=_as_declared(call.arguments, schemas.get(call.name)))
+
+    messages = [replace(m, calls=tuple(map(restored, m.calls))) for m in dialogue.messages]
+    return replace(dialogue, messages=messages)
+
+
+def _as_declared(value: Any, schema: Any) -> Any:
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, dict) and isinstance(properties := schema.get("properties"), dict):
+        return {key: _as_declared(item, properties.get(key)) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_as_declared(item, schema.get("items")) for item in value]
+    is_whole = isinstance(value, float) and value.is_integer()
+    return int(value) if is_whole and schema.get("type") == "integer" else value

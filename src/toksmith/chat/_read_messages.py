@@ -1,4 +1,4 @@
-"""Reading messages and tools as OpenAI's two APIs, Anthropic's and ShareGPT write them."""
+"""Read messages and tools as OpenAI's two APIs, Anthropic's and ShareGPT write them."""
 
 import re
 from collections.abc import Iterator
@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from toksmith.chat._dialogue import ROLES, Call, Json, Media, Message, Text
-from toksmith.chat._messages import REASONING, TOOLS
+from toksmith.chat._dialogue import REASONING, ROLES, TOOLS, Call, Json, Media, Message, Text
 from toksmith.chat._plain import Copier, as_json, opaque_in, without_blanks
 from toksmith.errors import ArgumentError
 
@@ -30,18 +29,11 @@ _MEDIA_PART = re.compile(r"(input_)?(image|audio|video|file|document)(_url)?|sea
 _WEIGHTS = ("weight", "train", "training", "loss")
 
 # What an API notes about a message, a part or a tool, and never shows to the model.
-_BOOKKEEPING = frozenset(
-    ["type", "id", "status", "model", "usage", "stop_reason", "stop_sequence", "annotations"]
-) | {
-    "cache_control",
-    "citations",
-    "logprobs",
-    "parsed",
-    "parsed_output",
-    "defer_loading",
+_BOOKKEEPING = {
+    *("type", "id", "status", "model", "usage", "stop_reason", "stop_sequence", "annotations"),
+    *("cache_control", "citations", "logprobs", "parsed", "parsed_output", "defer_loading"),
     *_WEIGHTS,
 }
-
 _THOUGHT = re.compile(r"\s*<think>(.*?)</think>", re.DOTALL)
 
 
@@ -143,7 +135,7 @@ class MessageReader:
             self.messages.append(message)
 
     def _add_reply(self, reply: Message, joins: bool = False) -> None:
-        """Some forms give a reply's reasoning, its text and each call as items of their own."""
+        """Add a reply, or extend the last: some forms give reasoning, text and calls apart."""
         last = self.messages[-1] if self.messages else None
         joins = joins or bool(last and last.calls and reply.calls and not reply.text)
         if last and last.role == "assistant" and (joins or self._awaits_reply):
@@ -163,7 +155,7 @@ class MessageReader:
             self._names |= {call.id: call.name for call in reply.calls if call.id}
 
     def _add_result(self, content: Any, given_id: Any, name: str | None, **fields: Any) -> None:
-        """A form may leave out the id or the name of the call, which then supplies them."""
+        """Add a tool's result. If it lacks an id or a name, it takes that of its call."""
         call_id = _string(given_id)
         if (number := self._call_answered(call_id, name)) is not None:
             call = self._unanswered.pop(number)
@@ -174,7 +166,7 @@ class MessageReader:
         self.messages.append(Message("tool", parts, self._index, **answer, data=data, **fields))
 
     def _call_answered(self, call_id: str | None, name: str | None) -> int | None:
-        """The call with this id, or else the first that a result without one could answer."""
+        """Find the open call with this id, or else the first that the result could answer."""
         first = None
         for number, call in self._unanswered.items():
             if call_id and call.id:
@@ -230,7 +222,7 @@ def _blocks(content: Any) -> list[Any]:
 
 
 def _result(content: Any) -> tuple[tuple[Text | Media, ...], Any]:
-    """A result's parts, and the object or list that it is, if it is the tool's own data."""
+    """Return a result's parts, and also the object or list itself if it is the tool's own data."""
     if isinstance(content, str):
         return (Text(content),), None
     blocks = _blocks(content)
@@ -280,7 +272,7 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def read_tool(given: Json, copier: Copier) -> Json:
-    """A function in the form of Chat Completions. Any other kind of tool stays as it is."""
+    """Put a function in the form of Chat Completions. Any other kind of tool stays as it is."""
     tool = without_blanks(given)
     inner = copier.parsed(tool.get("function"))
     fields = without_blanks(inner) if isinstance(inner, dict) else tool

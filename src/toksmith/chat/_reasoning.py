@@ -1,4 +1,4 @@
-"""Reasoning that stands between tags in a reply's text."""
+"""Find the reasoning that stands between tags in a reply's text."""
 
 import re
 
@@ -16,12 +16,12 @@ def has_reasoning(text: str) -> bool:
 
 
 def first_tag(text: str) -> re.Match[str] | None:
-    """The first tag of a text that opens with reasoning or ends some, and doesn't just name one."""
+    """Find the first tag, if the text opens or closes reasoning and doesn't just name a tag."""
     return TAG.search(text) if OPENER.match(text.lstrip()) or has_reasoning(text) else None
 
 
 def stretches(text: str) -> list[tuple[slice, bool]]:
-    """The stretches of text between the tags, each with whether it is reasoning.
+    """Split a text at its tags, and say of each stretch whether it is reasoning.
 
     A closing tag ends reasoning even with no opening one, since the prompt often writes that.
     """
@@ -33,7 +33,7 @@ def stretches(text: str) -> list[tuple[slice, bool]]:
 
 
 def last_tags(text: str) -> int:
-    """Where the tags that end a text begin, if there is only space between and after them."""
+    """Find where the tags that end a text begin. Only spaces may lie between and after them."""
     end = len(text)
     for tag in reversed(list(TAG.finditer(text, max(0, end - 200)))):
         if text[tag.end() : end].strip():

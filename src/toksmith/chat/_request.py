@@ -1,46 +1,41 @@
-"""A conversation with the settings of one call, rendered so that nothing in it is left out."""
+"""Render a conversation with the settings of one call, so that nothing in it is left out."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from toksmith._core import Tokenizer
-from toksmith._engine import Source, StoppedError
+from toksmith._engine import SEAL, Source, StoppedError
 from toksmith._loading import check_tokenizer
 from toksmith.chat import _losses, _reasoning, _splice
-from toksmith.chat._dialogue import ROLES, Json, Media, Message, unknown_role
+from toksmith.chat._dialogue import ROLES, SYSTEMS, Json, Media, Message, unknown_role
 from toksmith.chat._form import Form, arranged, with_one_system, with_system_in_question
-from toksmith.chat._messages import SYSTEMS, for_template
 from toksmith.chat._plain import Copier
 from toksmith.chat._probes import Prober, prober_for
 from toksmith.chat._read import read_chat, with_fields
-from toksmith.chat._rendering import Renderer, Rendering
-from toksmith.chat._template import find_source, prepare
+from toksmith.chat._template import Renderer, Rendering, find_source, prepare
+from toksmith.chat._write import for_template
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 
 _HAS_SECRET = attrgetter("has_secret_reasoning")
 _REQUEST_FIELDS = ("system", "instructions", "functions", "chat_template_kwargs")
 """Keywords that mean what they do in an API's request, unless the template has such a variable."""
-
-
-class Ending(Struct, frozen=True):
-    """Whether a chat's text ends with the start of a reply, or with its last message open."""
-
-    add_generation_prompt: bool = False
-    continue_final_message: bool | str = False
-
-
-_CLOSED = Ending()
+_MARKER = re.compile(r"<[^<>\s|｜_:]*[|｜_:][^<>\s]*>|\[e~\[")
+_PLAIN_CHAT = [
+    {"role": "user", "content": "zqquestion"},
+    {"role": "assistant", "content": "zqreply"},
+    {"role": "user", "content": "zqagain"},
+]
 
 
 class Request:
-    """It can render any part of its conversation, as `fit` needs."""
+    """A conversation with its template and settings. It can render any of the messages."""
 
     def __init__(
         self,
@@ -50,22 +45,26 @@ class Request:
         template: str | os.PathLike[str] | None = None,
         tools: Iterable[object] | None = None,
         documents: Iterable[object] | None = None,
-        ending: Ending = _CLOSED,
+        prompts: bool = False,
+        continued: bool | str = False,
         markers: Iterable[str] | None = None,
         lossy: bool = False,
         *,
         now: datetime | None = None,
         reports_rewrites: bool = False,
     ) -> None:
-        """`reports_rewrites` says that the caller reads `Chat.rewritten`, and acts on it."""
+        """Read the chat and prepare the template.
+
+        `prompts` and `continued` are `encode`'s `add_generation_prompt` and
+        `continue_final_message`. `reports_rewrites` says that the caller acts on `Chat.rewritten`.
+        """
         check_tokenizer(tok)
-        continued = ending.continue_final_message
-        if ending.add_generation_prompt and continued:
+        if prompts and continued:
             raise ArgumentError(
                 "add_generation_prompt starts a new message, and continue_final_message goes on "
                 "with the last one. Ask for one of them."
             )
-        self._prompts, self._is_lossy = bool(ending.add_generation_prompt), lossy
+        self._prompts, self._is_lossy = bool(prompts), lossy
         self._continued = "content" if continued is True else continued
         self._now, self._reports_rewrites = now or datetime.now(), reports_rewrites
 
@@ -94,7 +93,7 @@ class Request:
         self.prober = prober_for(self._template, self._variables)
 
     def render(self, messages: list[Message], indexes: Sequence[int]) -> Rendering:
-        """Render these of the conversation's messages, which come from these of the caller's."""
+        """Render some of the messages. `indexes` are their places in the caller's list."""
         if self._is_lossy and (rendering := self._as_given(messages, indexes)):
             return rendering
         form = self._form_for(messages)
@@ -109,7 +108,7 @@ class Request:
             raise
 
     def _as_given(self, messages: list[Message], indexes: Sequence[int]) -> Rendering | None:
-        """As transformers renders the caller's own messages, or None if it could not."""
+        """Render the caller's own messages as transformers does. Return None if that fails."""
         dialogue, origins = self.dialogue, {message.index: message for message in messages}
         given = Copier().objects("messages", [dialogue.given[i] for i in indexes])
         if None in origins or not all(isinstance(message.get("role"), str) for message in given):
@@ -133,7 +132,7 @@ class Request:
         return rendering
 
     def _form_for(self, messages: list[Message]) -> Form:
-        """Refuse what no form can hold. A chat is spared the probes that it doesn't need."""
+        """Probe for as much of the form as these messages need, and refuse what none can hold."""
         has_tools, is_rich = bool(self.dialogue.tools), self._continued not in (False, "content")
         for message in messages:
             if message.role not in ROLES and not any(
@@ -186,7 +185,7 @@ class Request:
         return rendering
 
     def _kept_thoughts(self, rendering: Rendering) -> list[Source]:
-        """The reasoning that has to come out: that of the reply which is learned or continued."""
+        """List the reasoning that must be written: that of a learned or continued reply."""
         messages, form = rendering.origins, self.prober.form
         start = len(messages) - 1
         if not self._continued and not self._reports_rewrites:  # all that answers the last question
@@ -217,7 +216,7 @@ class Request:
 def _second_tries(
     messages: list[Message], form: Form, prober: Prober
 ) -> Iterator[tuple[list[Message], Form]]:
-    """Other ways to say the same, for a template that holds a text only in some places."""
+    """Yield other ways to say the same, for a template that holds a text only in some places."""
     merged = with_one_system(messages)
     if merged is not messages:
         yield merged, form
@@ -235,3 +234,26 @@ def _set_of(markers: Any) -> frozenset[str] | None:
         if all(isinstance(text, str) for text in texts):
             return frozenset(texts)
     raise ArgumentTypeError(f"markers must be a list of added tokens, not {markers!r}.")
+
+
+def foreign_markers(tok: Tokenizer, template: str | os.PathLike[str] | None = None) -> list[str]:
+    """List the template's markers that are no tokens, if it was written for another vocabulary.
+
+    The sign of that is a reply that ends with such a marker. Some models are trained with markers
+    that are plain text, as Zephyr is with `<|user|>`, but even those end a reply with a token.
+    """
+    request = Request(tok, _PLAIN_CHAT, {}, template=template, lossy=True)
+    try:
+        rendering = request.render(request.dialogue.messages, range(len(_PLAIN_CHAT)))
+    except StoppedError:
+        raise
+    except TemplateError:
+        return []  # it needs more than a plain chat, such as a variable
+    sealed = rendering.sealed
+    text = rendering.renderer.template.markers.unseal(sealed).text
+    foreign = [match for match in _MARKER.finditer(text) if tok.token_to_id(match[0]) is None]
+    reply, question = text.find("zqreply"), text.find("zqagain")
+    token = SEAL.search(sealed, reply, question)
+    if any(reply < match.start() < (token.start() if token else question) for match in foreign):
+        return list(dict.fromkeys(match[0] for match in foreign))
+    return []

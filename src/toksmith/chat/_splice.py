@@ -1,4 +1,4 @@
-"""Putting the last message's text into a rendering by hand, so that the template can't change it.
+"""Put the last message's text into a rendering by hand, so that the template can't change it.
 
 Templates trim a prefill, and many cut the reasoning out of every reply. So the template is given a
 stand-in, whose place the text then takes.
@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from toksmith._engine import Source
 from toksmith.chat import _reasoning
-from toksmith.chat._dialogue import Json, Message, Text
+from toksmith.chat._dialogue import REASONING, Json, Message, Text
 from toksmith.chat._form import INLINE, Form
-from toksmith.chat._messages import REASONING
-from toksmith.chat._rendering import Rendering
+from toksmith.chat._template import Rendering
 from toksmith.errors import ArgumentError, TemplateError
 
 _GOES_ON = "CONTINUE_FINAL_MESSAGE_TAG "
@@ -28,7 +27,10 @@ class Splice(NamedTuple):
 
 
 def for_prefill(last: Message, field: str, form: Form, has_field: bool) -> Splice:
-    """`has_field` is whether the template has a field for reasoning, even if it is switched off."""
+    """Make the splice that leaves a field of the last message open.
+
+    `has_field` is whether the template has a field for reasoning, even if it is switched off.
+    """
     goes_inline = bool(form.think_tags) and (form.reasoning == INLINE or not has_field)
     if field in REASONING:
         if last.text or last.calls:
@@ -58,17 +60,14 @@ def for_prefill(last: Message, field: str, form: Form, has_field: bool) -> Splic
 
 
 def for_reply(last: Message, form: Form, has_field: bool) -> Splice | None:
-    """The splice that keeps a learned reply's reasoning, if the template would cut it."""
+    """Make the splice that keeps a learned reply's reasoning, if the template would cut it."""
     if not (form.think_tags and last.is_learned) or last.calls:
         return None
     if last.reasoning and not has_field:
         return _in_content(last, form.with_inline_reasoning(last).text, False)
-    is_cut = form.cuts_inline_reasoning and not last.reasoning
-    return (
-        _in_content(last, last.text, False)
-        if is_cut and _reasoning.has_reasoning(last.text)
-        else None
-    )
+    if form.cuts_inline_reasoning and not last.reasoning and _reasoning.has_reasoning(last.text):
+        return _in_content(last, last.text, False)
+    return None
 
 
 def _in_content(last: Message, text: str, is_open: bool) -> Splice:
@@ -77,7 +76,7 @@ def _in_content(last: Message, text: str, is_open: bool) -> Splice:
 
 
 def put_in(rendering: Rendering, splice: Splice, sources: list[Source]) -> list[Source]:
-    """Replace the stand-in by the text. Returns those sources that an open message cuts off."""
+    """Replace the stand-in by the text. Return the sources that an open message cuts off."""
     markers = rendering.renderer.template.markers
     before, _, after = _around_tag(rendering.sealed, "text")
     text, old_end = splice.text, len(before) + len(_TAG)
@@ -104,7 +103,7 @@ def put_in(rendering: Rendering, splice: Splice, sources: list[Source]) -> list[
 
 
 def _opener(rendering: Rendering) -> str:
-    """The tag with which the generation prompt opens reasoning, if it does."""
+    """Return the tag with which the generation prompt opens reasoning, or "" if it doesn't."""
     prompt = rendering.renderer.render(rendering.messages[:-1], prompts=True).sealed
     plain = rendering.renderer.template.markers.unseal(prompt).text
     start = _reasoning.last_tags(plain)
@@ -123,7 +122,7 @@ def _around_tag(sealed: str, field: str) -> tuple[str, str, str]:
 
 
 def tagged(message: Json, field: str) -> Json:
-    """A message as transformers marks it, to find where the template ends the text of a field."""
+    """Tag the end of a field's text as transformers does, so that it can be found once rendered."""
     value = message.get(field)
     if isinstance(value, str):
         names = REASONING if field in REASONING else [field]
@@ -137,6 +136,6 @@ def tagged(message: Json, field: str) -> Json:
 
 
 def tagged_end(sealed: str, field: str) -> int:
-    """Where transformers cuts the rendering of a `tagged` message."""
+    """Find where transformers cuts the rendering of a `tagged` message."""
     before, _, after = _around_tag(sealed, repr(field))
     return len(before if after.startswith(" ") else before.rstrip())

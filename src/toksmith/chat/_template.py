@@ -1,23 +1,25 @@
-"""A chat template, made ready for one tokenizer."""
+"""Find a tokenizer's chat template, make it ready, and run it."""
 
 import os
 from collections.abc import Mapping
 from datetime import datetime
 from functools import lru_cache
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from toksmith._core import Tokenizer, inner
 from toksmith._documents import File, read_text
-from toksmith._engine import Markers, StoppedError, Template, looks_like_marker
+from toksmith._engine import Markers, Run, Source, StoppedError, Template, looks_like_marker
+from toksmith.chat._dialogue import ASSISTANTS, SYSTEMS, TOOLS, Json, Message
 from toksmith.chat._ids import Encoder
-from toksmith.chat._messages import ASSISTANTS, SYSTEMS, TOOLS, for_template
+from toksmith.chat._write import for_template
 from toksmith.errors import ArgumentError, ArgumentTypeError, TemplateError
 from toksmith.spec import Config
 
 
 def find_source(tok: Tokenizer, template: str | os.PathLike[str] | None, has_tools: bool) -> str:
-    """`template` is Jinja, a path, the name of one of the tokenizer's, or None for its default."""
+    """Return a template's source, given as Jinja, a path, a name, or None for the default."""
     if isinstance(template, os.PathLike):
         if not (source := "".join(read_text(File(os.fspath(template))))):
             raise TemplateError(
@@ -46,7 +48,10 @@ def find_source(tok: Tokenizer, template: str | os.PathLike[str] | None, has_too
 def prepare(
     tok: Tokenizer, config: Config, source: str, markers: frozenset[str] | None
 ) -> tuple[Template, Encoder]:
-    """`config` is the tokenizer's, which its equality leaves out."""
+    """Compile a template for a tokenizer, and make the encoder of its renderings.
+
+    `config` is the tokenizer's own. It is passed for the cache, since equality leaves it out.
+    """
     tokens = dict(config.named_tokens) | {
         f"{role}_token": tok.id_to_token(token_id)
         for role, token_id in asdict(config.roles).items()
@@ -66,7 +71,7 @@ def prepare(
 
 
 def _all_it_writes(source: str, tokens: Mapping[str, str]) -> str:
-    """A template's strings, and what it puts together from them in a chat with each role."""
+    """Join a template's strings with what it builds from them in a chat with each role."""
     template = Template(source, Markers([]), tokens)
     texts = [*template.strings, *tokens.values()]
     variables = {"add_generation_prompt": True, "tools": None}
@@ -82,3 +87,35 @@ def _all_it_writes(source: str, tokens: Mapping[str, str]) -> str:
         except TemplateError:
             continue  # most templates refuse some of these chats
     return "\0".join(texts)
+
+
+class Renderer(Struct, frozen=True):
+    """A template together with all of its inputs except the messages."""
+
+    template: Template
+    variables: Json
+    size: int
+    now: datetime
+
+    def render(self, messages: list[Json], prompts: bool = False) -> "Rendering":
+        variables = self.variables | {"add_generation_prompt": prompts}
+        sealed, run = self.template.render(messages, variables, self.size, self.now)
+        return Rendering(self, messages, prompts, sealed, run)
+
+
+class Rendering(Struct):
+    """The text that a template wrote for some messages, with what happened where in it."""
+
+    renderer: Renderer
+    messages: list[Json]
+    prompts: bool
+    sealed: str
+    run: Run
+    origins: list[Message] = []
+    """What each of `messages` was written from."""
+    thoughts: list[Source] = []
+    """The reasoning that the template was free to leave out."""
+    spliced_at: int | None = None
+    """Where the last message's text begins, if it was put there after the template had run."""
+    end: int | None = None
+    """Where the text is cut, if the last message is left open."""

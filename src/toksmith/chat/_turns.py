@@ -1,4 +1,4 @@
-"""Where each message lies in a rendered chat, and which part of it the assistant wrote.
+"""Find where each message lies in a rendered chat, and which part of it the assistant wrote.
 
 A message's *turn* is what the template writes while its loop is at that message. A *reply* is an
 assistant's turn less its header, which is what the generation prompt has already written.
@@ -12,11 +12,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from toksmith._engine import SEAL
-from toksmith.chat._dialogue import Json, Message, Text
+from toksmith.chat._dialogue import ASSISTANTS, REASONING, Json, Message, Text
 from toksmith.chat._ids import Span
-from toksmith.chat._messages import ASSISTANTS, REASONING, text_of
 from toksmith.chat._probes import Prober
-from toksmith.chat._rendering import Renderer, Rendering
+from toksmith.chat._template import Renderer, Rendering
 from toksmith.errors import TemplateError
 
 _PROBE = "ZqProbeReplyqZ"
@@ -25,14 +24,14 @@ _OPEN_MARKER = re.compile(r"[\ud800-\udfff<\[][^\s<>\[\]\ud800-\udfff]*\Z")
 
 
 def turns(rendering: Rendering, prober: Prober) -> dict[int, Span]:
-    """The turn of each message that has one, by its index."""
+    """Find the turn of each message that has one, by the message's index."""
     messages, text = rendering.messages, rendering.sealed
     indexes = {id(message): i for i, message in enumerate(messages)}
     found: dict[int, Span] = {}
     ranks: dict[int, tuple[bool, int]] = {}  # several loops may write at one message
     for (start, item), (end, _) in pairwise(rendering.run.turns):
         if (i := indexes.get(id(item))) is not None and (turn := text[start:end].strip()):
-            rank = text_of(messages[i].get("content")).strip() in turn, len(turn)
+            rank = _text_of(messages[i].get("content")).strip() in turn, len(turn)
             if rank >= ranks.get(i, rank):
                 found[i], ranks[i] = (start, end), rank
 
@@ -57,12 +56,21 @@ def turns(rendering: Rendering, prober: Prober) -> dict[int, Span]:
     return found
 
 
+def _text_of(content: object) -> str:
+    """Join the text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, list | tuple):
+        return "".join(map(_text_of, content))
+    if isinstance(content, dict):
+        return _text_of(content.get("text"))
+    return content if isinstance(content, str) else ""
+
+
 def _is_reply(message: Json) -> bool:
     return message["role"] in ASSISTANTS
 
 
 def _ending(rendering: Rendering, prober: Prober) -> str:
-    """What a template writes after the last message, whichever that is, such as an EOS."""
+    """Find what a template writes after the last message, whichever that is, such as an EOS."""
     messages, renderer = rendering.messages, rendering.renderer
     at = next((i for i, message in enumerate(messages) if _is_reply(message)), len(messages))
     question, reply = _plain_turn(prober)
@@ -84,7 +92,7 @@ def _plain_turn(prober: Prober) -> list[Json]:
 
 
 def places(rendering: Rendering, prober: Prober) -> list[tuple[int, Span]]:
-    """Messages' indexes with their spans. Where spans overlap, the later one holds.
+    """Pair messages' indexes with their spans. Where spans overlap, the later one holds.
 
     A message without a turn, as a system message often is, has the span of its content.
     """
@@ -93,14 +101,15 @@ def places(rendering: Rendering, prober: Prober) -> list[tuple[int, Span]]:
     for i, message in enumerate(rendering.messages):
         if i in found:
             before = found[i][0]
-        elif content := text_of(message.get("content")).strip():
+        elif content := _text_of(message.get("content")).strip():
             start = text.find(content, before)
-            spans += [(i, (start, start + len(content)))] * (start >= 0)
+            if start >= 0:
+                spans.append((i, (start, start + len(content))))
     return spans
 
 
 def replies(rendering: Rendering, prober: Prober) -> list[Span]:
-    """What the assistant wrote in the replies to be learned, with the tokens that end them."""
+    """Find what the assistant wrote in the replies to be learned, with the tokens that end them."""
     messages, origins = rendering.messages, rendering.origins
     indexes = [i for i, origin in enumerate(origins) if origin.is_learned]
     edges = rendering.run.generation
@@ -124,14 +133,14 @@ def replies(rendering: Rendering, prober: Prober) -> list[Span]:
         after = bisect_right(results, start)
         own_end = min([end, *results[after : after + 1]])
         own = _reply(rendering, messages[i], frame, prompt, (start, own_end, end))
-        if text_of(messages[i].get("content")).strip() and all(a >= b for a, b in own):
+        if _text_of(messages[i].get("content")).strip() and all(a >= b for a, b in own):
             raise _not_found(f"the turn of {origins[i].place} doesn't hold its reply")
         spans += own
     return spans
 
 
 def _within_tags(rendering: Rendering, prober: Prober, marked: list[Span]) -> list[Span]:
-    """The template's own marks, less the generation prompt, and what follows the end of a turn."""
+    """Trim the spans in `{% generation %}` tags of the generation prompt and of final spaces."""
     text, origins, prompts = rendering.sealed, rendering.origins, _Prompts(rendering, prober)
     found = sorted((span, i) for i, span in turns(rendering, prober).items())
     spans = []
@@ -157,7 +166,7 @@ class _Prompts:
         self._after: dict[str, str] = {}
 
     def before(self, index: int, start: int) -> str:
-        """What the model would have been given of the turn that begins at `start`."""
+        """Return what the model would have been given of the turn that begins at `start`."""
         role = self._rendering.origins[index - 1].role if index else ""
         if role not in self._after:
             self._after[role] = self._find(self._rendering.messages[:index], start)
@@ -180,7 +189,7 @@ class _Prompts:
 
 
 def _header(turn: str, prompt: str) -> int:
-    """How much of a turn the prompt has written. Two different markers have nothing in common."""
+    """Measure how much of a turn the prompt has written. A marker counts whole or not at all."""
     size = _shared(turn, prompt)
     if size < len(prompt) and (marker := _OPEN_MARKER.search(turn, max(0, size - 64), size)):
         return marker.start()
@@ -193,11 +202,11 @@ class _Frame(NamedTuple):
     header: str
     footer: str
     has_end: bool
-    """If not, the model is stopped by the marker that opens the next turn."""
+    """Whether a reply has an end of its own. If not, the next turn's marker stops the model."""
 
 
 def _frame(rendering: Rendering, prober: Prober) -> _Frame:
-    """Most templates show it in any chat. Some need this one's opening, or its variables."""
+    """Find what the template puts around a reply. Some need this chat's opening or variables."""
     with suppress(TemplateError):
         return _usual_frame(prober)
     first = next(i for i, origin in enumerate(rendering.origins) if origin.role == "assistant")
@@ -229,9 +238,13 @@ def _frame_after(opening: list[Json], renderer: Renderer, prober: Prober) -> _Fr
 def _reply(
     rendering: Rendering, message: Json, frame: _Frame, prompt: str, edges: tuple[int, int, int]
 ) -> list[Span]:
-    """From `own_end` on, the turn holds tools' results, and perhaps the content after them."""
+    """Find the spans that the assistant wrote in one turn.
+
+    `edges` are the turn's start, the place where tools' results begin in it, and its end. The
+    reply's content may come after those results.
+    """
     start, own_end, end = edges
-    text, content = rendering.sealed, text_of(message.get("content")).strip()
+    text, content = rendering.sealed, _text_of(message.get("content")).strip()
     turn = text[start:end]
     at = turn.removesuffix(frame.footer).rfind(content) if content else -1
     first = start + _header(turn, prompt)
@@ -254,13 +267,13 @@ def _reply(
 
 
 def _shared(text: str, other: str) -> int:
-    """The length of the start that two texts have in common."""
+    """Measure the start that two texts have in common."""
     differing = (i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
     return next(differing, min(len(text), len(other)))
 
 
 def _through_marker(text: str, end: int, place: int) -> int:
-    """A span that reaches into a marker takes its token."""
+    """Return `end`, or reach into the marker at `place` if there is one, to take its token."""
     return place + 1 if SEAL.match(text, place) else end
 
 

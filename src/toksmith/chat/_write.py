@@ -1,19 +1,20 @@
-"""Writing a conversation out as the data that a template reads, with every text traced."""
+"""Write a conversation out as the data that a template reads, with every text traced."""
 
 from collections.abc import Callable
 from typing import Any
 
-from toksmith._engine import Source, Template, traced
+from toksmith._engine import RUN, Markers, Own, Source, Template, traced
 from toksmith.chat import _reasoning
-from toksmith.chat._dialogue import Call, Json, Message, Text
+from toksmith.chat._dialogue import ASSISTANTS, REASONING, SYSTEMS, TOOLS, Call, Json, Message, Text
 from toksmith.chat._form import AS_PART, INLINE, Form
-from toksmith.chat._messages import OWN_ROLES, REASONING, Result
 from toksmith.chat._plain import as_json
 from toksmith.errors import ArgumentError, TemplateError
 
 _NO_PARAMETERS = {"type": "object", "properties": {}}
 _SCHEMAS = {"parameters", "items", "anyOf", "oneOf", "allOf", "prefixItems", "additionalProperties"}
 _DEFINITIONS = {"$defs", "definitions"}
+# A template may build a marker from these roles. Any other role is text.
+OWN_ROLES = {role: Own(role) for role in ("user", *ASSISTANTS, *SYSTEMS, *TOOLS)}
 
 
 class Writer:
@@ -144,7 +145,7 @@ class Writer:
         return {"id": call_id, **written} if call_id else written
 
     def variables(self, tools: list[Json], documents: list[Json]) -> Json:
-        """`tools` and `documents`, or whatever else the template calls them."""
+        """Write the variables `tools` and `documents`, or whatever the template calls them."""
         form = self._form
         variables: Json = {"tools": None if form.no_tools is None else [], "documents": None}
         if documents:
@@ -172,9 +173,10 @@ class Writer:
         return function if self._form.tools == "flat" else tool | {"function": function}
 
     def _schema(self, schema: Any, tool: str, outer: object = None) -> Any:
-        """Names, descriptions and choices have to come out. Templates spell types their own way.
+        """Copy a schema, tracing its names, descriptions and choices, which must be written.
 
-        A description needn't if it repeats the `outer` one, as those from pydantic's models do.
+        Types are not traced, since templates spell them their own way. Nor is a description that
+        repeats the `outer` one, as those from pydantic's models do.
         """
         if type(schema) is not dict:
             return [self._schema(item, tool) for item in schema] if type(schema) is list else schema
@@ -199,14 +201,14 @@ class Writer:
         return written
 
     def _document(self, index: int, document: Json) -> Json:
-        """Its text has to come out. Templates choose among the fields that describe it."""
+        """Copy a document, tracing only its text. Templates choose among the other fields."""
         texts = [key for key, value in document.items() if isinstance(value, str)]
         key = "text" if "text" in texts else max(texts, key=lambda k: len(document[k]), default="")
         said = {key: document[key]} if texts else document
         return {**document, **self._values(said, None, f"documents[{index}]")}
 
     def _values(self, value: Any, owner: Message | None, what: str, with_keys: bool = False) -> Any:
-        """A copy with its strings and numbers traced. True, false and null go with their keys."""
+        """Copy a value, tracing its strings and numbers. True, false and null are not traced."""
         kind = type(value)
         if kind is str:
             return self._traced(value, owner, what)
@@ -229,3 +231,39 @@ class Writer:
             return text
         self.sources.append(source := Source(said, owner, what))
         return traced(text, source)
+
+
+class Result(dict[str, Any]):
+    """A message with a tool's result, which some templates write inside the assistant's turn."""
+
+    def __getitem__(self, key: str) -> Any:
+        if key == ("content" if super().get("role") in TOOLS else "tool_responses"):
+            run = RUN.get(None)
+            if run:
+                run.results.append((run.written, self))
+        return super().__getitem__(key)
+
+    def get(self, key: str, default: Any = None, /) -> Any:
+        return self[key] if key in self else default  # noqa: SIM401 - this is `get`
+
+
+def for_template(message: Json, markers: Markers) -> Json:
+    """Copy a message as transformers hands it to a template, without the keys that hold None."""
+    role = message["role"]
+    message = {key: value for key, value in message.items() if value is not None}
+    message["role"] = OWN_ROLES.get(role, role)
+    if role in ASSISTANTS:
+        for key in message.keys() & {"content", *REASONING}:
+            message[key] = _reply(message[key], markers)
+    if names := [key for key in REASONING if key in message]:
+        reasoning = message[names[0]]
+        message = {"thinking": reasoning, **message, "reasoning_content": reasoning}
+    return Result(message) if role in TOOLS or "tool_responses" in message else message
+
+
+def _reply(content: Any, markers: Markers) -> Any:
+    if isinstance(content, list):
+        return [_reply(part, markers) for part in content]
+    if isinstance(content, dict) and "text" in content:
+        return content | {"text": _reply(content["text"], markers)}
+    return markers.seal_reply(content) if isinstance(content, str) else content

@@ -1,1 +1,1 @@
-"""Runs chat templates in a sandbox: for chats, and to learn which tokens mark a turn."""
+"""Run chat templates in a sandbox, both for chats and to learn which tokens mark a turn."""

@@ -1,4 +1,4 @@
-"""What a template may take. It comes with a model, so it is anyone's code.
+"""Limit the time and memory that a template takes, since it may be anyone's code.
 
 Every value that a template makes is weighed, so none is above the limit. An operation that could
 go far past it in one step is first judged by a bound on its result, and one that could run long,
@@ -24,7 +24,7 @@ _GRACE = 0.25  # in seconds
 
 
 class SourceLimits(Extension):
-    """Jinja compiles in time that grows with a template's names times its blocks."""
+    """Refuses a huge template, since Jinja's time to compile grows with names times blocks."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         if len(source) > _LONGEST_SOURCE:
@@ -55,7 +55,11 @@ class StoppedError(TemplateError):
 
 
 class Budget:
-    """It grows with the input, and with the square of the messages: templates look back at all."""
+    """The time and memory that one rendering may take.
+
+    It grows with the input, and with the square of the messages, as templates look back at them
+    all.
+    """
 
     def __init__(self, size: int, messages: int) -> None:
         self.largest = (1 << 22) + 16 * size
@@ -84,7 +88,7 @@ class Budget:
         self.step()
 
     def weigh(self, value: object) -> int:
-        """About the length of `value` in print, where a part that is shared counts each time."""
+        """Estimate the length of `value` in print. A part that is shared counts each time."""
         size, pending = 0, [value]
         while pending:
             item = pending.pop()
@@ -126,7 +130,7 @@ def _stopped(reason: str) -> StoppedError:
 
 
 def _widest(budget: Budget, arguments: list[Any]) -> int:
-    """A width can be a number, or the text to fill it with."""
+    """Return the largest width among the arguments. Each is a number, or a text to fill with."""
     return max((abs(a) if isinstance(a, int) else budget.weigh(a) for a in arguments), default=0)
 
 
@@ -156,7 +160,7 @@ def _indented(budget: Budget, subject: Any, arguments: list[Any]) -> int:
 
 
 def _crossed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
-    """Each character of the subject with each of the arguments'."""
+    """Bound an operation that pairs each character of the subject with each of the arguments'."""
     return budget.weigh(subject) * sum(len(a) for a in arguments if isinstance(a, str))
 
 
@@ -170,7 +174,7 @@ def _joined(budget: Budget, separator: Any, arguments: list[Any]) -> int:
 
 
 def _listed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
-    """A string may fall into a value for each of its characters."""
+    """Bound an operation that may make a value of each character of a string."""
     return 4 * len(subject) if isinstance(subject, str) else 0
 
 
@@ -187,12 +191,12 @@ def _formatted(budget: Budget, subject: Any, arguments: list[Any]) -> int:
 
 
 def _summed(budget: Budget, subject: Any, arguments: list[Any]) -> int:
-    """Lists are summed by copying all that came before."""
+    """Bound the work of summing lists, which copies all that came before at each step."""
     return len(subject) * budget.weigh(subject) // _ITEM
 
 
 def _squared(budget: Budget, subject: Any, arguments: list[Any]) -> int:
-    """At worst, all that is left of the text is copied at each step."""
+    """Bound an operation that may copy all the rest of the text at each step."""
     return budget.weigh(subject) ** 2 // 64
 
 

@@ -1,8 +1,9 @@
-"""Telling the markers that a template wrote from the same spellings in anyone else's text.
+"""Tell the markers that a template wrote from the same spellings in anyone else's text.
 
 A marker in the template's own strings is *sealed*: a lone surrogate stands in for its first
 character. The seal keeps the string's length, and goes wherever the template takes the string.
 Inputs are cleared of lone surrogates, so no message can hold a seal, however it is cut or joined.
+So a sealed marker in the output is the template's own, whatever the template does.
 """
 
 import re
@@ -60,14 +61,14 @@ class Markers:
         self._in_reply = _one_of(filter(_IN_REPLY.fullmatch, spellings))
 
     def seal(self, text: str) -> Own:
-        """The short texts are remembered, since a template makes the same ones at every turn."""
+        """Seal every marker in a text. Short texts are cached, since they recur at every turn."""
         return self._seal_short(text) if len(text) <= _SHORT_TEXT else self._seal(text)
 
     def _seal(self, text: str) -> Own:
         return Own(self._replace(self._seal_match, text))
 
     def seal_reply(self, text: str) -> str:
-        """An assistant's text, with the markers sealed that are its own to write."""
+        """Seal those markers in an assistant's text that a model may write in a reply."""
         return self._in_reply.sub(self._seal_match, text)
 
     def seal_like(self, text: str, outline: str) -> str:
@@ -81,7 +82,7 @@ class Markers:
         return self._replace(seal, text) if len(text) == len(outline) else text
 
     def _replace(self, change: Callable[[re.Match[str]], str], text: str) -> str:
-        """`self._any.sub`, which may try every marker at every place, and can't be stopped."""
+        """Do as `self._any.sub` does, but under a budget, since that call can't be stopped."""
         if len(text) <= _SHORT_TEXT:
             return self._any.sub(change, text)
         budget, end = Budget(len(text), 0), 0
@@ -113,17 +114,17 @@ class Markers:
         return "".join([*runs, self.seal(own)] if own else runs)
 
     def unseal_tags(self, sealed: str) -> str:
-        """For a string that is about to be escaped as HTML, which spoils its "<"."""
+        """Unseal each "<" in a string that is about to be escaped as HTML."""
         tags = {ord(seal): first for seal, (first, _) in self._shapes.items() if first == "<"}
         return sealed.translate(tags)
 
     def unseal(self, sealed: str) -> Unsealed:
-        pieces = _AROUND_SEALS.split(sealed)
-        sizes, start = {}, len(pieces[0])
-        for i in range(1, len(pieces), 2):
-            pieces[i], sizes[start] = self._shapes.get(pieces[i], ("\ufffd", 0))
-            start += 1 + len(pieces[i + 1])
-        text = str.__str__("".join(pieces))
+        parts = _AROUND_SEALS.split(sealed)
+        sizes, start = {}, len(parts[0])
+        for i in range(1, len(parts), 2):
+            parts[i], sizes[start] = self._shapes.get(parts[i], ("\ufffd", 0))
+            start += 1 + len(parts[i + 1])
+        text = str.__str__("".join(parts))
         markers, end = {}, 0
         for start, size in sizes.items():
             if start >= end and (marker := text[start : start + size]) in self._sealed:
@@ -132,14 +133,14 @@ class Markers:
 
 
 def without_seals(text: str) -> str:
-    """A plain `str`, with U+FFFD for each lone surrogate, as `encode` reads it."""
+    """Copy a text as a plain `str`, with U+FFFD for each lone surrogate, as `encode` reads it."""
     if text.isascii() or not SEAL.search(text):
         return str.__str__(text)
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def looks_like_marker(token: str) -> bool:
-    """Vocabularies also add words and runs of spaces or signs, which a template uses as text."""
+    """Whether an added token could be a marker, and is not a word or a run of spaces or signs."""
     word = token.replace("▁", " ").strip()
     is_plain = all_in(re.sub(r"[\s_]", "", word), "L", "N")
     return not is_plain and (word[0] == "<" or any(all_in(c, "L") for c in word))

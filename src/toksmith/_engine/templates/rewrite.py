@@ -25,7 +25,7 @@ def _note(name: str, value: nodes.Expr, lineno: int) -> nodes.Node:
 
 
 class Generation(Extension):
-    """`{% generation %}`, with which a template marks the assistant's text itself."""
+    """Adds the tag `{% generation %}`, with which a template marks the assistant's text itself."""
 
     tags: ClassVar[set[str]] = {"generation"}  # type: ignore[misc]
 
@@ -77,7 +77,7 @@ class Rewriter(NodeTransformer):
         return self._string(node.data, node.lineno)
 
     def visit_Add(self, node: nodes.Expr) -> nodes.Expr:
-        """A whole sum is one call, so that neighbours meet whatever stands before them."""
+        """Make a whole sum one call, so that neighbours meet whatever stands before them."""
         terms = []
         while isinstance(node, nodes.Add):
             terms.append(node.right)
@@ -98,7 +98,7 @@ class Rewriter(NodeTransformer):
         return _hook("made", node) if isinstance(node.arg, nodes.Slice) else node
 
     def visit_Operand(self, node: nodes.Operand) -> nodes.Operand:
-        """A comparison is a step, unless it is the usual one of equality with a constant."""
+        """Count a comparison as a step, unless it tests for equality with a constant."""
         is_quick = isinstance(node.expr, nodes.Const) and node.op in ("eq", "ne")
         self.generic_visit(node)
         node.expr = node.expr if is_quick else _hook("step", node.expr)
@@ -113,7 +113,7 @@ class Rewriter(NodeTransformer):
         return self.generic_visit(node)
 
     def visit_For(self, node: nodes.For) -> list[nodes.Node]:
-        """Each round is a step. An outermost loop also tells where each of its items begins."""
+        """Count each round as a step. In an outermost loop, also note where each item begins."""
         self._loops += 1
         self.generic_visit(node)
         self._loops -= 1

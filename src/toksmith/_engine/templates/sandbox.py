@@ -1,4 +1,4 @@
-"""Jinja as transformers sets it up for chats, with a budget, and with care for whose text is whose.
+"""Set Jinja up as transformers does, but with a budget, and keeping track of whose text is whose.
 
 An operation on the template's own strings gives an own string, and any other gives a plain one.
 One that puts own and plain strings together seals the markers that the own ones make by themselves.
@@ -82,7 +82,7 @@ def _is_own(value: object) -> bool:
 
 
 def _blanked(value: Any) -> Any:
-    """With nothing left of others' text but its length."""
+    """Copy a value with NULs in place of all text that is not the template's own."""
     if isinstance(value, Own | int | float):
         return value
     if isinstance(value, dict):
@@ -140,7 +140,7 @@ def _sealed_result(
 
 
 def _unsealed(value: Any) -> Any:
-    """For what prints a value with escapes, which would spell a seal out."""
+    """Copy a value without its seals, for an operation that would print them as escapes."""
     if isinstance(value, dict):
         return {_unsealed(key): _unsealed(item) for key, item in value.items()}
     if type(value) in (list, tuple):
@@ -209,7 +209,7 @@ _HOOKS: dict[str, Callable[..., Any]] = {
 
 
 def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """A filter under the budget. Some take Jinja's context before their subject."""
+    """Put a filter under the budget. Some filters take Jinja's context before their subject."""
     first = int(hasattr(function, "jinja_pass_arg"))
 
     @wraps(function)
@@ -261,7 +261,7 @@ def _format_now(pattern: str) -> str:
 
 
 class _Dict:
-    """`dict`, without the class and its methods that change a dictionary."""
+    """Stands in for `dict`, whose class would expose the methods that change a dictionary."""
 
     fromkeys = dict.fromkeys
 
@@ -270,7 +270,7 @@ class _Dict:
 
 
 class _Namespace(jinja2.utils.Namespace):
-    """Python and Jinja look for hooks among the names with an underscore."""
+    """A namespace that refuses names with an underscore, where Python and Jinja look for hooks."""
 
     def __init__(self, /, *arguments: Any, **keywords: Any) -> None:
         super().__init__()
@@ -317,7 +317,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return _apply(operator, self.binop_table[operator], left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        """Jinja is slow to reach `message.role`, and to judge `loop.last` or `ns.found` safe."""
+        """Get an attribute, with shortcuts for `message.role`, `loop.last` and `ns.found`."""
         if (
             issubclass(type(obj), dict)
             and attribute not in _DICT_ATTRIBUTES
@@ -333,7 +333,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return super().getattr(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
-        """What a namespace or the like holds is weighed as a filter takes it out."""
+        """Get an item, and weigh it if it comes out of a namespace or the like."""
         if type(obj) is dict and type(argument) is Own and argument in obj:
             return obj[argument]
         value = super().getitem(obj, argument)

@@ -48,7 +48,7 @@ class Template:
     def render(
         self, messages: list[dict[str, Any]], variables: Mapping[str, Any], size: int, now: datetime
     ) -> tuple[str, Run]:
-        """The sealed text, and what happened where in it. `size` is that of the inputs."""
+        """Return the sealed text and what happened where in it. `size` is that of the inputs."""
         run = Run(self.markers, Budget(size, len(messages)), now)
         parts = []
         outer = RUN.set(run)

@@ -1,4 +1,4 @@
-"""Following the caller's texts through a template, to learn which of them it writes.
+"""Follow the caller's texts through a template, to learn which of them it writes.
 
 A search of the output can't tell that, since "ok" may be there for another reason. So each text
 carries its `Source`, and the sandbox passes that on to every string that still holds the text
@@ -64,7 +64,7 @@ TRACED = frozenset([Traced, *_TRACED_KINDS.values()])
 
 
 def traced(value: _Value, trail: Trail) -> _Value:
-    """A copy of a string or a number that holds these sources."""
+    """Copy a string or a number, so that the copy holds these sources."""
     copy: Any = _TRACED_KINDS.get(type(value), Traced)(value)
     copy._trail = trail
     return copy  # type: ignore[no-any-return]
@@ -75,7 +75,7 @@ def trail_of(value: Any) -> Trail:
 
 
 def traced_in(values: Iterable[Any]) -> list[Any]:
-    """Those of the values, and of all that they contain, that are traced."""
+    """List the traced values among these, and among all that they contain."""
     found, pending = [], list(values)
     for value in pending:
         if (kind := type(value)) is str:
@@ -106,14 +106,15 @@ def sources_in(trails: Iterable[Trail]) -> set[Source]:
 
 
 def holding(text: str, trails: list[Trail]) -> str:
-    """The result of an operation that keeps all of its operands, such as `+` or `tojson`."""
+    """Trace the result of an operation that keeps all of its operands, such as `+` or `tojson`."""
     return traced(text, trails[0] if len(trails) == 1 else tuple(trails)) if trails else text
 
 
 def found_in(result: Any, operands: list[Any]) -> Any:
-    """The result of an operation that may lose text: a string, or a list such as `split` gives.
+    """Trace the result of an operation that may lose text, by searching it for each source.
 
-    A search that would take long is not made. The trail then ends, which is always safe.
+    The result is a string, or a list such as `split` gives. A search that would take long is not
+    made. The trail then ends, which is always safe.
     """
     texts = result if type(result) is list else [result]
     sources = sources_in(map(trail_of, operands))

@@ -35,7 +35,7 @@ _CALL_ID = "call12345"  # Mistral's templates demand nine characters
 def markers(
     source: str, variables: Mapping[str, str], tokens: Collection[str], special: Collection[str]
 ) -> set[str]:
-    """Those of `tokens` that open or close a turn. A template that can't run has no turns."""
+    """Return those of `tokens` that open or close a turn. A template that can't run has none."""
     try:
         watcher = _Watcher(Template(source, Markers([]), variables), tokens)
         return _watch(watcher, special)
@@ -49,15 +49,15 @@ class _Watcher:
         self.tokens = tokens
 
     def written(self, *chat: _Message) -> list[str]:
-        """The tokens and the messages' texts in a chat, in order, with "" for any prose."""
+        """List the tokens and the messages' texts in a chat, in order, with "" for any prose."""
         text = _START + self._render(list(chat)) + _END
         present = [token for token in self.tokens if token in text and looks_like_marker(token)]
         longest_first = sorted([*present, *_TEXTS], key=len, reverse=True)
         parts = re.split(f"({'|'.join(map(re.escape, longest_first))})", text)
-        return [part * (i % 2) for i, part in enumerate(parts) if i % 2 or _PROSE.search(part)]
+        return [p if i % 2 else "" for i, p in enumerate(parts) if i % 2 or _PROSE.search(p)]
 
     def _render(self, chat: list[_Message]) -> str:
-        """Most templates refuse some chats, and some need a list of tools or of parts."""
+        """Render a chat in the first form that the template takes, or return "" if none."""
         in_parts = [
             message | {"content": [{"type": "text", "text": message["content"]}]}
             for message in chat
@@ -112,7 +112,7 @@ def _watch(watcher: _Watcher, special: Collection[str]) -> set[str]:
 
 
 def _calls(watcher: _Watcher) -> list[tuple[_Message, list[str]]]:
-    """A reply that calls a tool, in a form that the template takes, with what it writes for it."""
+    """Pair a reply that calls a tool with what the template writes for it, if it takes one."""
     for content, arguments in (("", {"x": _ANSWER}), (None, f'{{"x": "{_ANSWER}"}}')):
         function = {"name": "f", "arguments": arguments}
         call = {"id": _CALL_ID, "type": "function", "function": function}
@@ -125,7 +125,7 @@ def _calls(watcher: _Watcher) -> list[tuple[_Message, list[str]]]:
 def _reasoning_brackets(
     watcher: _Watcher, before_reply: list[str], after_reply: list[str]
 ) -> set[str]:
-    """The tokens next to a reply's reasoning, and pairs of tags that only come before answers."""
+    """Find the tokens next to a reply's reasoning, and pairs of tags that only precede answers."""
     thinking = _ANSWERING | dict.fromkeys(["reasoning_content", "thinking", "reasoning"], _THOUGHT)
     written = watcher.written(_ASKING, thinking)
     brackets = {*_before(written, _THOUGHT)[:1], *_after(written, _THOUGHT)[:1]}
@@ -139,18 +139,18 @@ def _reasoning_brackets(
 
 
 def _after(written: list[str], text: str) -> list[str]:
-    """The tokens that follow a message's text, up to prose or the next message's."""
+    """List the tokens that follow a message's text, up to prose or the next message's text."""
     rest = written[written.index(text) + 1 :] if text in written else []
     return list(takewhile(lambda part: part and part not in _TEXTS, rest))
 
 
 def _before(written: list[str], text: str) -> list[str]:
-    """The same on the other side, the nearest first."""
+    """List the tokens that come before a message's text, the nearest first."""
     return _after(written[::-1], text)
 
 
 def _between(written: list[str], first: str, last: str) -> list[str]:
-    """All the tokens from one text to another."""
+    """List all the tokens from one text to another."""
     if first not in written or last not in written:
         return []
     parts = written[written.index(first) : written.index(last)]

@@ -1,4 +1,4 @@
-"""`toksmith chat`"""
+"""`toksmith chat` shows a chat's tokens as the model gets them."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ def _encode(
 
 
 def _roles(dialogue: Dialogue, dropped: list[int]) -> list[tuple[int, str]]:
-    """The index and the role of each message that is kept. Several items may make one reply."""
+    """List the index and role of each kept message. Several items may make one reply."""
     roles = {message.index: message.role for message in dialogue.messages}
     kept = sorted(set(range(len(dialogue.given))) - set(dropped))
     return [(index, roles.get(index, "assistant")) for index in kept]
@@ -141,7 +141,9 @@ def _draw(
     from toksmith.cli._render.token_rows import labels, print_tokens
 
     marks = zip(encoded.ids, encoded.control_mask, mask or [0] * len(encoded), strict=True)
-    captions = [(f"[{id}]" if control else str(id)) + "*" * own for id, control, own in marks]
+    captions = [
+        (f"[{id}]" if control else str(id)) + ("*" if own else "") for id, control, own in marks
+    ]
     drawn, start = labels(tok, encoded.ids), 0
     for owner, run in groupby(encoded.message_indexes):
         end = start + len(list(run))
@@ -150,6 +152,8 @@ def _draw(
         print_tokens(drawn, encoded.ids[start:end], captions[start:end])
         start = end
     totals = [counted(len(encoded), "token"), f"{sum(encoded.control_mask):,} [control]"]
-    totals += [f"{sum(mask or []):,} assistant*"] * (mask is not None)
-    totals += [f"{counted(len(dropped), 'message')} dropped"] * bool(dropped)
+    if mask is not None:
+        totals.append(f"{sum(mask):,} assistant*")
+    if dropped:
+        totals.append(f"{counted(len(dropped), 'message')} dropped")
     print_line(", ".join(totals))

@@ -1,4 +1,4 @@
-"""Telling a file of chats from one of texts, for the commands that take either."""
+"""Tell a file of chats from one of texts, and read its chats."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 _PREVIEWS = (1 << 16, 32 << 20)
-"""In bytes: how much is looked at for the first record, and how much if it is longer."""
+"""How many bytes are searched for the first record: at first, and then if it is longer."""
 _LISTS = ("messages", "conversations")
-"""A table may hold one as a list for each key, which looks like one message."""
+"""Fields of messages. A table may hold one as a list for each key, which looks like one message."""
 _SURE_FIELDS = {*_LISTS, "instruction", "instructions", "completion", "model", "custom_id"}
 
 
@@ -74,7 +74,7 @@ def each_chat(
 def _chats(
     file: File, field: str | None, encoding: str, progress: Progress | None
 ) -> Iterator[Record]:
-    """Messages that are records of their own make one chat."""
+    """Yield a record for each chat. Messages that are records of their own make one chat."""
     format = "json" if file.format(field) == "text" else file.format(field)
     split = Split.whole(file._replace(found_format=format, doubt=None))
     loose: list[Record] = []
@@ -91,7 +91,7 @@ def _chats(
 
 
 def _first_record(file: File, field: str | None, encoding: str) -> object:
-    """Nothing is taken from a pipe that the file's preview doesn't keep."""
+    """Peek at a file's first record, taking nothing from a pipe that its preview doesn't keep."""
     if file.format(field) not in ("text", "json", "jsonl") or file.wrapper:
         if file.size is None:
             return None
