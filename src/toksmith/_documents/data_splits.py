@@ -7,7 +7,6 @@ import glob
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable
-from functools import partial
 from os.path import commonprefix
 from posixpath import commonpath, dirname
 from typing import TypeAlias
@@ -38,7 +37,10 @@ def splits_by_name(names: Iterable[str], *, in_folders: bool = True) -> Splits:
     """Group files by the split in their folders' names or else their own, if any has one."""
     names = list(names)
     ways: list[_Way] = [_stated, _in_folder_name, _in_file_name] if in_folders else [_in_file_name]
-    any_way: _Way = partial(_first_of, ways)
+
+    def any_way(name: str) -> str:
+        return next(filter(None, (way(name) for way in ways)), "")
+
     if not any(map(any_way, names)):
         return {}
     has_train_shards = "train" in map(_of_shard, names)  # then other shards name splits too
@@ -52,10 +54,6 @@ def splits_by_name(names: Iterable[str], *, in_folders: bool = True) -> Splits:
     if "" in splits and any(map(_is_only_a_split, held_out)):  # as test.csv is, beside data.csv
         return {split or "the rest": splits[split] for split in splits}
     return {split: splits[split] for split in splits if split}
-
-
-def _first_of(ways: list[_Way], name: str) -> str:
-    return next(filter(None, (way(name) for way in ways)), "")
 
 
 def _stated(name: str) -> str:
@@ -122,15 +120,11 @@ def _paths_of(names: Collection[str], everything: Collection[str]) -> list[str]:
 
 
 def _pattern_of(names: Collection[str]) -> str:
-    start = _shared_start(list(names))
+    start = commonprefix(list(names))  # noqa: RUF071 - by character is what a pattern needs
     if len(set(names)) == 1:
         return glob.escape(start)
-    end = _shared_start([name[len(start) :][::-1] for name in names])[::-1]
+    end = commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
     return f"{glob.escape(start.rstrip('0123456789'))}*{glob.escape(end)}"
-
-
-def _shared_start(names: list[str]) -> str:
-    return commonprefix(names)  # noqa: RUF071 - by character is what a pattern needs
 
 
 def _shown(folder: str, paths: list[str]) -> str:

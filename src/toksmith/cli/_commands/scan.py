@@ -6,11 +6,12 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 import toksmith
+from toksmith import audit
 from toksmith._documents import Document, File, Progress, identified, read_documents
 from toksmith._support import counted, visible
 from toksmith.cli import _options as options
@@ -19,9 +20,6 @@ from toksmith.cli._reading.paths import input_files, refuse_output_among
 from toksmith.cli._reading.token_lists import read_glitches
 from toksmith.cli._render.output import exit_as_failed, print_csv, print_line
 from toksmith.cli._render.progress import progress_bar
-
-if TYPE_CHECKING:
-    from toksmith.audit import Alarm
 
 _LONGEST_SHOWN = 200
 
@@ -33,7 +31,7 @@ class _Placed(NamedTuple):
     """None for --text."""
     document: int | None
     """Its number from 0, in a file of records."""
-    alarm: Alarm
+    alarm: audit.Alarm
 
 
 @click.command()
@@ -82,8 +80,6 @@ def scan(
       toksmith scan -t gpt-4o prompts.jsonl
       toksmith scan -t gpt2 --glitches glitches.json --json posts/
     """
-    from toksmith.audit import Scanner
-
     if as_csv and as_json:
         raise click.UsageError("Give either --csv or --json.")
     if text is not None and paths:
@@ -91,7 +87,7 @@ def scan(
     files = input_files(paths) if text is None else []
     refuse_output_among(files)
     tok = None if source is None else toksmith.load(source, **loading)
-    scanner = Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)
+    scanner = audit.Scanner(tok, [] if glitches is None else read_glitches(glitches), ignore)
     total = 0
 
     def placed(progress: Progress | None) -> Iterator[_Placed]:
@@ -139,7 +135,7 @@ def _print_json(alarms: Iterable[_Placed]) -> None:
 
 def _print_csv(alarms: Iterable[_Placed]) -> None:
     rows = ((path, document, *alarm) for path, document, alarm in alarms)
-    print_csv(["path", "document", *toksmith.audit.Alarm._fields], rows)
+    print_csv(["path", "document", *audit.Alarm._fields], rows)
 
 
 def _print_lines(alarms: Iterable[_Placed]) -> None:
@@ -150,7 +146,7 @@ def _print_lines(alarms: Iterable[_Placed]) -> None:
         print_line(f"    {_effect(alarm)}")
 
 
-def _effect(alarm: Alarm) -> str:
+def _effect(alarm: audit.Alarm) -> str:
     word = _quoted(alarm.word)
     if alarm.ids is None or alarm.plain_ids is None:
         return f"{word} reads as {_quoted(alarm.plain)}"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import click
 
+from toksmith import audit
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
 from toksmith.cli._render.output import print_json, print_line
@@ -36,8 +37,6 @@ def serve(names: Sequence[str], sources: Sequence[str], port: int, as_json: bool
       toksmith serve -t gpt2 -t gpt-4o -t t5-small
       toksmith serve --port 8000 gpt2 my-model/
     """
-    from toksmith.audit import named_tokenizers
-
     if not (sources := [*sources, *names]):
         raise click.UsageError("Name the tokenizers to serve, such as -t gpt2 -t gpt-4o.")
     try:
@@ -46,7 +45,7 @@ def serve(names: Sequence[str], sources: Sequence[str], port: int, as_json: bool
         from toksmith.web import create_app
     except ImportError:
         raise MissingExtraError("serve needs the extra: pip install 'toksmith[web]'") from None
-    app = create_app(named_tokenizers(sources))
+    app = create_app(audit.named_tokenizers(sources))
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
