@@ -21,8 +21,8 @@ from toksmith.corpus._build.options import (
     choose_shard_size,
     held_out_share,
 )
-from toksmith.corpus._build.plan import Plan, Task, make_plan, make_tasks, printable
-from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
+from toksmith.corpus._build.plan import Plan, Task, is_same_run, make_plan, make_tasks, printable
+from toksmith.corpus._build.run import Execution, claimed, find_inputs, run_tasks
 from toksmith.corpus._build.skipped import gather_skipped
 from toksmith.corpus._build.task import write_shards
 from toksmith.corpus._layouts import LAYOUTS
@@ -31,8 +31,6 @@ from toksmith.corpus._storage.manifest import (
     NAME,
     Manifest,
     Options,
-    Shard,
-    Skipped,
     TokenizerRecord,
     combine_lengths,
     to_bytes,
@@ -171,7 +169,22 @@ def _run(
             skipped = gather_skipped(folder, results)
             shards = Joiner(folder, options).gather([s for done in results for s in done.shards])
         rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
-        manifest = _finish(folder, tok, options, plan, shards, skipped, rewritten)
+        manifest = Manifest(
+            tokenizer=TokenizerRecord(
+                name=tok.name and printable(tok.name),
+                fingerprint=tok.fingerprint,
+                vocab_size=tok.vocab_size,
+                file=folder.write(_TOKENIZER, with_header(inner(tok).spec_bytes)),
+            ),
+            options=options,
+            documents=sum(shard.documents for shard in shards),
+            tokens=sum(shard.tokens for shard in shards),
+            lengths=combine_lengths(shard.lengths for shard in shards),
+            skipped=skipped,
+            rewritten=rewritten,
+            inputs=plan.inputs,
+            shards=tuple(shards),
+        )
         if manifest != finished:  # it comes last: a folder that has one is complete
             folder.write(NAME, to_bytes(manifest))
     return manifest
@@ -203,34 +216,6 @@ def _day_begun(folder: Folder) -> str:
         manifest = read_result(folder, NAME, Manifest)
     recorded = (plan and plan.options.get("date")) or (manifest and manifest.options.date)
     return recorded or date.today().isoformat()
-
-
-def _finish(
-    folder: Folder,
-    tok: Tokenizer,
-    options: Options,
-    plan: Plan,
-    shards: Sequence[Shard],
-    skipped: Skipped,
-    rewritten: int,
-) -> Manifest:
-    """Write the tokenizer's copy, and make the manifest."""
-    return Manifest(
-        tokenizer=TokenizerRecord(
-            name=tok.name and printable(tok.name),
-            fingerprint=tok.fingerprint,
-            vocab_size=tok.vocab_size,
-            file=folder.write(_TOKENIZER, with_header(inner(tok).spec_bytes)),
-        ),
-        options=options,
-        documents=sum(shard.documents for shard in shards),
-        tokens=sum(shard.tokens for shard in shards),
-        lengths=combine_lengths(shard.lengths for shard in shards),
-        skipped=skipped,
-        rewritten=rewritten,
-        inputs=plan.inputs,
-        shards=tuple(shards),
-    )
 
 
 def _finished(output: Output, plan: Plan) -> Manifest | None:

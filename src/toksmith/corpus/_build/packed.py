@@ -149,7 +149,7 @@ def _batch_tokens(length: int) -> int:
 
 
 def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Spans]]:
-    """Plan a batch at a time, and yield its documents' bounds, its first's number, and its spans.
+    """Plan a batch at a time, and yield its bounds, its first document's number, and its spans.
 
     Where any document may be cut, a row that isn't full is left to the next batch.
     """

@@ -8,6 +8,7 @@ import xxhash
 
 from toksmith._documents import File, Progress, Split, split_file
 from toksmith.corpus._storage.manifest import VERSION, Input, Record, Shard, StoredFile
+from toksmith.corpus._storage.output import Output
 from toksmith.errors import ArgumentError
 
 _PIPE = "pipe"
@@ -129,19 +130,21 @@ def printable(name: str) -> str:
     return name.encode(errors="backslashreplace").decode()
 
 
-def refuse_changes(before: Plan, now: Plan, folder: str) -> None:
+def is_same_run(output: Output, before: Plan, now: Plan) -> bool:
+    """Tell whether the folder's run is this one. Another is refused, unless it may be replaced."""
     changes = [*_changed_options(before.options, now.options), *_changed_inputs(before, now)]
     if before.fingerprint != now.fingerprint:
         changes.insert(0, f"the tokenizer was {before.fingerprint} and is now {now.fingerprint}")
     if not changes and (before.version, before.tasks) != (now.version, now.tasks):
         changes = ["another version of toksmith planned its tasks"]
-    if changes:
+    if changes and not output.force:
         more = f"; and {len(changes) - 5:,} more" if len(changes) > 5 else ""
         raise ArgumentError(
-            f"{folder} holds another build: {'; '.join(changes[:5])}{more}. "
+            f"{output.folder.name} holds another build: {'; '.join(changes[:5])}{more}. "
             "To resume it, run it as it was. To start anew, choose another folder, or replace "
             "that build with --force (force=True)."
         )
+    return not changes
 
 
 def _changed_options(before: dict[str, Any], now: dict[str, Any]) -> Iterable[str]:

@@ -63,7 +63,7 @@ def _run(work: bytes, task: Task, folder: str) -> Done:
 
 @lru_cache(maxsize=1)
 def _unpickled(work: bytes) -> Work:
-    """Unpickle the work once for each worker, which so keeps its tokenizer and word cache."""
+    """Unpickle the work only once, so that a worker keeps its tokenizer and its word cache."""
     loaded: Work = pickle.loads(work)
     return loaded
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import msgspec
 
 from toksmith._documents import File, Progress, find_files, refuse_if_changed
-from toksmith._support import Paths, as_paths, optional_count, stage_bars
-from toksmith.corpus._build.plan import Done, Plan, Task, Work, Worker, refuse_changes
+from toksmith._support import optional_count, stage_bars
+from toksmith.corpus._build.plan import Done, Plan, Task, Work, Worker, is_same_run
 from toksmith.corpus._storage import UNFINISHED, Folder
 from toksmith.corpus._storage.manifest import to_bytes
 from toksmith.corpus._storage.output import OF_A_TASK, PLAN, Output, read_record, written_before
@@ -35,7 +35,7 @@ class Execution(NamedTuple):
         return self._replace(threads=optional_count("threads", self.threads))
 
 
-def find_inputs(paths: Paths, folder: Folder) -> list[File]:
+def find_inputs(paths: Sequence[str], folder: Folder) -> list[File]:
     """List the input files, without the output's own, since an input folder may hold the output."""
     with folder.errors_named():
         own = written_before(folder)
@@ -44,7 +44,7 @@ def find_inputs(paths: Paths, folder: Folder) -> list[File]:
         name = folder.name_of(path)
         return name is not None and (name in own or name.startswith(f"{UNFINISHED}/"))
 
-    files = find_files(as_paths("files", paths), is_output)
+    files = find_files(paths, is_output)
     if not files:
         raise ArgumentError("there is nothing to read. Give files other than the output's own.")
     _warn_of_repeats(files)
@@ -63,17 +63,6 @@ def _warn_of_repeats(files: Iterable[File]) -> None:
             warnings.warn(f"{file.name} is given twice{alias}, so it is read twice.", stacklevel=4)
             return
         seen[real] = file.path
-
-
-def is_same_run(output: Output, before: Plan, now: Plan) -> bool:
-    """Tell whether the folder's run is this one. Another is refused, unless it may be replaced."""
-    try:
-        refuse_changes(before, now, output.folder.name)
-    except ArgumentError:
-        if not output.force:
-            raise
-        return False
-    return True
 
 
 @contextmanager
@@ -182,7 +171,8 @@ def _on_threads(
     work: Work, tasks: Sequence[Task], threads: int | None, progress: Progress
 ) -> Generator[Done, None, None]:
     """Run each task on a thread. When few tasks are left, they share the idle threads."""
-    most = threads or _processors()
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    most = threads or cores or 1
     left, stopped = len(tasks), False
 
     def advance(size: int) -> None:
@@ -199,7 +189,3 @@ def _on_threads(
     finally:
         stopped = True
         pool.shutdown(cancel_futures=True)
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -9,8 +9,8 @@ from toksmith._core import inner
 from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import Paths, as_paths, memory_limit
 from toksmith.corpus._build.options import choose_shard_size
-from toksmith.corpus._build.plan import Done, Plan, Task, Worker, make_plan, make_tasks
-from toksmith.corpus._build.run import Execution, claimed, find_inputs, is_same_run, run_tasks
+from toksmith.corpus._build.plan import Done, Plan, Task, Worker, is_same_run, make_plan, make_tasks
+from toksmith.corpus._build.run import Execution, claimed, find_inputs, run_tasks
 from toksmith.corpus._build.skipped import SKIPPED_RECORDS, gather_skipped, listing
 from toksmith.corpus._build.task import read_task
 from toksmith.corpus._storage import Folder, folder_name, open_folder

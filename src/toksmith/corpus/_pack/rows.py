@@ -142,9 +142,7 @@ class Packed:
 
     @property
     def position_ids(self) -> Numbers:
-        """The positions, which count from 0 at the start of each row, each document and the
-        padding.
-        """
+        """The positions, which restart from 0 at each row, each document and the padding."""
         return self._matrices["position_ids"]
 
     @property
