@@ -172,7 +172,7 @@ def _search(tok: Tokenizer, query: str) -> list[int]:
 
 @lru_cache(maxsize=16)
 def _texts(tok: Tokenizer) -> dict[int, str]:
-    """In the order of their lengths."""
+    """Map each id to its case-folded text, the shortest first."""
     texts = {
         token_id: (data.decode(errors="ignore") if data else tok.id_to_token(token_id)).casefold()
         for token_id, data in enumerate(_drawing.token_bytes(tok))

@@ -8,14 +8,7 @@ from typing import get_args
 from toksmith._documents import Progress
 from toksmith._loading import Loadable, as_tokenizer
 from toksmith._support import PathName, Paths
-from toksmith.audit._audit import (
-    embedding,
-    round_trip,
-    sidecars,
-    special,
-    splitting,
-    vocabulary,
-)
+from toksmith.audit._audit import embedding, round_trip, sidecars, special, splitting, vocabulary
 from toksmith.audit._audit.embedding import ModelConfig, Shape
 from toksmith.audit._audit.finding import Finding, Severity
 from toksmith.audit._glitches import GlitchRanking, rank
@@ -87,9 +80,8 @@ def audit(
     tok = as_tokenizer(tok)
     files = sidecars.read_files(tok)
     if config is None:
-        config = embedding.parse_config(
-            files.settings.files.get("config.json", b"{}"), "config.json"
-        )
+        loaded = files.settings.files.get("config.json", b"{}")
+        config = embedding.parse_config(loaded, "config.json")
     else:
         config = embedding.read_config(config)
     shapes = [embedding.shape_in(config)]

@@ -161,9 +161,8 @@ def _by_step(spec: Spec, kind: str, text: str, other: str) -> _Loss | None:
         for count, name in enumerate(names, 1):
             normalizers = spec.normalizers[: count if role == "normalizer" else None]
             splitters = spec.splitters[: count if role == "splitter" else 0]
-            if words_after(text, normalizers, splitters) == words_after(
-                other, normalizers, splitters
-            ):
+            ours, theirs = (words_after(each, normalizers, splitters) for each in (text, other))
+            if ours == theirs:
                 number = f" (number {count})" if names.count(name) > 1 else ""
                 cause = _COMPOSES if name == "NFC" else _MARKS if kind in _MARKING else _CHANGES
                 return _Loss(f"{role} {name}{number}", cause, kind, _change(text, other))

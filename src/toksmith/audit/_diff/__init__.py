@@ -6,7 +6,7 @@ from itertools import chain
 from toksmith._core import inner
 from toksmith._loading import Loadable, as_tokenizer
 from toksmith.audit._diff import changes, probes, verdict
-from toksmith.audit._diff.results import Change, Diff, Disagreement, Outcome, TokenChange
+from toksmith.audit._diff.results import Diff
 from toksmith.audit._diff.search import Search
 from toksmith.errors import ArgumentTypeError
 

@@ -42,7 +42,7 @@ from toksmith.spec import (
 )
 
 _MOST = 300_000
-"""Texts from one source."""
+"""The most texts that one source yields."""
 _MIXTURES = 40_000
 _LONGEST_FRAGMENT = 64
 

@@ -11,14 +11,14 @@ from toksmith.audit._diff.results import Disagreement, Kind, Outcome
 from toksmith.errors import ArgumentTypeError, ToksmithError
 
 _EXAMPLES = 5
-"""Of each kind, in the result."""
+"""The most disagreements of each kind that a result shows."""
 _HITS = 200
-"""Of one kind from one source of texts. The shortest `_SHRUNK` of them are shrunk."""
+"""The most texts of one kind that are kept from one source. The shortest `_SHRUNK` are shrunk."""
 _SHRUNK = 20
 _PATIENCE = 200_000
 """The characters tried after the first that meets the goal, in the hope of a shorter one."""
 _SHRINKING_WORK = 2_000_000
-"""In characters, beyond a few passes over the text. Rounding can take a long text to show."""
+"""The characters that shrinking may try, beyond a few passes. Rounding can need a long text."""
 
 
 class Search:

@@ -6,7 +6,7 @@ way between them is replayed by the plain rule of each model.
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
@@ -14,27 +14,14 @@ from typing import NamedTuple, assert_never
 
 import msgspec
 
+from toksmith import spec
 from toksmith._core import Tokenizer, inner
 from toksmith._loading import check_tokenizer
 from toksmith._support import as_int, check_text
 from toksmith.audit._explain import replay
 from toksmith.audit._explain.replay import Vocabulary, vocabulary_of
-from toksmith.audit._explain.result import LONGEST_WORD, Edge, Explanation, Stage
+from toksmith.audit._explain.result import LONGEST_WORD, Explanation, Stage
 from toksmith.errors import ArgumentError, ArgumentTypeError
-from toksmith.spec import (
-    BYTE_PIECES,
-    MARKER,
-    Characters,
-    LongestMatch,
-    MergeBPE,
-    PieceKinds,
-    RankBPE,
-    ScoreBPE,
-    Spec,
-    Unigram,
-    WholeWords,
-    WordPiece,
-)
 
 
 class _Word(NamedTuple):
@@ -89,24 +76,24 @@ def _explain(tok: Tokenizer, word: _Word, parse_special: bool) -> Explanation:
     if len(word.text) > LONGEST_WORD:
         return replace(plain, rule="too long")
     model = tok.spec.model
-    known = vocabulary_of(tok, with_special=parse_special or not isinstance(model, Unigram))
+    known = vocabulary_of(tok, with_special=parse_special or not isinstance(model, spec.Unigram))
     match model:
-        case MergeBPE():
+        case spec.MergeBPE():
             return _merged(plain, known, replay.by_list(model, known, word.text))
-        case RankBPE():
+        case spec.RankBPE():
             return _merged(plain, known, replay.by_rank(known, word.text))
-        case ScoreBPE():
+        case spec.ScoreBPE():
             return _merged(plain, known, replay.by_score(model, known, word.text))
-        case Unigram():
+        case spec.Unigram():
             edges = replay.lattice(model, known, word.text, word.ids)
             return replace(plain, rule="lattice", edges=tuple(edges))
-        case WordPiece() | LongestMatch():
+        case spec.WordPiece() | spec.LongestMatch():
             edges = replay.matches(model, known, word.text)
             # The engine goes without the special pieces only in a word that would get one.
             if not parse_special and any(e.chosen and e.id in known.special for e in edges):
                 edges = replay.matches(model, vocabulary_of(tok, with_special=False), word.text)
             return replace(plain, rule="matches", edges=tuple(edges))
-        case WholeWords() | Characters():
+        case spec.WholeWords() | spec.Characters():
             return plain
         case _:
             assert_never(model)
@@ -135,7 +122,7 @@ def _words(tok: Tokenizer, text: str, parse_special: bool) -> Iterator[_Word]:
     at, can_cut = 0, _can_cut(tok)
     for number, run in groupby(spelled.word_ids):
         size, ids = len(list(run)), ids_by_word[number]
-        if spelled.ids[at] >= len(BYTE_PIECES):
+        if spelled.ids[at] >= len(spec.BYTE_PIECES):
             yield _Word(tok.id_to_token(ids[0]), *spelled.offsets[at], ids, is_added=True)
         else:
             data = bytes(spelled.ids[at : at + size])
@@ -149,35 +136,39 @@ def _words(tok: Tokenizer, text: str, parse_special: bool) -> Iterator[_Word]:
 @lru_cache(maxsize=16)
 def _speller(tok: Tokenizer) -> Tokenizer:
     """Put the same steps before a model of bytes alone, so that a word's ids are its spelling."""
-    added = enumerate(inner(tok).effective_spec.added_tokens, len(BYTE_PIECES))
-    return Tokenizer(
-        Spec(
-            added_tokens=tuple(
-                msgspec.structs.replace(token, id=new_id) for new_id, token in added
-            ),
-            normalizers=tok.spec.normalizers,
-            splitters=tok.spec.splitters,
-            model=MergeBPE(BYTE_PIECES, byte_fallback=True),
-        )
+    added = enumerate(inner(tok).effective_spec.added_tokens, len(spec.BYTE_PIECES))
+    spelling = spec.Spec(
+        added_tokens=tuple(msgspec.structs.replace(token, id=new_id) for new_id, token in added),
+        normalizers=tok.spec.normalizers,
+        splitters=tok.spec.splitters,
+        model=spec.MergeBPE(spec.BYTE_PIECES, byte_fallback=True),
     )
+    return Tokenizer(spelling)
 
 
 def _can_cut(tok: Tokenizer) -> bool:
     """Return whether a word can be cut before "▁", with the same steps on each side as before."""
-    model, sign = tok.spec.model, tok.token_to_id(MARKER)
+    model, sign = tok.spec.model, tok.token_to_id(spec.MARKER)
     match model:
-        case MergeBPE(whole_words=False, continuing_prefix="", end_suffix=""):
-            kinds = PieceKinds()
-        case ScoreBPE() | Unigram():
-            kinds = model.kinds or PieceKinds()
-        case MergeBPE() | RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+        case spec.MergeBPE(whole_words=False, continuing_prefix="", end_suffix=""):
+            kinds = spec.PieceKinds()
+        case spec.ScoreBPE() | spec.Unigram():
+            kinds = model.kinds or spec.PieceKinds()
+        case (
+            spec.MergeBPE()
+            | spec.RankBPE()
+            | spec.WordPiece()
+            | spec.LongestMatch()
+            | spec.WholeWords()
+            | spec.Characters()
+        ):
             return False
         case _:
             assert_never(model)
-    if sign is None or sign >= len(model.pieces) or MARKER in tok.special_tokens:
+    if sign is None or sign >= len(model.pieces) or spec.MARKER in tok.special_tokens:
         return False
     misleading = [model.pieces[i] or "" for i in (*kinds.unused, model.unknown) if i is not None]
-    return sign not in kinds.control and MARKER not in "".join(misleading)
+    return sign not in kinds.control and spec.MARKER not in "".join(misleading)
 
 
 def _cuts(tok: Tokenizer, data: bytes, ids: Sequence[int]) -> Iterator[tuple[int, int]]:
@@ -189,7 +180,7 @@ def _cuts(tok: Tokenizer, data: bytes, ids: Sequence[int]) -> Iterator[tuple[int
     at = -1
     for index, token_id in enumerate(ids):
         piece = tok.spec.model.pieces[token_id] or ""
-        for nth in range(piece.count(MARKER)):
-            at = data.index(MARKER.encode(), at + 1)
-            if index and not nth and piece.startswith(MARKER):
+        for nth in range(piece.count(spec.MARKER)):
+            at = data.index(spec.MARKER.encode(), at + 1)
+            if index and not nth and piece.startswith(spec.MARKER):
                 yield at, index

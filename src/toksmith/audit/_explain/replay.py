@@ -6,21 +6,10 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from toksmith import spec
 from toksmith._core import Tokenizer
 from toksmith._support import cached_property
 from toksmith.audit._explain.result import Edge, Stage
-from toksmith.spec import (
-    BYTE_PIECES,
-    LongestMatch,
-    MergeBPE,
-    ScoreBPE,
-    Unigram,
-    WordPiece,
-    affixes,
-    kinds,
-    reserved,
-    unknown_id,
-)
 
 
 class Vocabulary:
@@ -28,20 +17,20 @@ class Vocabulary:
 
     def __init__(self, tok: Tokenizer, *, with_special: bool) -> None:
         model = self.model = tok.spec.model
-        self.special = set(tok.special_tokens.values()) - {unknown_id(model)}
+        self.special = set(tok.special_tokens.values()) - {spec.unknown_id(model)}
         hidden: set[int] = set() if with_special else set(self.special)
-        if isinstance(model, ScoreBPE | Unigram) and model.kinds is not None:
-            hidden |= reserved(model)  # SentencePiece never matches these in a text
+        if isinstance(model, spec.ScoreBPE | spec.Unigram) and model.kinds is not None:
+            hidden |= spec.reserved(model)  # SentencePiece never matches these in a text
         self.ids = {piece: i for i, piece in enumerate(model.pieces) if piece and i not in hidden}
         """The pieces that text can yield."""
         self.user_defined = {
-            piece for i in kinds(model).user_defined if (piece := model.pieces[i]) in self.ids
+            piece for i in spec.kinds(model).user_defined if (piece := model.pieces[i]) in self.ids
         }
-        self.unused = set(kinds(model).unused)
+        self.unused = set(spec.kinds(model).unused)
 
     @cached_property
     def ranks(self) -> dict[tuple[str, str], int]:
-        merges = self.model.merges if isinstance(self.model, MergeBPE) else ()
+        merges = self.model.merges if isinstance(self.model, spec.MergeBPE) else ()
         return {pair: rank for rank, pair in enumerate(merges)}
 
 
@@ -58,7 +47,7 @@ class _Join(NamedTuple):
     score: float | None = None
 
 
-def by_list(model: MergeBPE, vocabulary: Vocabulary, word: str) -> list[Stage]:
+def by_list(model: spec.MergeBPE, vocabulary: Vocabulary, word: str) -> list[Stage]:
     def join(at: int, left: str, right: str) -> _Join | None:
         if (rank := vocabulary.ranks.get((left, right))) is None:
             return None
@@ -78,7 +67,7 @@ def by_rank(vocabulary: Vocabulary, word: str) -> list[Stage]:
     return _taken_whole(list(_merge(known, join)), vocabulary, word)
 
 
-def by_score(model: ScoreBPE, vocabulary: Vocabulary, word: str) -> list[Stage]:
+def by_score(model: spec.ScoreBPE, vocabulary: Vocabulary, word: str) -> list[Stage]:
     def join(at: int, left: str, right: str) -> _Join | None:
         made = vocabulary.ids.get(left + right)
         if made is None or not vocabulary.user_defined.isdisjoint((left, right, left + right)):
@@ -109,14 +98,14 @@ def _taken_whole(stages: list[Stage], vocabulary: Vocabulary, word: str) -> list
     return [*stages, Stage("whole word", (word,))] if is_missed else stages
 
 
-def _first_pieces(model: MergeBPE, vocabulary: Vocabulary, word: str) -> list[str]:
+def _first_pieces(model: spec.MergeBPE, vocabulary: Vocabulary, word: str) -> list[str]:
     """List the pieces that merging starts from. As in tokenizers, bytes overtake an unknown."""
     pieces: list[str] = []
     waiting: list[str] = []
     for at, character in enumerate(word):
         piece = model.continuing_prefix + character if at else character
         piece += model.end_suffix if at == len(word) - 1 else ""
-        spelled = [BYTE_PIECES[byte] for byte in piece.encode()]
+        spelled = [spec.BYTE_PIECES[byte] for byte in piece.encode()]
         if piece in vocabulary.ids:
             pieces += [*waiting, piece]
             waiting = []
@@ -128,7 +117,9 @@ def _first_pieces(model: MergeBPE, vocabulary: Vocabulary, word: str) -> list[st
     return pieces + waiting
 
 
-def lattice(model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]) -> list[Edge]:
+def lattice(
+    model: spec.Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]
+) -> list[Edge]:
     """List every piece that matches in the word, and mark those on the path of `ids`.
 
     That path comes from the engine, whose rounding can depend on the text before the word.
@@ -148,15 +139,19 @@ def lattice(model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int
     return sorted(edges, key=lambda edge: edge[:2])
 
 
-def matches(model: WordPiece | LongestMatch, vocabulary: Vocabulary, word: str) -> list[Edge]:
-    if isinstance(model, WordPiece) and len(word) > model.max_characters:
+def matches(
+    model: spec.WordPiece | spec.LongestMatch, vocabulary: Vocabulary, word: str
+) -> list[Edge]:
+    if isinstance(model, spec.WordPiece) and len(word) > model.max_characters:
         return [Edge(0, len(word), None, None, True)]
     edges: list[Edge] = []
     start = 0
     while start < len(word):
-        prefix = affixes(model)[0] if start else ""
+        prefix = spec.affixes(model)[0] if start else ""
         found: list[tuple[int, int | None]] = list(_starting(vocabulary, word, start, prefix))
-        if isinstance(model, WordPiece) and not found:  # a dead end makes the whole word unknown
+        if (
+            isinstance(model, spec.WordPiece) and not found
+        ):  # a dead end makes the whole word unknown
             given_up = [edge._replace(chosen=False) for edge in edges]
             return [Edge(0, len(word), None, None, True), *given_up]
         found = found or [(start + 1, None)]
@@ -176,11 +171,11 @@ def _starting(
 
 
 def _path(
-    model: Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]
+    model: spec.Unigram, vocabulary: Vocabulary, word: str, ids: Sequence[int]
 ) -> Iterator[tuple[int, int, int | None]]:
     """Place the ids in the word. Bytes and unknowns cover whatever is between the other pieces."""
     strangers = "".join(character for character in word if character not in vocabulary.ids)
-    fallbacks = {BYTE_PIECES[byte] for byte in strangers.encode() if model.byte_fallback}
+    fallbacks = {spec.BYTE_PIECES[byte] for byte in strangers.encode() if model.byte_fallback}
 
     def is_matched(token_id: int) -> bool:
         piece = model.pieces[token_id] or ""

@@ -10,7 +10,10 @@ from toksmith.spec import is_byte_level, unspell
 Rule: TypeAlias = Literal["merges", "lattice", "matches", "lookup", "added", "too long"]
 
 LONGEST_WORD = 256
-"""In characters as the model reads them. A word's stages take room with the square of this."""
+"""The most characters in a word that is explained, as the model reads them.
+
+A word's stages take room with the square of this.
+"""
 
 RULE_NAMES: dict[Rule, str] = {
     "merges": "the best pair is merged, again and again",
@@ -67,10 +70,8 @@ class Explanation:
 
 def piece_label(tok: Tokenizer, piece: str) -> str:
     """Show a piece as visible text, and not in the alphabet of byte-level vocabularies."""
-    is_spelled = is_byte_level(tok.spec)
-    data = (
-        unspell(piece) if is_spelled and inner(tok).added_ids.get(piece.encode()) is None else None
-    )
+    is_spelled = is_byte_level(tok.spec) and piece.encode() not in inner(tok).added_ids
+    data = unspell(piece) if is_spelled else None
     return token_label(data or piece.encode())
 
 

@@ -9,7 +9,6 @@ The references are the first set in `_references` to stand clearly apart, or els
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain
 from operator import attrgetter
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -17,11 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from toksmith._core import Tokenizer
-from toksmith._documents import Batchable, Progress, find_files, read_for_batches
 from toksmith._loading import Loadable, as_tokenizer
-from toksmith._support import PathName, Paths, Texts, as_paths, at_least, checked_texts
+from toksmith._support import PathName, at_least
 from toksmith.audit._glitches.safetensors import Embeddings, Matrix, find_embeddings
-from toksmith.audit._glitches.usage import TokenUsage
 from toksmith.audit._reach import Reach, reach
 from toksmith.audit._reach.model import NOT_UTF8
 from toksmith.errors import ArgumentError
@@ -110,22 +107,13 @@ def rank(tok: Tokenizer, embeddings: Embeddings, found: Reach, top: int | None) 
     best = next((s for s in bests if s.separation >= CLEAR), max(bests, key=separation))
 
     ids = np.array([i for i in ordinary if i not in found.unreachable], np.int64)
-    lowest = ids[np.argsort(best.values[ids], kind="stable")[:top]].tolist()
+    tokens = []
+    for i in ids[np.argsort(best.values[ids], kind="stable")[:top]].tolist():
+        text = (data[i] or b"").decode(errors="replace")
+        tokens.append(GlitchToken(i, tok.id_to_token(i), text, float(best.values[i])))
+    special = [i for i in sorted(controls) if i < rows and best.values[i] <= best.untrained_below]
     return GlitchRanking(
-        [
-            GlitchToken(
-                i,
-                tok.id_to_token(i),
-                (data[i] or b"").decode(errors="replace"),
-                float(best.values[i]),
-            )
-            for i in lowest
-        ],
-        best.tensor,
-        best.indicator,
-        best.references,
-        best.separation,
-        [i for i in sorted(controls) if i < rows and best.values[i] <= best.untrained_below],
+        tokens, best.tensor, best.indicator, best.references, best.separation, special
     )
 
 

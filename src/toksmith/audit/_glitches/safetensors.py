@@ -16,13 +16,7 @@ from numpy.typing import NDArray
 
 from toksmith._documents import as_text
 from toksmith._support import PathName, as_path
-from toksmith.errors import (
-    ArgumentError,
-    FileError,
-    FormatError,
-    NotFoundError,
-    UnsupportedError,
-)
+from toksmith.errors import ArgumentError, FileError, FormatError, NotFoundError, UnsupportedError
 
 _INPUT = re.compile(
     r"(?:^|\.)(?:wte|embed_tokens|word_embeddings?|tok_embeddings|embed_in|shared|token_embedding"

@@ -11,12 +11,7 @@ from typing import Any
 import msgspec
 
 from toksmith._support import Kind, start_of, store
-from toksmith.errors import (
-    FileError,
-    FormatError,
-    NotFoundError,
-    UnsupportedError,
-)
+from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
 
 VERSION = 1
 DEFAULT_PATH = "toksmith.lock"

@@ -50,9 +50,8 @@ class _Run:
         match node:
             case Characters():
                 is_outside = self._hopeful and place in (0, len(self._text))
-                return ({place + 1} if self._has(node, place) else set()) | (
-                    {place} if is_outside else set()
-                )
+                ends = {place + 1} if self._has(node, place) else set()
+                return ends | {place} if is_outside else ends
             case Chain():
                 places = {place}
                 for item in node.items:

@@ -10,17 +10,6 @@ from toksmith import spec
 from toksmith._core import words_after
 from toksmith.audit._reach.model import NOT_UTF8, unknown_piece
 from toksmith.audit._reach.patterns import always_cuts
-from toksmith.spec import (
-    ALPHABET,
-    BYTE_PIECES,
-    MARKER,
-    NEVER_IN_UTF8,
-    affixes,
-    has_byte_fallback,
-    is_byte_level,
-    unknown_id,
-    unspell,
-)
 
 
 class _AddedTokens(NamedTuple):
@@ -75,11 +64,11 @@ def _added(source: spec.Spec, *, normalized: bool) -> _AddedTokens:
 
 def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
     """List texts of which a word must hold one to get the piece. With none, nothing is known."""
-    if has_byte_fallback(model) and "<0x" in piece:
+    if spec.has_byte_fallback(model) and "<0x" in piece:
         return []
     if (unknown := unknown_piece(model)) and unknown in piece:
         return []
-    prefix, suffix = affixes(model)
+    prefix, suffix = spec.affixes(model)
     text = piece.removesuffix(suffix)
     if not prefix or not text.startswith(prefix) or text == prefix:
         return [text]
@@ -91,25 +80,25 @@ def _readings(model: spec.Model, piece: str, isolates: bool) -> list[str]:
 def drops_unknown(model: spec.Model) -> bool:
     """Return whether a character with no piece is left out, rather than marked or refused."""
     is_bpe = isinstance(model, spec.MergeBPE | spec.RankBPE)
-    return is_bpe and unknown_id(model) is None
+    return is_bpe and spec.unknown_id(model) is None
 
 
 def _may_drop(source: spec.Spec) -> bool:
     if not drops_unknown(source.model):
         return False
-    if has_byte_fallback(source.model):
-        return bool(bytes_without_piece(source.model, BYTE_PIECES))
-    return not is_byte_level(source) or bool(bytes_without_piece(source.model, ALPHABET))
+    if spec.has_byte_fallback(source.model):
+        return bool(bytes_without_piece(source.model, spec.BYTE_PIECES))
+    return not spec.is_byte_level(source) or bool(bytes_without_piece(source.model, spec.ALPHABET))
 
 
 def bytes_without_piece(model: spec.Model, spellings: str | tuple[str, ...]) -> list[int]:
     """List the bytes that UTF-8 uses and that lack a piece in some position of a word."""
-    prefix, suffix = affixes(model)
+    prefix, suffix = spec.affixes(model)
     pieces = set(model.pieces)
     return [
         byte
         for byte, own in enumerate(spellings)
-        if byte not in NEVER_IN_UTF8
+        if byte not in spec.NEVER_IN_UTF8
         and not pieces >= {own, prefix + own, own + suffix, prefix + own + suffix}
     ]
 
@@ -132,7 +121,7 @@ def _never_gives(step: _Step, text: str) -> str | None:
             parts = (text[i : i + n] for n in step.lengths for i in range(len(text) - n + 1))
             return None if step.texts.isdisjoint(parts) else "an added token takes their text first"
         case spec.ByteLevel():
-            if (data := unspell(text)) is None:
+            if (data := spec.unspell(text)) is None:
                 return "they have characters outside the byte-level alphabet"
             return NOT_UTF8 if _whole_characters(data) is None else None
         case spec.Split():
@@ -179,7 +168,7 @@ def _sources(step: _Step, text: str) -> list[str]:
     """List texts that must all be in the step's input if `text` is in its output."""
     match step:
         case spec.ByteLevel():
-            return [_whole_characters(unspell(text) or b"") or ""]
+            return [_whole_characters(spec.unspell(text) or b"") or ""]
         case spec.PrefixSpace():
             return [text.removeprefix(" ")]
         case spec.Metaspace():
@@ -191,7 +180,7 @@ def _sources(step: _Step, text: str) -> list[str]:
         case spec.Precompiled() | spec.SentencePieceNormalizer():
             written = step.charsmap[4 + int.from_bytes(step.charsmap[:4], "little") :]
             kept = step.kept if isinstance(step, spec.SentencePieceNormalizer) else ()
-            spared = "".join([" ", MARKER, *kept])
+            spared = "".join([" ", spec.MARKER, *kept])
             return [c for c in text if c not in spared and c.encode() not in written]
         case spec.StripAccents() | spec.Nmt():
             return [c for c in text if c != " "]

@@ -27,10 +27,10 @@ _BEFORE, _AFTER = re.compile(r"\S* ?"), re.compile(r"\S*")
 _GAP = re.compile("[ \n,。]")
 """No word and no run of hidden characters goes past one of these."""
 _CONTEXT = 8000
-"""Farther than any search looks to the side of what it finds, and all that a cut is proved from."""
+"""The characters kept beside a passage: more than any search looks at, or a cut is proved from."""
 
 _PART = 1 << 14
-"""Only a part that has such a token needs its offsets, which are slow beside its ids."""
+"""Text is searched for tokens in parts this long, and only those with a hit need offsets."""
 
 
 class Alarm(NamedTuple):

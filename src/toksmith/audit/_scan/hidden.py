@@ -11,7 +11,7 @@ from toksmith.audit._data import in_brackets, property_ranges
 from toksmith.audit._scan.found import Found
 
 _CONTROLS = r"\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ufff9-\ufffb"
-"""Less the tab and the breaks of lines and pages."""
+"""The control characters, less the tab and the breaks of lines and pages."""
 _MARKS_AND_EMBEDDINGS = "\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069"
 _KINDS = {
     "tag": re.compile("[\U000e0000-\U000e007f]"),
