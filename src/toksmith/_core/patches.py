@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from toksmith import _kernel
-from toksmith._support import at_least, cached_property
+from toksmith._support import at_least, cached_property, optional_count
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def patch(
     import numpy as np
 
     values = _byte_values(ids)
-    size = None if size is None else at_least(1, "size", size)
+    size = optional_count("size", size)
     pad_id = at_least(0, "pad_id", pad_id)
     _check_rules(size, at_spaces, scores, threshold)
     starts = np.zeros(len(values), bool)

@@ -6,7 +6,7 @@ A cached load needs only the last two, so they import nothing heavy.
 
 from typing import TYPE_CHECKING
 
-from toksmith._engine.cache import find_by_stamp, find_image, image_key, keep_image, keep_stamp
+from toksmith._engine.cache import find_by_stamp, find_image, find_or_compile, image_key, keep_stamp
 from toksmith._engine.compiled import Compiled, backend
 from toksmith._engine.decoding import Ids, Reader, start_of_unfinished
 from toksmith._support import lazily

@@ -5,7 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from toksmith import _kernel
+from toksmith import _kernel, spec
 from toksmith._engine import seams
 from toksmith._engine.image import NO_ID, Pieces, Tables, encoded, id_set, within
 from toksmith.errors import FormatError
@@ -15,10 +15,10 @@ _IN_TEXT = frozenset(spell(IN_UTF8))
 """The bytes that UTF-8 uses. Any other with no piece is refused before it reaches the model."""
 
 
-def can_take_bytes(model: MergeBPE | RankBPE) -> bool:
+def can_take_bytes(model: spec.Model) -> bool:
     """Whether `ByteBpe` can run the model. It has no affixes, and drops a byte with no piece."""
-    if isinstance(model, RankBPE):
-        return True
+    if not isinstance(model, MergeBPE):
+        return isinstance(model, RankBPE)
     if model.continuing_prefix or model.end_suffix:
         return False
     falls_back = model.unknown is not None or (

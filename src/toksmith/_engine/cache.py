@@ -19,7 +19,7 @@ from toksmith._support import build_id, cache_folder, write_atomically
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from pathlib import Path
 
 _MOST_BYTES = 2 << 30
@@ -52,7 +52,7 @@ def find_image(key: str) -> Compiled | None:
 
 
 def _read(path: Path) -> memoryview:
-    """A copy of the file in this process's own memory.
+    """Copy the file into this process's own memory.
 
     A map of the file would follow whatever is later copied over it, and kill the process while the
     file is short. Huge pages make the copy several times cheaper than `read_bytes`.
@@ -66,10 +66,14 @@ def _read(path: Path) -> memoryview:
         return memoryview(memory)[: file.readinto(memory)]
 
 
-def keep_image(compiled: Compiled) -> None:
-    with suppress(OSError):
-        write_atomically(_image(compiled.cache_key), compiled.data)
-        _drop_oldest()
+def find_or_compile(key: str, make: Callable[[], Compiled]) -> Compiled:
+    """Find the image of this key, or else call `make`, which must compile one, and keep that."""
+    if (compiled := find_image(key)) is None:
+        compiled = make()
+        with suppress(OSError):
+            write_atomically(_image(key), compiled.data)
+            _drop_oldest()
+    return compiled
 
 
 def keep_stamp(source_stamp: bytes, key: str) -> None:

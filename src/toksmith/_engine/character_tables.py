@@ -53,16 +53,13 @@ class CodeTable:
         for at in range(ascii_size, len(values), _STRETCH):
             if not (stretch and self._values.startswith(stretch, at)):  # most are like the last
                 stretch = bytes(values[at : at + _STRETCH])
-                found = array("H", [blocks.setdefault(b, 2 + len(blocks)) for b in _cut(stretch)])
+                cut = (stretch[i : i + _BLOCK] for i in range(0, len(stretch), _BLOCK))
+                found = array("H", [blocks.setdefault(block, 2 + len(blocks)) for block in cut])
             index += found
         return {
             f"{name}.index": index.tobytes(),
             f"{name}.blocks": b"".join([values[:ascii_size], *blocks]),
         }
-
-
-def _cut(data: bytes) -> list[bytes]:
-    return [data[at : at + _BLOCK] for at in range(0, len(data), _BLOCK)]
 
 
 @cache

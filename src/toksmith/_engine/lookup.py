@@ -87,7 +87,7 @@ def _characters(model: spec.Characters, keys: _Keys) -> Tables:
     kept = {model.pieces[i] for i in model.kinds.user_defined}
 
     def can_match(piece: str) -> bool:
-        """Whether it can: SentencePiece sees only the 64 shortest user's pieces at a place."""
+        # SentencePiece sees only the 64 shortest of the user's pieces that start at a place.
         ends = range(1, min(len(piece), LONGEST_PIECE))
         return len(piece) == 1 or (piece in kept and sum(piece[:end] in kept for end in ends) < 64)
 
@@ -119,7 +119,8 @@ def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
             f"the model has {len(model.scores):,} scores for {len(model.pieces):,} pieces; "
             "it needs one for each."
         )
-    scores = array("d" if model.kinds is None else "f", model.scores)
+    is_sentencepiece = model.kinds is not None
+    scores = array("f" if is_sentencepiece else "d", model.scores)
     if not all(map(math.isfinite, scores)):
         bad = next(i for i, score in enumerate(scores) if not math.isfinite(score))
         raise FormatError(f"the score of piece {bad} is {scores[bad]}; scores must be finite.")
@@ -131,7 +132,6 @@ def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
             scores[i] = 0.1 * (len((model.pieces[i] or "").encode()) - 1)
     lowest = min(map(scores.__getitem__, ordinary), default=_LARGEST_FLOAT)
     unknown_score = array(scores.typecode, [lowest - _UNKNOWN_PENALTY])
-    is_sentencepiece = model.kinds is not None
     return {
         "kind": b"unigram",
         "pieces": _limited_trie(keys),
@@ -176,7 +176,7 @@ def _check_ids(model: LookupModel) -> None:
 def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
     """Separate the pieces that text can match from the ids that bytes fall back on."""
     keys = [piece or b"" for piece in pieces]
-    kinds: spec.PieceKinds | None = getattr(model, "kinds", None)
+    kinds = None if isinstance(model, spec.WordPiece | spec.LongestMatch) else model.kinds
     if kinds is not None:
         unknown = () if model.unknown is None else (model.unknown,)
         for i in (*unknown, *kinds.control, *kinds.unused):

@@ -11,11 +11,6 @@ from toksmith._engine import bpe, lookup, seams
 from toksmith._engine.image import Pieces, Tables
 
 
-def can_take_bytes(model: spec.Model) -> bool:
-    """Whether the model can run on a word's bytes, and give the ids of their ByteLevel spelling."""
-    return isinstance(model, spec.MergeBPE | spec.RankBPE) and bpe.can_take_bytes(model)
-
-
 def tables(
     model: spec.Model, pieces: Pieces, special: Collection[int], *, takes_bytes: bool, is_cut: bool
 ) -> Tables:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import accumulate
 
+from toksmith import spec
 from toksmith._engine import growth
 from toksmith._engine.patterns import parse_pattern
 from toksmith._support import (
@@ -21,63 +22,50 @@ from toksmith._support import (
     check_limit,
 )
 from toksmith.errors import UnsupportedError
-from toksmith.spec import (
-    ByteLevel,
-    MergeBPE,
-    Pattern,
-    Prepend,
-    RankBPE,
-    Replace,
-    ScoreBPE,
-    SentencePieceNormalizer,
-    Spec,
-    Split,
-    affixes,
-    kinds,
-)
+from toksmith.spec import Spec
 
 
-def check(spec: Spec) -> None:
-    encoding = (*spec.normalizers, *spec.splitters)
-    steps = (*encoding, *spec.decoders)
+def check(source: Spec) -> None:
+    encoding = (*source.normalizers, *source.splitters)
+    steps = (*encoding, *source.decoders)
     check_limit(len(encoding), MOST_STEPS, "steps")
-    check_limit(len(spec.decoders), MOST_STEPS, "decoders")
-    for slots in (spec.template.single, spec.template.pair):
+    check_limit(len(source.decoders), MOST_STEPS, "decoders")
+    for slots in (source.template.single, source.template.pair):
         check_limit(len(slots), MOST_SLOTS, "ids in a template")
-    for text in _insertions(spec):
+    for text in _insertions(source):
         check_limit(len(text.encode()), LONGEST_INSERTION, "bytes that a step puts in")
-    _check_pieces(spec)
-    _check_patterns([step.pattern for step in steps if isinstance(step, Replace | Split)])
+    _check_pieces(source)
+    _check_patterns([step.pattern for step in steps if isinstance(step, spec.Replace | spec.Split)])
     _check_growth(growth.in_encoding(encoding), MOST_GROWTH, "normalizers and splitters")
-    _check_growth(growth.in_decoding(spec.decoders), MOST_GROWTH_IN_DECODING, "decoders")
+    _check_growth(growth.in_decoding(source.decoders), MOST_GROWTH_IN_DECODING, "decoders")
 
 
-def _insertions(spec: Spec) -> Iterator[str]:
-    yield from affixes(spec.model)
-    for step in (*spec.normalizers, *spec.decoders):
-        if isinstance(step, Replace | Prepend):
-            yield step.content if isinstance(step, Replace) else step.text
+def _insertions(source: Spec) -> Iterator[str]:
+    yield from spec.affixes(source.model)
+    for step in (*source.normalizers, *source.decoders):
+        if isinstance(step, spec.Replace | spec.Prepend):
+            yield step.content if isinstance(step, spec.Replace) else step.text
 
 
-def _check_pieces(spec: Spec) -> None:
-    model = spec.model
-    if isinstance(model, MergeBPE):
+def _check_pieces(source: Spec) -> None:
+    model = source.model
+    if isinstance(model, spec.MergeBPE):
         check_limit(len(model.merges), MOST_MERGES, "merges")
-    is_spelled = spec.splitters[-1:] == (ByteLevel(),)
-    if isinstance(model, ScoreBPE) or (isinstance(model, RankBPE) and not is_spelled):
+    is_spelled = source.splitters[-1:] == (spec.ByteLevel(),)
+    if isinstance(model, spec.ScoreBPE) or (isinstance(model, spec.RankBPE) and not is_spelled):
         long = (piece for piece in model.pieces if piece and len(piece) > LONG_PIECE)
         what = f"different sizes in pieces of over {LONG_PIECE} characters"
         check_limit(len({len(piece.encode()) for piece in long}), MOST_LONG_SIZES, what)
 
-    ids = set(kinds(model).user_defined)
+    ids = set(spec.kinds(model).user_defined)
     kept = [piece or "" for i, piece in enumerate(model.pieces) if i in ids] if ids else []
-    for step in spec.normalizers:
-        kept += step.kept if isinstance(step, SentencePieceNormalizer) else ()
+    for step in source.normalizers:
+        kept += step.kept if isinstance(step, spec.SentencePieceNormalizer) else ()
     for piece in kept:
         check_limit(len(piece.encode()), LONGEST_PIECE, "bytes in a user-defined piece")
 
 
-def _check_patterns(patterns: Collection[Pattern]) -> None:
+def _check_patterns(patterns: Collection[spec.Pattern]) -> None:
     """Limit the patterns' size together, and that of literals, which the parser never sees."""
     lengths = [len(pattern.source) for pattern in patterns]
     check_limit(max(lengths, default=0), LONGEST_PATTERN, "characters in a pattern")

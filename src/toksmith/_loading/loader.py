@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from toksmith._core import Tokenizer, inner, tokenizer_of
-from toksmith._engine import Compiled, find_by_stamp, find_image, image_key, keep_image, keep_stamp
+from toksmith._engine import Compiled, find_by_stamp, find_or_compile, image_key, keep_stamp
 from toksmith._loading.resolving import resolve
 from toksmith._support import stamp
 from toksmith.errors import (
@@ -146,8 +146,8 @@ def _compiled(
 
     content, beside = read_main_file(source.path), read_sidecars(sidecars)
     key = image_key([content, *beside.values()], options)
-    compiled = find_image(key)
-    if compiled is None:
+
+    def compile_files() -> Compiled:
         from toksmith.formats import read_with_sidecars
 
         spec = read_with_sidecars(
@@ -159,10 +159,11 @@ def _compiled(
             encoding=source.encoding,
         )
         try:
-            compiled = Compiled.from_spec(spec, key)
+            return Compiled.from_spec(spec, key)
         except (FormatError, UnsupportedError) as error:
             raise type(error)(f"{source.path}: {error}") from None
-        keep_image(compiled)
+
+    compiled = find_or_compile(key, compile_files)
     if present:
         keep_stamp(present, key)
     return compiled

@@ -12,17 +12,7 @@ from msgspec.structs import asdict, replace
 from toksmith import spec
 from toksmith._core import Tokenizer
 from toksmith.errors import ArgumentError
-from toksmith.spec import (
-    ALPHABET,
-    BYTE_PIECES,
-    AddedToken,
-    Model,
-    Spec,
-    affixes,
-    has_byte_fallback,
-    is_byte_level,
-    unknown_id,
-)
+from toksmith.spec import ALPHABET, BYTE_PIECES, AddedToken, Model, Spec, is_byte_level, unknown_id
 from toksmith.training._dropping import renumbered, with_only
 from toksmith.training._presets import Algorithm, is_classic
 from toksmith.training._splitting import word_splitters
@@ -110,7 +100,7 @@ def recipe_for(algorithm: Algorithm, pipeline: Spec, special_tokens: Sequence[st
 
 
 def _model(algorithm: Algorithm, old: Model, names: tuple[str, ...], unknown: int | None) -> Model:
-    prefix, suffix = affixes(old)
+    prefix, suffix = spec.affixes(old)
     if (suffix and algorithm != "bpe") or (prefix and algorithm in ("unigram", "char")):
         raise ArgumentError(
             f"this pipeline marks where words {'end' if suffix else 'go on'} in its pieces, which "
@@ -118,7 +108,7 @@ def _model(algorithm: Algorithm, old: Model, names: tuple[str, ...], unknown: in
             "'sentencepiece'."
         )
     fuses = isinstance(old, spec.MergeBPE | spec.Characters) and old.fuse_unknown
-    falls_back = has_byte_fallback(old)
+    falls_back = spec.has_byte_fallback(old)
     with_bytes = tuple(dict.fromkeys(names + BYTE_PIECES)) if falls_back else names
     match algorithm:
         case "bpe":

@@ -30,12 +30,6 @@ class WordStarts(spec.WordPieceDecoder, frozen=True):
     space: str = ""
 
 
-def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
-    for step in source.decoders:
-        _check(step)
-    return _undoing(source)
-
-
 def _check(step: spec.Decoder) -> None:
     match step:
         case spec.Replace():
@@ -120,12 +114,14 @@ def _for_sentencepiece(
     return pieces | marked
 
 
-def _undoing(source: spec.Spec) -> tuple[spec.Decoder, ...]:
-    """Return the file's decoders if they give text, and otherwise the inverse of its other steps.
+def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
+    """Check the file's decoders. Return them if they give text, or else its other steps' inverse.
 
     CLIP's leave "</w>" in the text, and a file that was trained with no decoder leaves everything.
     The Spec keeps the file's decoders, since its fingerprint and its exports depend on them.
     """
+    for step in source.decoders:
+        _check(step)
     prefix, suffix = _affixes_in_use(source.model)
     sign, is_prefixed = _space_sign(source)
     is_spelled, has_bytes = spec.is_byte_level(source), spec.has_byte_fallback(source.model)

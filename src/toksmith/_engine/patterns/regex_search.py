@@ -34,7 +34,7 @@ _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as "surrogateescape" decodes it
 
 
 def search(source: bytes, dialect: bytes, data: bytes) -> "array[int]":
-    """The byte positions of the matches in UTF-8: start, end, start, end and so on.
+    """Find the byte positions of the matches in UTF-8: start, end, start, end and so on.
 
     A byte that isn't UTF-8 is matched as U+FFFD.
     """
@@ -75,7 +75,7 @@ def _compiled(source: bytes, dialect: bytes) -> regex.Pattern[str]:
 
 
 def _in_bytes(positions: "array[int]", escaped: str) -> "array[int]":
-    """Positions in the decoded text, as positions in its bytes."""
+    """Turn positions in the decoded text into positions in its bytes."""
     # Each bad byte becomes "?", so that every character starts with a byte other than 10xxxxxx.
     data = np.frombuffer(f"{escaped}.".encode(errors="replace"), np.uint8)
     starts = np.flatnonzero(data & 0xC0 != 0x80).astype(np.uint64)

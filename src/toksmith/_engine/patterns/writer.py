@@ -1,4 +1,4 @@
-"""A tree, written in the syntax of the `regex` module's version 1."""
+"""Writes a tree in the syntax of the `regex` module's version 1."""
 
 from toksmith._engine.patterns.sets import Ranges
 from toksmith._engine.patterns.tree import Anchor, Chain, Characters, Choice, Group, Node, Repeat
@@ -25,7 +25,7 @@ def write(node: Node) -> str:
 
 
 def _class(members: Ranges) -> str:
-    """A class as a search tree, with ASCII tried first.
+    """Write a class as a search tree, with ASCII tried first.
 
     `regex` tries a class's ranges one by one, and `\\p{L}` has 677. But it leaves `[a-z&&[...]]` at
     the first test that fails, so nesting makes a class as quick as a built-in property.

@@ -3,9 +3,9 @@
 from array import array
 from collections.abc import Iterable, Mapping
 
-from toksmith._engine import Compiled, find_image, image_key, keep_image
+from toksmith._engine import Compiled, find_or_compile, image_key
 from toksmith.errors import ArgumentError, ArgumentTypeError, ToksmithError, UnsupportedError
-from toksmith.spec import spell
+from toksmith.spec import MAX_ID, AddedToken, ByteLevel, Pattern, RankBPE, Spec, Split, spell
 
 
 class IdOverflowError(ToksmithError, OverflowError):
@@ -27,11 +27,7 @@ def compile_ranks(
             f"mergeable_ranks must map bytes to int, and special_tokens str to int: {error}."
         ) from None
     key = image_key(contents, repr(("tiktoken", pattern, list(special_tokens))))
-    compiled = find_image(key)
-    if compiled is None:
-        compiled = _compile(ranks, pattern, special_tokens, key)
-        keep_image(compiled)
-    return compiled
+    return find_or_compile(key, lambda: _compile(ranks, pattern, special_tokens, key))
 
 
 def ranks_in(compiled: Compiled) -> dict[bytes, int]:
@@ -50,8 +46,6 @@ def _packed(numbers: Iterable[int]) -> bytes:
 def _compile(
     ranks: Mapping[bytes, int], pattern: str | None, special_tokens: Mapping[str, int], key: str
 ) -> Compiled:
-    from toksmith.spec import MAX_ID, AddedToken, ByteLevel, Pattern, RankBPE, Spec, Split
-
     if (largest := max([*ranks.values(), *special_tokens.values()])) > MAX_ID:
         raise UnsupportedError(f"a token has the id {largest:,}, above the limit of {MAX_ID:,}.")
     by_rank = {rank: spell(token) for token, rank in ranks.items()}

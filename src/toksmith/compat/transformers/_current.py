@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from toksmith import formats
 from toksmith._core import Tokenizer, inner, tokenizer_of
-from toksmith._engine import Compiled, find_image, image_key, keep_image
+from toksmith._engine import Compiled, find_or_compile, image_key
 from toksmith._support import cached_property
 from toksmith.spec import Spec
 
@@ -94,10 +94,10 @@ def _without_turn_markers(tok: Tokenizer) -> Tokenizer:
     if not inner(tok).turn_markers:
         return tok
     key = image_key([inner(tok).spec_bytes], "without markers of turns")
-    compiled = find_image(key)
-    if compiled is None:
-        config = replace(tok.spec.config, chat_templates=(("default", ""),))
-        keep_image(compiled := Compiled.from_spec(replace(tok.spec, config=config), key))
+    config = replace(tok.spec.config, chat_templates=(("default", ""),))
+    compiled = find_or_compile(
+        key, lambda: Compiled.from_spec(replace(tok.spec, config=config), key)
+    )
     return tokenizer_of(compiled, tok.name)
 
 
