@@ -1,4 +1,4 @@
-"""From what a user calls a tokenizer to a file on this disk.
+"""Find the files of what a user calls a tokenizer, download them if need be, and load them.
 
 Every load passes through here, so finding a file that is already on the disk imports nothing
 heavy: the modules that download do their imports when they are called.

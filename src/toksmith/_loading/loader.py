@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TypeAlias
 
+from toksmith import formats
 from toksmith._core import Tokenizer, inner, tokenizer_of
 from toksmith._engine import Compiled, find_by_stamp, find_or_compile, image_key, keep_stamp
 from toksmith._loading.resolving import resolve
@@ -59,10 +60,8 @@ def load(
     expected = None if fingerprint is None else _as_fingerprint(fingerprint)
     tok = _load(source, revision, subfolder, pattern, special_tokens, refresh=False)[0]
     if expected not in (None, tok.fingerprint):
-        from toksmith.formats import why_ids_changed
-
         found = inner(tok).source
-        cause = found and why_ids_changed(found.path, found.sidecars)
+        cause = found and formats.why_ids_changed(found.path, found.sidecars)
         advice = "Load the file or the revision= that was pinned; `toksmith diff` compares two."
         raise FingerprintError(
             f"{tok.name} has the fingerprint {tok.fingerprint}, not {expected}, so its ids may "
@@ -104,14 +103,12 @@ def _load(
     refresh: bool,
 ) -> tuple[Tokenizer, Path | None]:
     if isinstance(source, str) and source == "bytes":
-        from toksmith.formats import bytes_spec
-
         if subfolder or (revision, pattern, special_tokens) != (None, None, None):
             raise ArgumentError(
                 '"bytes" takes no revision= (--revision), subfolder= (--subfolder), '
                 "pattern= (--pattern) or special_tokens= (--special-token). Leave them out."
             )
-        return Tokenizer(bytes_spec(), name="bytes"), None
+        return Tokenizer(formats.bytes_spec(), name="bytes"), None
 
     found = resolve(source, revision=revision, subfolder=subfolder, refresh=refresh)
     return load_found(found, pattern, special_tokens), found.path
@@ -142,15 +139,11 @@ def _compiled(
     if present and (compiled := find_by_stamp(present)):
         return compiled
 
-    from toksmith.formats import read_main_file, read_sidecars
-
-    content, beside = read_main_file(source.path), read_sidecars(sidecars)
+    content, beside = formats.read_main_file(source.path), formats.read_sidecars(sidecars)
     key = image_key([content, *beside.values()], options)
 
     def compile_files() -> Compiled:
-        from toksmith.formats import read_with_sidecars
-
-        spec = read_with_sidecars(
+        spec = formats.read_with_sidecars(
             content,
             None if source.sidecars is None else beside,
             name=str(source.path),

@@ -5,17 +5,8 @@ Each pattern is spelled exactly as its makers spell it.
 
 from collections.abc import Iterable
 
-from toksmith.spec import (
-    ALPHABET,
-    AddedToken,
-    ByteLevel,
-    Pattern,
-    RankBPE,
-    Slot,
-    Spec,
-    Split,
-    Template,
-)
+from toksmith import spec
+from toksmith.spec import ByteLevel, Pattern, Spec, Split
 
 GPT2 = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 LLAMA3 = (
@@ -45,7 +36,8 @@ def bytes_spec() -> Spec:
     >>> toksmith.Tokenizer(toksmith.formats.bytes_spec()).encode("hi")
     [104, 105]
     """
-    return Spec(splitters=(ByteLevel(),), model=RankBPE(tuple(ALPHABET)), decoders=(ByteLevel(),))
+    model = spec.RankBPE(tuple(spec.ALPHABET))
+    return Spec(splitters=(ByteLevel(),), model=model, decoders=(ByteLevel(),))
 
 
 def ranked_spec(
@@ -55,14 +47,10 @@ def ranked_spec(
     bos: int | None,
 ) -> Spec:
     """Make tiktoken's kind of tokenizer, which rank files and tekken.json both describe."""
-    template = Template()
-    if bos is not None:
-        single = (Slot(bos), Slot("A"))
-        template = Template(single, (*single, Slot(bos, 1), Slot("B", 1)))
     return Spec(
-        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in special_tokens),
+        added_tokens=tuple(spec.AddedToken(text, i, special=True) for text, i in special_tokens),
         splitters=(Split(Pattern(pattern, "tiktoken"), "removed", invert=True), ByteLevel()),
-        model=RankBPE(pieces),
-        template=template,
+        model=spec.RankBPE(pieces),
+        template=spec.wrapping(bos, None),
         decoders=(ByteLevel(),),
     )

@@ -47,7 +47,7 @@ def _main_among(names: Collection[str], place: str) -> str | None:
         if len(found) > 1:
             raise ArgumentError(
                 f"{place} holds several tokenizers: {', '.join(sorted(found))}. "
-                "Pass the path of one."
+                "Pass the path of one. Or name it as subfolder= (--subfolder)."
             )
         if found:
             return found[0]
@@ -83,11 +83,8 @@ def main_file(entries: Callable[[str], Collection[str]], place: str) -> str | No
     quantizations = [name for name in names if re.fullmatch(f"{_QUANTIZATION}/", name)]
     for folder in ["", *quantizations[:1]]:
         models = _one_for_each_model(sorted(entries(folder)) if folder else names)
-        try:
-            if main := _main_among(models, place):
-                return folder + main
-        except ArgumentError as error:
-            raise ArgumentError(f"{error} Or name it as subfolder= (--subfolder).") from None
+        if main := _main_among(models, place):
+            return folder + main
     return None
 
 

@@ -4,10 +4,11 @@ RWKV's own code evaluates each literal. Here one is matched by a pattern, and no
 """
 
 import re
+from functools import partial
 
 from toksmith._support import check_id
-from toksmith.errors import FormatError
 from toksmith.formats._evidence import full_size
+from toksmith.formats._wrong_files import damaged_file
 from toksmith.spec import ALPHABET, AddedToken, ByteLevel, Config, LongestMatch, Roles, Spec, spell
 
 _LINE = re.compile(
@@ -16,6 +17,7 @@ _LINE = re.compile(
     r"(?P=quote) (?P<length>[0-9]{1,10})"
 )
 _END_OF_TEXT = AddedToken("<|endoftext|>", 0, special=True)
+_damaged = partial(damaged_file, "RWKV vocabulary")
 
 
 def read(data: bytes, file_name: str) -> Spec:
@@ -64,7 +66,3 @@ def _parse(line: str) -> tuple[int, bytes]:
     if len(token) != int(found["length"]):
         raise ValueError(line)
     return int(found["id"]), token
-
-
-def _damaged(reason: str) -> FormatError:
-    return FormatError(f"this RWKV vocabulary is damaged or cut off: {reason}. Get a new copy.")

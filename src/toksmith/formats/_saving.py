@@ -135,8 +135,7 @@ def check_pretrained(folder: Path, prefix: str, spec: Spec, *, force: bool) -> N
     if (old := _read(folder)) and names(old).items() <= names(spec).items():
         if old.config.chat_templates and not spec.config.chat_templates:
             raise would_lose(folder, "would lose its chat template")
-        return
-    if lost := [*_lost_from(folder, spec)]:
+    elif lost := [*_lost_from(folder, spec)]:
         raise would_lose(folder, f"would lose {', '.join(lost)}")
 
 

@@ -3,13 +3,14 @@
 It is tiktoken's BPE with the special tokens first, so a piece's id is its rank plus their number.
 """
 
+from functools import partial
 from typing import Annotated
 
 import msgspec
 
 from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
-from toksmith.errors import FormatError
 from toksmith.formats._byte_level import ranked_spec
+from toksmith.formats._wrong_files import damaged_file
 from toksmith.spec import ALPHABET, Config, Roles, Spec, spell
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
@@ -20,6 +21,8 @@ _EARLY_SPECIAL_TOKENS = (
     "[TOOL_CONTENT]",
 )
 """What a file of an early version has if it lists none."""
+
+_damaged = partial(damaged_file, "tekken.json")
 
 
 class _Settings(msgspec.Struct):
@@ -87,7 +90,3 @@ def _special_tokens(file: _File) -> dict[str, int]:
     if sorted(ids.values()) != list(range(count)):
         raise _damaged(f"its special tokens don't have the first {count:,} ids, one each")
     return ids
-
-
-def _damaged(reason: str) -> FormatError:
-    return FormatError(f"this tekken.json is damaged or cut off: {reason}. Get a new copy.")

@@ -79,6 +79,11 @@ def explain_json(keys: Set[str]) -> FormatError:
     return FormatError(f'this JSON is not a tokenizer: it has no "model" object. {_USE_JSON}')
 
 
+def damaged_file(kind: str, reason: str) -> FormatError:
+    """Make the error for a file of some `kind`, such as "rank file", that can't be read whole."""
+    return FormatError(f"this {kind} is damaged or cut off: {reason}. Get a new copy.")
+
+
 def needless(argument: str, title: str) -> ArgumentError:
     """Make the error for an argument of `load` that the format called `title` has no use for."""
     option = {"pattern": " (--pattern)", "special_tokens": " (--special-token)"}.get(argument, "")

@@ -43,6 +43,7 @@ from toksmith.spec._models import (
     affixes,
     has_byte_fallback,
     kinds,
+    piece_ids,
     reserved,
     unknown_id,
 )
@@ -56,9 +57,11 @@ from toksmith.spec._spec import (
     Template,
     TrimOffsets,
     Truncation,
+    bert_wrapping,
     control_ids,
     is_byte_level,
     names,
+    wrapping,
 )
 from toksmith.spec._steps import (
     CTC,

@@ -124,6 +124,11 @@ Model: TypeAlias = (
 """The rule that cuts a word into pieces."""
 
 
+def piece_ids(model: Model) -> dict[str, int]:
+    """Map each piece to its id. A repeated piece has its last."""
+    return {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
+
+
 def unknown_id(model: Model) -> int | None:
     """Return the id that the model gives to what has no piece, if it has one."""
     return None if isinstance(model, RankBPE) else model.unknown

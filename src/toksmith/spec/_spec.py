@@ -115,6 +115,20 @@ class Spec(Data, frozen=True, kw_only=True):
     """The one part that a fingerprint leaves out."""
 
 
+def wrapping(start: int | None, end: int | None, second_type: int = 1) -> Template:
+    """Make the wrapping that puts `start` before each text and `end` after it, where given."""
+    contents: list[int | Literal["A"] | None] = [start, "A", end]
+    first = tuple(Slot(content) for content in contents if content is not None)
+    second = (Slot("B" if slot.content == "A" else slot.content, second_type) for slot in first)
+    return Template(first, (*first, *second))
+
+
+def bert_wrapping(cls: int, sep: int) -> Template:
+    """Make BERT's wrapping, in which `cls` comes first and `sep` ends each text."""
+    single = (Slot(cls), Slot("A"), Slot(sep))
+    return Template(single, (*single, Slot("B", 1), Slot(sep, 1)))
+
+
 def is_byte_level(spec: Spec) -> bool:
     return ByteLevel() in (*spec.normalizers, *spec.splitters)
 

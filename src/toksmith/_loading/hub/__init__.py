@@ -37,13 +37,10 @@ def fetch(
     escaped = place.replace("%", "%25").replace("/", "%2F").replace(":", "%3A")
     folder = cache_folder() / "hub" / f"{repository}@{escaped}"
     is_kept = access.cache_dir is None  # a cache that the caller chose is the only one
-    with suppress(OSError, ValueError):
-        if (
-            is_kept
-            and not refresh
-            and (ours := _find_copy(folder / (folder / _COMMIT).read_text("ascii")))
-        ):
-            return ours
+    if is_kept and not refresh:
+        with suppress(OSError, ValueError):
+            if ours := _find_copy(folder / (folder / _COMMIT).read_text("ascii")):
+                return ours
 
     from toksmith._loading.hub.commit import find
 

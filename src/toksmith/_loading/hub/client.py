@@ -40,6 +40,7 @@ class Remote:
         return Remote(self.repository, revision, self.access, self._has_spare)
 
     def has(self, name: str) -> bool:
+        """Tell whether the hub has a file. One that it lacks is added to `absent`."""
         if self.describe(name) is None:
             self.absent.add(name)
             return False

@@ -9,20 +9,12 @@ from typing import NamedTuple
 
 import huggingface_hub as hf
 
+from toksmith import formats
 from toksmith._loading.hub import HubAccess, client
 from toksmith._loading.hub.client import Remote
 from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS, write_atomically
 from toksmith.errors import FileError, NotFoundError, ToksmithError, UnsupportedError
-from toksmith.formats import (
-    MAIN_FILES,
-    SOUGHT,
-    TEMPLATES,
-    is_file_name,
-    is_template,
-    main_file,
-    sidecar_names,
-    stands_alone,
-)
+from toksmith.formats import MAIN_FILES, SOUGHT, TEMPLATES, is_file_name
 
 _MOST_MOVES = 3
 
@@ -84,21 +76,21 @@ def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
         if place.has(folder + name):
             return folder + name
     where = f"The hub repository {place.repository}"
-    other = main_file(lambda below: place.entries(folder + below), where)
+    other = formats.main_file(lambda below: place.entries(folder + below), where)
     return other and folder + other
 
 
 def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, str]:
     """Find the sidecars' paths in the repository, by name."""
-    if stands_alone(inside):
+    if formats.stands_alone(inside):
         return {}
     # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
     start = inside.rpartition("vocab.")[0] if is_file_name(inside) else _folder(inside)
-    names = [name for name in sidecar_names(main) if place.has(start + name)]
+    names = [name for name in formats.sidecar_names(main) if place.has(start + name)]
     if "chat_template.jinja" in names:
         templates = f"{TEMPLATES}/"
         listed = (templates + name for name in sorted(place.entries(start + templates)))
-        names += filter(is_template, listed)
+        names += filter(formats.is_template, listed)
     return {name: start + name for name in names}
 
 

@@ -6,43 +6,13 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from toksmith import spec
 from toksmith.errors import UnsupportedError
 from toksmith.formats._evidence import capitalized, some, words_among
 from toksmith.formats._gguf.metadata import Metadata, damaged, unsupported
 from toksmith.formats._gguf.pre import RULES, Rule
 from toksmith.formats._gguf.vocabulary import BYTE, CONTROL, UNKNOWN, USER_DEFINED, Vocabulary
-from toksmith.spec import (
-    BYTE_PIECES,
-    MARKER,
-    NEVER_IN_UTF8,
-    NFC,
-    BertNormalizer,
-    BertSplit,
-    ByteFallback,
-    ByteLevel,
-    Config,
-    Decoder,
-    Fuse,
-    LongestMatch,
-    Lowercase,
-    MergeBPE,
-    Metaspace,
-    Normalizer,
-    Pattern,
-    PieceKinds,
-    Replace,
-    ScoreBPE,
-    SentencePieceNormalizer,
-    Slot,
-    Spec,
-    StripPieces,
-    Template,
-    Unigram,
-    WhitespaceSplit,
-    WordPiece,
-    WordPieceDecoder,
-    spell,
-)
+from toksmith.spec import MARKER, ByteLevel, Config, Pattern, Replace, Slot, Spec
 
 _NO_LIMIT = 2**31 - 1
 _RWKV_ESCAPE = re.compile(rb"(?s)\\(x[0-9a-f]{2}|.)")
@@ -53,16 +23,16 @@ def _llama(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """Read SentencePiece's BPE, but cut user-defined tokens out first, and give unused ones."""
     prefix = file.flag("tokenizer.ggml.add_space_prefix", True)
     roles = vocabulary.roles(bos=1, eos=2, unk=0)
-    byte_fallback = all(piece in vocabulary.ids for piece in BYTE_PIECES)
+    byte_fallback = all(piece in vocabulary.ids for piece in spec.BYTE_PIECES)
     control = tuple(i for i in vocabulary.of_types(CONTROL, UNKNOWN).values() if i != roles.unk)
+    normalizer = spec.SentencePieceNormalizer(
+        add_dummy_prefix=prefix, remove_extra_whitespaces=False
+    )
+    scores, kinds = vocabulary.scores(), spec.PieceKinds(control)
     return Spec(
         added_tokens=vocabulary.added_tokens(),
-        normalizers=(
-            SentencePieceNormalizer(add_dummy_prefix=prefix, remove_extra_whitespaces=False),
-        ),
-        model=ScoreBPE(
-            vocabulary.pieces, vocabulary.scores(), roles.unk, byte_fallback, PieceKinds(control)
-        ),
+        normalizers=(normalizer,),
+        model=spec.ScoreBPE(vocabulary.pieces, scores, roles.unk, byte_fallback, kinds),
         template=vocabulary.template(roles, bos=True, eos=False),
         decoders=_unescaping(prefix),
         config=Config(roles),
@@ -74,15 +44,14 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
     collapse = file.flag("tokenizer.ggml.remove_extra_whitespaces", False)
     prefix = file.flag("tokenizer.ggml.add_space_prefix", False) or collapse
     charsmap = file.array("tokenizer.ggml.precompiled_charsmap", int)
-    normalizer = SentencePieceNormalizer(
+    normalizer = spec.SentencePieceNormalizer(
         charsmap=bytes(byte & 0xFF for byte in charsmap),
         add_dummy_prefix=prefix,
         remove_extra_whitespaces=collapse,
     )
-    nfc = (NFC(),) if file.flag("tokenizer.ggml.normalizer.nfc", False) else ()
+    nfc = (spec.NFC(),) if file.flag("tokenizer.ggml.normalizer.nfc", False) else ()
     roles = vocabulary.roles(eos=1, unk=2, pad=0)
-    reserved = vocabulary.of_types(UNKNOWN, CONTROL)
-    pieces = vocabulary.without(reserved)
+    pieces = vocabulary.without(vocabulary.of_types(UNKNOWN, CONTROL))
     scores = tuple(
         0.0 if kind in (UNKNOWN, CONTROL, USER_DEFINED, BYTE) else score
         for score, kind in zip(vocabulary.scores(), vocabulary.types, strict=True)
@@ -90,7 +59,7 @@ def _t5(file: Metadata, vocabulary: Vocabulary) -> Spec:
     return Spec(
         added_tokens=vocabulary.added_tokens(),
         normalizers=(*nfc, normalizer),
-        model=Unigram(pieces, scores, roles.unk),
+        model=spec.Unigram(pieces, scores, roles.unk),
         template=vocabulary.template(roles, bos=False, eos=True),
         decoders=_unescaping(prefix),
         config=Config(roles),
@@ -111,19 +80,18 @@ def _bert(file: Metadata, vocabulary: Vocabulary) -> Spec:
         else "##" + piece
         for piece in vocabulary.pieces
     )  # fmt: skip
-    single = (Slot(cls), Slot("A"), Slot(roles.sep))
     return Spec(
         added_tokens=added,
         normalizers=_bert_normalizers(file, pieces),
-        splitters=(BertSplit(),),
-        model=WordPiece(pieces, roles.unk, max_characters=_NO_LIMIT),
-        template=Template(single, (*single, Slot("B", 1), Slot(roles.sep, 1))),
-        decoders=(WordPieceDecoder(),),
+        splitters=(spec.BertSplit(),),
+        model=spec.WordPiece(pieces, roles.unk, max_characters=_NO_LIMIT),
+        template=spec.bert_wrapping(cls, roles.sep),
+        decoders=(spec.WordPieceDecoder(),),
         config=Config(roles),
     )
 
 
-def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Normalizer, ...]:
+def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[spec.Normalizer, ...]:
     """Make BERT's normalizers, with llama.cpp's rule: only the start of a decomposition is kept.
 
     So it drops marks of every kind, and all of a Hangul syllable but its first consonant.
@@ -138,7 +106,7 @@ def _bert_normalizers(file: Metadata, pieces: Iterable[str | None]) -> tuple[Nor
     strip_accents = file.flag("tokenizer.ggml.normalizer.strip_accents", lowercase)
     steps = (
         Replace(Pattern(r"[\v\f\u0085]", "oniguruma"), " "),  # BERT would delete these
-        BertNormalizer(strip_accents=strip_accents, lowercase=lowercase),
+        spec.BertNormalizer(strip_accents=strip_accents, lowercase=lowercase),
     )
     rest = Replace(Pattern(r"[\p{M}\u1161-\u1175\u11a8-\u11c2]+", "oniguruma"), "")
     return (*steps, rest) if strip_accents else steps
@@ -148,12 +116,12 @@ def _rwkv(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """Read a longest-match model over bytes, which the file spells with Python's escapes."""
     added = vocabulary.added_tokens()
     escaped = vocabulary.without(token.text for token in added)
-    pieces = tuple(piece and spell(_unescape(piece)) for piece in escaped)
+    pieces = tuple(piece and spec.spell(_unescape(piece)) for piece in escaped)
     roles = vocabulary.roles()
     return Spec(
         added_tokens=added,
         splitters=(ByteLevel(),),
-        model=LongestMatch(pieces, roles.unk),
+        model=spec.LongestMatch(pieces, roles.unk),
         decoders=(ByteLevel(),),
         config=Config(roles),
     )
@@ -171,9 +139,9 @@ def _whitespace(file: Metadata, vocabulary: Vocabulary) -> Spec:
     """Read BPE by a list of merges, on the words between whitespace."""
     rule = _named_rule(file)
     lowercase = file.flag("tokenizer.ggml.normalizer.lowercase", rule != RULES["whitespace"])
-    normalizers = (Lowercase(), *rule.normalizers) if lowercase else rule.normalizers
-    rule = rule._replace(normalizers=normalizers, splitters=(WhitespaceSplit(), *rule.splitters))
-    return _bpe(file, vocabulary, rule=rule)
+    normalizers = (spec.Lowercase(), *rule.normalizers) if lowercase else rule.normalizers
+    splitters = (spec.WhitespaceSplit(), *rule.splitters)
+    return _bpe(file, vocabulary, rule=rule._replace(normalizers=normalizers, splitters=splitters))
 
 
 def _named_rule(file: Metadata) -> Rule:
@@ -187,20 +155,20 @@ def _named_rule(file: Metadata) -> Rule:
 def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
     roles = vocabulary.roles()
     pieces, splitters = vocabulary.pieces, rule.splitters
-    decoders: tuple[Decoder, ...] = _unescaping(strip_prefix=False)
+    decoders: tuple[spec.Decoder, ...] = _unescaping(strip_prefix=False)
     scheme = file.text("tokenizer.ggml.metaspace.prepend_scheme") or "never"
     if scheme == "first" and rule.spelling == "metaspace":
-        splitters = (Metaspace(prepend="first", split=False), *splitters)
+        splitters = (spec.Metaspace(prepend="first", split=False), *splitters)
         decoders = _unescaping(strip_prefix=True)
     elif scheme != "never":
         raise unsupported(f"the prepend_scheme {scheme[:60]!r} with this pre-tokenizer")
     if rule.spelling == "bytes":
         splitters, decoders = (*splitters, ByteLevel()), (ByteLevel(),)
         # DeepSeek's added token "À" is that letter, not the byte that the letter spells.
-        letters = vocabulary.of_types(USER_DEFINED).keys() & set(spell(NEVER_IN_UTF8))
+        letters = vocabulary.of_types(USER_DEFINED).keys() & set(spec.spell(spec.NEVER_IN_UTF8))
         pieces = vocabulary.without(letters)
 
-    model = MergeBPE(
+    model = spec.MergeBPE(
         pieces,
         _merges(file),
         whole_words=rule.whole_words,
@@ -211,7 +179,7 @@ def _bpe(file: Metadata, vocabulary: Vocabulary, *, rule: Rule) -> Spec:
     ids = vocabulary.roles(bos=11, eos=11)
     template = vocabulary.template(ids, bos=rule.bos, eos=False, sep=rule.sep)
     if rule.insists_on_bos and ids.bos is not None and template.single[0] != Slot(ids.bos):
-        template = Template((Slot(ids.bos), *template.single), (Slot(ids.bos), *template.pair))
+        template = spec.Template((Slot(ids.bos), *template.single), (Slot(ids.bos), *template.pair))
     return Spec(
         added_tokens=vocabulary.added_tokens(),
         normalizers=rule.normalizers,
@@ -235,9 +203,9 @@ def _merges(file: Metadata) -> tuple[tuple[str, str], ...]:
     return tuple(pairs)
 
 
-def _unescaping(strip_prefix: bool) -> tuple[Decoder, ...]:
-    steps = (Replace(Pattern(MARKER, "literal"), " "), ByteFallback(), Fuse())
-    return (*steps, StripPieces(" ", start=1)) if strip_prefix else steps
+def _unescaping(strip_prefix: bool) -> tuple[spec.Decoder, ...]:
+    steps = (Replace(Pattern(MARKER, "literal"), " "), spec.ByteFallback(), spec.Fuse())
+    return (*steps, spec.StripPieces(" ", start=1)) if strip_prefix else steps
 
 
 MODELS: Mapping[str, Callable[[Metadata, Vocabulary], Spec]] = {

@@ -7,24 +7,16 @@ scanner recognizes.
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from toksmith import spec
 from toksmith.formats._byte_level import GPT2, LLAMA3, O200K, QWEN2
-from toksmith.spec import (
-    MARKER,
-    Lowercase,
-    Metaspace,
-    Normalizer,
-    Pattern,
-    Replace,
-    Split,
-    Splitter,
-)
+from toksmith.spec import MARKER, Pattern, Replace, Split, Splitter
 
 
 class Rule(NamedTuple):
     """The steps and the defaults that llama.cpp gives to a BPE with some name."""
 
     splitters: tuple[Splitter, ...]
-    normalizers: tuple[Normalizer, ...] = ()
+    normalizers: tuple[spec.Normalizer, ...] = ()
     spelling: Literal["bytes", "metaspace", "plain"] = "bytes"
     """How pieces are written: in GPT-2's alphabet, with "▁" for a space, or as they are."""
     whole_words: bool = False
@@ -229,7 +221,7 @@ _RULES = {
     "sarvam-moe domyn-small": _ESCAPED,
     "gemma4 granite-embed-multi-311m": _ESCAPED._replace(insists_on_bos=True),
     "mmbert": _ESCAPED._replace(
-        splitters=(_LINES, Metaspace(prepend="never")),
+        splitters=(_LINES, spec.Metaspace(prepend="never")),
         normalizers=(
             *_ESCAPED.normalizers,
             Replace(Pattern(rf"^(?=[^\n{MARKER}])", "oniguruma"), MARKER),
@@ -238,7 +230,7 @@ _RULES = {
     "whitespace": Rule(_splits(r"\S+"), spelling="plain"),
     "soprano": Rule(
         _splits(_DIGIT, r"\s+|[\p{L}\p{N}_]+|[^\p{L}\p{N}_\s]+"),
-        (Replace(Pattern(r"\s+", "oniguruma"), " "), Lowercase()),
+        (Replace(Pattern(r"\s+", "oniguruma"), " "), spec.Lowercase()),
         spelling="plain",
         gives_unknown=True,
     ),

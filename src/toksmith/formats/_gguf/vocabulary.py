@@ -7,7 +7,7 @@ from typing import Any
 
 from toksmith._support import check_id
 from toksmith.formats._gguf.metadata import Metadata, damaged
-from toksmith.spec import AddedToken, Roles, Slot, Template
+from toksmith.spec import AddedToken, Roles, Slot, Template, wrapping
 
 NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)
 
@@ -84,29 +84,25 @@ class Vocabulary:
 
     def roles(self, **defaults: int | None) -> Roles:
         """Return the ids that the file gives, or else the defaults. One out of range is ignored."""
-        return Roles(
-            **{
-                role: self._first_valid([self._id_of(key), defaults.get(role)])
-                for role, key in _ROLE_KEYS.items()
-            }
-        )
+        found = {role: [self._id_of(key), defaults.get(role)] for role, key in _ROLE_KEYS.items()}
+        return Roles(**{role: self._first_valid(ids) for role, ids in found.items()})
 
     def template(self, roles: Roles, *, bos: bool, eos: bool, sep: bool = False) -> Template:
         """Make the wrapping that the file's flags ask for. The arguments are their defaults."""
         start = self._wanted("bos", roles.bos, bos)
         end = self._wanted("eos", roles.eos, eos)
-        single = (*map(Slot, start), Slot("A"), *map(Slot, end))
-        if roles.sep is not None and self._wanted("sep", roles.sep, sep):
-            return Template(single, (*single, Slot(roles.sep), Slot("B"), *map(Slot, end)))
-        second = (*(Slot(i, 1) for i in start), Slot("B", 1), *(Slot(i, 1) for i in end))
-        return Template(single, single + second)
+        plain = wrapping(start, end)
+        if roles.sep is None or self._wanted("sep", roles.sep, sep) is None:
+            return plain
+        after = () if end is None else (Slot(end),)
+        return Template(plain.single, (*plain.single, Slot(roles.sep), Slot("B"), *after))
 
-    def _wanted(self, role: str, token_id: int | None, default: bool) -> tuple[int, ...]:
+    def _wanted(self, role: str, token_id: int | None, default: bool) -> int | None:
         if not self._file.flag(f"tokenizer.ggml.add_{role}_token", default):
-            return ()
+            return None
         if token_id is None:
             raise damaged(f"it asks for a {role.upper()} token, and gives no id for one")
-        return (token_id,)
+        return token_id
 
     def _column(self, name: str, default: float, *kinds: type) -> tuple[Any, ...]:
         size = len(self.pieces)

@@ -5,6 +5,7 @@ The split pattern and the special tokens come from the caller, or from knowing t
 
 from binascii import a2b_base64
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -12,8 +13,10 @@ from toksmith._support import check_id
 from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError
 from toksmith.formats._byte_level import ranked_spec
 from toksmith.formats._rank_file.known import check_whole, identify
-from toksmith.formats._wrong_files import check_text
+from toksmith.formats._wrong_files import check_text, damaged_file
 from toksmith.spec import ALPHABET, MAX_ID, Spec, spell
+
+_damaged = partial(damaged_file, "rank file")
 
 
 def read(
@@ -96,7 +99,3 @@ def _read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:
         if piece not in seen:
             raise _damaged(f"no line has the single byte 0x{byte:02X}, so some texts have no ids")
     return tuple(map(by_rank.get, range(max(by_rank) + 1)))
-
-
-def _damaged(reason: str) -> FormatError:
-    return FormatError(f"this rank file is damaged or cut off: {reason}. Get a new copy.")

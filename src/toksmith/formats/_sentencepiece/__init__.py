@@ -3,30 +3,20 @@
 import math
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
 
+from toksmith import spec
 from toksmith._support import LARGEST_SENTENCEPIECE, check_id
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
-from toksmith.spec import (
-    BYTE_PIECES,
-    AddedToken,
-    Characters,
-    Config,
-    Model,
-    PieceKinds,
-    Roles,
-    ScoreBPE,
-    SentencePieceDecoder,
-    SentencePieceNormalizer,
-    Spec,
-    Unigram,
-    WholeWords,
-)
+from toksmith.formats._wrong_files import damaged_file
+from toksmith.spec import Spec
 
 _RESERVED = {PieceType.UNKNOWN, PieceType.CONTROL, PieceType.BYTE}
+_damaged = partial(damaged_file, "SentencePiece model")
 
 
 class _Vocabulary(NamedTuple):
@@ -56,7 +46,7 @@ def read(data: bytes) -> Spec:
         kept=vocabulary.texts(PieceType.USER_DEFINED),
     )
     denormalizer = _normalizer(file.denormalizer_spec)
-    decoder = SentencePieceDecoder(
+    decoder = spec.SentencePieceDecoder(
         add_dummy_prefix=normalizer.add_dummy_prefix,
         remove_extra_whitespaces=normalizer.remove_extra_whitespaces,
         whitespace_as_suffix=normalizer.whitespace_as_suffix,
@@ -64,18 +54,18 @@ def read(data: bytes) -> Spec:
         denormalizer=denormalizer if denormalizer.charsmap else None,
     )
     # sentencepiece finds these by their text, whatever ids the trainer recorded.
-    roles = Roles(
+    roles = spec.Roles(
         bos=control.get(trainer.bos_piece or "<s>"),
         eos=control.get(trainer.eos_piece or "</s>"),
         pad=control.get(trainer.pad_piece or "<pad>"),
         unk=unknown,
     )
     return Spec(
-        added_tokens=tuple(AddedToken(text, i, special=True) for text, i in control.items()),
+        added_tokens=tuple(spec.AddedToken(text, i, special=True) for text, i in control.items()),
         normalizers=(normalizer,),
         model=_model(trainer.model_type, vocabulary, unknown, trainer.byte_fallback),
         decoders=(decoder,),
-        config=Config(roles),
+        config=spec.Config(roles),
     )
 
 
@@ -119,7 +109,7 @@ def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
     if unknowns > 1 or not (unknowns or byte_fallback):
         raise _damaged(f"it has {unknowns} pieces of the type UNKNOWN, not one")
     byte_pieces = vocabulary.texts(PieceType.BYTE).keys()
-    if byte_fallback and byte_pieces != set(BYTE_PIECES):
+    if byte_fallback and byte_pieces != set(spec.BYTE_PIECES):
         raise _damaged("it has byte_fallback, but its byte pieces are not <0x00> to <0xFF>")
     if byte_pieces and not byte_fallback:
         raise _damaged("it has byte pieces, but not byte_fallback")
@@ -127,28 +117,30 @@ def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
 
 def _model(
     model_type: int, vocabulary: _Vocabulary, unknown: int | None, byte_fallback: bool
-) -> Model:
+) -> spec.Model:
     pieces, scores, _ = vocabulary
-    kinds = PieceKinds(
+    kinds = spec.PieceKinds(
         control=vocabulary.ids(PieceType.CONTROL),
         user_defined=vocabulary.ids(PieceType.USER_DEFINED),
         unused=vocabulary.ids(PieceType.UNUSED),
     )
     if model_type == ModelType.UNIGRAM:
-        return Unigram(pieces, scores, unknown, byte_fallback, kinds)
+        return spec.Unigram(pieces, scores, unknown, byte_fallback, kinds)
     if model_type == ModelType.BPE:
-        return ScoreBPE(pieces, scores, unknown, byte_fallback, kinds)
+        return spec.ScoreBPE(pieces, scores, unknown, byte_fallback, kinds)
     if unknown is None:
         raise _unsupported("a word or character model with no unknown piece")
     if model_type == ModelType.WORD:
-        return WholeWords(pieces, unknown, byte_fallback, kinds)
-    return Characters(pieces, unknown, fuse_unknown=True, byte_fallback=byte_fallback, kinds=kinds)
+        return spec.WholeWords(pieces, unknown, byte_fallback, kinds)
+    return spec.Characters(
+        pieces, unknown, fuse_unknown=True, byte_fallback=byte_fallback, kinds=kinds
+    )
 
 
 def _normalizer(
     settings: Any, *, whitespace_as_suffix: bool = False, kept: Iterable[str] = ()
-) -> SentencePieceNormalizer:
-    return SentencePieceNormalizer(
+) -> spec.SentencePieceNormalizer:
+    return spec.SentencePieceNormalizer(
         charsmap=settings.precompiled_charsmap,
         add_dummy_prefix=settings.add_dummy_prefix,
         remove_extra_whitespaces=settings.remove_extra_whitespaces,
@@ -163,10 +155,6 @@ def _text(value: str | bytes) -> str:
     if isinstance(value, bytes):
         raise _damaged(f"the piece {value[:60]!r} is not UTF-8")
     return value
-
-
-def _damaged(reason: str) -> FormatError:
-    return FormatError(f"this SentencePiece model is damaged or cut off: {reason}. Get a new copy.")
 
 
 def _unsupported(feature: str) -> UnsupportedError:

@@ -9,43 +9,14 @@ from typing import Any, TypeAlias, assert_never
 
 from msgspec.structs import replace
 
+from toksmith import spec
 from toksmith.errors import ToksmithError
 from toksmith.formats._report import Report, describe_wrapping, examples, impossible, placeholder
 from toksmith.formats._sentencepiece import read
 from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
-from toksmith.spec import (
-    BYTE_PIECES,
-    MARKER,
-    Characters,
-    MergeBPE,
-    Metaspace,
-    Model,
-    Normalizer,
-    Pattern,
-    PieceKinds,
-    Precompiled,
-    Prepend,
-    Replace,
-    ScoreBPE,
-    SentencePieceDecoder,
-    SentencePieceNormalizer,
-    Spec,
-    Split,
-    Splitter,
-    Strip,
-    Unigram,
-    WhitespaceSplit,
-    WholeWords,
-    effective_merges,
-    is_byte_level,
-    kinds,
-    merge_disagreements,
-    merges_from_ranks,
-    names,
-    reserved,
-)
+from toksmith.spec import MARKER, MergeBPE, Model, ScoreBPE, SentencePieceNormalizer, Spec, Unigram
 
-_Rewritten: TypeAlias = ScoreBPE | Unigram | WholeWords | Characters
+_Rewritten: TypeAlias = ScoreBPE | Unigram | spec.WholeWords | spec.Characters
 
 _LONGEST_PIECE = 7_999  # bytes
 _NO_CHANGE = SentencePieceNormalizer(
@@ -61,8 +32,8 @@ def is_tokenizer(data: bytes) -> bool:
     return False
 
 
-def write(spec: Spec, report: Report) -> bytes:
-    normalizer, model = _rewrite(spec, report)
+def write(source: Spec, report: Report) -> bytes:
+    normalizer, model = _rewrite(source, report)
     proto = ModelProto()
     scores = model.scores if isinstance(model, ScoreBPE | Unigram) else (0.0,) * len(model.pieces)
     for piece, score, kind in zip(model.pieces, scores, _types(model), strict=True):
@@ -73,7 +44,7 @@ def write(spec: Spec, report: Report) -> bytes:
     trainer.vocab_size = len(model.pieces)
     trainer.byte_fallback = model.byte_fallback
     trainer.treat_whitespace_as_suffix = normalizer.whitespace_as_suffix
-    roles = spec.config.roles
+    roles = source.config.roles
     ids = {"unk": model.unknown, "bos": roles.bos, "eos": roles.eos, "pad": roles.pad}
     for role, i in ids.items():
         setattr(trainer, f"{role}_id", -1)
@@ -84,12 +55,12 @@ def write(spec: Spec, report: Report) -> bytes:
             setattr(trainer, f"{role}_piece", model.pieces[i])
 
     _fill(proto.normalizer_spec, normalizer)
-    for step in spec.decoders:
-        if isinstance(step, SentencePieceDecoder):
+    for step in source.decoders:
+        if isinstance(step, spec.SentencePieceDecoder):
             trainer.unk_surface = step.unknown_surface
             if step.denormalizer:
                 _fill(proto.denormalizer_spec, step.denormalizer)
-    report.notes += describe_wrapping(spec)
+    report.notes += describe_wrapping(source)
     data: bytes = proto.SerializeToString()
     return data
 
@@ -100,20 +71,20 @@ def _model_type(model: _Rewritten) -> ModelType:
             return ModelType.UNIGRAM
         case ScoreBPE():
             return ModelType.BPE
-        case WholeWords():
+        case spec.WholeWords():
             return ModelType.WORD
-        case Characters():
+        case spec.Characters():
             return ModelType.CHAR
     assert_never(model)
 
 
 def _types(model: _Rewritten) -> list[PieceType]:
-    byte_pieces = set(BYTE_PIECES if model.byte_fallback else ())
+    byte_pieces = set(spec.BYTE_PIECES if model.byte_fallback else ())
     types = [PieceType.BYTE if piece in byte_pieces else PieceType.NORMAL for piece in model.pieces]
     for kind, ids in {
-        PieceType.UNUSED: kinds(model).unused,
-        PieceType.USER_DEFINED: kinds(model).user_defined,
-        PieceType.CONTROL: kinds(model).control,
+        PieceType.UNUSED: spec.kinds(model).unused,
+        PieceType.USER_DEFINED: spec.kinds(model).user_defined,
+        PieceType.CONTROL: spec.kinds(model).control,
         PieceType.UNKNOWN: () if model.unknown is None else (model.unknown,),
     }.items():
         for i in ids:
@@ -129,22 +100,22 @@ def _fill(message: Any, normalizer: SentencePieceNormalizer) -> None:
     message.escape_whitespaces = normalizer.escape_whitespaces
 
 
-def _rewrite(spec: Spec, report: Report) -> tuple[SentencePieceNormalizer, _Rewritten]:
-    model = spec.model
-    if is_byte_level(spec):
+def _rewrite(source: Spec, report: Report) -> tuple[SentencePieceNormalizer, _Rewritten]:
+    model = source.model
+    if spec.is_byte_level(source):
         raise impossible("SentencePiece's pieces are characters, and this tokenizer's are bytes")
     if not isinstance(model, MergeBPE | _Rewritten):
         raise impossible(f"SentencePiece has no model like {type(model).__name__}")
 
     normalizer = _NO_CHANGE
-    steps: list[Normalizer | Splitter] = [*spec.normalizers, *spec.splitters]
+    steps: list[spec.Normalizer | spec.Splitter] = [*source.normalizers, *source.splitters]
     for step in steps:
         normalizer = _absorb(normalizer, step, model, report)
     if len(steps) > 1 and SentencePieceNormalizer in map(type, steps):
         report.losses.append("SentencePiece normalizes in one pass, with no step before or after")
-    if Prepend(MARKER) in steps and not normalizer.escape_whitespaces:
+    if spec.Prepend(MARKER) in steps and not normalizer.escape_whitespaces:
         report.losses.append("a space is put before a text, and not a ▁")
-    pieces, piece_kinds = _vocabulary(spec, normalizer, report)
+    pieces, piece_kinds = _vocabulary(source, normalizer, report)
     user_defined = {pieces[i] for i in piece_kinds.user_defined}
     if normalizer.charsmap and (odd := sorted(user_defined ^ set(normalizer.kept))):
         report.losses.append(f"the charsmap spares just the user-defined pieces: {examples(odd)}")
@@ -152,30 +123,33 @@ def _rewrite(spec: Spec, report: Report) -> tuple[SentencePieceNormalizer, _Rewr
 
 
 def _absorb(
-    so_far: SentencePieceNormalizer, step: Normalizer | Splitter, model: Model, report: Report
+    so_far: SentencePieceNormalizer,
+    step: spec.Normalizer | spec.Splitter,
+    model: Model,
+    report: Report,
 ) -> SentencePieceNormalizer:
     """Return the normalizer that comes nearest to doing `so_far` and then `step`."""
     name = type(step).__name__
     match step:
         case SentencePieceNormalizer() if so_far == _NO_CHANGE:
             return step
-        case Prepend(text="▁") if not so_far.add_dummy_prefix:
+        case spec.Prepend(text="▁") if not so_far.add_dummy_prefix:
             return replace(so_far, add_dummy_prefix=True)
-        case Prepend(text=" ") if not (so_far.add_dummy_prefix or so_far.escape_whitespaces):
+        case spec.Prepend(text=" ") if not (so_far.add_dummy_prefix or so_far.escape_whitespaces):
             return replace(so_far, add_dummy_prefix=True)
-        case Replace(pattern=Pattern(source=" "), content="▁"):
+        case spec.Replace(spec.Pattern(source=" "), content="▁"):
             return replace(so_far, escape_whitespaces=True)
-        case Split(pattern=Pattern(source=" "), invert=False) if so_far.escape_whitespaces:
+        case spec.Split(spec.Pattern(source=" "), invert=False) if so_far.escape_whitespaces:
             return so_far  # no space is left to cut at
-        case Metaspace(marker="▁"):
+        case spec.Metaspace(marker="▁"):
             return _absorb_metaspace(so_far, step, model, report)
-        case Precompiled(charsmap=charsmap) if not so_far.charsmap:
+        case spec.Precompiled(charsmap=charsmap) if not so_far.charsmap:
             report.losses.append(
                 "SentencePiece applies the charsmap by longest match and not by grapheme, so "
                 "some letters with combining marks are normalized differently"
             )
             return replace(so_far, charsmap=charsmap)
-        case Strip() | WhitespaceSplit() | Replace(pattern=Pattern(source=" {2,}")):
+        case spec.Strip() | spec.WhitespaceSplit() | spec.Replace(spec.Pattern(source=" {2,}")):
             report.losses.append(
                 f"{name} becomes SentencePiece's removal of extra spaces, which trims both ends, "
                 "shortens every run, and leaves other whitespace alone"
@@ -186,12 +160,12 @@ def _absorb(
 
 
 def _absorb_metaspace(
-    so_far: SentencePieceNormalizer, step: Metaspace, model: Model, report: Report
+    so_far: SentencePieceNormalizer, step: spec.Metaspace, model: Model, report: Report
 ) -> SentencePieceNormalizer:
     if step.prepend != "never":
         report.losses.append("a text that starts with a space or a ▁ gets a second ▁ before it")
     spanning = [piece for piece in model.pieces if piece and MARKER in piece[1:]]
-    if step.split and spanning and not isinstance(model, WholeWords):
+    if step.split and spanning and not isinstance(model, spec.WholeWords):
         report.losses.append(
             f"a text is not cut at spaces, so pieces can span them: {examples(spanning)}"
         )
@@ -200,10 +174,10 @@ def _absorb_metaspace(
 
 
 def _vocabulary(
-    spec: Spec, normalizer: SentencePieceNormalizer, report: Report
-) -> tuple[tuple[str, ...], PieceKinds]:
+    source: Spec, normalizer: SentencePieceNormalizer, report: Report
+) -> tuple[tuple[str, ...], spec.PieceKinds]:
     """Give every id a piece. Special tokens become control pieces, and others user-defined."""
-    spellings, old = names(spec), kinds(spec.model)
+    spellings, old = spec.names(source), spec.kinds(source.model)
     ids = {
         piece: i
         for i, piece in sorted(spellings.items())
@@ -215,12 +189,12 @@ def _vocabulary(
             "pieces that are empty, repeated or very long, or hold a NUL, are left out: "
             + examples(dropped)
         )
-    size = max(len(spec.model.pieces), max(spellings, default=-1) + 1)
+    size = max(len(source.model.pieces), max(spellings, default=-1) + 1)
     pieces = tuple(kept.get(i) or placeholder(i) for i in range(size))
 
     control = {*old.control, *(i for i in range(len(pieces)) if i not in kept)}
-    control |= {token.id for token in spec.added_tokens if token.special} - {*old.user_defined}
-    ordinary = [token for token in spec.added_tokens if not token.special]
+    control |= {token.id for token in source.added_tokens if token.special} - {*old.user_defined}
+    ordinary = [token for token in source.added_tokens if not token.special]
     user_defined = {*old.user_defined, *(token.id for token in ordinary)} - control
     has_context = normalizer.add_dummy_prefix or normalizer.remove_extra_whitespaces
     if changed := [
@@ -233,18 +207,18 @@ def _vocabulary(
             "added tokens become user-defined pieces, which treat the spaces in and around them "
             f"differently: {examples(changed)}"
         )
-    return pieces, PieceKinds(tuple(sorted(control)), tuple(sorted(user_defined)), old.unused)
+    return pieces, spec.PieceKinds(tuple(sorted(control)), tuple(sorted(user_defined)), old.unused)
 
 
 def _model(
-    model: MergeBPE | _Rewritten, pieces: tuple[str, ...], new: PieceKinds, report: Report
+    model: MergeBPE | _Rewritten, pieces: tuple[str, ...], new: spec.PieceKinds, report: Report
 ) -> _Rewritten:
-    fallback = model.byte_fallback and set(BYTE_PIECES).issubset(pieces)
+    fallback = model.byte_fallback and set(spec.BYTE_PIECES).issubset(pieces)
     if model.byte_fallback and not fallback:
         report.losses.append("byte fallback is turned off, since some bytes have no piece")
     if model.unknown is None and not fallback:
         raise impossible("SentencePiece needs a piece for unknown characters, and there is none")
-    fuses = model.fuse_unknown if isinstance(model, MergeBPE | Characters) else True
+    fuses = model.fuse_unknown if isinstance(model, MergeBPE | spec.Characters) else True
     if not fuses and not fallback:
         report.losses.append("a run of unknown characters gets one id, not one for each")
 
@@ -256,7 +230,7 @@ def _model(
             "SentencePiece adds scores in 32 bits and not 64, so it can choose the other of two "
             "nearly equal segmentations; nor does it match unknown, byte or control pieces in text"
         )
-    if isinstance(model, WholeWords) and model.kinds is None:
+    if isinstance(model, spec.WholeWords) and model.kinds is None:
         report.losses.append("each ▁ starts a word, and a run of unknown words gets one id")
     model = replace(model, pieces=pieces, byte_fallback=fallback, kinds=new)
     if isinstance(model, ScoreBPE | Unigram):
@@ -264,13 +238,13 @@ def _model(
     return model
 
 
-def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, ...]:
+def _scores(model: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, ...]:
     """Make scores that fall in the order of the merges."""
-    if source.continuing_prefix or source.end_suffix:
+    if model.continuing_prefix or model.end_suffix:
         raise impossible("SentencePiece can't mark the start or the end of a word in its pieces")
-    used = effective_merges(source.merges)
+    used = spec.effective_merges(model.merges)
     places = {left + right: place for place, (left, right) in enumerate(used)}
-    apart = reserved(target) | {*target.kinds.user_defined}
+    apart = spec.reserved(target) | {*target.kinds.user_defined}
     ranks = {
         piece: places.get(piece, len(used))
         for i, piece in enumerate(target.pieces)
@@ -278,15 +252,15 @@ def _scores(source: MergeBPE, target: ScoreBPE, report: Report) -> tuple[float, 
     }
     whole = {target.pieces[i] for i in target.kinds.user_defined}
     needed = [pair for pair in used if "".join(pair) not in whole]
-    if odd := merge_disagreements(needed, merges_from_ranks(ranks)):
+    if odd := spec.merge_disagreements(needed, spec.merges_from_ranks(ranks)):
         report.losses.append(
             "SentencePiece joins any pair that makes a piece, so it makes these differently from "
             f"the merge list: {examples(odd)}"
         )
-    stand_ins = {source.pieces[i] for i in reserved(source)}
-    if joined := ["".join(pair) for pair in source.merges if not stand_ins.isdisjoint(pair)]:
+    stand_ins = {model.pieces[i] for i in spec.reserved(model)}
+    if joined := ["".join(pair) for pair in model.merges if not stand_ins.isdisjoint(pair)]:
         report.losses.append(f"unknown and byte pieces are never merged: {examples(joined)}")
-    unmade = [piece for piece in source.pieces if piece and piece[1:] and piece not in places]
-    if source.whole_words and unmade:
+    unmade = [piece for piece in model.pieces if piece and piece[1:] and piece not in places]
+    if model.whole_words and unmade:
         report.losses.append(f"whole words that no merge makes lose their id: {examples(unmade)}")
     return tuple(-float(ranks.get(piece or "", 0)) for piece in target.pieces)

@@ -10,6 +10,7 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from toksmith import spec
 from toksmith._support import check_id
 from toksmith.errors import UnsupportedError
 from toksmith.formats._evidence import check_merges
@@ -18,17 +19,7 @@ from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, 
 from toksmith.formats._tokenizer_json.processors import read_post_processor
 from toksmith.formats._tokenizer_json.steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
 from toksmith.formats._wrong_files import explain_json
-from toksmith.spec import (
-    AddedToken,
-    Config,
-    MergeBPE,
-    Model,
-    Padding,
-    Roles,
-    Spec,
-    Truncation,
-    unknown_id,
-)
+from toksmith.spec import AddedToken, Config, Model, Spec
 
 
 def read(data: bytes) -> Spec:
@@ -43,7 +34,7 @@ def read(data: bytes) -> Spec:
     model_node = file.child("model")
     model = read_model(model_node, splitters)
     added_tokens = _added_tokens(file, model)
-    if isinstance(model, MergeBPE):
+    if isinstance(model, spec.MergeBPE):
         check_merges(model, {token.text for token in added_tokens})
     template, trim_offsets = read_post_processor(file)
     return Spec(
@@ -104,36 +95,26 @@ def _config(file: Node, model_node: Node, model: Model, tokens: Sequence[AddedTo
     """Read the padding, truncation and dropout that the file was saved with."""
     pads = (token.id for token in tokens if token.special and token.text in ("[PAD]", "<pad>"))
     config = Config(
-        roles=Roles(pad=next(pads, None), unk=unknown_id(model)),
+        roles=spec.Roles(pad=next(pads, None), unk=spec.unknown_id(model)),
         dropout=model_node.get("dropout", Probability, 0.0) or None,
     )
     if not file.is_null("truncation"):
-        config = _with_truncation(config, file.child("truncation"))
+        node = file.child("truncation")
+        truncation = spec.Truncation(
+            node.get("max_length", Count),
+            node.choice("strategy", _STRATEGIES, "LongestFirst"),
+            node.get("stride", Count, 0),
+        )
+        side = node.choice("direction", _SIDES, "Right")
+        config = replace(config, truncation=truncation, truncation_side=side)
     if not file.is_null("padding"):
-        config = _with_padding(config, file.child("padding"))
+        node = file.child("padding")
+        padding = spec.Padding(
+            node.child("strategy").get("Fixed", Count) if node.holds("strategy", b"{") else None,
+            node.get("pad_to_multiple_of", Count, 0) or None,
+            node.get("pad_type_id", TypeId, 0),
+        )
+        roles = replace(config.roles, pad=check_id(node.get("pad_id", Id, 0)))
+        side = node.choice("direction", _SIDES, "Right")
+        config = replace(config, roles=roles, padding=padding, padding_side=side)
     return config
-
-
-def _with_truncation(config: Config, node: Node) -> Config:
-    truncation = Truncation(
-        node.get("max_length", Count),
-        node.choice("strategy", _STRATEGIES, "LongestFirst"),
-        node.get("stride", Count, 0),
-    )
-    side = node.choice("direction", _SIDES, "Right")
-    return replace(config, truncation=truncation, truncation_side=side)
-
-
-def _with_padding(config: Config, node: Node) -> Config:
-    is_fixed = node.holds("strategy", b"{")
-    padding = Padding(
-        node.child("strategy").get("Fixed", Count) if is_fixed else None,
-        node.get("pad_to_multiple_of", Count, 0) or None,
-        node.get("pad_type_id", TypeId, 0),
-    )
-    return replace(
-        config,
-        roles=replace(config.roles, pad=check_id(node.get("pad_id", Id, 0))),
-        padding=padding,
-        padding_side=node.choice("direction", _SIDES, "Right"),
-    )

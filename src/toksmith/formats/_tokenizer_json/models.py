@@ -1,38 +1,37 @@
 """Readers for models."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import repeat
 from operator import contains
 from typing import cast
 
 import msgspec
 
+from toksmith import spec
 from toksmith._support import check_id
 from toksmith.errors import FormatError
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, damaged, unsupported
 from toksmith.formats._tokenizer_json.scores import parse_score
-from toksmith.spec import (
-    BYTE_PIECES,
-    IN_UTF8,
-    ByteLevel,
-    MergeBPE,
-    Metaspace,
-    Model,
-    PrefixSpace,
-    Splitter,
-    Unigram,
-    WholeWords,
-    WordPiece,
-    spell,
-)
+from toksmith.spec import BYTE_PIECES, IN_UTF8, Model
 
 
-def read_model(node: Node, splitters: Sequence[Splitter]) -> Model:
-    kind = node.get("type", str, "") or _kind_by_fields(node)
-    if kind not in _MODELS:
-        raise unsupported(f"the model {kind!r}")
-    rewriters = [s for s in splitters if isinstance(s, ByteLevel | Metaspace | PrefixSpace)]
-    return _MODELS[kind](node, rewriters[-1:] == [ByteLevel()])
+def read_model(node: Node, splitters: Sequence[spec.Splitter]) -> Model:
+    match kind := node.get("type", str, "") or _kind_by_fields(node):
+        case "BPE":
+            rewriting = spec.ByteLevel | spec.Metaspace | spec.PrefixSpace
+            rewriters = [step for step in splitters if isinstance(step, rewriting)]
+            return _bpe(node, is_byte_level=rewriters[-1:] == [spec.ByteLevel()])
+        case "Unigram":
+            return _unigram(node)
+        case "WordLevel":
+            return spec.WholeWords(*_pieces_and_unknown(node))
+        case "WordPiece":
+            return spec.WordPiece(
+                *_pieces_and_unknown(node),
+                node.get("continuing_subword_prefix", str, "##"),
+                node.get("max_input_chars_per_word", Count, 100),
+            )
+    raise unsupported(f"the model {kind!r}")
 
 
 def _kind_by_fields(node: Node) -> str:
@@ -59,7 +58,7 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
         unknown = None if node.is_null("unk_token") else vocab.get(node.get("unk_token", str))
     else:
         unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None
-    return MergeBPE(
+    return spec.MergeBPE(
         pieces_by_id(vocab),
         _merges(node),
         whole_words=node.get("ignore_merges", bool, False),
@@ -71,22 +70,12 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
     )
 
 
-def _word_piece(node: Node, _is_byte_level: bool) -> Model:
+def _pieces_and_unknown(node: Node) -> tuple[tuple[str | None, ...], int | None]:
     vocab = node.get("vocab", dict[str, Id])
-    return WordPiece(
-        pieces_by_id(vocab),
-        vocab.get(node.get("unk_token", str)),
-        node.get("continuing_subword_prefix", str, "##"),
-        node.get("max_input_chars_per_word", Count, 100),
-    )
+    return pieces_by_id(vocab), vocab.get(node.get("unk_token", str))
 
 
-def _word_level(node: Node, _is_byte_level: bool) -> Model:
-    vocab = node.get("vocab", dict[str, Id])
-    return WholeWords(pieces_by_id(vocab), vocab.get(node.get("unk_token", str)))
-
-
-def _unigram(node: Node, _is_byte_level: bool) -> Model:
+def _unigram(node: Node) -> Model:
     vocab = node.get("vocab", list[tuple[str, msgspec.Raw]])
     if not vocab:
         raise damaged("its vocabulary is empty")
@@ -94,7 +83,7 @@ def _unigram(node: Node, _is_byte_level: bool) -> Model:
     unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
     if unknown is not None and unknown >= len(vocab):
         raise damaged(f"its unk_id, {unknown}, is past its {len(vocab):,} pieces")
-    return Unigram(
+    return spec.Unigram(
         tuple(piece for piece, _ in vocab),
         tuple(parse_score(bytes(score)) for _, score in vocab),
         unknown,
@@ -119,7 +108,7 @@ def has_every_byte(vocab: Mapping[str, int], prefix: str, suffix: str) -> bool:
         before + byte + after in vocab
         for before in {"", prefix}
         for after in {"", suffix}
-        for byte in spell(IN_UTF8)
+        for byte in spec.spell(IN_UTF8)
     )
 
 
@@ -156,11 +145,3 @@ def split_merges(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
         raise damaged(f"the merge {bad[:80]!r} is not two pieces with a space between them")
     in_turn = iter(pieces)
     return tuple(zip(in_turn, in_turn, strict=True))
-
-
-_MODELS: Mapping[str, Callable[[Node, bool], Model]] = {
-    "BPE": _bpe,
-    "Unigram": _unigram,
-    "WordLevel": _word_level,
-    "WordPiece": _word_piece,
-}

@@ -84,7 +84,11 @@ def _fill(template: Node, parts: _Parts, add: bool) -> _Parts:
         raise unsupported("a template after another, on which tokenizers itself fails,")
     texts = dict(zip("AB", parts, strict=False))
     special_tokens = template.child("special_tokens")
-    run_of_ids = cache(lambda name: _run_of_ids(special_tokens.child(name)))
+
+    @cache
+    def run_of_ids(name: str) -> list[Slot]:
+        return [Slot(check_id(i)) for i in special_tokens.child(name).get("ids", list[Id])]
+
     filled, size = [], 0
     for item in template.children("single" if len(parts) == 1 else "pair"):
         is_text = item.is_null("SpecialToken")
@@ -97,10 +101,6 @@ def _fill(template: Node, parts: _Parts, add: bool) -> _Parts:
             _check_size(size := size + len(part))
             filled.append(_typed(part, fields.get("type_id", TypeId)))
     return filled
-
-
-def _run_of_ids(special_token: Node) -> list[Slot]:
-    return [Slot(check_id(token_id)) for token_id in special_token.get("ids", list[Id])]
 
 
 _PROCESSORS: Readers[_Effect] = {

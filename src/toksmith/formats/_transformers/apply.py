@@ -1,35 +1,18 @@
 """Lay the sidecars over a Spec: their added tokens, roles, wrapping, settings and stated steps."""
 
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from msgspec.structs import replace
 
+from toksmith import spec as steps
 from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
 from toksmith.errors import UnsupportedError
 from toksmith.formats._byte_level import GPT2_SPLIT
 from toksmith.formats._transformers import families
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import ROLES, Settings, Token
-from toksmith.spec import (
-    MARKER,
-    AddedToken,
-    BertNormalizer,
-    ByteLevel,
-    Config,
-    Metaspace,
-    PrefixSpace,
-    Prepend,
-    RankBPE,
-    Roles,
-    SentencePieceDecoder,
-    SentencePieceNormalizer,
-    Slot,
-    Spec,
-    StripPieces,
-    Template,
-    TrimOffsets,
-)
+from toksmith.spec import MARKER, Config, Roles, Spec, Template, piece_ids, wrapping
 
 _Step = TypeVar("_Step")
 
@@ -38,7 +21,7 @@ class Tokens:
     """A Spec's added tokens, to which the sidecars' are added one by one."""
 
     def __init__(self, spec: Spec) -> None:
-        self._pieces = {piece: i for i, piece in enumerate(spec.model.pieces) if piece is not None}
+        self._pieces = piece_ids(spec.model)
         self._by_id = {token.id: token for token in spec.added_tokens}
         self._ids = {token.text: token.id for token in spec.added_tokens}
         size = len(spec.model.pieces) - spec.model.pieces.count(None)
@@ -62,7 +45,7 @@ class Tokens:
             self._ids.pop(former.text, None)
         normalized = not token.special if token.normalized is None else token.normalized
         flags = (token.special, normalized, token.single_word, token.lstrip, token.rstrip)
-        self._by_id[token_id] = AddedToken(token.content, token_id, *flags)
+        self._by_id[token_id] = steps.AddedToken(token.content, token_id, *flags)
         self._ids[token.content] = token_id
         self._next_id = max(self._next_id, token_id + 1)
 
@@ -84,7 +67,7 @@ class Tokens:
 def apply_settings(spec: Spec, settings: Settings) -> Spec:
     tokens = Tokens(spec)
     family = _family(spec, settings)
-    is_sentencepiece = any(isinstance(step, SentencePieceDecoder) for step in spec.decoders)
+    is_sentencepiece = any(isinstance(step, steps.SentencePieceDecoder) for step in spec.decoders)
     # No class reads toksmith's own file, so none can change its steps.
     has_class = not settings.main_name.endswith(".toksmith")
     if is_sentencepiece:
@@ -93,8 +76,9 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     else:
         for token_id, token in settings.numbered_tokens().items():
             # tokenizers does its own numbering, but a rank file's ids may have gaps.
-            is_new = isinstance(spec.model, RankBPE) and tokens.id_of(token.content) is None
-            if settings.overrides_tokens or not tokens.is_added(token.content):
+            is_new = isinstance(spec.model, steps.RankBPE) and tokens.id_of(token.content) is None
+            # The old files give no flags, so they don't replace the main file's.
+            if not settings.is_old or not tokens.is_added(token.content):
                 tokens.add(token, token_id if is_new else None)
     tokens.add_missing([*settings.roles().values(), *settings.other_special_tokens()])
 
@@ -169,22 +153,19 @@ def with_bos_and_eos(
         add_bos, add_eos = False, True
     if add_bos is None and add_eos is None:
         return template
-    before = [roles.bos] if add_bos and roles.bos is not None else []
-    after = [roles.eos] if add_eos and roles.eos is not None else []
-    first = (*map(Slot, before), Slot("A"), *map(Slot, after))
     type_id = 0 if family.add_eos else 1  # T5 has no second type
-    second = (Slot("B" if slot.content == "A" else slot.content, type_id) for slot in first)
-    return Template(first, (*first, *second))
+    return wrapping(roles.bos if add_bos else None, roles.eos if add_eos else None, type_id)
 
 
 def configured(config: Config, settings: Settings, roles: Roles) -> Config:
     """Lay the sidecars' settings over a file's own."""
+    side = Literal["left", "right"]
     return replace(
         config,
         roles=roles,
         max_length=settings.max_length() or config.max_length,
-        padding_side=settings.side("padding_side", config.padding_side),
-        truncation_side=settings.side("truncation_side", config.truncation_side),
+        padding_side=settings.get("padding_side", side, config.padding_side),
+        truncation_side=settings.get("truncation_side", side, config.truncation_side),
         chat_templates=tuple(settings.chat_templates().items()) or config.chat_templates,
         named_tokens=tuple(sorted(settings.named_tokens().items())) or config.named_tokens,
     )
@@ -197,17 +178,14 @@ def _with_stated_steps(spec: Spec, settings: Settings, family: Family) -> Spec:
     """
     stated, keys = spec, "add_prefix_space"
     if family.pipeline in ("bert", "mpnet"):
-        steps = (
-            _bert(s, settings) if isinstance(s, BertNormalizer) else s for s in spec.normalizers
-        )
-        stated = replace(spec, normalizers=tuple(steps))
+        stated = replace(spec, normalizers=tuple(_bert(s, settings) for s in spec.normalizers))
         keys = "do_lower_case, strip_accents or tokenize_chinese_chars"
     elif family.pipeline in ("gpt2", "roberta", "neox"):
         stated = _byte_level(spec, settings.get("add_prefix_space", bool, None))
     elif family.pipeline in ("llama", "generic"):
         is_llama = family.pipeline == "llama"
         prefix = settings.get("add_prefix_space", bool, None) if is_llama else None
-        if any(isinstance(step, SentencePieceDecoder) for step in spec.decoders):
+        if any(isinstance(step, steps.SentencePieceDecoder) for step in spec.decoders):
             stated = _sentencepiece(spec, prefix, settings.get("legacy", bool, True))
             keys = "add_prefix_space or legacy"
         elif prefix is False:
@@ -217,7 +195,9 @@ def _with_stated_steps(spec: Spec, settings: Settings, family: Family) -> Spec:
     return stated
 
 
-def _bert(step: BertNormalizer, settings: Settings) -> BertNormalizer:
+def _bert(step: steps.Normalizer, settings: Settings) -> steps.Normalizer:
+    if not isinstance(step, steps.BertNormalizer):
+        return step
     lowercase = settings.get("do_lower_case", bool, step.lowercase)
     # Accents go with the case, unless they were set apart from it.
     strip_accents = lowercase if step.strip_accents == step.lowercase else step.strip_accents
@@ -231,13 +211,13 @@ def _bert(step: BertNormalizer, settings: Settings) -> BertNormalizer:
 
 def _byte_level(spec: Spec, prefix: bool | None) -> Spec:
     """Obey add_prefix_space. A file with its own split is not the class's work, and stays."""
-    others = tuple(step for step in spec.splitters if step != PrefixSpace())
-    if prefix in (None, others != spec.splitters) or others != (GPT2_SPLIT, ByteLevel()):
+    others = tuple(step for step in spec.splitters if step != steps.PrefixSpace())
+    if prefix in (None, others != spec.splitters) or others != (GPT2_SPLIT, steps.ByteLevel()):
         return spec
     return replace(
         spec,
-        splitters=(PrefixSpace(), *others) if prefix else others,
-        trim_offsets=spec.trim_offsets and TrimOffsets(keep_prefix_space=bool(prefix)),
+        splitters=(steps.PrefixSpace(), *others) if prefix else others,
+        trim_offsets=spec.trim_offsets and steps.TrimOffsets(keep_prefix_space=bool(prefix)),
     )
 
 
@@ -247,16 +227,15 @@ def _sentencepiece(spec: Spec, prefix: bool | None, legacy: bool) -> Spec:
     Without `legacy`, only a text's start gets a prefix, and not if it is a space already.
     """
     match spec.normalizers, spec.decoders:
-        case [SentencePieceNormalizer(whitespace_as_suffix=False) as normalizer], [decoder]:
+        case [steps.SentencePieceNormalizer(whitespace_as_suffix=False) as normalizer], [decoder]:
             prefix = normalizer.add_dummy_prefix if prefix is None else prefix
             keeps_spaces = normalizer.escape_whitespaces and not normalizer.remove_extra_whitespaces
             only_first = prefix and keeps_spaces and not legacy
+            at_start = steps.Metaspace(prepend="first", split=False)
             return replace(
                 spec,
                 normalizers=(replace(normalizer, add_dummy_prefix=prefix and not only_first),),
-                splitters=(Metaspace(prepend="first", split=False),)
-                if only_first
-                else spec.splitters,
+                splitters=(at_start,) if only_first else spec.splitters,
                 decoders=(replace(decoder, add_dummy_prefix=prefix),),
             )
     return spec
@@ -264,16 +243,17 @@ def _sentencepiece(spec: Spec, prefix: bool | None, legacy: bool) -> Spec:
 
 def _without_prefix(spec: Spec) -> Spec:
     """Remove the prefix of Llama's tokenizer.json, which is a normalizer or part of a splitter."""
-    normalizers = tuple(step for step in spec.normalizers if step != Prepend(MARKER))
+    normalizers = tuple(step for step in spec.normalizers if step != steps.Prepend(MARKER))
     splitters = tuple(map(_never_prepending, spec.splitters))
     if (normalizers, splitters) == (spec.normalizers, spec.splitters):
         return spec
-    decoders = tuple(_never_prepending(s) for s in spec.decoders if s != StripPieces(" ", start=1))
+    strips_prefix = steps.StripPieces(" ", start=1)
+    decoders = tuple(_never_prepending(step) for step in spec.decoders if step != strips_prefix)
     return replace(spec, normalizers=normalizers, splitters=splitters, decoders=decoders)
 
 
-def _never_prepending(step: _Step) -> _Step | Metaspace:
-    return replace(step, prepend="never") if isinstance(step, Metaspace) else step
+def _never_prepending(step: _Step) -> _Step | steps.Metaspace:
+    return replace(step, prepend="never") if isinstance(step, steps.Metaspace) else step
 
 
 def named_roles(

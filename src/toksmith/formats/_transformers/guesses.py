@@ -109,10 +109,7 @@ def checked_split(split: Split, made: Sequence[str], settings: Settings) -> tupl
     # Many models name GPT-2's class, and keep their own split in a tokenizer.json.
     if len(cut) > (MANY if class_name else 0):
         raise _evidence.wrong_split(f"{class_name or 'GPT-2'}'s", cut, other_way)
-    if class_name:
-        return (split,)
-    text = " ".join(made)
-    if text.count(" Ġ") < _LARGE:
+    if class_name or (text := " ".join(made)).count(" Ġ") < _LARGE:
         return (split,)
     if not re.search("Ġ[!-/]", text):
         raise ArgumentError(

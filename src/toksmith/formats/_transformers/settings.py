@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any, Literal, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
@@ -50,8 +50,8 @@ class Settings:
         self._values = self._object(_CONFIG)
         self._origins: dict[str, str] = {}
         # The two older files count only where the list that took their place is missing.
-        self._is_old = "added_tokens_decoder" not in self._values
-        if self._is_old:
+        self.is_old = "added_tokens_decoder" not in self._values
+        if self.is_old:
             older = self._object("special_tokens_map.json")
             self._values |= older
             self._origins = dict.fromkeys(older, "special_tokens_map.json")
@@ -126,7 +126,7 @@ class Settings:
 
     def numbered_tokens(self) -> dict[int, Token]:
         """Return the added tokens that are listed with ids, in order of id."""
-        if self._is_old:
+        if self.is_old:
             name = "added_tokens.json"
             ids = _convert(self._object(name), dict[str, int], name, "an id")
             named = [*self.roles().values(), *self.other_special_tokens()]
@@ -138,17 +138,9 @@ class Settings:
             tokens = {_id(_convert(i, int, _CONFIG, key)): token for i, token in listed.items()}
         return {i: tokens[i] for i in sorted(tokens)}
 
-    @property
-    def overrides_tokens(self) -> bool:
-        """Whether the numbered tokens' flags replace those that the main file gives them."""
-        return not self._is_old
-
     def max_length(self) -> int | None:
         length = self.get("model_max_length", float, 0.0) or self.get("max_len", float, 0.0)
         return int(length) if 1 <= length < _NO_LIMIT else None
-
-    def side(self, key: str, default: Literal["left", "right"]) -> Literal["left", "right"]:
-        return self.get(key, Literal["left", "right"], default)
 
     def chat_templates(self) -> dict[str, str]:
         files = {

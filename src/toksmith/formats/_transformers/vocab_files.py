@@ -13,9 +13,10 @@ from toksmith.formats._tokenizer_json.models import has_every_byte, pieces_by_id
 from toksmith.formats._transformers import families, guesses
 from toksmith.formats._transformers.apply import Tokens, configured, named_roles, with_bos_and_eos
 from toksmith.formats._transformers.families import Family
+from toksmith.formats._transformers.guesses import unknown_steps
 from toksmith.formats._transformers.settings import Settings
 from toksmith.formats._transformers.size import check_size
-from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets
+from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets, bert_wrapping
 
 _Vocab: TypeAlias = Mapping[str, int]
 
@@ -76,16 +77,12 @@ def _with_settings(spec: Spec, settings: Settings, family: Family) -> Spec:
 def _family(settings: Settings, file: str, pipelines: Collection[str]) -> Family | None:
     """Find the family of the class that the sidecars name. One with unknown steps is refused."""
     if settings.has_own_class():
-        raise guesses.unknown_steps(
-            "its class is the repository's own code, which toksmith never runs"
-        )
+        raise unknown_steps("its class is the repository's own code, which toksmith never runs")
     if not (class_name := settings.class_name()):
         return None
     family = families.family_named(class_name)
     if family.pipeline not in pipelines:
-        raise guesses.unknown_steps(
-            f"the steps that {class_name!r} puts around a {file} are not supported"
-        )
+        raise unknown_steps(f"the steps that {class_name!r} puts around a {file} are not supported")
     return family
 
 
@@ -148,9 +145,7 @@ def _byte_level(
     model: steps.MergeBPE, split: tuple[steps.Splitter, ...], family: Family, settings: Settings
 ) -> Spec:
     if "a</w>" in model.pieces:
-        raise guesses.unknown_steps(
-            'its pieces end words with "</w>", and its class has no such mark'
-        )
+        raise unknown_steps('its pieces end words with "</w>", and its class has no such mark')
     is_qwen = family.pipeline == "qwen2"
     prefix = _prefix_space(settings)
     splitters = (*split, *prefix) if is_qwen else (*prefix, *split)
@@ -182,9 +177,9 @@ def _template(family: Family, settings: Settings, roles: Roles) -> Template:
     start, end = (roles.bos, roles.eos) if family.pipeline == "clip" else (roles.cls, roles.sep)
     if start is None or end is None:
         return Template()
-    single = (Slot(start), Slot("A"), Slot(end))
     if family.pipeline == "bert":
-        return Template(single, (*single, Slot("B", 1), Slot(end, 1)))
+        return bert_wrapping(start, end)
+    single = (Slot(start), Slot("A"), Slot(end))
     return Template(single, (*single, Slot(end), Slot("B"), Slot(end)))
 
 

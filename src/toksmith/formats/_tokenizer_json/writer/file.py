@@ -1,6 +1,5 @@
 """The JSON of a tokenizer.json, for a Spec whose steps are all tokenizers'."""
 
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, assert_never
 
@@ -9,18 +8,7 @@ from msgspec import Raw
 from toksmith import spec as steps
 from toksmith.formats._byte_level import GPT2_SPLIT
 from toksmith.formats._tokenizer_json.scores import spell_score
-from toksmith.spec import (
-    AddedToken,
-    ByteLevel,
-    Config,
-    Pattern,
-    PrefixSpace,
-    Slot,
-    Spec,
-    Splitter,
-    Template,
-    names,
-)
+from toksmith.spec import ByteLevel, Config, PrefixSpace, Spec, Splitter, names, piece_ids
 
 Json: TypeAlias = dict[str, Any]
 
@@ -42,7 +30,7 @@ def document(spec: Spec) -> Json:
     }
 
 
-def added_token(token: AddedToken) -> Json:
+def added_token(token: steps.AddedToken) -> Json:
     flags = ("single_word", "lstrip", "rstrip", "normalized", "special")
     return {"content": token.text, **{flag: getattr(token, flag) for flag in flags}}
 
@@ -76,19 +64,19 @@ def _post_processor(spec: Spec, spellings: Mapping[int, str]) -> Json | None:
     parts = []
     if spec.trim_offsets is not None:
         parts.append(_byte_level(spec.trim_offsets.keep_prefix_space, trim_offsets=True))
-    if spec.template != Template():
+    if spec.template != steps.Template():
         parts.append(_template(spec.template, spellings))
     return _sequence("processors", parts)
 
 
-def _template(template: Template, spellings: Mapping[int, str]) -> Json:
+def _template(template: steps.Template, spellings: Mapping[int, str]) -> Json:
     contents = (slot.content for slot in (*template.single, *template.pair))
     labels: dict[int, str] = {}
     for i in sorted({content for content in contents if isinstance(content, int)}):
         is_distinct = i in spellings and spellings[i] not in labels.values()
         labels[i] = spellings[i] if is_distinct else f"<id {i}>"
 
-    def items(slots: Sequence[Slot]) -> list[Json]:
+    def items(slots: Sequence[steps.Slot]) -> list[Json]:
         return [
             {"Sequence": {"id": slot.content, "type_id": slot.type_id}}
             if isinstance(slot.content, str)
@@ -121,7 +109,7 @@ def _normalizer(step: steps.Normalizer) -> Json:
                 lowercase=step.lowercase,
             )
         case steps.Precompiled():
-            return _named(step, precompiled_charsmap=b64encode(step.charsmap).decode())
+            return _named(step, precompiled_charsmap=step.charsmap)  # msgspec writes base64
         case steps.Prepend():
             return _named(step, prepend=step.text)
         case steps.Replace():
@@ -203,14 +191,14 @@ def _model(model: steps.Model, dropout: float | None) -> Json:
                 model, unk_id=model.unknown, vocab=vocab, byte_fallback=model.byte_fallback
             )
         case steps.WholeWords():
-            return {"type": "WordLevel", "vocab": _vocab(model), "unk_token": _unknown(model)}
+            return {"type": "WordLevel", "vocab": piece_ids(model), "unk_token": _unknown(model)}
         case steps.WordPiece():
             return _named(
                 model,
                 unk_token=_unknown(model),
                 continuing_subword_prefix=model.continuing_prefix,
                 max_input_chars_per_word=model.max_characters,
-                vocab=_vocab(model),
+                vocab=piece_ids(model),
             )
         case steps.RankBPE() | steps.ScoreBPE() | steps.LongestMatch() | steps.Characters():
             raise AssertionError(_NOT_REWRITTEN)
@@ -247,7 +235,7 @@ def _take_last(splitters: list[Splitter], step: Splitter) -> bool:
     return found
 
 
-def _pattern(pattern: Pattern) -> Json:
+def _pattern(pattern: steps.Pattern) -> Json:
     return {"String" if pattern.dialect == "literal" else "Regex": pattern.source}
 
 
@@ -257,10 +245,6 @@ def _replace(step: steps.Replace) -> Json:
 
 def _metaspace(step: steps.Metaspace) -> Json:
     return _named(step, replacement=step.marker, prepend_scheme=step.prepend, split=step.split)
-
-
-def _vocab(model: steps.Model) -> Json:
-    return {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
 
 
 def _score(score: float) -> Raw | float:
@@ -278,7 +262,7 @@ def _bpe(model: steps.MergeBPE, dropout: float | None) -> Json:
         "fuse_unk": model.fuse_unknown,
         "byte_fallback": model.byte_fallback,
         "ignore_merges": model.whole_words,
-        "vocab": _vocab(model),
+        "vocab": piece_ids(model),
         "merges": model.merges,
     }
 

@@ -9,67 +9,42 @@ from typing import assert_never
 
 from msgspec.structs import replace
 
+from toksmith import spec
 from toksmith._engine import escape_pattern, pattern_for_any
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples
 from toksmith.formats._tokenizer_json.scores import spell_score
-from toksmith.spec import (
-    ALPHABET,
-    MARKER,
-    AddedToken,
-    Characters,
-    LongestMatch,
-    MergeBPE,
-    Model,
-    Pair,
-    Pattern,
-    Prepend,
-    RankBPE,
-    Replace,
-    ScoreBPE,
-    Spec,
-    Split,
-    Unigram,
-    WholeWords,
-    WordPiece,
-    is_byte_level,
-    kinds,
-    merges_from_ranks,
-    ranks_of,
-    reserved,
-    unsafe_ties,
-)
+from toksmith.spec import MARKER, MergeBPE, Pair, Pattern, Spec, Split, kinds, reserved
 
 _ANY_LENGTH = 2**31 - 1
 
 
-def rewrite(spec: Spec, report: Report) -> Spec:
-    """Give `spec` a model that tokenizers has. Its steps must be tokenizers' already."""
-    match model := spec.model:
-        case MergeBPE() | WordPiece():
-            return spec
-        case RankBPE():
-            ranks = {piece: i for i, piece in enumerate(model.pieces) if piece is not None}
-            merges = _merges(ranks, report)
-            return replace(spec, model=MergeBPE(model.pieces, merges, whole_words=True))
-        case Characters():
+def rewrite(source: Spec, report: Report) -> Spec:
+    """Give `source` a model that tokenizers has. Its steps must be tokenizers' already."""
+    match model := source.model:
+        case MergeBPE() | spec.WordPiece():
+            return source
+        case spec.RankBPE():
+            merges = _merges(spec.piece_ids(model), report)
+            return replace(source, model=MergeBPE(model.pieces, merges, whole_words=True))
+        case spec.Characters():
             fields = model.unknown, model.fuse_unknown, model.byte_fallback
-            return _with_kinds(spec, MergeBPE(model.pieces, (), False, *fields), report)
-        case ScoreBPE():
-            return _score_bpe(spec, model, report)
-        case Unigram():
-            return _unigram(spec, model, report)
-        case WholeWords():
-            return _whole_words(spec, model, report)
-        case LongestMatch():
-            return _longest_match(spec, model, report)
+            return _with_kinds(source, MergeBPE(model.pieces, (), False, *fields), report)
+        case spec.ScoreBPE():
+            return _score_bpe(source, model, report)
+        case spec.Unigram():
+            return _unigram(source, model, report)
+        case spec.WholeWords():
+            return _whole_words(source, model, report)
+        case spec.LongestMatch():
+            return _longest_match(source, model, report)
     assert_never(model)
 
 
-def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
-    ranks = ranks_of(model)
+def _score_bpe(source: Spec, model: spec.ScoreBPE, report: Report) -> Spec:
+    ranks = spec.ranks_of(model)
     pairs = _merges(ranks, report)
-    if tied := unsafe_ties(pairs, ranks):
+    if tied := spec.unsafe_ties(pairs, ranks):
         report.losses.append(
             "of pieces with equal scores SentencePiece makes the leftmost first, and a merge list "
             f"has a fixed order: {examples(tied)}"
@@ -79,11 +54,11 @@ def _score_bpe(spec: Spec, model: ScoreBPE, report: Report) -> Spec:
         report.losses.append(f"merging can't pass through the unused pieces {examples(passed)}")
         pairs = tuple(pair for pair in pairs if unused.isdisjoint([*pair, "".join(pair)]))
     target = MergeBPE(model.pieces, pairs, False, model.unknown, True, model.byte_fallback)
-    return _with_kinds(spec, target, report)
+    return _with_kinds(source, target, report)
 
 
 def _merges(ranks: Mapping[str, int], report: Report) -> tuple[Pair, ...]:
-    pairs = merges_from_ranks(ranks)
+    pairs = spec.merges_from_ranks(ranks)
     if lost := [left + right for left, right in pairs if left not in ranks or right not in ranks]:
         report.losses.append(
             f"no merge can make these, as one of their characters has no piece: {examples(lost)}"
@@ -91,25 +66,25 @@ def _merges(ranks: Mapping[str, int], report: Report) -> tuple[Pair, ...]:
     return tuple((left, right) for left, right in pairs if left in ranks and right in ranks)
 
 
-def _with_kinds(spec: Spec, target: MergeBPE, report: Report) -> Spec:
+def _with_kinds(source: Spec, target: MergeBPE, report: Report) -> Spec:
     """Make `target` the model, with steps that do what the kinds of the old one's pieces did."""
-    model = spec.model
+    model = source.model
     hidden = reserved(model) | {*kinds(model).unused}
     if letters := [piece for piece in _pieces(model, sorted(hidden)) if len(piece) == 1]:
         report.losses.append(f"text can yield the control or unused pieces {examples(letters)}")
 
-    added = {token.id for token in spec.added_tokens if not token.special}
+    added = {token.id for token in source.added_tokens if not token.special}
     whole = {i: p for i in kinds(model).user_defined if i not in added and (p := model.pieces[i])}
     if not whole:
-        return replace(spec, model=target)
+        return replace(source, model=target)
     # tokenizers normalizes an added token's own text too, which must then stay as it is.
-    only_escapes = spec.normalizers == (Replace(Pattern(" ", "literal"), MARKER),)
-    if only_escapes and not spec.splitters and " " not in "".join(whole.values()):
-        tokens = (AddedToken(piece, i, normalized=True) for i, piece in whole.items())
-        return replace(spec, model=target, added_tokens=(*spec.added_tokens, *tokens))
+    only_escapes = source.normalizers == (spec.Replace(Pattern(" ", "literal"), MARKER),)
+    if only_escapes and not source.splitters and " " not in "".join(whole.values()):
+        tokens = (spec.AddedToken(piece, i, normalized=True) for i, piece in whole.items())
+        return replace(source, model=target, added_tokens=(*source.added_tokens, *tokens))
     words = _isolating(list(whole.values()), target, report)
     return replace(
-        spec, model=replace(target, whole_words=True), splitters=(*spec.splitters, words)
+        source, model=replace(target, whole_words=True), splitters=(*source.splitters, words)
     )
 
 
@@ -141,7 +116,7 @@ def _isolating(whole: Sequence[str], model: MergeBPE, report: Report) -> Split:
     return Split(Pattern("|".join(options), "oniguruma"))
 
 
-def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
+def _unigram(source: Spec, model: spec.Unigram, report: Report) -> Spec:
     """Give hopeless scores to the pieces that SentencePiece never matches, but tokenizers does."""
     if model.kinds is None:
         if off := [score for score in set(model.scores) if spell_score(score) is None]:
@@ -149,16 +124,15 @@ def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
                 "tokenizers reads these scores one bit off however they are spelled, which can "
                 f"decide a tie: {examples(sorted(off))}"
             )
-        return spec
+        return source
     report.losses.append(
         "tokenizers adds scores in 64 bits and not 32, so it can choose the other of two nearly "
         "equal segmentations"
     )
     hidden = reserved(model) | {*model.kinds.unused}
     known = {piece for i, piece in enumerate(model.pieces) if i not in hidden}
-    if matched := [
-        p for p in _pieces(model, sorted(hidden)) if not known.issuperset(p) or not p[1:]
-    ]:
+    unsought = _pieces(model, sorted(hidden))
+    if matched := [piece for piece in unsought if not known.issuperset(piece) or not piece[1:]]:
         report.losses.append(
             "text can yield the pieces that SentencePiece never matches, where they hold a "
             f"character that has no piece: {examples(matched)}"
@@ -169,47 +143,45 @@ def _unigram(spec: Spec, model: Unigram, report: Report) -> Spec:
         scores[i] = lowest * (len(model.pieces[i] or "") + 1)
     for i in model.kinds.user_defined:
         scores[i] = 0.1 * (len((model.pieces[i] or "").encode()) - 1)  # SentencePiece's bonus
-    return replace(spec, model=replace(model, scores=tuple(scores), kinds=None))
+    return replace(source, model=replace(model, scores=tuple(scores), kinds=None))
 
 
-def _whole_words(spec: Spec, model: WholeWords, report: Report) -> Spec:
+def _whole_words(source: Spec, model: spec.WholeWords, report: Report) -> Spec:
     if model.byte_fallback:
         report.losses.append("an unknown word gets the unknown id, and not those of its bytes")
     elif model.kinds is not None:
         report.losses.append("each unknown word of a run gets an id, and not the run as a whole")
     if model.kinds is None:
-        return spec
+        return source
     hidden = _pieces(model, [*model.kinds.control, *model.kinds.unused])
-    prefixed = Prepend(MARKER) in spec.normalizers
+    prefixed = spec.Prepend(MARKER) in source.normalizers
     if matched := [piece for piece in hidden if piece.startswith(MARKER) or not prefixed]:
         report.losses.append(f"text can yield the control or unused pieces {examples(matched)}")
     words = Split(Pattern(MARKER, "literal"), "merged_with_next")
-    return replace(spec, model=replace(model, kinds=None), splitters=(*spec.splitters, words))
+    return replace(source, model=replace(model, kinds=None), splitters=(*source.splitters, words))
 
 
-def _longest_match(spec: Spec, model: LongestMatch, report: Report) -> Spec:
+def _longest_match(source: Spec, model: spec.LongestMatch, report: Report) -> Spec:
     """Rewrite it as WordPiece with no prefix, which differs only in giving up on a whole word."""
     if not (pieces := list(filter(None, model.pieces))):
         raise UnsupportedError("tokenizers' WordPiece needs a piece. Save it as a .toksmith file.")
     letters = {piece for piece in pieces if len(piece) == 1}
-    byte_level = is_byte_level(spec)
-    splitters = [*spec.splitters]
-    if not (byte_level and letters.issuperset(ALPHABET)):
+    byte_level = spec.is_byte_level(source)
+    splitters = [*source.splitters]
+    if not (byte_level and letters.issuperset(spec.ALPHABET)):
         splitters.append(Split(Pattern(pattern_for_any(letters, negated=True), "oniguruma")))
         unknown = _pieces(model, [] if model.unknown is None else [model.unknown])
-        added = {token.text for token in spec.added_tokens}
+        added = {token.text for token in source.added_tokens}
         if lost := [p for p in pieces if not letters.issuperset(p) and p not in {*unknown, *added}]:
             report.losses.append(
                 f"these never match, as one of their characters has no piece: {examples(lost)}"
             )
         if model.unknown is None:
             report.losses.append("a character with no piece gets the first id, and is no error")
-    splitters.append(_between_pieces(pieces, ALPHABET[ord(" ")] if byte_level else " "))
-    first = model.pieces.index(pieces[0])
-    target = WordPiece(
-        model.pieces, first if model.unknown is None else model.unknown, "", _ANY_LENGTH
-    )
-    return replace(spec, model=target, splitters=tuple(splitters))
+    splitters.append(_between_pieces(pieces, spec.ALPHABET[ord(" ")] if byte_level else " "))
+    stand_in = model.pieces.index(pieces[0]) if model.unknown is None else model.unknown
+    target = spec.WordPiece(model.pieces, stand_in, "", _ANY_LENGTH)
+    return replace(source, model=target, splitters=tuple(splitters))
 
 
 def _between_pieces(pieces: Sequence[str], space: str) -> Split:
@@ -217,12 +189,12 @@ def _between_pieces(pieces: Sequence[str], space: str) -> Split:
     pairs = {pair for piece in pieces for pair in pairwise(piece)}
     before_space = {left for left, right in pairs if right == space}
     inner = {right for left, right in pairs if left != space}
-    source = (
+    seam = (
         f"(?<={pattern_for_any(before_space, negated=True)}){space}"
         f"|(?<!{space}){pattern_for_any({*inner, space}, negated=True)}"
     )
-    return Split(Pattern(source, "oniguruma"), "merged_with_next")
+    return Split(Pattern(seam, "oniguruma"), "merged_with_next")
 
 
-def _pieces(model: Model, ids: Sequence[int]) -> list[str]:
+def _pieces(model: spec.Model, ids: Sequence[int]) -> list[str]:
     return [piece for i in ids if (piece := model.pieces[i])]
