@@ -115,6 +115,8 @@ def definition(module: str, name: str) -> tuple[str, ast.stmt, str] | None:
             for alias in node.names:
                 if (alias.asname or alias.name) == name:
                     return definition(node.module, alias.name)
+                if alias.name == "*" and (found := definition(node.module, name)):
+                    return found
     return None
 
 

@@ -1,5 +1,6 @@
 """The rules of the layout that import-linter, which holds the layers, can't see."""
 
+import ast
 import re
 from pathlib import Path
 
@@ -18,3 +19,18 @@ def test_only_the_binding_includes_python():
     kernel = Path(__file__).parents[2] / "kernel"
     users = {path.parent.name for path in kernel.rglob("*.*") if b"nanobind/" in path.read_bytes()}
     assert users == {"python"}
+
+
+def test_only_the_core_touches_a_tokenizers_private_parts():
+    tok = toksmith.load("bytes")
+    private = {name for name in dir(tok) if re.match("_[a-z]", name)}
+    touched = [
+        (path.name, node.attr)
+        for path in PACKAGE.rglob("*.py")
+        if "_core" not in path.relative_to(PACKAGE).parts
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and node.attr in private
+        if re.search("tok", ast.unparse(node.value))
+    ]
+    assert "_engine" in private
+    assert touched == []

@@ -208,9 +208,13 @@ _HOOKS: dict[str, Callable[..., Any]] = {
 }
 
 
+_CONTEXT_MARKS = list(vars(jinja2.pass_context(lambda: None)))
+"""The attributes by which Jinja marks a filter that takes its context, under any name."""
+
+
 def _watched(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    """Put a filter under the budget. Some filters take Jinja's context before their subject."""
-    first = int(hasattr(function, "jinja_pass_arg"))
+    """Put a filter under the budget. Some take Jinja's context before their subject."""
+    first = int(any(hasattr(function, mark) for mark in _CONTEXT_MARKS))
 
     @wraps(function)
     def call(*arguments: Any, **keywords: Any) -> Any:
