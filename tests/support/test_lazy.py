@@ -22,5 +22,5 @@ def test_every_name_that_a_package_imports_for_type_checkers_is_found(path):
     package = import_module(f"toksmith.{path.parent.name}")
     imports = (n for n in ast.walk(ast.parse(path.read_bytes())) if isinstance(n, ast.ImportFrom))
     for node in imports:
-        for name in (alias.name for alias in node.names):
+        for name in (alias.name for alias in node.names if alias.name != "*"):
             assert getattr(package, name) is getattr(import_module(node.module), name)
