@@ -13,8 +13,7 @@ from toksmith import spec
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
 from toksmith._engine.patterns.parser import parse_pattern
-from toksmith._engine.patterns.sets import Ranges
-from toksmith._engine.patterns.tree import Chain, Characters, Node, Repeat, characters_of
+from toksmith._engine.patterns.tree import Chain, Characters, Repeat, characters_of
 from toksmith._engine.patterns.writer import write
 
 __all__ = ["characters_of", "compile_pattern", "matcher", "parse_pattern", "run_matcher"]

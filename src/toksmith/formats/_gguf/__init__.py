@@ -10,7 +10,7 @@ import io
 
 from msgspec.structs import replace
 
-from toksmith.errors import ArgumentError, FormatError
+from toksmith.errors import FormatError
 from toksmith.formats import _evidence
 from toksmith.formats._gguf.metadata import Metadata, read_metadata, unsupported
 from toksmith.formats._gguf.models import MODELS
