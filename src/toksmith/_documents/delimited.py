@@ -9,7 +9,7 @@ from itertools import chain, islice
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
-from toksmith._documents.fields import find_field, matching
+from toksmith._documents.fields import find_column, matching
 from toksmith._documents.files import File
 from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split
 from toksmith._documents.text import read_text
@@ -73,10 +73,7 @@ def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
 def texts(split: Split, options: ReadingOptions) -> Iterator[str]:
     header, lines = _open(split, options)
     if header.names or any(map(str.strip, lines)):  # an empty file has no records
-        try:
-            column = header.names.index(find_field(options.wanted, header.names, "column"))
-        except DocumentError as error:
-            raise DocumentError(f"{split.file.name}: {error}") from None
+        column = header.names.index(find_column(split.file.name, options.wanted, header.names))
         for _, row in _rows(split, header, lines, options):
             yield row[column]
 
@@ -85,12 +82,6 @@ def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
     header, lines = _open(split, options)
     for number, row in _rows(split, header, lines, options):
         yield Record(dict(zip(header.names, row, strict=False)), partial(_bad, split, number))
-
-
-def header_of(opening: str, format: str, wanted: str) -> _Header:
-    """Find the header in the start of a table."""
-    head = list(islice(io.StringIO(opening[:_HEAD_SIZE], newline=""), _HEAD_LINES))
-    return _header(head, _SEPARATORS[format], wanted)
 
 
 def _open(split: Split, options: ReadingOptions) -> tuple[_Header, Iterator[str]]:
@@ -120,13 +111,15 @@ def _lines(file: File, blocks: Iterable[str]) -> Iterator[str]:
     yield from io.StringIO("".join(unfinished), newline="")
 
 
-def _header(head: list[str], separators: str, wanted: str) -> _Header:
-    """Choose the header and the separator from a table's first lines.
+def header_of(opening: str, format: str, wanted: str) -> _Header:
+    """Choose the header and the separator from the start of a table.
 
     The header is the first row, unless that is a title and the first row of several cells has
     `wanted`. Rows below those are never taken, since a text may look like a header, as Markdown's
     do.
     """
+    head = list(islice(io.StringIO(opening[:_HEAD_SIZE], newline=""), _HEAD_LINES))
+    separators = _SEPARATORS[format]
     if stated := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0] if head else ""):  # Excel's hint
         separators, head = stated[1], ["", *head[1:]]
     rows = [row for separator in separators for row in _filled_rows(head, separator)]

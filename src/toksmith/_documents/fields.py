@@ -30,6 +30,14 @@ def find_field(wanted: str, present: Collection[str], noun: str = "field") -> st
             )
 
 
+def find_column(file_name: str, wanted: str, present: Collection[str]) -> str:
+    """Do as `find_field` does for a table's columns. An error names the file."""
+    try:
+        return find_field(wanted, present, "column")
+    except DocumentError as error:
+        raise DocumentError(f"{file_name}: {error}") from None
+
+
 def text_of(record: object, wanted: str) -> str:
     """Return the text of a JSON record. The caller adds where the record is to any error."""
     if not isinstance(record, dict):

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from toksmith._documents.blocks import read_lines_between
 from toksmith._documents.fields import text_of
@@ -17,13 +17,6 @@ from toksmith.errors import DocumentError
 _LONGEST_LINE = 1 << 30
 """The most bytes in a line. It is held whole, and a small archive can hold one of any length."""
 _OR_AS_TEXT = " (it is read as jsonl:, and text: before its path would make it one plain text)"
-
-
-class _Line(NamedTuple):
-    number: int
-    """Counted from the start of its split."""
-    offset: int
-    data: bytes
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
@@ -43,12 +36,16 @@ def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
     for offset, block in _blocks(split, options):
         column, doubted, count = json_field(block, name)
         if doubted:
+            why = "" if split.file._replace(found_format=None).is_json_lines else _OR_AS_TEXT
             sure, done = map(bytes.decode, column), 0
             for texts_before, index, start, end in doubted:
                 yield from islice(sure, texts_before - done)
                 done = texts_before
-                line = _Line(lines_before + index + 1, offset + start, block[start:end])
-                yield from _text_in(split, line, options)
+                try:
+                    values = _values_in(block[start:end], offset + start, options.encoding)
+                    yield from [text_of(value, options.wanted) for value in values]
+                except DocumentError as error:
+                    options.refuse(_bad(split, lines_before + index + 1, f"{error}{why}"))
             yield from sure
         elif column:
             yield column
@@ -56,27 +53,20 @@ def texts(split: Split, options: ReadingOptions) -> Iterator[Column | str]:
 
 
 def records(split: Split, options: ReadingOptions) -> Iterator[Record]:
-    for line in _lines(split, options):
-        bad = partial(_bad, split, line.number)
-        try:
-            text = _decoded(line, options)
-            found = [Record(_parsed(text), bad)] if text.strip() else []
-        except DocumentError as error:
-            options.refuse(bad(str(error)))
-        else:
-            yield from found
+    number = 0
+    for offset, block in _blocks(split, options):
+        for line in block.splitlines(keepends=True):
+            number += 1
+            bad = partial(_bad, split, number)
+            try:
+                for value in _values_in(line.rstrip(b"\r\n"), offset, options.encoding):
+                    yield Record(value, bad)
+            except DocumentError as error:
+                options.refuse(bad(str(error)))
+            offset += len(line)
 
 
 # Files to lines
-
-
-def _lines(split: Split, options: ReadingOptions) -> Iterator[_Line]:
-    number = 0
-    for offset, block in _blocks(split, options):
-        for data in block.splitlines(keepends=True):
-            number += 1
-            yield _Line(number, offset, data.rstrip(b"\r\n"))
-            offset += len(data)
 
 
 def _blocks(split: Split, options: ReadingOptions) -> Iterator[tuple[int, bytes]]:
@@ -130,31 +120,18 @@ def _drained(blocks: list[bytes | memoryview]) -> bytes:
 # Lines to values
 
 
-def _text_in(split: Split, line: _Line, options: ReadingOptions) -> list[str]:
-    """Return a list of the line's text, or an empty list if it is blank, or bad and skipped."""
+def _values_in(data: bytes, offset: int, encoding: str) -> list[Any]:
+    """Return a list of a line's one JSON value, or an empty list if the line is blank."""
     try:
-        text = _decoded(line, options)
-        return [text_of(_parsed(text), options.wanted)] if text.strip() else []
-    except DocumentError as error:
-        why = "" if split.file._replace(found_format=None).is_json_lines else _OR_AS_TEXT
-        options.refuse(_bad(split, line.number, f"{error}{why}"))
-        return []
-
-
-def _decoded(line: _Line, options: ReadingOptions) -> str:
-    try:
-        text = line.data.decode(errors="strict" if is_utf8(options.encoding) else "surrogatepass")
+        line = data.decode(errors="strict" if is_utf8(encoding) else "surrogatepass")
     except UnicodeDecodeError as error:
         raise DocumentError(
-            f"byte 0x{line.data[error.start]:02x} at offset {line.offset + error.start} "
-            f"is not valid {options.encoding}. {NAME_THE_ENCODING}"
+            f"byte 0x{data[error.start]:02x} at offset {offset + error.start} "
+            f"is not valid {encoding}. {NAME_THE_ENCODING}"
         ) from None
-    return text.removeprefix("\ufeff")  # files that were joined with `cat` keep a BOM each
-
-
-def _parsed(line: str) -> Any:
+    line = line.removeprefix("\ufeff")  # files that were joined with `cat` keep a BOM each
     try:
-        return json.loads(line)
+        return [json.loads(line)] if line.strip() else []
     except json.JSONDecodeError as error:
         problem = f"not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
     except (ValueError, RecursionError):
@@ -168,6 +145,7 @@ def _parsed(line: str) -> Any:
 
 
 def _bad(split: Split, number: int, problem: str) -> BadRecord:
+    """Place a problem in its file. `number` counts lines from the start of the split."""
     before = records_before(split, _lines_between)
     return BadRecord(split.file.name, "line", before + number, problem)
 

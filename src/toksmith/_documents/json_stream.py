@@ -121,7 +121,7 @@ def is_message(value: object) -> bool:
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
-    """A record can't be found from the middle of a file."""
+    """Return the file as one split, since a record can't be found from its middle."""
     return [Split.whole(file)]
 
 

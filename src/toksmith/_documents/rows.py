@@ -34,22 +34,17 @@ def _restorer(field: Any) -> _Restore | None:
     if getattr(kind, "extension_name", unknown) == _JSON:  # `datasets` keeps mixed shapes so
         return _content if field.name == "content" else _parsed
     if types.is_struct(kind):
-        return _object({inner.name: _restorer(inner) or _same for inner in kind})
+        # A struct has the keys of every row's object, with null for those that this one lacked.
+        fields = {inner.name: _restorer(inner) or _same for inner in kind}
+        return lambda struct: {
+            key: fields[key](value) for key, value in struct.items() if value is not None
+        }
     if types.is_map(kind):
         item = _restorer(kind.item_field) or _same
         return lambda pairs: {key: None if value is None else item(value) for key, value in pairs}
     if hasattr(kind, "value_field") and (element := _restorer(kind.value_field)):
         return lambda values: [None if value is None else element(value) for value in values]
     return _iso if types.is_timestamp(kind) or types.is_date(kind) else None
-
-
-def _object(fields: dict[str, _Restore]) -> _Restore:
-    """A struct has the keys of every row's object, with null for those that this one lacked."""
-
-    def restore(struct: dict[str, Any]) -> Any:
-        return {key: fields[key](value) for key, value in struct.items() if value is not None}
-
-    return restore
 
 
 def _same(value: Any) -> Any:
@@ -64,13 +59,13 @@ def _parsed(text: str) -> Any:
 
 
 def _content(text: str) -> Any:
-    """`datasets` doesn't quote a text that is valid JSON, such as a tool's result. It stays one."""
+    """Parse a message's content. `datasets` doesn't quote a text that is JSON, so that stays."""
     value = _parsed(text)
     is_parts = isinstance(value, list) and all(isinstance(p, dict) and "type" in p for p in value)
     return value if isinstance(value, str) or (is_parts and value) else text
 
 
 def _iso(moment: date) -> str:
-    """Arrow's reader of JSON takes "2024-05-01" for a time, at midnight."""
+    """Spell a date or a time. Midnight is a day, since Arrow reads "2024-05-01" in JSON as that."""
     is_day = isinstance(moment, datetime) and moment.timetz() == time()
     return moment.isoformat()[: 10 if is_day else None]

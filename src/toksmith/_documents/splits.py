@@ -32,7 +32,7 @@ class BadRecord(NamedTuple):
     name: str
     """The file's name."""
     unit: str
-    """Either "line" or "row"; or KEPT, for a fault that cost the rest of a split."""
+    """One of "line", "row" and "record"; or KEPT, for a fault that cost the rest of a split."""
     number: int
     """Counted from 1, and from the start of the file, whichever split it is in. For KEPT, it is
     the number of the split's records that were read before the fault."""

@@ -2,23 +2,17 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import pairwise
 from typing import Any, BinaryIO
 
 from toksmith._documents import blocks
-from toksmith._documents.fields import find_field
+from toksmith._documents.fields import find_column
 from toksmith._documents.files import BadFileError, File, missing_extra
 from toksmith._documents.rows import rows_of
-from toksmith._documents.splits import (
-    BadRecord,
-    ReadingOptions,
-    Record,
-    Split,
-    records_before,
-)
+from toksmith._documents.splits import BadRecord, ReadingOptions, Record, Split, records_before
 from toksmith._kernel import Column
 from toksmith.errors import ArgumentTypeError, DocumentError, ToksmithError
 
@@ -139,19 +133,14 @@ def _refuse_if_joined(stored: BinaryIO, magic: bytes, rows_end: int) -> None:
 
 
 def splits(file: File, size: int, options: ReadingOptions) -> list[Split]:
-    with _opened(file) as table:
-        return _grouped(file, table.weights, size)
-
-
-def _grouped(file: File, weights: Iterable[int], size: int) -> list[Split]:
     """Group consecutive sections into splits, closing each as soon as it weighs `size`."""
-    edges, total, count = [(0, 0)], 0, 0
+    with _opened(file) as table:
+        weights = table.weights
+    edges, total = [(0, 0)], 0
     for count, weight in enumerate(weights, 1):
         total += weight
-        if total - edges[-1][1] >= size:
+        if total - edges[-1][1] >= size or count == len(weights):
             edges.append((count, total))
-    if edges[-1][0] < count:
-        edges.append((count, total))
     if len(edges) <= 2:
         return [Split.whole(file)]
     shares = [(section, (file.size or 0) * weight // total) for section, weight in edges]
@@ -219,10 +208,7 @@ def _reader_for(file: File, stored: BinaryIO) -> type[_Table]:
 
 
 def _text_column(file: File, schema: Any, wanted: str) -> str:
-    try:
-        name = find_field(wanted, schema.names, "column")
-    except DocumentError as error:
-        raise DocumentError(f"{file.name}: {error}") from None
+    name = find_column(file.name, wanted, schema.names)
     kind = schema.field(name).type
     if not _holds_texts(kind):
         raise DocumentError(

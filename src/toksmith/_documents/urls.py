@@ -64,13 +64,13 @@ def opened(file: File) -> Iterator[BinaryIO]:
             yield BytesIO(stored.getvalue()) if isinstance(stored, BytesIO) else stored
 
 
-def _system(url: str) -> tuple[Any, str]:
+def _system(url: str) -> Any:
+    """Return the file system that a URL leads to, and the path on it."""
     try:
         from fsspec import url_to_fs
     except ImportError:
         raise missing_extra(url, "fsspec") from None
-    system, path = url_to_fs(url)
-    return system, path
+    return url_to_fs(url)
 
 
 @contextmanager

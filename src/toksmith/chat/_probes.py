@@ -35,7 +35,7 @@ def _says(role: str, *texts: str, **fields: Any) -> Message:
 
 
 def _calls(*ids: str | None, **fields: Any) -> list[Message]:
-    """A question, a reply with a call for each id, and the results."""
+    """Make a chat of a question, a reply with a call for each id, and the results."""
     calls = [Call(f"zqcall{i}", {"zqkey": f"zqvalue{i}"}, id) for i, id in enumerate(ids)]
     results = [
         _says("tool", f"zqresult{i}", name=call.name, call_id=call.id, call_number=i)

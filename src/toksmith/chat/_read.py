@@ -110,13 +110,12 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
     is_prompt_alone = _is_messages(fields.get("prompt")) and "chosen" not in fields
     if found is not None:
         items = list(found)
-        if reply and _role(items[-1]) in ("user", "human", "tool"):
-            items += _said("assistant", reply)
+        if not reply or _role(items[-1]) not in ("user", "human", "tool"):
+            reply = None  # the messages await none
     elif "instruction" in fields and reply is not None:  # Alpaca
         asked = [fields.get(key) for key in ("instruction", "input", "context")]
         question = "\n".join(str(text) for text in asked if text not in (None, ""))
         items = [*_history(fields, copier), _message("user", question)]
-        items += _said("assistant", reply)
     elif "prompt" in fields and (reply is not None or is_prompt_alone):
         prompt, more = fields["prompt"], fields.get("input")
         if isinstance(prompt, str) and isinstance(more, str) and more not in prompt:
@@ -124,14 +123,14 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
         items = _history(fields, copier) + _said("user", prompt)
         if reply is not None:  # only the completion is to be learned
             items = [_as_context(item, copier) for item in items]
-            items += _said("assistant", reply)
     elif _is_messages(fields.get("input")) or (
         isinstance(fields.get("input"), str) and fields.keys() & {"model", "instructions", "output"}
     ):
         items = _said("user", fields["input"])
-        items += [] if reply is None else _said("assistant", reply)
     else:
         return None
+    if reply is not None:
+        items += _said("assistant", reply)
     systems = [_message("system", fields[key]) for key in _SYSTEMS if fields.get(key)]
     return [system for system in systems if not _repeats(system, items[0])] + items
 

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import pairwise
+from os.path import commonprefix
 from typing import NamedTuple
 
 from toksmith._engine import SEAL
@@ -268,8 +269,7 @@ def _reply(
 
 def _shared(text: str, other: str) -> int:
     """Measure the start that two texts have in common."""
-    differing = (i for i, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
-    return next(differing, min(len(text), len(other)))
+    return len(commonprefix([text, other]))  # noqa: RUF071 - these are no paths
 
 
 def _through_marker(text: str, end: int, place: int) -> int:

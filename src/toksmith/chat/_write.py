@@ -110,10 +110,7 @@ class Writer:
     def _add_reasoning(self, message: Message, written: Json) -> None:
         is_reply, reasoning = message.role == "assistant", message.reasoning
         reasoning = self._markers.seal_reply(reasoning) if is_reply else reasoning
-        if said := reasoning.strip():
-            source = Source(said, message, "the reasoning of")
-            (self.thoughts if is_reply else self.sources).append(source)
-            reasoning = traced(reasoning, source)
+        reasoning = self._traced(reasoning, message, "the reasoning of", is_thought=is_reply)
         if (place := self._form.place_of_reasoning(message)) == AS_PART:
             content = written["content"] or []
             parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
@@ -226,10 +223,10 @@ class Writer:
             return traced(value, self.sources[-1])
         return value
 
-    def _traced(self, text: str, owner: Message | None, what: str) -> str:
+    def _traced(self, text: str, owner: Message | None, what: str, is_thought: bool = False) -> str:
         if not (said := text.strip()):
             return text
-        self.sources.append(source := Source(said, owner, what))
+        (self.thoughts if is_thought else self.sources).append(source := Source(said, owner, what))
         return traced(text, source)
 
 

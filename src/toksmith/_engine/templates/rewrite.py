@@ -5,7 +5,7 @@ The sandbox's hooks are filters with a space in their names, which Jinja calls d
 
 # ruff: noqa: N802, N815 - Jinja finds a visitor's methods by the names of its nodes
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from jinja2 import nodes
 from jinja2.ext import Extension
@@ -48,7 +48,7 @@ class Rewriter(NodeTransformer):
         self._loops = 0
         self._buffers = 0
 
-    def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> object:
+    def visit(self, node: nodes.Node, *args: object, **kwargs: object) -> Any:
         is_buffer = isinstance(node, _BUFFERED) or (isinstance(node, nodes.For) and node.recursive)
         if isinstance(node, nodes.Call | nodes.Filter | nodes.Test) and node.dyn_args:
             node.dyn_args = nodes.Filter(node.dyn_args, "list", [], [], None, None)  # to weigh them
@@ -60,11 +60,6 @@ class Rewriter(NodeTransformer):
     def _string(self, text: str, lineno: int) -> nodes.Expr:
         name = self.strings.setdefault(text, f"string_{len(self.strings)}")
         return nodes.EnvironmentAttribute(name, lineno=lineno)
-
-    def _visited(self, node: nodes.Expr) -> nodes.Expr:
-        result = self.visit(node)
-        assert isinstance(result, nodes.Expr)
-        return result
 
     def visit_Const(self, node: nodes.Const) -> nodes.Expr:
         return self._string(node.value, node.lineno) if isinstance(node.value, str) else node
@@ -82,10 +77,10 @@ class Rewriter(NodeTransformer):
         while isinstance(node, nodes.Add):
             terms.append(node.right)
             node = node.left
-        return _hook("add", *map(self._visited, [node, *reversed(terms)]))
+        return _hook("add", *map(self.visit, [node, *reversed(terms)]))
 
     def visit_Concat(self, node: nodes.Concat) -> nodes.Expr:
-        return _hook("concat", *map(self._visited, node.nodes))
+        return _hook("concat", *map(self.visit, node.nodes))
 
     def visit_List(self, node: nodes.Expr) -> nodes.Expr:
         self.generic_visit(node)

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import lru_cache
 from traceback import walk_tb
 from types import CodeType
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 
@@ -20,30 +20,24 @@ from toksmith.errors import TemplateError, ToksmithError
 _OUR_STRINGS = re.compile(r"""(?<=['"])([\w.]+\.)?(Own|Traced)\b""")
 
 
-class _Code(NamedTuple):
-    code: CodeType
-    strings: dict[str, str]
-    hides_generation: bool
-    variables: frozenset[str]
-
-
 class Template:
     """A template whose own markers come out sealed."""
 
     def __init__(self, source: str, markers: Markers, tokens: Mapping[str, str]) -> None:
         self.markers = markers
         self.tokens = {name: markers.seal(text) for name, text in tokens.items()}
-        self._code = _compile(source)
+        code, found = _compile(source)
+        self._hides_generation = found.hides_generation
         sandbox, budget = Sandbox(), Budget(len(source), 0)
-        for text, name in self._code.strings.items():
+        for text, name in found.strings.items():
             budget.step()
             setattr(sandbox, name, markers.seal(without_seals(text)))
-        self.strings = self._code.strings.keys()
-        self.variables = self._code.variables
+        self.strings = found.strings.keys()
+        self.variables = found.read - found.assigned
         """The names that it reads and never sets."""
         self.words = frozenset(re.findall(r"\w+", source))
         """Every word of its source, among which are the fields that it reads."""
-        self._jinja = jinja2.Template.from_code(sandbox, self._code.code, sandbox.globals)
+        self._jinja = jinja2.Template.from_code(sandbox, code, sandbox.globals)
 
     def render(
         self, messages: list[dict[str, Any]], variables: Mapping[str, Any], size: int, now: datetime
@@ -64,7 +58,7 @@ class Template:
             raise self._failure(error) from None
         finally:
             RUN.reset(outer)
-        if self._code.hides_generation:
+        if self._hides_generation:
             run.generation.clear()
         run.trails = trails_in(parts)
         return self.markers.join(parts), run
@@ -84,7 +78,8 @@ class Template:
 
 
 @lru_cache(32)
-def _compile(source: str) -> _Code:
+def _compile(source: str) -> tuple[CodeType, Rewriter]:
+    """Return a template's code, and the rewriter with what it found in the template."""
     sandbox, rewriter = Sandbox(), Rewriter()
     try:
         tree = sandbox.parse(source)
@@ -98,5 +93,4 @@ def _compile(source: str) -> _Code:
         ) from None
     except (SyntaxError, RecursionError, MemoryError, ValueError) as error:
         raise TemplateError(f"the chat template can't be compiled: {error}.") from None
-    variables = frozenset(rewriter.read - rewriter.assigned)
-    return _Code(code, rewriter.strings, rewriter.hides_generation, variables)
+    return code, rewriter
