@@ -12,10 +12,11 @@ import toksmith
 from toksmith.cli import _values as values
 
 _Function: TypeAlias = Callable[..., None]
+_Decorator: TypeAlias = Callable[[_Function], _Function]
 
 
 class LoadOptions(TypedDict):
-    """What the `loading` options give a command: the keyword arguments of `toksmith.load`."""
+    """A command's `loading` argument: the keyword arguments of `toksmith.load`."""
 
     revision: str | None
     subfolder: str | None
@@ -24,12 +25,12 @@ class LoadOptions(TypedDict):
 
 
 class LoadArguments(LoadOptions):
-    """What the `tokenizer` options give a command: the arguments of `toksmith.load`."""
+    """A command's `tokenizer` argument: all the arguments of `toksmith.load`."""
 
     source: str
 
 
-def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function], _Function]:
+def _together(*options: _Decorator) -> _Decorator:
     """Combine decorators into one. The help lists their options in the order given."""
 
     def decorate(command: _Function) -> _Function:
@@ -38,6 +39,30 @@ def _together(*options: Callable[[_Function], _Function]) -> Callable[[_Function
         return command
 
     return decorate
+
+
+def _gathered(name: str, fields: type[LoadOptions]) -> _Decorator:
+    """Hand a command the options that `fields` lists as one argument, called `name`."""
+
+    def decorate(command: _Function) -> _Function:
+        @wraps(command)
+        def run(**given: object) -> None:
+            given[name] = {key: given.pop(key) for key in fields.__annotations__}
+            command(**given)
+
+        return run
+
+    return decorate
+
+
+def number(*names: str, least: int, **details: Any) -> _Decorator:
+    """Declare an option that takes a whole number, of `least` or more."""
+    return click.option(*names, type=click.IntRange(min=least), metavar="N", **details)
+
+
+def output(**details: Any) -> _Decorator:
+    """Declare -o, the path that a command writes."""
+    return click.option("-o", "--output", type=values.OUTPUT, **details)
 
 
 def _parse_special_tokens(
@@ -54,7 +79,7 @@ def _parse_special_tokens(
     return tokens or None
 
 
-def _source(*, required: bool) -> Callable[[_Function], _Function]:
+def _source(*, required: bool) -> _Decorator:
     return click.option(
         "-t",
         "--tokenizer",
@@ -66,7 +91,7 @@ def _source(*, required: bool) -> Callable[[_Function], _Function]:
     )
 
 
-loading = _together(
+_how_to_load = _together(
     click.option("--revision", metavar="REF", help="The branch, tag or commit of a hub id."),
     click.option("--subfolder", metavar="NAME", help="A folder or file inside a hub id or folder."),
     click.option("--pattern", metavar="REGEX", help="The split pattern, for a file that has none."),
@@ -80,7 +105,8 @@ loading = _together(
     ),
 )
 
-tokenizer = _together(_source(required=True), loading)
+loading = _together(_how_to_load, _gathered("loading", LoadOptions))
+tokenizer = _together(_source(required=True), _how_to_load, _gathered("tokenizer", LoadArguments))
 optional_tokenizer = _together(_source(required=False), loading)
 
 tokenizers = click.option(
@@ -98,10 +124,10 @@ def tokenizer_as_subject(command: _Function) -> _Function:
     """Add the `tokenizer` options to a command, and let its only argument stand for -t."""
 
     @wraps(command)
-    def run(name: str | None, source: str | None, **others: object) -> None:
+    def run(name: str | None, source: str | None, loading: LoadOptions, **others: object) -> None:
         if (name is None) == (source is None):
             raise click.UsageError("Name one tokenizer, as the argument or with -t.")
-        command(source=source if name is None else name, **others)
+        command(tokenizer={"source": source if name is None else name, **loading}, **others)
 
     argument = click.argument("name", required=False, type=values.TOKENIZER)
     return _together(argument, optional_tokenizer)(run)
@@ -135,20 +161,16 @@ encoding = click.option(
     "--encoding", default="utf-8", metavar="NAME", help="The input's encoding, if not UTF-8."
 )
 
-max_tokens = click.option(
+max_tokens = number(
     "-n",
     "--max-tokens",
+    least=0,
     required=True,
-    type=click.IntRange(min=0),
-    metavar="N",
     help="The most tokens that a result has when it is encoded.",
 )
 
-threads = click.option(
-    "--threads",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many threads to use. The default is one for each core.",
+threads = number(
+    "--threads", least=1, help="How many threads to use. The default is one for each core."
 )
 
 lossy = click.option("--lossy", is_flag=True, help="Write the file even if its ids could differ.")

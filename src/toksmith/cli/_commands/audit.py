@@ -7,7 +7,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import Unpack
+from typing import Any
 
 import click
 
@@ -46,17 +46,12 @@ _WIDEST = 100
     metavar="PATH",
     help="List the tokens that this file or folder never or rarely yields. Repeat it for several.",
 )
-@click.option(
-    "--rare",
-    type=click.IntRange(min=0),
-    default=5,
-    metavar="N",
-    help="The most occurrences of a rare token. The default is 5.",
+@options.number(
+    "--rare", least=0, default=5, help="The most occurrences of a rare token. The default is 5."
 )
-@click.option(
+@options.number(
     "--top",
-    type=click.IntRange(min=0),
-    metavar="N",
+    least=0,
     help=f"How many tokens to list. The default is {_LISTED}; with --json it is 1% of the "
     "vocabulary for --weights, and all for --corpus.",
 )
@@ -71,18 +66,12 @@ _WIDEST = 100
 @options.threads
 @options.as_json
 def audit(
-    config: str | None,
-    weights: str | None,
-    tensor: str | None,
     corpus: Sequence[str],
-    rare: int,
     top: int | None,
     fail_on: str,
-    field: str | None,
-    encoding: str,
-    threads: int | None,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
+    **settings: Any,
 ) -> None:
     """Check a tokenizer for lost text, wasted ids and mistakes.
 
@@ -92,24 +81,14 @@ def audit(
       toksmith audit my-model/ --weights my-model/model.safetensors
       toksmith audit -t gpt2 --corpus data/ --json
     """
-    if tensor is not None and weights is None:
+    if settings["tensor"] is not None and settings["weights"] is None:
         raise click.UsageError("--tensor names a matrix in --weights; give that too.")
     tok = toksmith.load(**tokenizer)
     if top is None and not as_json:
         top = _LISTED
     with progress_bar(find_files(corpus), wanted=bool(corpus)) as progress:
         result = toksmith.audit.audit(
-            tok,
-            config=config,
-            weights=weights,
-            tensor=tensor,
-            top=top,
-            corpus=corpus or None,
-            rare=rare,
-            field=field,
-            encoding=encoding,
-            threads=threads,
-            progress=progress,
+            tok, top=top, corpus=corpus or None, progress=progress, **settings
         )
     if as_json:
         print_json(_as_json(tok, result, top))

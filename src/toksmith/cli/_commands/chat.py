@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -35,13 +35,7 @@ if TYPE_CHECKING:
 @click.option("--add-generation-prompt", is_flag=True, help="End with the start of a reply.")
 @click.option("--continue-final-message", is_flag=True, help="Leave the last message open.")
 @options.variables
-@click.option(
-    "-n",
-    "--max-tokens",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="Drop the oldest turns until the chat fits.",
-)
+@options.number("-n", "--max-tokens", least=1, help="Drop the oldest turns until the chat fits.")
 @click.option("--lossy", is_flag=True, help="Show what the template writes, even if it drops text.")
 @click.option("--no-mask", is_flag=True, help="Don't look for the assistant's tokens.")
 @options.encoding
@@ -49,15 +43,13 @@ if TYPE_CHECKING:
 def chat(
     paths: Sequence[str],
     template: str | None,
-    add_generation_prompt: bool,
-    continue_final_message: bool,
     variables: dict[str, Any],
     max_tokens: int | None,
-    lossy: bool,
     no_mask: bool,
     encoding: str,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
+    **settings: Any,
 ) -> None:
     """Show a chat's tokens as the model gets them.
 
@@ -71,12 +63,7 @@ def chat(
     """
     files = input_files(paths)
     tok = toksmith.load(**tokenizer)
-    settings = variables | {
-        "template": chat_template(tok, template),
-        "add_generation_prompt": add_generation_prompt,
-        "continue_final_message": continue_final_message,
-        "lossy": lossy,
-    }
+    settings = variables | settings | {"template": chat_template(tok, template)}
 
     def show(stored: StoredRequest) -> bool:
         dialogue = stored.chat

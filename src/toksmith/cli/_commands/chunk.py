@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from functools import partial
-from typing import Unpack
+from typing import Any
 
 import click
 
@@ -20,11 +19,10 @@ from toksmith.errors import ArgumentError
 @options.paths
 @options.tokenizer
 @options.max_tokens
-@click.option(
+@options.number(
     "--overlap",
     default=0,
-    type=click.IntRange(min=0),
-    metavar="N",
+    least=0,
     help="The most tokens that a chunk repeats from the one before. None by default.",
 )
 @options.special
@@ -33,13 +31,10 @@ from toksmith.errors import ArgumentError
 @click.option("--json", is_flag=True, expose_value=False, help="Print JSON, as it does anyway.")
 def chunk(
     paths: Sequence[str],
-    max_tokens: int,
-    overlap: int,
-    add_special: bool,
-    parse_special: bool,
     field: str | None,
     encoding: str,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
+    **settings: Any,
 ) -> None:
     """Cut files into chunks that fit, as JSON Lines.
 
@@ -53,22 +48,16 @@ def chunk(
     """
     files = input_files(paths)
     refuse_output_among(files)
-    cut = partial(
-        toksmith.chunk,
-        toksmith.load(**tokenizer),
-        max_tokens=max_tokens,
-        overlap=overlap,
-        add_special=add_special,
-        parse_special=parse_special,
-    )
-    cut("")  # a bad limit is no document's fault
+    tok = toksmith.load(**tokenizer)
+    toksmith.chunk(tok, "", **settings)  # a bad limit is no document's fault
 
     with progress_bar(files, wanted=not sys.stdout.isatty()) as progress:
         for file in files:
             documents = read_documents(file, field=field, encoding=encoding, progress=progress)
             for index, document in enumerate(documents):
                 try:
-                    chunks = cut(document if isinstance(document, str) else "".join(document))
+                    whole = document if isinstance(document, str) else "".join(document)
+                    chunks = toksmith.chunk(tok, whole, **settings)
                 except ArgumentError as error:
                     raise ArgumentError(f"{file.name}, document {index}: {error}") from None
                 for text, start, end, tokens in chunks:

@@ -43,11 +43,8 @@ from toksmith.cli._render.progress import progress_bar
 @click.option(
     "--baseline", metavar="GROUP", help="The language or file that a premium is over: English."
 )
-@click.option(
-    "--limit",
-    type=click.IntRange(min=0),
-    metavar="N",
-    help="Give the share of the documents that have more tokens than this.",
+@options.number(
+    "--limit", least=0, help="Give the share of the documents that have more tokens than this."
 )
 @click.option(
     "--measure",

@@ -1,15 +1,13 @@
 """`toksmith convert`"""
 
-from typing import Unpack
-
 import click
 
 import toksmith
 from toksmith._core import inner
-from toksmith._support import check_apart, visible
+from toksmith._support import check_apart
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._render.output import print_json, print_line, warn
+from toksmith.cli._render.output import print_result, warn
 
 
 @click.command()
@@ -30,7 +28,7 @@ def convert(
     force: bool,
     as_json: bool,
     source: str | None,
-    **loading: Unpack[options.LoadOptions],
+    loading: options.LoadOptions,
 ) -> None:
     """Save a tokenizer in another format.
 
@@ -54,14 +52,10 @@ def convert(
 
     for loss in report.losses:
         warn(f"{loss}.")
-    if as_json:
-        facts = {"losses": report.losses, "notes": report.notes, **report.arguments}
-        print_json({"path": str(path), "format": format, **facts})
-        return
-    print_line(visible(f"Wrote {path} ({format})."))
+    facts = {"losses": report.losses, "notes": report.notes, **report.arguments}
+    lines = [f"Wrote {path} ({format})."]
     if report.arguments:
-        print_line("The file doesn't hold these, so pass them with it:")
-    for name, value in report.arguments.items():
-        print_line(f"  {name}={value!a}")
-    for note in report.notes:
-        print_line(visible(note))
+        lines.append("The file doesn't hold these, so pass them with it:")
+        lines += (f"  {name}={value!a}" for name, value in report.arguments.items())
+    lines += report.notes
+    print_result({"path": str(path), "format": format, **facts}, lines, as_json=as_json)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -59,12 +59,8 @@ def _price(kind: str) -> Callable[[Callable[..., None]], Any]:
 def cost(
     paths: Sequence[str],
     model: str | None,
-    provider: str | None,
     output_tokens: int | None,
     cached_tokens: int | None,
-    input_price: float | None,
-    cached_price: float | None,
-    output_price: float | None,
     window: int | None,
     usage: bool,
     as_text: bool,
@@ -72,7 +68,8 @@ def cost(
     encoding: str,
     as_json: bool,
     source: str | None,
-    **loading: Unpack[options.LoadOptions],
+    loading: options.LoadOptions,
+    **pricing: Any,
 ) -> None:
     """Price files or chats, or total a log of a model's responses.
 
@@ -88,17 +85,11 @@ def cost(
     from toksmith.cost import Model, quote
 
     files = input_files(paths)
-    find_model = partial(
-        Model,
-        provider=provider,
-        input_price=input_price,
-        cached_price=cached_price,
-        output_price=output_price,
-    )
+    find_model: Callable[..., Model] = partial(Model, **pricing)
     if usage:
         if (output_tokens, cached_tokens, window, source, field) != (None,) * 5 or as_text:
             raise click.UsageError("With --usage, only options that name a model or a price apply.")
-        print_usage(files, encoding, model, find_model, as_json)
+        _print_usage(files, encoding, model, find_model, as_json)
         return
     if (name := model or source) is None:
         raise click.UsageError("Name a model with -m, or give a log with --usage.")
@@ -178,7 +169,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
 # --usage
 
 
-def print_usage(
+def _print_usage(
     files: Sequence[File],
     encoding: str,
     default_model: str | None,

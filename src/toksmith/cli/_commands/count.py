@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 import click
 
@@ -36,7 +36,7 @@ def count(
     encoding: str,
     threads: int | None,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
 ) -> None:
     """Count the tokens in files.
 

@@ -3,7 +3,6 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Unpack
 
 import click
 
@@ -30,7 +29,7 @@ def decode(
     skip_special: bool,
     encoding: str,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
 ) -> None:
     """Turn ids back into text.
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Unpack
 
 import click
 
@@ -42,7 +41,7 @@ def diff(
     field: str | None,
     encoding: str,
     as_json: bool,
-    **loading: Unpack[options.LoadOptions],
+    loading: options.LoadOptions,
 ) -> None:
     """Tell whether two tokenizers are interchangeable; exit 1 if not.
 

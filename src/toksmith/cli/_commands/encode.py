@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Unpack
 
 import click
 
@@ -31,7 +30,7 @@ def encode(
     encoding: str,
     threads: int | None,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
 ) -> None:
     """Turn files into ids, a line for each document.
 

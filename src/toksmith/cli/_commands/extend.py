@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
 import toksmith
 from toksmith._core import inner
 from toksmith._documents import find_files
-from toksmith._support import counted, visible
+from toksmith._support import counted
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import input_files, refuse_overwriting
 from toksmith.cli._reading.token_lists import read_tokens
-from toksmith.cli._render.output import print_json, print_line, warn
+from toksmith.cli._render.output import print_result, warn
 
 if TYPE_CHECKING:
     from toksmith.formats import Saved
@@ -25,21 +25,9 @@ if TYPE_CHECKING:
 @click.command()
 @options.paths
 @options.tokenizer
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=values.OUTPUT,
-    metavar="PATH",
-    help="The file or folder to write.",
-)
-@click.option(
-    "-n",
-    "--new-tokens",
-    "size",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="How many pieces to learn from the PATHs.",
+@options.output(required=True, metavar="PATH", help="The file or folder to write.")
+@options.number(
+    "-n", "--new-tokens", "size", least=1, help="How many pieces to learn from the PATHs."
 )
 @click.option("--token", "tokens", multiple=True, metavar="TEXT", help="A token to add as it is.")
 @click.option(
@@ -77,18 +65,14 @@ def extend(
     lists: Sequence[str],
     special: Sequence[str],
     held_out: Sequence[str],
-    min_frequency: int,
-    max_piece_length: int | None,
-    weights: dict[Any, float],
-    max_memory: str | None,
     trace: bool,
     lossy: bool,
     force: bool,
     field: str | None,
     encoding: str,
-    threads: int | None,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
+    **settings: Any,
 ) -> None:
     """Add pieces to a tokenizer, and keep its old ids.
 
@@ -122,43 +106,37 @@ def extend(
         new_tokens=size or [*tokens, *read_tokens(lists, encoding)],
         special_tokens=special,
         held_out=whole_texts(held_out, field, encoding) if held_out else None,
-        min_frequency=min_frequency,
-        max_piece_length=max_piece_length,
-        weights=weights,
-        max_memory=max_memory,
-        threads=threads,
         field=field,
         encoding=encoding,
         **training.watched(trace, as_json),
+        **settings,
     )
     saved = training.save(extension.tokenizer, target, lossy=lossy)
     for loss in saved.report.losses:
         warn(f"{loss}.")
-    (_print_json if as_json else _print_summary)(extension, saved)
+    print_result(_as_json(extension, saved), _lines(extension, saved), as_json=as_json)
 
 
-def _print_json(extension: toksmith.Extension, saved: Saved) -> None:
+def _as_json(extension: toksmith.Extension, saved: Saved) -> dict[str, object]:
     tok, measured = extension.tokenizer, extension.held_out
     new = extension.parents.items()
-    print_json(
-        {
-            "path": str(saved.path),
-            "format": saved.format,
-            **saved.report.arguments,
-            "vocab_size": tok.vocab_size,
-            "saving": extension.saving,
-            "held_out": measured and measured._asdict(),
-            "tokens": [{"id": i, "piece": tok.id_to_token(i), "parents": old} for i, old in new],
-        }
-    )
+    return {
+        "path": str(saved.path),
+        "format": saved.format,
+        **saved.report.arguments,
+        "vocab_size": tok.vocab_size,
+        "saving": extension.saving,
+        "held_out": measured and measured._asdict(),
+        "tokens": [{"id": i, "piece": tok.id_to_token(i), "parents": old} for i, old in new],
+    }
 
 
-def _print_summary(extension: toksmith.Extension, saved: Saved) -> None:
+def _lines(extension: toksmith.Extension, saved: Saved) -> Iterator[str]:
     added, size = counted(len(extension.parents), "new id"), extension.tokenizer.vocab_size
-    print_line(visible(f"Wrote {saved.path} ({saved.format}): {added}, {size:,} in all."))
+    yield f"Wrote {saved.path} ({saved.format}): {added}, {size:,} in all."
     if extension.held_out:
         before, after, unknown_before, unknown_after = extension.held_out
         change = f"{abs(1 - after / before):.1%} {'more' if after > before else 'fewer'}"
-        print_line(f"Held-out text went from {before:,} tokens to {after:,}: {change}.")
+        yield f"Held-out text went from {before:,} tokens to {after:,}: {change}."
         if unknown_before:
-            print_line(f"Its unknown tokens went from {unknown_before:,} to {unknown_after:,}.")
+            yield f"Its unknown tokens went from {unknown_before:,} to {unknown_after:,}."

@@ -1,7 +1,6 @@
 """`toksmith info`"""
 
 from collections.abc import Iterable
-from typing import Unpack
 
 import click
 
@@ -24,7 +23,7 @@ _SCANNERS = {
 @click.command()
 @options.tokenizer_as_subject
 @options.as_json
-def info(as_json: bool, **tokenizer: Unpack[options.LoadArguments]) -> None:
+def info(as_json: bool, tokenizer: options.LoadArguments) -> None:
     """Describe a tokenizer, and how it runs on this machine.
 
     \b

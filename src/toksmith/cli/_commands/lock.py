@@ -1,26 +1,18 @@
 """`toksmith lock`"""
 
-from typing import Unpack
+from typing import Any
 
 import click
 
 from toksmith import audit
-from toksmith._support import visible
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._render.output import print_json, print_line
+from toksmith.cli._render.output import print_result
 
 
 @click.command()
 @options.tokenizer_as_subject
-@click.option(
-    "-o",
-    "--output",
-    default=values.LOCK_FILE,
-    type=values.OUTPUT,
-    metavar="FILE",
-    help=f"By default, {values.LOCK_FILE}.",
-)
+@options.output(default=values.LOCK_FILE, metavar="FILE", help=f"By default, {values.LOCK_FILE}.")
 @click.option(
     "--probe",
     "probes",
@@ -30,14 +22,7 @@ from toksmith.cli._render.output import print_json, print_line
 )
 @options.force
 @options.as_json
-def lock(
-    source: str,
-    output: str,
-    probes: tuple[str, ...],
-    force: bool,
-    as_json: bool,
-    **loading: Unpack[options.LoadOptions],
-) -> None:
+def lock(output: str, as_json: bool, tokenizer: dict[str, Any], **settings: Any) -> None:
     """Pin a tokenizer in a lock file, for `verify` to check.
 
     It holds the fingerprint, the special tokens, the chat templates and the ids of some texts.
@@ -48,8 +33,7 @@ def lock(
     """
     import msgspec
 
-    pinned = audit.lock(source, output, probes=probes, force=force, **loading)
-    if as_json:
-        print_json({"path": output, **msgspec.to_builtins(pinned)})
-    else:
-        print_line(visible(f"Wrote {output}: {source} is {pinned.fingerprint}"))
+    source = tokenizer.pop("source")
+    pinned = audit.lock(source, output, **tokenizer, **settings)
+    line = f"Wrote {output}: {source} is {pinned.fingerprint}"
+    print_result({"path": output, **msgspec.to_builtins(pinned)}, [line], as_json=as_json)

@@ -6,7 +6,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import click
 
@@ -51,7 +51,7 @@ class _Placed(NamedTuple):
     metavar="KIND",
     help=f"Leave out a kind of alarm: {', '.join(values.ALARM_KINDS)}. Repeat it for each.",
 )
-@click.option("--max-alarms", type=click.IntRange(min=1), metavar="N", help="Stop after so many.")
+@options.number("--max-alarms", least=1, help="Stop after so many.")
 @options.field
 @options.encoding
 @options.as_csv
@@ -67,7 +67,7 @@ def scan(
     encoding: str,
     as_csv: bool,
     as_json: bool,
-    **loading: Any,
+    loading: options.LoadOptions,
 ) -> None:
     """Find what fools filters and models in text.
 

@@ -9,7 +9,7 @@ import click
 from toksmith import audit
 from toksmith.cli import _options as options
 from toksmith.cli import _values as values
-from toksmith.cli._render.output import print_json, print_line
+from toksmith.cli._render.output import print_result
 from toksmith.errors import ArgumentError, MissingExtraError
 
 _LOOPBACK = "127.0.0.1"
@@ -53,10 +53,8 @@ def serve(names: Sequence[str], sources: Sequence[str], port: int, as_json: bool
             f"can't listen on port {port}: {error.strerror}. Choose another with --port."
         ) from None
     url = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
-    if as_json:
-        print_json({"url": url})
-    else:
-        print_line(f"The playground is at {url} until you press Ctrl-C.")
+    line = f"The playground is at {url} until you press Ctrl-C."
+    print_result({"url": url}, [line], as_json=as_json)
     sys.stdout.flush()
     config = uvicorn.Config(app, log_level="warning", lifespan="off", timeout_graceful_shutdown=2)
     uvicorn.Server(config).run([listener])

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from itertools import groupby
-from typing import Unpack
 
 import click
 
@@ -45,7 +44,7 @@ def show(
     parse_special: bool,
     encoding: str,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
 ) -> None:
     """Show a text's tokens, each above its id.
 

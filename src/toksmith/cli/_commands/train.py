@@ -11,12 +11,12 @@ import click
 from toksmith import load
 from toksmith._core import inner
 from toksmith._documents import find_files
-from toksmith._support import check_output, counted, visible
+from toksmith._support import check_output, counted
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import input_files, refuse_overwriting
-from toksmith.cli._render.output import encodable, print_json, print_line
+from toksmith.cli._render.output import encodable, print_result
 from toksmith.cli._render.plots import check_plot, store_plot
 
 if TYPE_CHECKING:
@@ -34,9 +34,7 @@ def _parse_sizes(_context: click.Context, _option: click.Parameter, text: str | 
 
 @click.command()
 @options.paths
-@click.option(
-    "-o", "--output", type=values.OUTPUT, metavar="PATH", help="The tokenizer's file or folder."
-)
+@options.output(metavar="PATH", help="The tokenizer's file or folder.")
 @click.option("-n", "--vocab-size", type=int, metavar="N", help="All the ids. 32,000 by default.")
 @click.option(
     "-a",
@@ -232,11 +230,7 @@ def train(
         lines += ["", *_table(rows, dimension)]
         if plot:
             store_plot(plot, plot_sweep(rows, dimension), force=force)
-    if as_json:
-        print_json(result)
-    else:
-        for line in lines:
-            print_line(visible(line))
+    print_result(result, lines, as_json=as_json)
 
 
 def _table(rows: Sequence[SweepRow], dimension: int) -> list[str]:

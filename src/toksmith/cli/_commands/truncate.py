@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Literal, Unpack
+from typing import Any, Literal
 
 import click
 
@@ -34,13 +34,11 @@ def truncate(
     paths: Sequence[str],
     max_tokens: int,
     keep: Literal["start", "end", "ends"],
-    marker: str,
-    add_special: bool,
-    parse_special: bool,
     field: str | None,
     encoding: str,
     as_json: bool,
-    **tokenizer: Unpack[options.LoadArguments],
+    tokenizer: options.LoadArguments,
+    **settings: Any,
 ) -> None:
     """Cut each document down to a number of tokens.
 
@@ -59,15 +57,7 @@ def truncate(
     def cut(document: Document) -> str:
         if not isinstance(document, str):
             document = "".join(_head(tok, document, max_tokens) if keep == "start" else document)
-        kept = toksmith.truncate(
-            tok,
-            document,
-            max_tokens,
-            keep,
-            marker=marker,
-            add_special=add_special,
-            parse_special=parse_special,
-        )
+        kept = toksmith.truncate(tok, document, max_tokens, keep, **settings)
         # JSON can escape a lone surrogate. UTF-8 has none, and it was counted as U+FFFD.
         return kept.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

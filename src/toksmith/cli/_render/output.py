@@ -35,6 +35,15 @@ def print_json(result: object) -> None:
     print(json.dumps(result))
 
 
+def print_result(result: object, lines: Iterable[str], *, as_json: bool) -> None:
+    """Print a command's result as JSON, or else the lines that describe it, each escaped."""
+    if as_json:
+        print_json(result)
+    else:
+        for line in lines:
+            print_line(visible(line))
+
+
 def exit_as_failed() -> NoReturn:
     """Exit with 1, for a failed check. Flushing first lets a failed write exit with 2 instead."""
     sys.stdout.flush()

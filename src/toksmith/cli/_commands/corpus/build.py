@@ -7,12 +7,12 @@ import click
 from click.core import ParameterSource
 
 import toksmith
-from toksmith._support import counted, visible
+from toksmith._support import counted
 from toksmith.cli import _options as options
 from toksmith.cli import _training as training
 from toksmith.cli import _values as values
 from toksmith.cli._reading.paths import chat_template, input_files
-from toksmith.cli._render.output import is_watched, print_json, print_line
+from toksmith.cli._render.output import is_watched, print_result
 
 _FOR_SHARDS = (
     *("format", "dtype", "eos", "no_eos", "add_special", "validation"),
@@ -24,14 +24,7 @@ _FOR_WORDS = ("preset", "split_digits", "max_memory")
 @click.command()
 @options.paths
 @options.optional_tokenizer
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=values.OUTPUT,
-    metavar="DIR",
-    help="A folder, or an fsspec URL.",
-)
+@options.output(required=True, metavar="DIR", help="A folder, or an fsspec URL.")
 @click.option(
     "--format",
     type=values.one_of(*values.LAYOUTS),
@@ -106,33 +99,28 @@ def build(paths: Sequence[str], count_words: bool, as_json: bool, **settings: An
     settings["files"] = paths or [file.path for file in input_files(paths)]
     settings["progress"] = is_watched()
     result, line = (_count_words if count_words else _write_shards)(**settings)
-    if as_json:
-        print_json(result)
-        return
-    print_line(visible(line))
+    lines = [line]
     if result.get("rewritten") and settings["split_replies"]:
-        print_line(f"Split {counted(result['rewritten'], 'chat')} by reply.")
+        lines.append(f"Split {counted(result['rewritten'], 'chat')} by reply.")
     if result["skipped"]:
         from toksmith.corpus import SKIPPED_IN_COUNTS, SKIPPED_RECORDS
 
         listed = SKIPPED_IN_COUNTS if count_words else SKIPPED_RECORDS
         skipped = counted(result["skipped"], "bad record")
-        print_line(visible(f"Skipped {skipped}, listed in {result['path'].rstrip('/')}/{listed}."))
+        lines.append(f"Skipped {skipped}, listed in {result['path'].rstrip('/')}/{listed}.")
+    print_result(result, lines, as_json=as_json)
 
 
-def _tokenizer(settings: dict[str, Any]) -> toksmith.Tokenizer | None:
-    """Load the tokenizer, if one is named, and take its options out of the settings."""
-    arguments = {name: settings.pop(name) for name in options.LoadArguments.__annotations__}
-    return None if arguments["source"] is None else toksmith.load(**arguments)
-
-
-def _write_shards(no_eos: bool, **settings: Any) -> tuple[dict[str, Any], str]:
+def _write_shards(
+    source: str | None, loading: options.LoadOptions, no_eos: bool, **settings: Any
+) -> tuple[dict[str, Any], str]:
     if no_eos:
         if settings["eos"] is not None:
             raise click.UsageError("Give either --eos or --no-eos.")
         settings["eos"] = False
-    if (tok := _tokenizer(settings)) is None:
+    if source is None:
         raise click.UsageError("Missing option '-t' / '--tokenizer'. Name one, as with -t gpt2.")
+    tok = toksmith.load(source, **loading)
     settings["template"] = chat_template(tok, settings["template"])
     manifest = toksmith.corpus.build(tok, **settings)
     result = {
@@ -152,10 +140,12 @@ def _write_shards(no_eos: bool, **settings: Any) -> tuple[dict[str, Any], str]:
     )
 
 
-def _count_words(**settings: Any) -> tuple[dict[str, Any], str]:
+def _count_words(
+    source: str | None, loading: options.LoadOptions, **settings: Any
+) -> tuple[dict[str, Any], str]:
     # With no tokenizer to load, --pattern has the meaning that it has for `train`.
-    pattern = settings["pattern"] if settings["source"] is None else None
-    like = _tokenizer(settings)
+    pattern = loading["pattern"] if source is None else None
+    like = None if source is None else toksmith.load(source, **loading)
     files, skipped = toksmith.corpus.count_words(like=like, pattern=pattern, **settings)
     result = {"path": settings["output"], "files": files, "skipped": skipped}
     return result, (

@@ -14,6 +14,7 @@ from toksmith.cli._render.output import (
     is_watched,
     print_json,
     print_line,
+    print_result,
     print_table,
 )
 
@@ -31,15 +32,11 @@ def verify(folder: str, as_json: bool) -> None:
       toksmith corpus verify shards/
     """
     result = toksmith.corpus.verify(folder, progress=is_watched())
-    if as_json:
-        print_json({"ok": result.ok, **asdict(result)})
-    elif result:
-        checked = f"{counted(result.files, 'file')}, {result.size:,} bytes"
-        print_line(f"{visible(folder)} is intact: {checked}.")
+    if result:
+        lines = [f"{folder} is intact: {counted(result.files, 'file')}, {result.size:,} bytes."]
     else:
-        for problem in result.problems:
-            print_line(visible(problem))
-        print_line(counted(len(result.problems), "problem"))
+        lines = [*result.problems, counted(len(result.problems), "problem")]
+    print_result({"ok": result.ok, **asdict(result)}, lines, as_json=as_json)
     if not result:
         exit_as_failed()
 
@@ -89,17 +86,8 @@ def show(folder: str, number: int, split: str, as_json: bool) -> None:
 
 @click.command()
 @_folder
-@click.option(
-    "-o",
-    "--output",
-    required=True,
-    type=values.OUTPUT,
-    metavar="DIR",
-    help="A folder, or a URL.",
-)
-@click.option(
-    "-n", "--length", required=True, type=click.IntRange(min=1), metavar="N", help="Ids in a row."
-)
+@options.output(required=True, metavar="DIR", help="A folder, or a URL.")
+@options.number("-n", "--length", required=True, least=1, help="Ids in a row.")
 @click.option(
     "--method",
     type=values.one_of(*values.PACKING_METHODS),
