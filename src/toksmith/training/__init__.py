@@ -8,7 +8,7 @@ from toksmith._support import lazily
 if TYPE_CHECKING:
     from toksmith.training._algorithms import watching
     from toksmith.training._counting.sources import HeldOut, find_sources, whole_texts
-    from toksmith.training._counting.word_counts import COUNTS, WordCounts, count_documents
+    from toksmith.training._counting.word_counts import COUNTS, WordCounts, count_to_bytes
     from toksmith.training._dropping import kept_ids
     from toksmith.training._extend import Extension, extend
     from toksmith.training._options import Setup, choose_pipeline
@@ -19,7 +19,7 @@ else:
     _LAZY = {
         "_algorithms": "watching",
         "_counting.sources": "HeldOut find_sources whole_texts",
-        "_counting.word_counts": "COUNTS WordCounts count_documents",
+        "_counting.word_counts": "COUNTS WordCounts count_to_bytes",
         "_dropping": "kept_ids",
         "_extend": "Extension extend",
         "_options": "Setup choose_pipeline",

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
 from math import inf
@@ -21,8 +21,8 @@ from toksmith.corpus._build.options import (
     choose_shard_size,
     held_out_share,
 )
-from toksmith.corpus._build.plan import Plan, Task, is_same_run, make_plan, make_tasks, printable
-from toksmith.corpus._build.run import Execution, claimed, find_inputs, run_tasks
+from toksmith.corpus._build.plan import Plan, Task, is_same_run, make_plan, printable
+from toksmith.corpus._build.run import Runner, claimed
 from toksmith.corpus._build.skipped import gather_skipped
 from toksmith.corpus._build.task import write_shards
 from toksmith.corpus._layouts import LAYOUTS
@@ -95,7 +95,7 @@ def build(
     tok = as_tokenizer(tok)
     folder = open_folder(folder_name(output))
     files = as_paths("files", files)
-    sources: list[str | Path] = [*inner(tok).files, *files]
+    tokenizer_files = inner(tok).files
     template_checksum = day = stored_variables = None
     if chat:
         from toksmith.corpus._build.chats import as_stored, reads_the_date, with_template
@@ -112,8 +112,7 @@ def build(
             "Add --chat (chat=True)."
         )
     format = one_of("format", format, LAYOUTS)
-    inputs = find_inputs(files, folder)
-    execution = Execution(threads, ray, progress).checked(inputs)
+    runner = Runner(files, folder, threads, ray, progress)
     options = Options(
         format=format,
         dtype=choose_dtype(tok, format, dtype),
@@ -122,7 +121,7 @@ def build(
         field=field,
         encoding=encoding,
         validation=held_out_share(validation),
-        shard_size=choose_shard_size(shard_size, inputs),
+        shard_size=choose_shard_size(shard_size, runner.inputs),
         skip_bad=bool(skip_bad),
         masked=bool(chat),
         template=template_checksum,
@@ -132,25 +131,17 @@ def build(
         split_replies=bool(split_replies),
         turn_markers=" ".join(inner(tok).turn_markers) or None,
     )
-    tasks = make_tasks(
-        inputs, options.shard_size, field, encoding, options.skip_bad, options.masked
-    )
-    plan = make_plan(tok.fingerprint, options, inputs, tasks)
-    sources += [file.path for file in inputs]
+    plan, tasks = make_plan(tok.fingerprint, options, runner.inputs)
+    sources: list[str | Path] = [*tokenizer_files, *runner.sources]
     target = Output(folder, LAYOUTS[format].suffixes, sources, bool(force))
     with folder.errors_named():
-        manifest = _run(target, tok, options, plan, tasks, execution)
+        manifest = _run(target, tok, options, plan, tasks, runner)
     _warn_of_surprises(manifest)
     return manifest
 
 
 def _run(
-    output: Output,
-    tok: Tokenizer,
-    options: Options,
-    plan: Plan,
-    tasks: Sequence[Task],
-    execution: Execution,
+    output: Output, tok: Tokenizer, options: Options, plan: Plan, tasks: list[Task], runner: Runner
 ) -> Manifest:
     """Do whatever is left of a build: all of it, the rest, or the files that it has since lost."""
     folder, finished = output.folder, _finished(output, plan)
@@ -161,11 +152,11 @@ def _run(
     with claimed(output, plan, finished is not None):
         if gaps:  # whatever a task writes is then a part, so no sound shard is touched
             work = partial(write_shards, tok, options, folder, inf)
-            results = run_tasks(folder, work, gaps.tasks(tasks), execution)
+            results = runner.run(work, gaps.tasks(tasks))
             shards, skipped = gaps.fill(results)
         else:
             work = partial(write_shards, tok, options, folder, fewest_tokens(options))
-            results = run_tasks(folder, work, tasks, execution)
+            results = runner.run(work, tasks)
             skipped = gather_skipped(folder, results)
             shards = Joiner(folder, options).gather([s for done in results for s in done.shards])
         rewritten = finished.rewritten if finished else sum(done.rewritten for done in results)
@@ -210,7 +201,7 @@ def _warn_of_surprises(manifest: Manifest) -> None:
 
 
 def _day_begun(folder: Folder) -> str:
-    """Find the day that the build began. Every worker, and a resumed run, tells the template it."""
+    """Find the day that the build began, which every worker and resumed run takes for today."""
     with folder.errors_named():
         plan = read_record(folder, PLAN, Plan)
         manifest = read_result(folder, NAME, Manifest)

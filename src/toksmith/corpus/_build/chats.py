@@ -11,11 +11,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from toksmith._core import Tokenizer
-from toksmith._documents import OnBad, read_records
-from toksmith._documents import ReadingOptions as Reading
+from toksmith._documents import ReadingOptions, read_records
 from toksmith.chat import Chat, Dialogue, dialogue_in, encode_dialogue, find_source, foreign_markers
 from toksmith.corpus._build.options import around
-from toksmith.corpus._build.plan import Task, Worker
+from toksmith.corpus._build.plan import Task
 from toksmith.corpus._build.validation import Validation
 from toksmith.corpus._layouts.base import Block
 from toksmith.corpus._storage.manifest import Options, checksum
@@ -66,26 +65,24 @@ def reads_the_date(tok: Tokenizer) -> bool:
 
 
 def chat_blocks(
-    tally: Counter[str],
     tok: Tokenizer,
     options: Options,
     task: Task,
-    worker: Worker,
-    on_bad: OnBad | None,
+    reading: ReadingOptions,
     validation: Validation | None,
+    tally: Counter[str],
 ) -> Iterator[Block]:
     """Encode a task's conversations as `chat.encode` does, with any separator outside the mask.
 
     `tally["rewritten"]` counts the chats of which the template leaves out a reply's reasoning.
     """
-    reading = Reading(options.field, options.encoding, worker.progress, on_bad)
     before, after = around(tok, options)
     ids, mask, ends = list[int](), list[int](), list[int]()
 
     def block() -> Block:
         return Block(np.array(ids, options.dtype), np.array(ends, np.int64), np.array(mask, "u1"))
 
-    for whole, documents in _chats(_Encoder(tok, options), task, reading):
+    for whole, documents in _Encoder(tok, options).chats(task, reading):
         tally["rewritten"] += bool(whole.rewritten)
         for chat in documents:
             if validation:
@@ -107,7 +104,19 @@ class _Encoder:
         self._variables = json.loads(options.variables or "{}")
         self._now = datetime.fromisoformat(options.date) if options.date else None
 
-    def documents(self, dialogue: Dialogue) -> tuple[Chat, list[Chat]]:
+    def chats(self, task: Task, reading: ReadingOptions) -> Iterator[tuple[Chat, list[Chat]]]:
+        """Yield each of a task's conversations, with its documents. Any other record is bad."""
+        for split in task.splits:
+            is_row = split.file.format() in ("parquet", "arrow")
+            for record in read_records(split, **reading._asdict()):
+                if reading.progress:
+                    reading.progress(0)  # lets a stopped run end: a block of chats takes seconds
+                try:
+                    yield self._documents(dialogue_in(record.value, reading.field, is_row))
+                except (ArgumentError, ArgumentTypeError, DocumentError, TemplateError) as error:
+                    reading.refuse(record.bad(str(error)))
+
+    def _documents(self, dialogue: Dialogue) -> tuple[Chat, list[Chat]]:
         """Give a conversation as the template writes it, and the documents to store for it.
 
         Many templates leave out earlier replies' reasoning. To learn what is left of such a reply
@@ -140,15 +149,3 @@ def _nothing_to_learn(dialogue: Dialogue, whole: Chat) -> str:
     else:
         why = "no message has the role 'assistant'. Mend the record"
     return f"there is nothing to learn, since {why}, or leave it out with --skip-bad"
-
-
-def _chats(encoder: _Encoder, task: Task, reading: Reading) -> Iterator[tuple[Chat, list[Chat]]]:
-    for split in task.splits:
-        is_row = split.file.format() in ("parquet", "arrow")
-        for record in read_records(split, **reading._asdict()):
-            if reading.progress:
-                reading.progress(0)  # lets a stopped run end: a block of chats takes seconds
-            try:
-                yield encoder.documents(dialogue_in(record.value, reading.field, is_row))
-            except (ArgumentError, ArgumentTypeError, DocumentError, TemplateError) as error:
-                reading.refuse(record.bad(str(error)))

@@ -33,7 +33,7 @@ class Gaps:
         return [task for task in every if task.number in numbers]
 
     def fill(self, results: Sequence[Done]) -> tuple[list[Shard], Skipped]:
-        """Move in what is lacking, from those tasks' parts. Give all the shards, and the list."""
+        """Remake the lost files from the tasks' results. Give all the shards and bad records."""
         made = {shard.name: shard for done in results for shard in done.shards}
         parts = {shard.name: self._parts(shard, made) for shard in self._shards}
         joiner = Joiner(self._folder, self._manifest.options)

@@ -47,7 +47,7 @@ def held_out_share(validation: object) -> float:
 
 
 def choose_shard_size(size: float | str | None, files: Iterable[File]) -> int:
-    """The default gives enough tasks to share out, and few enough shards to keep open."""
+    """Check `shard_size`, or choose one that gives tasks to share out but not too many shards."""
     if size is None:
         return min(max(sum(file.size or 0 for file in files) // 256, 64_000_000), 1_000_000_000)
     if not 1000 <= (number := bytes_in(size)) < 2**63:

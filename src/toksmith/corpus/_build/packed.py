@@ -128,7 +128,7 @@ def _write(
     for split in SPLITS:
         corpus, own = Corpus(source, manifest, split), list[PackedShard]()
         for bounds, first, spans in _plans(corpus, rule):
-            for block in _blocks(corpus, bounds, first, spans, rule, options):
+            for block in _blocks(corpus, bounds, first, spans, rule, options.pad_id):
                 own.append(_store(target, split, len(own), block, rule))
             progress(f"Packing {split}", int(bounds[-1]), corpus.tokens)
         shards += own
@@ -170,12 +170,7 @@ def _plans(corpus: Corpus, rule: Rule) -> Iterator[tuple[Numbers, int, Spans]]:
 
 
 def _blocks(
-    corpus: Corpus,
-    bounds: Numbers,
-    first: int,
-    spans: Spans,
-    rule: Rule,
-    options: PackOptions,
+    corpus: Corpus, bounds: Numbers, first: int, spans: Spans, rule: Rule, pad_id: int
 ) -> Iterator[Block]:
     """Lay out a plan's rows. It takes several blocks only if a document is longer than a batch."""
     end = rule.totals(spans, 0).rows * rule.length
@@ -185,10 +180,10 @@ def _blocks(
         starts = bounds[part["document"] - first]
         low = int((starts + part["offset"]).min())
         high = int((starts + part["offset"] + part["size"]).max())
-        ids = np.full(size, options.pad_id, corpus._dtype)
+        ids = np.full(size, pad_id, corpus._dtype)
         lay(corpus._ids(low, high), starts - low, part, ids)
         mask = None
-        if options.masked:
+        if corpus.manifest.options.masked:
             mask = lay(corpus._mask(low, high), starts - low, part, np.zeros(size, np.uint8))
         yield Block(ids, mask, part)
 

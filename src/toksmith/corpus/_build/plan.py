@@ -1,13 +1,14 @@
 """A build's tasks, fixed before any is run, and what each leaves behind."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 import xxhash
 
 from toksmith._documents import File, Progress, Split, split_file
-from toksmith.corpus._storage.manifest import VERSION, Input, Record, Shard, StoredFile
+from toksmith.corpus._storage.manifest import VERSION, Input, Options, Record, Shard, StoredFile
 from toksmith.corpus._storage.output import Output
 from toksmith.errors import ArgumentError
 
@@ -20,6 +21,16 @@ _OPTION_NAMES = {
     "variables": "--set",
     "turn_markers": "the tokenizer's list of markers of turns",
 }
+
+
+class CountOptions(Record, frozen=True, kw_only=True):
+    """All that changes the output of `count_words`, apart from the pipeline and the inputs."""
+
+    field: str | None
+    encoding: str
+    shard_size: int
+    skip_bad: bool
+    max_memory: int | None
 
 
 class Task(NamedTuple):
@@ -53,7 +64,7 @@ class Worker(NamedTuple):
     """What a task may ask of whatever runs it."""
 
     threads: Callable[[], int]
-    """How many the next batch may use."""
+    """Gives the number of threads that the next batch may use."""
     progress: Progress | None
 
 
@@ -72,43 +83,39 @@ class Plan(Record, frozen=True, kw_only=True):
     """A hash of where they start and stop."""
 
 
-def make_tasks(
-    files: Iterable[File],
-    size: int,
-    field: str | None,
-    encoding: str,
-    skip_bad: bool,
-    as_records: bool = False,
-) -> list[Task]:
-    """Cut large files, and gather small ones, into tasks of about `size` stored bytes each."""
+def make_plan(
+    fingerprint: str, options: Options | CountOptions, files: Sequence[File]
+) -> tuple[Plan, list[Task]]:
+    """Divide the files into tasks, and give them with the plan that a second run must match."""
+    is_chat = isinstance(options, Options) and options.masked
+    tasks = _tasks(files, options, is_chat)
+    edges = [[(split.start, split.stop) for split in task.splits] for task in tasks]
+    found = {split.file.path: split.file.format() for task in tasks for split in task.splits}
+    if options.field is not None or is_chat:
+        found = {}
+    plan = Plan(
+        fingerprint=fingerprint,
+        options=msgspec.to_builtins(options),
+        inputs=tuple(_input(file, found.get(file.path, "text")) for file in files),
+        tasks=xxhash.xxh3_64_hexdigest(msgspec.json.encode(edges)),
+    )
+    return plan, tasks
+
+
+def _tasks(files: Iterable[File], options: Options | CountOptions, as_records: bool) -> list[Task]:
+    """Cut large files, and gather small ones, into tasks of about `shard_size` stored bytes."""
+    size, field, encoding = options.shard_size, options.field, options.encoding
+    cut = partial(split_file, field=field, encoding=encoding, skip_bad=options.skip_bad)
     groups: list[list[Split]] = []
     room = 0
     for file in files:
-        for split in split_file(
-            file, size, field=field, encoding=encoding, skip_bad=skip_bad, as_records=as_records
-        ):
+        for split in cut(file, size, as_records=as_records):
             if split.size > room or not groups:
                 groups.append([])
                 room = size
             groups[-1].append(split)
             room -= split.size
     return [Task(number, tuple(group)) for number, group in enumerate(groups)]
-
-
-def make_plan(
-    fingerprint: str, options: Record, files: Iterable[File], tasks: Sequence[Task]
-) -> Plan:
-    edges = [[(split.start, split.stop) for split in task.splits] for task in tasks]
-    settings = msgspec.to_builtins(options)
-    found = {split.file.path: split.file.format() for task in tasks for split in task.splits}
-    if settings["field"] is not None or settings.get("masked"):
-        found = {}
-    return Plan(
-        fingerprint=fingerprint,
-        options=settings,
-        inputs=tuple(_input(file, found.get(file.path, "text")) for file in files),
-        tasks=xxhash.xxh3_64_hexdigest(msgspec.json.encode(edges)),
-    )
 
 
 def _input(file: File, found_format: str) -> Input:

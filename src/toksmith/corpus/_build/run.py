@@ -7,7 +7,6 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager, suppress
 from functools import partial
-from typing import NamedTuple
 
 import msgspec
 
@@ -20,22 +19,51 @@ from toksmith.corpus._storage.output import OF_A_TASK, PLAN, Output, read_record
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 
-class Execution(NamedTuple):
-    """How tasks are run. It changes no output."""
+class Runner:
+    """Finds the inputs of a run, and runs its tasks. How it runs them changes no output."""
 
-    threads: int | None
-    ray: str | None
-    progress: bool
-
-    def checked(self, files: Iterable[File]) -> "Execution":
-        if not isinstance(self.ray, str | None):
-            raise ArgumentTypeError(f"ray must be an address or 'local', not {self.ray!r}.")
-        if self.ray is not None and (pipes := [file for file in files if file.size is None]):
+    def __init__(
+        self, paths: list[str], folder: Folder, threads: int | None, ray: str | None, progress: bool
+    ) -> None:
+        self.inputs = _find_inputs(paths, folder)
+        self.sources = [*paths, *(file.path for file in self.inputs)]
+        """The inputs as they were given and as they were found. No output may replace one."""
+        if not isinstance(ray, str | None):
+            raise ArgumentTypeError(f"ray must be an address or 'local', not {ray!r}.")
+        if ray is not None and (pipes := [file for file in self.inputs if file.size is None]):
             raise ArgumentError(f"{pipes[0].name}: Ray's workers can't read a pipe. Name files.")
-        return self._replace(threads=optional_count("threads", self.threads))
+        self._threads = optional_count("threads", threads)
+        self._folder, self._ray, self._shows_progress = folder, ray, progress
+
+    def run(self, work: Work, tasks: Sequence[Task], known: Iterable[Done] = ()) -> list[Done]:
+        """Give every task's result, in order. Only those whose files aren't there yet are run."""
+        folder = self._folder
+        unfinished = folder.sizes(UNFINISHED)
+        sizes = folder.sizes() | unfinished
+        records = (name for name in unfinished if name.startswith("done-"))
+        recorded = filter(None, (read_record(folder, f"{UNFINISHED}/{n}", Done) for n in records))
+        results = {
+            done.task: done
+            for done in [*known, *recorded]
+            if all(sizes.get(file.name) == file.size for file in done.files)
+        }
+        left = [task for task in tasks if task.number not in results]
+        work = partial(_do_and_record, work, folder)
+        with _progress(tasks, left, self._shows_progress) as progress:
+            if self._ray is None or not left:
+                running = _on_threads(work, left, self._threads, progress)
+            else:
+                from toksmith.corpus._build.ray import on_ray
+
+                running = on_ray(work, left, self._ray, self._threads, progress)
+            with closing(running):
+                results |= {done.task: done for done in running}
+        for file in dict.fromkeys(split.file for task in tasks for split in task.splits):
+            refuse_if_changed(file)
+        return [results[task.number] for task in tasks]
 
 
-def find_inputs(paths: Sequence[str], folder: Folder) -> list[File]:
+def _find_inputs(paths: Sequence[str], folder: Folder) -> list[File]:
     """List the input files, without the output's own, since an input folder may hold the output."""
     with folder.errors_named():
         own = written_before(folder)
@@ -60,7 +88,7 @@ def _warn_of_repeats(files: Iterable[File]) -> None:
     for file in files:
         if (real := file.path if file.is_url else os.path.realpath(file.path)) in seen:
             alias = f", first as {seen[real]}" if seen[real] != file.path else ""
-            warnings.warn(f"{file.name} is given twice{alias}, so it is read twice.", stacklevel=4)
+            warnings.warn(f"{file.name} is given twice{alias}, so it is read twice.", stacklevel=5)
             return
         seen[real] = file.path
 
@@ -110,39 +138,6 @@ def _forget_if_barren(folder: Folder, is_ours: bool) -> None:
             folder.remove(name)
         folder.put_back()
         folder.remove(UNFINISHED)
-
-
-def run_tasks(
-    folder: Folder,
-    work: Work,
-    tasks: Sequence[Task],
-    execution: Execution,
-    known: Iterable[Done] = (),
-) -> list[Done]:
-    """Give every task's result, in order. Only those whose files aren't there yet are run."""
-    unfinished = folder.sizes(UNFINISHED)
-    sizes = folder.sizes() | unfinished
-    records = (name for name in unfinished if name.startswith("done-"))
-    recorded = filter(None, (read_record(folder, f"{UNFINISHED}/{n}", Done) for n in records))
-    results = {
-        done.task: done
-        for done in [*known, *recorded]
-        if all(sizes.get(file.name) == file.size for file in done.files)
-    }
-    left = [task for task in tasks if task.number not in results]
-    work = partial(_do_and_record, work, folder)
-    with _progress(tasks, left, execution.progress) as progress:
-        if execution.ray is None or not left:
-            running = _on_threads(work, left, execution.threads, progress)
-        else:
-            from toksmith.corpus._build.ray import on_ray
-
-            running = on_ray(work, left, execution.ray, execution.threads, progress)
-        with closing(running):
-            results |= {done.task: done for done in running}
-    for file in dict.fromkeys(split.file for task in tasks for split in task.splits):
-        refuse_if_changed(file)
-    return [results[task.number] for task in tasks]
 
 
 def _do_and_record(work: Work, folder: Folder, task: Task, worker: Worker) -> Done:

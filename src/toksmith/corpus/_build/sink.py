@@ -54,11 +54,9 @@ class Sink:
 
     def write(self, block: Block) -> None:
         if len(block.ends) and self._is_full_after(block):
-            ids, ends, mask = block
-            head, rest = slice(ends[-1]), slice(ends[-1], None)
-            self._append(Block(ids[head], ends, None if mask is None else mask[head]))
+            self._append(block.take(slice(block.ends[-1]), block.ends))
             self._finish()
-            block = Block(ids[rest], ends[:0], None if mask is None else mask[rest])
+            block = block.take(slice(block.ends[-1], None), block.ends[:0])
         if len(block.ids) or len(block.ends):
             self._append(block)
 

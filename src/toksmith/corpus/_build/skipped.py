@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from toksmith._documents import KEPT, BadRecord
-from toksmith.corpus._build.plan import Done, Task
+from toksmith._documents import KEPT, BadRecord, ReadingOptions
+from toksmith.corpus._build.plan import CountOptions, Done, Task, Worker
 from toksmith.corpus._storage import UNFINISHED, Folder
-from toksmith.corpus._storage.manifest import Skipped, StoredFile
+from toksmith.corpus._storage.manifest import Options, Skipped, StoredFile
 
 SKIPPED_RECORDS = "skipped.jsonl"
 
@@ -22,20 +22,26 @@ class Listing:
         self.count = 0
         self.files: list[StoredFile] = []
 
-    def add(self, record: BadRecord) -> None:
+    def reading(self, options: Options | CountOptions, worker: Worker) -> ReadingOptions:
+        """Say how to read the task's inputs, so that with `skip_bad` a bad record comes here."""
+        on_bad = self._add if options.skip_bad else None
+        return ReadingOptions(options.field, options.encoding, worker.progress, on_bad)
+
+    def _add(self, record: BadRecord) -> None:
         entry = {"path": record.name, record.unit: record.number, "problem": record.problem}
         self._file.write(json.dumps(entry) + "\n")
         self.count += 1
 
 
 @contextmanager
-def listing(folder: Folder, staging: Path, task: Task) -> Iterator[Listing]:
+def listing(folder: Folder, task: Task) -> Iterator[Listing]:
     """Open a task's list of bad records. It goes to a file, since every record may be bad."""
-    path = staging / _name(task.number)
-    with path.open("w", newline="") as file:
-        yield (skipped := Listing(file))
-    if skipped.count:
-        skipped.files.append(folder.publish(path, UNFINISHED))
+    with folder.staging() as staging:
+        path = Path(staging, _name(task.number))
+        with path.open("w", newline="") as file:
+            yield (skipped := Listing(file))
+        if skipped.count:
+            skipped.files.append(folder.publish(path, UNFINISHED))
 
 
 def gather_skipped(folder: Folder, results: Sequence[Done], name: str = SKIPPED_RECORDS) -> Skipped:

@@ -1,9 +1,8 @@
 """Turning one task into shards, on a thread or on Ray."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from toksmith import _kernel
 from toksmith._core import Batch, Tokenizer, in_batches
-from toksmith._documents import Batchable, OnBad, read_split
+from toksmith._documents import Batchable, ReadingOptions, read_split
 from toksmith.corpus._build.options import around
 from toksmith.corpus._build.plan import Done, Task, Worker
 from toksmith.corpus._build.sink import MOST_TOKENS, Sink
@@ -23,30 +22,26 @@ from toksmith.corpus._storage.manifest import SPLITS, Options
 
 
 def write_shards(
-    tok: Tokenizer,
-    options: Options,
-    folder: Folder,
-    fewest_tokens: float,
-    task: Task,
-    worker: Worker,
+    tok: Tokenizer, options: Options, folder: Folder, fewest: float, task: Task, worker: Worker
 ) -> Done:
+    """Encode a task's documents into shards. One with under `fewest` tokens is left as a part."""
     validation = Validation(options.validation) if options.validation else None
     tally = Counter[str]()
-    blocks: Callable[..., Iterator[Block]] = _text_blocks
-    if options.masked:  # so that a build of texts doesn't load Jinja
-        from toksmith.corpus._build.chats import chat_blocks
+    most = min(options.shard_size, MOST_TOKENS)
+    with folder.staging() as staging, listing(folder, task) as skipped, ExitStack() as stack:
+        reading = skipped.reading(options, worker)
+        if options.masked:  # so that a build of texts doesn't load Jinja
+            from toksmith.corpus._build.chats import chat_blocks
 
-        blocks = partial(chat_blocks, tally)
-    most_tokens = min(options.shard_size, MOST_TOKENS)
-    with folder.staging() as staging, ExitStack() as stack:
-        skipped = stack.enter_context(listing(folder, Path(staging), task))
+            blocks = chat_blocks(tok, options, task, reading, validation, tally)
+        else:
+            blocks = _text_blocks(tok, options, read_task(task, reading), worker, validation)
         stems = {split: Path(staging, f"{split}-{task.number:05}") for split in SPLITS}
         sinks = [
-            stack.enter_context(Sink(stem, split, options, folder, fewest_tokens, most_tokens))
+            stack.enter_context(Sink(stem, split, options, folder, fewest, most))
             for split, stem in stems.items()
         ]
-        on_bad = skipped.add if options.skip_bad else None
-        for block in blocks(tok, options, task, worker, on_bad, validation):
+        for block in blocks:
             parts = validation.divide(block) if validation else [block]
             for sink, part in zip(sinks, parts, strict=False):
                 sink.write(part)
@@ -63,14 +58,12 @@ def write_shards(
 def _text_blocks(
     tok: Tokenizer,
     options: Options,
-    task: Task,
+    documents: Iterator[Batchable],
     worker: Worker,
-    on_bad: OnBad | None,
     validation: Validation | None,
 ) -> Iterator[Block]:
     """Encode a task's texts as `tok.encode` does, each with the separator."""
     before, after = around(tok, options)
-    documents = read_task(task, options.field, options.encoding, worker, on_bad)
     inside = False
     for texts, ends in in_batches(tok, validation.watch(documents) if validation else documents):
         batch = tok.encode_batch(texts, worker.threads(), add_special=False)
@@ -80,13 +73,9 @@ def _text_blocks(
         inside = not is_last[-1]
 
 
-def read_task(
-    task: Task, field: str | None, encoding: str, worker: Worker, on_bad: OnBad | None
-) -> Iterator[Batchable]:
+def read_task(task: Task, reading: ReadingOptions) -> Iterator[Batchable]:
     for split in task.splits:
-        yield from read_split(
-            split, field=field, encoding=encoding, progress=worker.progress, on_bad=on_bad
-        )
+        yield from read_split(split, **reading._asdict())
 
 
 def _wrapped(

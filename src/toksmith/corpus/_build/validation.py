@@ -64,6 +64,4 @@ def _select(block: Block, wanted: NDArray[np.bool_]) -> Block:
     if wanted.all():
         return block
     sizes = np.diff(block.ends, prepend=0, append=len(block.ids))
-    kept = np.repeat(wanted, sizes)
-    ends = np.cumsum(sizes[:-1][wanted[:-1]])
-    return Block(block.ids[kept], ends, None if block.mask is None else block.mask[kept])
+    return block.take(np.repeat(wanted, sizes), np.cumsum(sizes[:-1][wanted[:-1]]))

@@ -23,6 +23,10 @@ class Block(NamedTuple):
     """The places in `ids` where documents end."""
     mask: NDArray[np.uint8] | None = None
 
+    def take(self, which: slice | NDArray[np.bool_], ends: NDArray[np.int64]) -> "Block":
+        """Make a block of some of the ids and their mask, in which documents end at `ends`."""
+        return Block(self.ids[which], ends, None if self.mask is None else self.mask[which])
+
 
 class Writer(ABC):
     """Writes one shard to local files, whose paths are `stem` and a suffix."""

@@ -71,17 +71,15 @@ class FlatReader(Reader):
     suffix = FlatWriter.suffix
 
     def _bounds(self, start: int, stop: int) -> NDArray[np.int64]:
-        from_end = self._shard.documents + 1 - start
-        return self._source.values(self._file(_BOUNDS), "<i8", from_end, stop + 1 - start)
+        total = self._shard.documents + 1
+        return self._source.values(self._file(_BOUNDS), "<i8", total, start, stop + 1)
 
     def ids(self, start: int, stop: int) -> NDArray[Any]:
         file = self._file(self.suffix)
-        return self._source.values(file, self._dtype, self._shard.tokens - start, stop - start)
+        return self._source.values(file, self._dtype, self._shard.tokens, start, stop)
 
     def mask(self, start: int, stop: int) -> NDArray[np.uint8]:
-        return self._source.values(
-            self._file(_MASK), "u1", self._shard.tokens - start, stop - start
-        )
+        return self._source.values(self._file(_MASK), "u1", self._shard.tokens, start, stop)
 
 
 class NpyWriter(FlatWriter):
@@ -144,10 +142,8 @@ class MegatronWriter(FlatWriter):
 
 class MegatronReader(FlatReader):
     def _bounds(self, start: int, stop: int) -> NDArray[np.int64]:
-        documents = self._shard.documents
-        count = min(stop + 1, documents) - start
-        first_bytes = self._source.values(
-            self._file(_MEGATRON_INDEX), "<i8", 2 * documents + 1 - start, count
-        )
+        index, documents = self._file(_MEGATRON_INDEX), self._shard.documents
+        last = min(stop + 1, documents)
+        first_bytes = self._source.values(index, "<i8", 2 * documents + 1, start, last)
         starts = first_bytes // self._dtype.itemsize
         return np.append(starts, self._shard.tokens) if stop == documents else starts

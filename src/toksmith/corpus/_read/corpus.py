@@ -213,7 +213,7 @@ class PackedCorpus(Packed):
         ids, masks, tables = [], [], [np.zeros(0, SPAN)]
         for number, first, last in overlaps(self._edges, start, stop):
             shard = self._shards[number]
-            extent = (shard.rows - first) * self.length, (last - first) * self.length
+            extent = shard.rows * self.length, first * self.length, last * self.length
             ids.append(self._files.values(shard.ids, dtype, *extent))
             if shard.mask:
                 masks.append(self._files.values(shard.mask, "u1", *extent))
@@ -222,9 +222,9 @@ class PackedCorpus(Packed):
         return Block(joined(ids), joined(masks) if masks else None, np.concatenate(tables))
 
     def _spans(self, shard: PackedShard, start: int, stop: int) -> Spans:
-        bounds = self._files.values(shard.bounds, "<i8", shard.rows + 1 - start, stop + 1 - start)
+        bounds = self._files.values(shard.bounds, "<i8", shard.rows + 1, start, stop + 1)
         first, last = int(bounds[0]), int(bounds[-1])
-        spans = self._files.values(shard.table, SPAN, shard.segments - first, last - first)
+        spans = self._files.values(shard.table, SPAN, shard.segments, first, last)
         places = spans["place"]
         edges = np.stack([places, places + spans["size"]], axis=1).reshape(-1)
         edges = np.append(edges, stop * self.length)

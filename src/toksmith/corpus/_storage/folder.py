@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from toksmith.corpus._storage.manifest import StoredFile, describe
+from toksmith.corpus._storage.manifest import StoredFile, checksum
 from toksmith.errors import FileError, ToksmithError
 
 UNFINISHED = "toksmith-unfinished"
@@ -63,7 +63,8 @@ class Folder(ABC):
 
     def publish(self, path: Path, part: str = "") -> StoredFile:
         """Move a staged file in. Once this returns, it survives a loss of power."""
-        stored = describe(path)
+        with path.open("rb") as file:
+            stored = StoredFile(name=path.name, size=path.stat().st_size, checksum=checksum(file))
         self._move_in(path, f"{part}/{path.name}" if part else path.name)
         return stored
 

@@ -54,9 +54,7 @@ class LocalFolder(Folder):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other runs out with a lock, which the system lets go when its process ends, however
-        it ends.
-        """
+        """Keep other runs out with a lock, which the system lets go however its process ends."""
         import filelock
 
         (self.path / UNFINISHED).mkdir(parents=True, exist_ok=True)

@@ -8,7 +8,6 @@ import hashlib
 import io
 from collections.abc import Iterable
 from itertools import zip_longest
-from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal, TypeAlias, TypeVar
 
 import msgspec
@@ -157,9 +156,7 @@ def formatted(data: bytes) -> bytes:
 
 
 def _sealed(members: bytes) -> bytes:
-    """Close a JSON object with a last member that is the checksum of all before it, written without
-    whitespace.
-    """
+    """Close a compact JSON object with a last member that is the checksum of all before it."""
     return b'%s,"checksum":"%s"}' % (members, checksum(members).encode())
 
 
@@ -193,11 +190,6 @@ def checksum(data: bytes | BinaryIO) -> str:
     stream: Any = io.BytesIO(data) if isinstance(data, bytes) else data
     algorithm: Any = xxhash.xxh3_128
     return f"xxh128:{hashlib.file_digest(stream, algorithm).hexdigest()}"
-
-
-def describe(path: Path) -> StoredFile:
-    with path.open("rb") as stream:
-        return StoredFile(name=path.name, size=path.stat().st_size, checksum=checksum(stream))
 
 
 def measure_lengths(bounds: NDArray[np.int64]) -> Lengths:

@@ -96,15 +96,17 @@ class Source:
             stream.seek(0)
             yield stream
 
-    def values(self, file: StoredFile, dtype: DTypeLike, from_end: int, count: int) -> NDArray[Any]:
-        """Read `count` values, from the one that is `from_end` before the file's end.
+    def values(
+        self, file: StoredFile, dtype: DTypeLike, total: int, first: int, last: int
+    ) -> NDArray[Any]:
+        """Read `[first:last]` of the `total` values that a file ends with, after any header.
 
-        Counting from there passes over any header. The result is read-only. It is read, not mapped,
-        since copying over a mapped file kills the process.
+        The result is read-only. It is read, not mapped, since copying over a mapped file kills the
+        process.
         """
         width = np.dtype(dtype).itemsize
-        start, size = file.size - from_end * width, count * width
-        if not (start >= 0 and 0 <= count <= from_end):
+        start, size = file.size - (total - first) * width, (last - first) * width
+        if not (start >= 0 and first <= last <= total):
             raise self.damaged(file.name, "its index points outside it")
         if not size:
             return np.zeros(0, dtype)

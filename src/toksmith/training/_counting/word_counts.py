@@ -238,3 +238,11 @@ def count_documents(
         counter.count(inner(tok).engine, texts, threads)
     spelling = ALPHABET if isinstance(steps.model, spec.RankBPE) else ""
     return counter.finish(list(map(ord, spelling))), counter.pruned()
+
+
+def count_to_bytes(
+    source: Spec, documents: Iterable[Batchable], threads: int | None, max_memory: int | None
+) -> bytes:
+    """Count the documents' words, and give the bytes of the file that `WordCounts.save` writes."""
+    words, pruned = count_documents(source, documents, threads, max_memory)
+    return WordCounts(words, source, pruned)._to_bytes()
