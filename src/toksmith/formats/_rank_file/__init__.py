@@ -10,7 +10,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from toksmith._support import check_id
-from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError
+from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.formats._byte_level import ranked_spec
 from toksmith.formats._rank_file.known import check_whole, identify
 from toksmith.formats._wrong_files import check_text, damaged_file

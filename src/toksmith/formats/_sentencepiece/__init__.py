@@ -10,7 +10,7 @@ from google.protobuf.message import DecodeError
 
 from toksmith import spec
 from toksmith._support import LARGEST_SENTENCEPIECE, check_id
-from toksmith.errors import FormatError, UnsupportedError
+from toksmith.errors import UnsupportedError
 from toksmith.formats._sentencepiece.proto import ModelProto, ModelType, PieceType
 from toksmith.formats._wrong_files import damaged_file
 from toksmith.spec import Spec
