@@ -14,7 +14,7 @@ from fuzz.target import target
 from fuzz.targets._tokenizers import BYTE_LEVEL, TEXT, scratch
 from toksmith import Tokenizer, ToksmithError, _documents, chat
 from toksmith._documents import File
-from toksmith.cli._commands.cost import print_usage
+from toksmith.cli._commands.cost import _print_usage
 from toksmith.cli._reading.chat_files import each_chat
 from toksmith.cli._reading.id_lines import parse_ids
 from toksmith.cli._reading.token_lists import read_glitches, read_tokens
@@ -144,7 +144,7 @@ def usage_log(data: bytes) -> None:
     """A model's name is looked up in the installed table of prices. No tokenizer is loaded."""
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")), redirect_stderr(io.StringIO()):
         for as_json in (False, True):
-            print_usage([_file("usage.jsonl", data)], "utf-8", None, Model, as_json)
+            _print_usage([_file("usage.jsonl", data)], "utf-8", None, Model, as_json)
 
 
 @cache

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Literal, TypeAlias
 
 from toksmith import spec
-from toksmith.spec import MARKER, AddedToken, ByteLevel, Pattern, Slot, Spec, affixes
+from toksmith.spec import MARKER, AddedToken, ByteLevel, Pattern, Spec, affixes
 
 Algorithm: TypeAlias = Literal["bpe", "wordpiece", "unigram", "word", "char"]
 
@@ -42,13 +42,12 @@ def _byte_level(pattern: str) -> Spec:
 
 
 def _bert(lowercase: bool) -> Spec:
-    first = (Slot(2), Slot("A"), Slot(3))
     return Spec(
         added_tokens=_special(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]),
         normalizers=(spec.BertNormalizer(strip_accents=lowercase, lowercase=lowercase),),
         splitters=(spec.BertSplit(),),
         model=spec.WordPiece((), unknown=1),
-        template=spec.Template(first, (*first, Slot("B", 1), Slot(3, 1))),
+        template=spec.bert_wrapping(2, 3),
         decoders=(spec.WordPieceDecoder(),),
         config=spec.Config(spec.Roles(pad=0, unk=1, cls=2, sep=3, mask=4)),
     )

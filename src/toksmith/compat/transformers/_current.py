@@ -10,7 +10,7 @@ from toksmith import formats
 from toksmith._core import Tokenizer, inner, tokenizer_of
 from toksmith._engine import Compiled, find_or_compile, image_key
 from toksmith._support import cached_property
-from toksmith.spec import Spec
+from toksmith.spec import Spec, piece_ids
 
 
 class Current:
@@ -65,7 +65,7 @@ class Current:
 
     @cached_property
     def piece_ids(self) -> dict[str, int]:
-        return {piece: i for i, piece in enumerate(self._spec.model.pieces) if piece is not None}
+        return piece_ids(self._spec.model)
 
     def id_of(self, token: str) -> int | None:
         return self.added_ids[token] if token in self.added_ids else self.piece_ids.get(token)
