@@ -15,16 +15,33 @@ SHARED = Path(__file__).resolve().parents[2] / "shared"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+NOT_QUICK = (
+    *("chat/test_limits", "compat/test_transformers", "core/test_memory", "core/test_processes"),
+    *("corpus/test_resuming", "formats/test_limits", "loading/test_bad_disks", "project/test_docs"),
+)
+"""The files that `--quick` leaves out. It also leaves out each test that starts a command."""
+
+
 def pytest_addoption(parser):
     parser.addoption("--seeds", type=int, help="run only this many of each property test's seeds")
+    parser.addoption("--quick", action="store_true", help="run the first case of each fast test")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_slow = any(collection_path.match(f"tests/{name}.py") for name in NOT_QUICK)
+    return True if is_slow and config.getoption("--quick") else None
 
 
 def pytest_collection_modifyitems(config, items):
+    spare = set()
     if most := config.getoption("--seeds"):
         cases = (item for item in items if hasattr(item, "callspec"))
         spare = {case for case in cases if case.callspec.params.get("seed", 0) >= most}
-        config.hook.pytest_deselected(items=list(spare))
-        items[:] = [item for item in items if item not in spare]
+    if config.getoption("--quick"):
+        first = {(item.path, item.originalname): item for item in reversed(items)}
+        spare = set(items) - {item for item in first.values() if "cli" not in item.fixturenames}
+    config.hook.pytest_deselected(items=list(spare))
+    items[:] = [item for item in items if item not in spare]
 
 
 @pytest.fixture(scope="session", autouse=True)
