@@ -80,9 +80,13 @@ def test_only_the_tokenizers_named_at_the_start_are_served(send, tokenizer, stat
         (b'{"view": "tokens", "extra": ' + b"[" * 1_000_000, b"while deserializing"),
         (b'{"view": "word", "tokenizer": 0, "text": "a", "token": 5}', b"no token 5"),
         (b'{"view": "chunks", "tokenizer": 0, "text": "a", "maxTokens": 4, "overlap": 9}', b"to 3"),
-        (b'{"view": "chat", "tokenizer": 0, "messages": []}', b"template"),
+        (b'{"view": "chat", "tokenizer": 0, "messages": []}', b"empty"),
+        (
+            b'{"view": "chat", "tokenizer": 0, "messages": [{"role": "user", "content": "a"}]}',
+            b"template",
+        ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_question_gets_its_reason(send, body, message):
     response = send("POST", "/api", body)
