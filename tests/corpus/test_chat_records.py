@@ -120,6 +120,15 @@ def test_a_row_gets_nothing_of_other_rows_calls_and_tools(tmp_path, kind):
     assert shown(saved(tmp_path, CALLS, kind)) == expected
 
 
+def test_json_that_was_exported_from_a_table_gets_nothing_of_other_rows(tmp_path):
+    """`Dataset.to_json` writes out the nulls that the table filled in."""
+    records = [CALLS[0], calling("moon", {"n": 2.5, "at": 1}, {"at": {"type": "integer"}})]
+    exported = tmp_path / "exported.jsonl"
+    exported.write_bytes(json_lines(pa.Table.from_pylist(records).to_pylist()))
+    assert b'"port": null' in exported.read_bytes()
+    assert shown(exported) == shown(saved(tmp_path, records, "jsonl"))
+
+
 def json_field(name):
     return pa.field(name, pa.string(), metadata={"ARROW:extension:name": "arrow.json"})
 

@@ -16,6 +16,8 @@ def dialogue_in(record: Any, field: str | None, is_row: bool) -> Dialogue:
     if not isinstance(record, dict):
         return read_chat(record if isinstance(record, list) else {"messages": record})
     record = {name.strip(): _transposed(value) for name, value in record.items()}
+    if not is_row and _has_filled_schema(record.get("tools")):
+        record, is_row = _without_nulls(record), True
     dialogue = read_chat(record) if field is None else _in_field(record, field)
     return _with_integers(dialogue) if is_row and dialogue.tools else dialogue
 
@@ -28,6 +30,24 @@ def _transposed(value: Any) -> Any:
     if not all(isinstance(column, list) for column in columns) or len(set(map(len, columns))) > 1:
         return value
     return [dict(zip(value, message, strict=True)) for message in zip(*columns, strict=True)]
+
+
+def _has_filled_schema(tools: Any) -> bool:
+    """Tell JSON that was exported from a table by a parameter that is null, as no schema has it.
+
+    The table gave each tool, and each call, the keys of all the others.
+    """
+    for tool in tools if isinstance(tools, list) else ():
+        match tool.get("function") or tool if isinstance(tool, dict) else None:
+            case {"parameters": {"properties": dict(known)}} if None in known.values():
+                return True
+    return False
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
 
 
 def _in_field(record: dict[str, Any], field: str) -> Dialogue:
