@@ -213,6 +213,54 @@ def test_reasoning_that_cant_be_learned_is_an_error_unless_it_is_context(agent, 
     assert "Hm" not in encode(agent.tok, messages, source).text
 
 
+@pytest.mark.parametrize(
+    "first", ["<think>\nHm\n</think>\n\nOne.", [{"type": "redacted_thinking", "data": "AAAA"}]]
+)
+def test_earlier_reasoning_may_be_left_out_before_a_reply_that_has_none(agent, first):
+    text = encode(agent.tok, chat("Why?", first, "And?", "Two."), CUTS_REASONING).text
+    assert "Two." in text
+    assert "Hm" not in text
+
+
+def test_a_start_that_is_written_twice_does_not_pass_for_the_whole(agent):
+    source = template(body="{% set start = m.content.split('.')[0] %}{{ start }}: {{ start }}")
+    with pytest.raises(toksmith.TemplateError, match=r"leaves out messages\[0\]"):
+        encode(agent.tok, chat("High tide is at noon. Or one."), source)
+
+
+def test_a_description_that_a_schema_repeats_need_be_written_only_once(agent):
+    source = template(tools="{{ tools[0].function.name }}: {{ tools[0].function.description }}")
+    tool = {"name": "tide", "description": "When?", "parameters": {"description": "When?"}}
+    assert encode(agent.tok, chat("Hi"), source, [tool]).text.startswith("tide: When?")
+    with pytest.raises(toksmith.TemplateError, match="leaves out a description"):
+        encode(agent.tok, chat("Hi"), source, [tool | {"parameters": {"description": "Where?"}}])
+
+
+def test_the_description_of_a_tool_that_is_no_function_has_to_be_written(agent):
+    source = template(tools="{{ tools[0].name }}")
+    tool = {"type": "custom", "name": "sql"}
+    assert encode(agent.tok, chat("Hi"), source, [tool]).text.startswith("sql")
+    with pytest.raises(toksmith.TemplateError, match=r"leaves out tools\[0\]"):
+        encode(agent.tok, chat("Hi"), source, [tool | {"description": "Runs a query."}])
+
+
+@pytest.mark.parametrize("fields", [{}, {"reasoning": "West."}])
+def test_reasoning_in_details_is_kept_once(agent, fields):
+    details = [{"type": "reasoning.text", "text": "West."}]
+    reply = {"role": "assistant", "content": "Oban.", "reasoning_details": details, **fields}
+    text = encode(agent.tok, [*chat("Where?"), reply], keeps_last_reasoning()).text
+    assert text.count("West.") == 1
+
+
+@pytest.mark.parametrize("prompt", ["Translate.", "Translate.\nMadainn mhath"])
+def test_the_input_beside_a_prompt_is_kept_once(agent, prompt):
+    record = {"prompt": prompt, "input": "Madainn mhath", "output": "Good morning"}
+    assert (
+        agent.encode(record).ids
+        == agent.encode(chat("Translate.\nMadainn mhath", "Good morning")).ids
+    )
+
+
 @pytest.mark.parametrize("first", ["One.", "Two."])
 def test_rewritten_replies_are_listed_and_can_be_learned_one_by_one(model_for, first):
     tok, dialogue = model_for(keeps_last_reasoning()).tok, read_chat(reasoned(first, "Two."))

@@ -82,3 +82,8 @@ def test_what_the_template_writes_after_the_prefill_is_not_cut_off(model_for):
     model = model_for(template(tools="") + "{{ tools | tojson }}")
     with pytest.raises(toksmith.TemplateError, match="leaves out the tool 'tide'"):
         model.encode(chat("Hi", "It"), tools=[{"name": "tide"}], continue_final_message=True)
+
+
+def test_a_prefill_that_only_names_the_tag_keeps_the_templates_empty_block(model_for):
+    text = continued(model_for(keeps_last_reasoning()), content="Use the <think> tag").text
+    assert text.endswith("<think>\n\n</think>\n\nUse the <think> tag")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from itertools import cycle
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ def lost(rendering: Rendering, sources: list[Source]) -> list[Source]:
     """Those of the sources that are not in the text.
 
     Tracing nearly always shows that all are there. A trail ends if the template takes a text apart,
-    though, so the rest are rendered again, each spelled with a character of its own.
+    though, so the rest are rendered again, spelled with characters of their own.
     """
     written = sources_in(rendering.run.trails)
     if written.issuperset(sources):
@@ -58,15 +59,18 @@ class _Cipher:
     """
 
     def __init__(self, sources: list[Source], rendering: Rendering) -> None:
-        self._numbers = dict(zip(sources, range(0x110000 - _FIRST_SIGN), strict=False))
-        self._codes: dict[Source, tuple[str, int]] = {}
+        self._numbers = dict(zip(sources, range(10**6), strict=False))
+        self._codes: dict[Source, list[str]] = {}
+        self._counts = Counter[str]()
+        self._spellings: dict[Source, str] = {}
+        self._signs = map(chr, cycle(range(_FIRST_SIGN, 0x110000)))
         strings = map(str.strip, rendering.renderer.template.strings)
         switches = sorted(filter(_SWITCH.fullmatch, strings), key=len, reverse=True)
         self._kept = re.compile(f"({'|'.join([_MARKER, *map(re.escape, switches)])})")
 
     def is_among(self, source: Source, found: Counter[str]) -> bool:
-        code, count = self._codes.get(source, ("", 1))
-        return found[code] >= count
+        codes = self._codes.get(source)
+        return codes is not None and all(found[code] >= self._counts[code] for code in codes)
 
     def apply(self, value: Any) -> Any:
         if type(value) in TRACED:
@@ -81,7 +85,8 @@ class _Cipher:
         if not isinstance(value, str):
             if trail not in self._numbers:
                 return value
-            self._codes[trail] = str(number := _FIRST_NUMBER + self._numbers[trail]), 1
+            code = str(number := _FIRST_NUMBER + self._numbers[trail])
+            self._codes[trail], self._counts[code] = [code], 1
             return number
         text, start, parts = str.__str__(value), 0, []
         for source in [trail] if isinstance(trail, Source) else trail:
@@ -93,13 +98,19 @@ class _Cipher:
     def _text(self, source: Source) -> str:
         if source not in self._numbers:
             return source.text
-        code = chr(_FIRST_SIGN + self._numbers[source])
-        parts = self._kept.split(source.text)
+        if source in self._spellings:
+            return self._spellings[source]
+        codes, parts = self._codes.setdefault(source, []), self._kept.split(source.text)
+
+        def respell(letters: re.Match[str]) -> str:
+            """Each run has its own sign, so one that is written twice can't stand for another."""
+            codes.append(sign := next(self._signs))
+            self._counts[sign] += len(letters[0])
+            return sign * len(letters[0])
+
         letter = r"[^\W_]" if any(re.search(r"[^\W_]", part) for part in parts[::2]) else r"\S"
-        respelled = [re.subn(letter, code, part) for part in parts[::2]]
-        self._codes[source] = code, sum(count for _, count in respelled)
-        parts[::2] = [part for part, _ in respelled]
-        return "".join(parts)
+        parts[::2] = [re.sub(letter + "{1,16}", respell, part) for part in parts[::2]]
+        return self._spellings.setdefault(source, "".join(parts))
 
 
 def refusal(source: Source, why: str = "") -> TemplateError:

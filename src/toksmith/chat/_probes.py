@@ -69,6 +69,8 @@ class Prober:
     def __init__(self, template: Template, settings: Json) -> None:
         self._template, self._settings = template, settings
         self.knows_role: Callable[[str], bool] = lru_cache(64)(self._knows_role)
+        self._texts: dict[str, str] = {}
+        """What each probe gave. Many forms differ in nothing that a given probe holds."""
 
     def writer(self, form: Form) -> Writer:
         return Writer(form, self._template, self.knows_role)
@@ -91,10 +93,14 @@ class Prober:
         return _choose(form, "system_role", roles, lambda f: self._writes(f, chat, "system"))
 
     @cached_property
+    def form_of_tools(self) -> Form:
+        """As much as tools, calls and results need. Each step builds on those before it."""
+        return self._for_results(self._for_calls(self._for_tools(self.plain_form)))
+
+    @cached_property
     def form(self) -> Form:
-        """All of it. Each step builds on those before it."""
-        form = self._for_parts(self.plain_form)
-        return self._for_reasoning(self._for_results(self._for_calls(self._for_tools(form))))
+        """All of it."""
+        return self._for_reasoning(self._for_parts(self.form_of_tools))
 
     @cached_property
     def system_joint(self) -> str | None:
@@ -233,7 +239,10 @@ class Prober:
         try:
             written = writer.messages(arranged(messages, form, False, bool(tools)), tools)
             variables = writer.variables(tools, []) | self._settings
-            return Renderer(self._template, variables, 0, _DAY).render(written).sealed
+            texts = {} if as_spelled else self._texts  # callers' roles are without number
+            if (key := repr((written, variables))) not in texts:
+                texts[key] = Renderer(self._template, variables, 0, _DAY).render(written).sealed
+            return texts[key]
         except StoppedError:
             raise
         except TemplateError:

@@ -111,7 +111,10 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
         items = [*_history(fields, copier), _message("user", question)]
         items += _said("assistant", reply)
     elif "prompt" in fields and (reply is not None or is_prompt_alone):
-        items = _history(fields, copier) + _said("user", fields["prompt"])
+        prompt, more = fields["prompt"], fields.get("input")
+        if isinstance(prompt, str) and isinstance(more, str) and more not in prompt:
+            prompt += "\n" + more
+        items = _history(fields, copier) + _said("user", prompt)
         if reply is not None:  # only the completion is to be learned
             items = [_as_context(item, copier) for item in items]
             items += _said("assistant", reply)

@@ -109,6 +109,8 @@ class MessageReader:
                 thoughts.append(_reasoning_in(item.pop(key)))
             else:
                 calls += self._calls(item.pop(key))
+        if not any(thoughts):  # OpenRouter's field, which otherwise repeats "reasoning"
+            thoughts.append(_reasoning_in(item.get("reasoning_details")))
         if is_call := lowered in ("function_call", "tool_call"):
             if isinstance(content, str) and (thought := _THOUGHT.match(content)):
                 thoughts.append(thought[1].strip("\n"))

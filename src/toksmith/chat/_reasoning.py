@@ -15,6 +15,11 @@ def has_reasoning(text: str) -> bool:
     return (">" in text or "]" in text or "▷" in text) and bool(CLOSER.search(text))
 
 
+def first_tag(text: str) -> re.Match[str] | None:
+    """The first tag of a text that opens with reasoning or ends some, and doesn't just name one."""
+    return TAG.search(text) if OPENER.match(text.lstrip()) or has_reasoning(text) else None
+
+
 def stretches(text: str) -> list[tuple[slice, bool]]:
     """The stretches of text between the tags, each with whether it is reasoning.
 

@@ -118,24 +118,26 @@ class Request:
         return rendering
 
     def _form_for(self, messages: list[Message]) -> Form:
-        """Refuse what no form can hold. A chat of plain texts is spared most of the probes."""
-        is_plain = not self.dialogue.tools and self._continued in (False, "content")
+        """Refuse what no form can hold. A chat is spared the probes that it doesn't need."""
+        has_tools, is_rich = bool(self.dialogue.tools), self._continued not in (False, "content")
         for message in messages:
             if message.role not in ROLES and not any(
                 map(self.prober.knows_role, [message.role, message.spelling or message.role])
             ):
                 raise unknown_role(message)
-            if message.calls or message.reasoning or message.role == "tool":
-                is_plain = False
+            if message.calls or message.role == "tool":
+                has_tools = True
+            if message.reasoning or len(message.parts) > 1:
+                is_rich = True
             for part in message.parts:
                 if type(part) is Media and not self._is_lossy:
                     raise TemplateError(
                         f"{message.place} has a part of the type {part.kind[:80]!r}, which a "
                         "tokenizer can't count. Take it out, or use the model's own processor."
                     )
-            is_plain &= len(message.parts) < 2
-        is_plain = is_plain and (self._prompts or not _reasoning.has_reasoning(messages[-1].text))
-        return self.prober.plain_form if is_plain else self.prober.form
+        if is_rich or (not self._prompts and _reasoning.has_reasoning(messages[-1].text)):
+            return self.prober.form
+        return self.prober.form_of_tools if has_tools else self.prober.plain_form
 
     def _in_form(self, messages: list[Message], form: Form) -> Rendering:
         last, prompts, splice = messages[-1], self._prompts, None
@@ -158,7 +160,7 @@ class Request:
 
         sources = writer.sources
         if not prompts and (writer.thoughts or any(map(_HAS_SECRET, origins))):
-            sources = sources + self._kept_thoughts(rendering, form)
+            sources = sources + self._kept_thoughts(rendering)
         lost = [] if self._is_lossy else _losses.lost(rendering, sources)
         if splice and not lost:
             lost = _splice.put_in(rendering, splice, sources)
@@ -166,9 +168,9 @@ class Request:
             raise _losses.refusal(lost[0], self._why(lost[0], writer.thoughts))
         return rendering
 
-    def _kept_thoughts(self, rendering: Rendering, form: Form) -> list[Source]:
+    def _kept_thoughts(self, rendering: Rendering) -> list[Source]:
         """The reasoning that has to come out: that of the reply which is learned or continued."""
-        messages = rendering.origins
+        messages, form = rendering.origins, self.prober.form
         start = len(messages) - 1
         if not self._continued and not self._reports_rewrites:  # all that answers the last question
             start = max((i for i, m in enumerate(messages) if m.role == "user"), default=0)

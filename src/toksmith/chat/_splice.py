@@ -48,7 +48,7 @@ def for_prefill(last: Message, field: str, form: Form, has_field: bool) -> Splic
             f"continuing the text of {last.place} would leave out its call of "
             f"{last.calls[0].name!r}. Take out the call, or don't continue the message."
         )
-    if last.reasoning and _reasoning.TAG.search(last.text):
+    if last.reasoning and _reasoning.first_tag(last.text):
         raise ArgumentError(
             f"{last.place} has reasoning both in a field and between tags. Give it only once."
         )
@@ -82,7 +82,7 @@ def put_in(rendering: Rendering, splice: Splice, sources: list[Source]) -> list[
     before, _, after = _around_tag(rendering.sealed, "text")
     text, old_end = splice.text, len(before) + len(_TAG)
     if splice.stand_in.role == "assistant":
-        if tag := _reasoning.TAG.search(text):  # then the template's empty block would be a second
+        if tag := _reasoning.first_tag(text):  # then the template's empty block would be a second
             before = before[: _reasoning.last_tags(markers.unseal(before).text)]
             if not _reasoning.OPENER.fullmatch(tag[0]):
                 before += _opener(rendering)

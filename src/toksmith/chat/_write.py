@@ -161,7 +161,7 @@ class Writer:
         function = tool.get("function")
         if not isinstance(function, dict) or "name" not in function:
             key = "name" if "name" in tool else "type" if "type" in tool else None
-            said = {key: tool[key]} if key else tool
+            said = {k: tool[k] for k in (key, "description") if k in tool} if key else tool
             return {**tool, **self._values(said, None, f"tools[{index}]")}
         name = f"the tool {function['name']!r}"
         function = function | {"name": self._values(function["name"], None, name)}
@@ -170,13 +170,16 @@ class Writer:
         function = self._schema(function, name)
         return function if self._form.tools == "flat" else tool | {"function": function}
 
-    def _schema(self, schema: Any, tool: str) -> Any:
-        """Names, descriptions and choices have to come out. Templates spell types their own way."""
+    def _schema(self, schema: Any, tool: str, outer: object = None) -> Any:
+        """Names, descriptions and choices have to come out. Templates spell types their own way.
+
+        A description needn't if it repeats the `outer` one, as those from pydantic's models do.
+        """
         if type(schema) is not dict:
             return [self._schema(item, tool) for item in schema] if type(schema) is list else schema
         written = schema.copy()
         for key, value in schema.items():
-            if key == "description" and type(value) is str:
+            if key == "description" and type(value) is str and value != outer:
                 written[key] = self._traced(value, None, f"a description in {tool}")
             elif key == "enum":
                 written[key] = self._values(value, None, f"a parameter's choices in {tool}")
@@ -189,7 +192,7 @@ class Writer:
             elif key in _DEFINITIONS and isinstance(value, dict):
                 written[key] = {name: self._schema(field, tool) for name, field in value.items()}
             elif key in _SCHEMAS:
-                written[key] = self._schema(value, tool)
+                written[key] = self._schema(value, tool, schema.get("description"))
         return written
 
     def _document(self, index: int, document: Json) -> Json:
