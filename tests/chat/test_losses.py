@@ -222,6 +222,11 @@ def test_earlier_reasoning_may_be_left_out_before_a_reply_that_has_none(agent, f
     assert "Hm" not in text
 
 
+def test_an_empty_text_suits_a_template_that_reads_the_first_part(agent):
+    source = template(body="{{ m.content[0].text }}")
+    assert encode(agent.tok, chat("", "Yes?"), source).ids == agent.encode(chat("", "Yes?")).ids
+
+
 def test_a_start_that_is_written_twice_does_not_pass_for_the_whole(agent):
     source = template(body="{% set start = m.content.split('.')[0] %}{{ start }}: {{ start }}")
     with pytest.raises(toksmith.TemplateError, match=r"leaves out messages\[0\]"):

@@ -107,7 +107,7 @@ class Cursor:
         line = self._dropped_lines + self._text.count("\n", 0, at) + 1
         return BadFileError(
             f"{self._name}, line {line}: not valid JSON: {problem}, at {self._text[at : at + 20]!r}"
-            ". Mend it, or put text: before the path to read it as plain text"
+            ". Mend it. For a command that takes plain text, text: before the path reads it so"
         )
 
 

@@ -11,7 +11,7 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.chat import _losses, _turns
 from toksmith.chat._dialogue import Dialogue, Message
 from toksmith.chat._ids import Span
-from toksmith.chat._request import Request
+from toksmith.chat._request import Ending, Request
 
 
 class Chat:
@@ -125,18 +125,8 @@ def encode(
     `continue_final_message` leaves the last message open, or the field of it that it names.
     Other keywords, such as `enable_thinking`, are the template's variables.
     """
-    request = Request(
-        tok,
-        messages,
-        variables,
-        template=template,
-        tools=tools,
-        documents=documents,
-        add_generation_prompt=add_generation_prompt,
-        continue_final_message=continue_final_message,
-        markers=markers,
-        lossy=lossy,
-    )
+    ending = Ending(add_generation_prompt, continue_final_message)
+    request = Request(tok, messages, variables, template, tools, documents, ending, markers, lossy)
     return _whole(request)
 
 

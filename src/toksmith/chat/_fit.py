@@ -12,7 +12,7 @@ from toksmith._tokenizer import Tokenizer
 from toksmith.chat._dialogue import Dialogue, Message
 from toksmith.chat._encode import Chat
 from toksmith.chat._messages import SYSTEMS
-from toksmith.chat._request import Request
+from toksmith.chat._request import Ending, Request
 from toksmith.errors import ArgumentError
 
 M = TypeVar("M")
@@ -60,18 +60,8 @@ def fit(
         raise ArgumentError(f"reserve is {reserve:,}, which leaves nothing of {max_tokens:,}.")
     if add_generation_prompt is None:
         add_generation_prompt = not continue_final_message
-    request = Request(
-        tok,
-        messages,
-        variables,
-        template=template,
-        tools=tools,
-        documents=documents,
-        add_generation_prompt=add_generation_prompt,
-        continue_final_message=continue_final_message,
-        markers=markers,
-        lossy=lossy,
-    )
+    ending = Ending(add_generation_prompt, continue_final_message)
+    request = Request(tok, messages, variables, template, tools, documents, ending, markers, lossy)
     read, given = request.dialogue.messages, request.dialogue.given
     starts = _turn_starts(read)[::-1]
     systems = {message.index for message in read if message.role in SYSTEMS}

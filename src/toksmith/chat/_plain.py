@@ -39,11 +39,11 @@ class Copier:
         if depth > _DEEPEST:
             raise ArgumentError(f"a chat's data is nested over {_DEEPEST} deep, or holds itself.")
         depth += 1
-        if type(value) is dict or isinstance(value, Mapping):
-            return self._dict(value, depth)
         if isinstance(value, list | tuple):
             items = [self.value(item, depth) for item in value]
             return items if isinstance(value, list) else tuple(items)
+        if type(value) is dict or isinstance(value, Mapping):
+            return self._dict(value, depth)
         if isinstance(value, int | float):
             return int(value) if isinstance(value, int) else float(value)
         if isinstance(simple := _simpler(value), Opaque):

@@ -94,13 +94,13 @@ class Prober:
 
     @cached_property
     def form_of_tools(self) -> Form:
-        """As much as tools, calls and results need. Each step builds on those before it."""
+        """As much as usual calls and results need. Each step builds on those before it."""
         return self._for_results(self._for_calls(self._for_tools(self.plain_form)))
 
     @cached_property
     def form(self) -> Form:
         """All of it."""
-        return self._for_reasoning(self._for_parts(self.form_of_tools))
+        return self._for_reasoning(self._for_parts(self._for_data(self.form_of_tools)))
 
     @cached_property
     def system_joint(self) -> str | None:
@@ -151,16 +151,12 @@ class Prober:
         form, null = found, replace(found, silence=None)
         if holds_call(null) and self._endings(null) < self._endings(form):
             form = null
-        broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
-        takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
         spoken = [_QUESTION, replace(_CALL[1], parts=_REPLY.parts)]
         is_beside = self._writes(form, spoken, "reply", "call0")
-        return replace(form, takes_any_arguments=takes_any, text_beside_calls=is_beside)
+        return replace(form, text_beside_calls=is_beside)
 
     def _for_results(self, form: Form) -> Form:
         form = _choose(form, "result_role", TOOLS, lambda f: self._writes(f, _CALL, "result0"))
-        data = [*_CALL[:2], replace(_CALL[2], data={"zqname": "zqdatum"})]
-        takes_data = self._writes(replace(form, takes_data=True), data, "name", "datum")
 
         def holds(form: Form, *ids: str | None) -> bool:
             """Also whether each tool is named as often, which shows a result given to another."""
@@ -170,11 +166,19 @@ class Prober:
             return _has(text, *words) and len(names) == 1
 
         is_parallel = holds(form, *_IDS) or not holds(form, _IDS[0])
-        form = replace(form, takes_data=takes_data, parallel_calls=is_parallel)
+        form = replace(form, parallel_calls=is_parallel)
         styles = [form.ids, "needed", "nine characters"]
         return _choose(
             form, "ids", styles, lambda f: holds(f, None, None) and holds(f, "call_0", "call_1")
         )
+
+    def _for_data(self, form: Form) -> Form:
+        """Arguments that are not an object, and results that are not text."""
+        broken = replace(_CALL[1], calls=(Call("zqcall0", '{"zqbroken', _IDS[0]),))
+        takes_any = '{"zqbroken' in self._text(form, [_QUESTION, broken])
+        data = [*_CALL[:2], replace(_CALL[2], data={"zqname": "zqdatum"})]
+        takes_data = self._writes(replace(form, takes_data=True), data, "name", "datum")
+        return replace(form, takes_any_arguments=takes_any, takes_data=takes_data)
 
     def _for_reasoning(self, form: Form) -> Form:
         strings = "\0".join(self._template.strings)

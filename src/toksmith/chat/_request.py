@@ -7,6 +7,7 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from toksmith._engine.templates.limits import StoppedError
@@ -29,6 +30,16 @@ _REQUEST_FIELDS = ("system", "instructions", "functions", "chat_template_kwargs"
 """Keywords that mean what they do in an API's request, unless the template has such a variable."""
 
 
+class Ending(Struct, frozen=True):
+    """Whether a chat's text ends with the start of a reply, or with its last message open."""
+
+    add_generation_prompt: bool = False
+    continue_final_message: bool | str = False
+
+
+_CLOSED = Ending()
+
+
 class Request:
     """It can render any part of its conversation, as `fit` needs."""
 
@@ -37,26 +48,26 @@ class Request:
         tok: Tokenizer,
         chat: object,
         variables: Mapping[str, object],
-        *,
         template: str | os.PathLike[str] | None = None,
         tools: Iterable[object] | None = None,
         documents: Iterable[object] | None = None,
-        add_generation_prompt: bool = False,
-        continue_final_message: bool | str = False,
+        ending: Ending = _CLOSED,
         markers: Iterable[str] | None = None,
         lossy: bool = False,
+        *,
         now: datetime | None = None,
         reports_rewrites: bool = False,
     ) -> None:
         """`reports_rewrites` says that the caller reads `Chat.rewritten`, and acts on it."""
         check_tokenizer(tok)
-        if add_generation_prompt and continue_final_message:
+        continued = ending.continue_final_message
+        if ending.add_generation_prompt and continued:
             raise ArgumentError(
                 "add_generation_prompt starts a new message, and continue_final_message goes on "
                 "with the last one. Ask for one of them."
             )
-        self._prompts, self._is_lossy = bool(add_generation_prompt), lossy
-        self._continued = "content" if continue_final_message is True else continue_final_message
+        self._prompts, self._is_lossy = bool(ending.add_generation_prompt), lossy
+        self._continued = "content" if continued is True else continued
         self._now, self._reports_rewrites = now or datetime.now(), reports_rewrites
 
         self.dialogue = read_chat(chat, tools, documents)
@@ -127,6 +138,8 @@ class Request:
                 raise unknown_role(message)
             if message.calls or message.role == "tool":
                 has_tools = True
+                is_rich |= message.data is not None
+                is_rich |= any(isinstance(call.arguments, str) for call in message.calls)
             if message.reasoning or len(message.parts) > 1:
                 is_rich = True
             for part in message.parts:

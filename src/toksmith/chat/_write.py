@@ -80,6 +80,8 @@ class Writer:
         ):
             return self._text(only.text, message)
         texts = [part for part in parts if isinstance(part, Text) and part.text]
+        if form.only_parts and not (texts or message.calls or message.reasoning):
+            return [self._part("", message)]  # such templates often look at the first part
         if (
             form.only_parts
             or (len(texts) > 1 and message.role in form.takes_parts)
@@ -179,6 +181,8 @@ class Writer:
             return [self._schema(item, tool) for item in schema] if type(schema) is list else schema
         written = schema.copy()
         for key, value in schema.items():
+            if key == "type":  # the commonest
+                continue
             if key == "description" and type(value) is str and value != outer:
                 written[key] = self._traced(value, None, f"a description in {tool}")
             elif key == "enum":

@@ -16,6 +16,7 @@ from functools import partial, reduce, wraps
 from typing import Any, NoReturn
 
 import jinja2
+from jinja2.filters import FILTERS
 from jinja2.runtime import Context, LoopContext, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -27,6 +28,7 @@ from toksmith._engine.templates.tracing import (
     Trail,
     found_in,
     holding,
+    traced,
     traced_in,
     trail_of,
     trails_in,
@@ -92,13 +94,15 @@ def _blanked(value: Any) -> Any:
 
 def _apply(name: str, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
     """Run an operator, a filter or a string's method. Its subject is the first argument."""
+    if name in _STRIPPING and len(arguments) == 1 and type(arguments[0]) is Traced and not keywords:
+        return traced(_made(function(*arguments)), trail_of(arguments[0]))
+    if name == "tojson" and type(arguments[0]) is dict:  # as for each tool and each call
+        return holding(_made(function(*arguments, **keywords)), trails_in(arguments))
     result = _sealed_result(name, function, arguments, keywords)
     if type(result) is list and isinstance(arguments[0], str):
         return found_in(result, traced_in(arguments[:1]))
     if not isinstance(result, str) or type(result) in (Own, Traced):
         return result
-    if name in _STRIPPING and len(arguments) == 1 and type(arguments[0]) is Traced:
-        return holding(result, [trail_of(arguments[0])])
     if name in _KEEPING or (name == "join" and not keywords and all(map(_is_texts, arguments))):
         return holding(result, trails_in(arguments))
     if name in _ASSEMBLING or isinstance(arguments[0], str):
@@ -282,6 +286,10 @@ class _Namespace(jinja2.utils.Namespace):
         return "<Namespace>"  # what it holds is not weighed
 
 
+_UNWATCHED = FILTERS | {"tojson": _to_json, "string": _string}
+_FILTERS = {name: _watched(name, function) for name, function in _UNWATCHED.items()} | _HOOKS
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(["*", "**", "%"])
     concat = staticmethod(join)
@@ -294,8 +302,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             optimized=False,
             finalize=_text,
         )
-        filters = self.filters | {"tojson": _to_json, "string": _string}
-        self.filters = {name: _watched(name, f) for name, f in filters.items()} | _HOOKS
+        self.filters = _FILTERS
         del self.globals["lipsum"]
         self.globals.update(
             raise_exception=_refuse, strftime_now=_format_now, dict=_Dict(), namespace=_Namespace
