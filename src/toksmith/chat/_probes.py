@@ -3,6 +3,7 @@
 Every text in a probe is a word that occurs nowhere else, so a search shows whether it came out.
 """
 
+import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -264,14 +265,21 @@ def _choose(form: Form, field: str, values: Sequence[Any], works: Callable[[Form
 
 def prober_for(template: Template, variables: Json) -> Prober:
     """Switches such as `enable_thinking` change what a template wants. A date or a name doesn't."""
-    settings: list[tuple[str, object]] = []
-    for name, value in variables.items():
-        if name in template.words and isinstance(value, bool | str | None):
-            is_free_text = isinstance(value, str) and value not in template.strings
-            settings.append((name, "." if is_free_text else value))
-    return _prober(template, frozenset(settings))
+    used = {name: value for name, value in variables.items() if name in template.words}
+    settings = {name: _outline(value, template) for name, value in used.items()}
+    return _prober(template, json.dumps(settings, sort_keys=True) if settings else "{}")
+
+
+def _outline(value: object, template: Template) -> object:
+    """Reduce a variable to what a template can branch on, so that many chats share a prober."""
+    if isinstance(value, dict):
+        return {str(key): _outline(item, template) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_outline(item, template) for item in value[:1]]
+    is_known = isinstance(value, str) and value in template.strings
+    return value if is_known or isinstance(value, int | float | None) else "."
 
 
 @lru_cache(64)
-def _prober(template: Template, settings: frozenset[tuple[str, object]]) -> Prober:
-    return Prober(template, dict(settings))
+def _prober(template: Template, settings: str) -> Prober:
+    return Prober(template, json.loads(settings))
