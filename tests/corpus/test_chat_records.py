@@ -9,7 +9,8 @@ import pyarrow.parquet
 import pytest
 from corpus_samples import json_lines, small_tokenizer
 
-from toksmith import corpus
+from toksmith import chat, corpus
+from toksmith.errors import DocumentError
 
 TOK = small_tokenizer()
 TEMPLATE = (
@@ -85,6 +86,23 @@ def test_a_field_that_holds_the_reply_keeps_its_question(tmp_path, field, form):
     assert shown(saved(tmp_path, [form(*pair) for pair in PAIRS], "jsonl"), field=field) == EXPECTED
 
 
+@pytest.mark.parametrize("kind", ["jsonl", "parquet"])
+@pytest.mark.parametrize("media", [{"images": ["tide.png"]}, {"Audio": {"path": "tide.wav"}}])
+def test_a_column_of_media_is_not_left_out_in_silence(tmp_path, media, kind):
+    records = [FORMS["sharegpt"](*PAIRS[0]), FORMS["sharegpt"](*PAIRS[1]) | media]
+    path = saved(tmp_path, records, kind)
+    with pytest.raises(DocumentError, match=r"the field '(images|audio)' holds .* --lossy"):
+        shown(path)
+    assert shown(path, skip_bad=True) == EXPECTED[:1]
+    assert shown(path, lossy=True, force=True) == EXPECTED
+
+
+def test_a_field_that_only_has_the_name_of_media_is_no_obstacle(tmp_path):
+    blank = {"images": [], "image": "", "video": False, "audio": {"voice": "alloy"}}
+    records = [FORMS["messages"](*pair) | blank for pair in PAIRS]
+    assert shown(saved(tmp_path, records, "jsonl")) == EXPECTED
+
+
 def test_a_spreadsheet_gives_the_same_chats(tmp_path):
     (tmp_path / "a.csv").write_bytes(b"Prompt ; Completion\r\nTide?;Six.\r\nMoon?;Full.\r\n")
     assert shown(tmp_path / "a.csv") == EXPECTED
@@ -127,6 +145,17 @@ def test_json_that_was_exported_from_a_table_gets_nothing_of_other_rows(tmp_path
     exported.write_bytes(json_lines(pa.Table.from_pylist(records).to_pylist()))
     assert b'"port": null' in exported.read_bytes()
     assert shown(exported) == shown(saved(tmp_path, records, "jsonl"))
+
+
+@pytest.mark.parametrize(
+    ("use", "value"), [("budget + 1", 6), ("budget.most + 1", {"most": 6}), ("budget[0] + 1", [6])]
+)
+def test_a_template_is_probed_with_the_variables_that_it_needs(use, value):
+    template = "{{ " + use + " }}" + TEMPLATE.replace("| tojson }}{% endfor", "}}{% endfor")
+    record = CALLS[0] | {"chat_template_kwargs": {"budget": value}}
+    record["messages"] = [{"role": "developer", "content": "Be brief."}, *record["messages"]]
+    without = chat.encode(TOK, record, template=template.replace(use, "7"))
+    assert chat.encode(TOK, record, template=template).text == without.text
 
 
 def json_field(name):

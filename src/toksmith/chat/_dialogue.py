@@ -101,6 +101,8 @@ class Dialogue(Struct, frozen=True):
     """The record's `chat_template_kwargs`."""
     size: int = 0
     """About how many characters all this holds."""
+    media_fields: tuple[str, ...] = ()
+    """The record's fields that hold images or sounds beside its messages."""
 
     def media(self) -> Iterator[tuple[Message, Media]]:
         """Each part that is not text, with its message."""

@@ -14,6 +14,7 @@ from toksmith.errors import ArgumentError
 _LISTS = ("messages", "conversations", "conversation")
 _SYSTEMS = ("system", "instructions", "system_prompt")
 _REPLIES = ("completion", "output", "response")
+_MEDIA = ("image", "images", "audio", "audios", "video", "videos")
 _NOT_VARIABLES = ("messages", "tools", "documents", "add_generation_prompt")
 
 
@@ -30,6 +31,8 @@ def read_chat(
         if (given := _items(fields := _fields(chat), Copier())) is None:
             raise _not_a_chat(chat)
         dialogue = _with_settings(_read_items(given), fields)
+        if media := tuple(key for key in _MEDIA if _is_media(fields.get(key))):
+            dialogue = replace(dialogue, media_fields=media)
     else:
         dialogue = _read_items(listed("messages", chat))
     if tools is None and documents is None:
@@ -127,6 +130,13 @@ def _items(fields: Json, copier: Copier) -> list[Any] | None:
         return None
     systems = [_message("system", fields[key]) for key in _SYSTEMS if fields.get(key)]
     return [system for system in systems if not _repeats(system, items[0])] + items
+
+
+def _is_media(value: object) -> bool:
+    """A request's "audio" only names the voice of the reply."""
+    if isinstance(value, Mapping):
+        return "voice" not in value and any(item is not None for item in value.values())
+    return value is not None and not isinstance(value, int | float) and value not in ("", [])
 
 
 def _message(role: str, content: object) -> Json:

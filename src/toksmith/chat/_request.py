@@ -71,6 +71,11 @@ class Request:
         self._now, self._reports_rewrites = now or datetime.now(), reports_rewrites
 
         self.dialogue = read_chat(chat, tools, documents)
+        if self.dialogue.media_fields and not lossy:
+            raise TemplateError(
+                f"the field {self.dialogue.media_fields[0]!r} holds what a tokenizer can't encode. "
+                "Take it out, or keep only the text with --lossy (lossy=True)."
+            )
         has_tools = bool(self.dialogue.tools or variables.get("functions"))
         has_tools |= lossy and self.dialogue.given_tools is not None
         source = find_source(tok, template, has_tools)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from toksmith._sources import openai_encoding, tuned_from
 from toksmith._tokenizer import Tokenizer
 from toksmith.chat import Dialogue, Message, Text, encode
-from toksmith.cost._request import StoredRequest, left_out
+from toksmith.cost._request import StoredRequest
 
 Count = Callable[[str], int]
 
@@ -21,10 +21,8 @@ _MEASURED = ("gpt-3.5", "gpt-35", "gpt-4", "chatgpt-4")
 def count_chat(tok: Tokenizer, stored: StoredRequest, name: str) -> tuple[int, list[str]]:
     """The tokens of a stored chat, and why that is an estimate, if it is."""
     if tok.spec.config.chat_templates:
-        tokens, caveats = count_by_template(tok, stored.chat, add_generation_prompt=False)
-    else:
-        tokens, caveats = count_by_cookbook(tok, stored.chat, tuned_from(name) or name)
-    return tokens, caveats + left_out(stored.record)
+        return count_by_template(tok, stored.chat, add_generation_prompt=False)
+    return count_by_cookbook(tok, stored.chat, tuned_from(name) or name)
 
 
 def count_by_template(
@@ -36,7 +34,7 @@ def count_by_template(
             replace(message, parts=tuple(part for part in message.parts if isinstance(part, Text)))
             for message in chat.messages
         ]
-        chat = replace(chat, messages=texts)
+        chat = replace(chat, messages=texts, media_fields=())
     messages: Any = chat  # `encode` takes a Dialogue too, which its public signature doesn't show
     return len(encode(tok, messages, add_generation_prompt=add_generation_prompt)), caveats
 
@@ -65,7 +63,8 @@ def count_by_cookbook(tok: Tokenizer, chat: Dialogue, model: str) -> tuple[int, 
 
 def _media(chat: Dialogue) -> list[str]:
     kinds = dict.fromkeys(part.kind[:40] for _, part in chat.media())
-    return [f"images, audio and files are not counted ({kind})" for kind in kinds]
+    parts = [f"images, audio and files are not counted ({kind})" for kind in kinds]
+    return parts + [f"the field {key!r} is not counted" for key in chat.media_fields]
 
 
 def _is_plain(message: Message) -> bool:

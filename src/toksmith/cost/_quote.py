@@ -8,7 +8,7 @@ from toksmith._arguments import at_least
 from toksmith.chat import read_chat
 from toksmith.cost._chats import count_by_cookbook, count_by_template
 from toksmith.cost._model import Model
-from toksmith.cost._request import StoredRequest, left_out, settings_of
+from toksmith.cost._request import StoredRequest, settings_of
 from toksmith.errors import ArgumentError
 
 
@@ -69,7 +69,7 @@ def quote(
         else:
             tokens, doubts = count_by_cookbook(tok, chat, model._base)
             tokens += sum(tok.count(schema, add_special=False) for schema in settings.schemas)
-        caveats += doubts + left_out(record)
+        caveats += doubts
         caveats += [f"the field {key[:40]!r} may change the bill" for key in settings.uncounted]
     elif tools is not None:
         raise ArgumentError("tools go with a list of messages, not with a text or a count.")

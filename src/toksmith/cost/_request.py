@@ -11,7 +11,7 @@ from toksmith.cost._records import price_terms
 # A field that is in none of these makes the bill an estimate, since APIs keep gaining fields.
 _READ_AS_THE_CHAT = """
     messages input system system_prompt instructions tools functions documents chat_template_kwargs
-    completion output response"""
+    completion output response image images audios video videos"""
 _PRICED = "n service_tier speed inference_geo"
 _FREE = """
     model temperature top_p top_k min_p seed stop stop_sequences frequency_penalty presence_penalty
@@ -31,7 +31,6 @@ _DEFAULTS: dict[str, list[object]] = {
     "thinking": [{"type": "disabled"}],
 }
 _HOLD_SCHEMAS = ("response_format", "text", "output_config", "output_format")
-_MEDIA = ("image", "images", "audio", "audios", "video", "videos")
 
 
 class StoredRequest(NamedTuple):
@@ -65,7 +64,7 @@ def settings_of(request: object) -> Settings:
     uncounted = [
         key
         for key, value in fields.items()
-        if key not in _KNOWN and key not in _MEDIA and value not in _DEFAULTS.get(key, [])
+        if key not in _KNOWN and value not in _DEFAULTS.get(key, [])
     ]
     schemas = [
         json.dumps(fields[key], ensure_ascii=False, default=str)
@@ -76,16 +75,6 @@ def settings_of(request: object) -> Settings:
     n = fields.get("n", 1)
     n = int(n) if isinstance(n, float) and n.is_integer() else n  # as pandas saves a sparse column
     return Settings(at_least(1, "n", n), terms, schemas, uncounted)
-
-
-def left_out(record: object) -> list[str]:
-    """A caveat for each field in which a data set keeps media beside the messages."""
-    fields = record.items() if isinstance(record, Mapping) else []
-    return [
-        f"the field {key!r} is not counted"
-        for key, value in fields
-        if str(key).lower() in _MEDIA and not _is_blank(value)
-    ]
 
 
 def _is_request(fields: Mapping[str, Any]) -> bool:
