@@ -142,7 +142,8 @@ def test_json_that_was_exported_from_a_table_gets_nothing_of_other_rows(tmp_path
     """`Dataset.to_json` writes out the nulls that the table filled in."""
     records = [CALLS[0], calling("moon", {"n": 2.5, "at": 1}, {"at": {"type": "integer"}})]
     exported = tmp_path / "exported.jsonl"
-    exported.write_bytes(json_lines(pa.Table.from_pylist(records).to_pylist()))
+    table = pa.json.read_json(saved(tmp_path, records, "jsonl"))
+    exported.write_bytes(json_lines(table.to_pylist()))
     assert b'"port": null' in exported.read_bytes()
     assert shown(exported) == shown(saved(tmp_path, records, "jsonl"))
 
