@@ -16,8 +16,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 NOT_QUICK = (
-    *("chat/test_limits", "compat/test_transformers", "core/test_memory", "core/test_processes"),
-    *("corpus/test_resuming", "formats/test_limits", "loading/test_bad_disks", "project/test_docs"),
+    *("audit/test_compare", "audit/test_diff", "chat/test_limits", "compat/*", "compat/*/*"),
+    *("core/test_inputs", "core/test_memory", "core/test_processes", "corpus/test_resuming"),
+    *("formats/test_limits", "formats/write/*", "kernel/*", "loading/test_bad_disks"),
+    *("loading/test_hub", "project/test_docs", "project/test_fuzz*"),
 )
 """The files that `--quick` leaves out. It also leaves out each test that starts a command."""
 

@@ -1,5 +1,5 @@
-// A split pattern of one of the known families, as parameters. `_engine/patterns/scan_rule.py` derives
-// them, and `simd/scanner.inc` runs them.
+// A split pattern of one of the known families, as parameters. `_engine/patterns/scan_rule.py`
+// derives them, and `simd/scanner.inc` runs them.
 #pragma once
 
 #include "text/code_table.h"
