@@ -5,10 +5,14 @@ import stat
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from toksmith._support import LARGEST_FILE, LARGEST_SIDECARS
 from toksmith.errors import FileError, FormatError, ToksmithError, UnsupportedError
 from toksmith.formats._table import format_of
+
+if TYPE_CHECKING:
+    from toksmith.spec import Spec
 
 _SMALL_FILE = 40 << 20  # quicker to read whole than to import the readers for
 _SECONDS_FOR_A_WRITER = 2
@@ -45,16 +49,22 @@ def read_sidecars(paths: Mapping[str, Path]) -> dict[str, bytes]:
     return {name: _read_start(path, sizes[path]) for name, path in paths.items()}
 
 
-def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
-    """Explain why a pin from the first release fails for these files, or return "" if it holds."""
+def read_files(
+    path: Path, sidecars: Mapping[str, Path] | None, corrections: list[str] | None = None
+) -> "Spec":
+    """Read a main file and its sidecars into a Spec, with no cache and no compiling."""
     from toksmith.formats._read import read_with_sidecars
 
+    beside = None if sidecars is None else read_sidecars(sidecars)
+    return read_with_sidecars(read_main_file(path), beside, name=str(path), corrections=corrections)
+
+
+def why_ids_changed(path: Path, sidecars: Mapping[str, Path] | None) -> str:
+    """Explain why a pin from the first release fails for these files, or return "" if it holds."""
     reasons: list[str] = []
     if path.is_file():  # a pipe can't be read again
         with suppress(OSError, ToksmithError):
-            beside = None if sidecars is None else read_sidecars(sidecars)
-            content = read_main_file(path)
-            read_with_sidecars(content, beside, name=str(path), corrections=reasons)
+            read_files(path, sidecars, reasons)
     if not reasons:
         return ""
     return (

@@ -64,6 +64,12 @@ def is_template(name: str) -> bool:
     return re.fullmatch(rf"{TEMPLATES}/(?!\._)[^/\\]+\.jinja", name) is not None
 
 
+def template_files(folder: Path) -> list[Path]:
+    """List the files of a folder that a reader would take chat templates from."""
+    sidecars = _sidecars(folder / MAIN_FILES[0])
+    return [path for name, path in sidecars.items() if "chat_template" in name]
+
+
 def is_file_name(name: str) -> bool:
     return name.endswith(SUFFIXES) or bool(re.search(r"\.model\.v\d\w*$", name))
 

@@ -5,6 +5,8 @@ import json
 import os
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
@@ -15,9 +17,8 @@ from msgspec.structs import asdict
 from toksmith._engine import for_file_without_template
 from toksmith._support import LARGEST_FILE, Kind, as_path, check_output, store_together, would_lose
 from toksmith.errors import ArgumentError, LossyError, ToksmithError
-from toksmith.formats._files import read_main_file, read_sidecars
-from toksmith.formats._folders import TEMPLATES, find_on_disk
-from toksmith.formats._read import read_with_sidecars
+from toksmith.formats._files import read_files
+from toksmith.formats._folders import find_on_disk, template_files
 from toksmith.formats._report import Report
 from toksmith.formats._table import FOLDER, FORMATS, MAIN_FILES, WRITTEN
 from toksmith.formats._transformers.writer import foreign_settings
@@ -51,7 +52,6 @@ def _foreign_settings(path: Path) -> list[str] | None:
 
 
 TOKENIZER = Kind("a tokenizer in a format that toksmith writes", _is_tokenizer)
-_SETTINGS = Kind("a tokenizer's settings", lambda path: _foreign_settings(path) is not None)
 
 
 class Saved(NamedTuple):
@@ -88,10 +88,10 @@ class Target:
 
     def check(self, spec: Spec) -> None:
         """Raise if saving `spec` would lose anything. Its pieces need not be learned yet."""
-        for file, kind in zip(self.files, [TOKENIZER, _SETTINGS], strict=False):
-            check_output(file, kind, force=self._force)
-        if self.format == FOLDER and not self._force and (lost := [*_lost_from(self.path, spec)]):
-            raise would_lose(self.path, f"would lose {', '.join(lost)}")
+        if self.format == FOLDER:
+            _check_folder(self.path, spec, force=self._force)
+        else:
+            check_output(self.path, TOKENIZER, force=self._force)
 
     def save(self, spec: Spec, *, lossy: bool = False) -> Saved:
         """Write the tokenizer, and report what the format couldn't hold."""
@@ -128,14 +128,29 @@ def check_pretrained(folder: Path, prefix: str, spec: Spec, *, force: bool) -> N
 
     A tokenizer may replace an earlier state of itself, since programs edit one and save it back.
     """
-    for name, kind in zip(WRITTEN[FOLDER].saved_as, [TOKENIZER, _SETTINGS], strict=True):
-        check_output(folder / (prefix + name), kind, force=force)
+    _check_folder(folder, spec, force=force, prefix=prefix, may_be_edited=True)
+
+
+def _check_folder(
+    folder: Path, new: Spec, *, force: bool, prefix: str = "", may_be_edited: bool = False
+) -> None:
+    main, config = (folder / (prefix + name) for name in WRITTEN[FOLDER].saved_as)
+    foreign = cache(lambda: _foreign_settings(config))
+    settings = Kind("a tokenizer's settings", lambda _: foreign() is not None)
+    check_output(main, TOKENIZER, force=force)
+    check_output(config, settings, force=force)
     if force or prefix:
         return
-    if (old := _read(folder)) and names(old).items() <= names(spec).items():
-        if old.config.chat_templates and not spec.config.chat_templates:
-            raise would_lose(folder, "would lose its chat template")
-    elif lost := [*_lost_from(folder, spec)]:
+    old = _read(folder)
+    keeps_ids = old is not None and names(old).items() <= names(new).items()
+    if old and keeps_ids and may_be_edited:
+        has_lost_template = old.config.chat_templates and not new.config.chat_templates
+        lost = ["its chat template"] if has_lost_template else []
+    else:
+        keys = foreign() if _has_content(config) else None
+        lost = [f"its settings {' and '.join(keys)}"] if keys else []
+        lost += _lost_from(folder, old, new, keeps_ids)
+    if lost:
         raise would_lose(folder, f"would lose {', '.join(lost)}")
 
 
@@ -155,32 +170,24 @@ def _listed(report: Report) -> str:
     return "; ".join(f"({number}) {loss}" for number, loss in enumerate(report.losses, 1))
 
 
-def _template_files(folder: Path) -> list[Path]:
-    """List the files whose templates a reader would take for the saved tokenizer's."""
-    patterns = ("chat_template.jinja", "chat_template.json", f"{TEMPLATES}/*.jinja")
-    return [file for pattern in patterns for file in sorted(folder.glob(pattern))]
-
-
 def remove_other_templates(folder: Path, spec: Spec) -> None:
     """Delete the folder's template files, unless they hold the templates of `spec`."""
-    files = _template_files(folder)
+    files = template_files(folder)
     read = _read(folder) if files else None
     if not read or dict(read.config.chat_templates) != dict(spec.config.chat_templates):
         for file in files:
             file.unlink()
 
 
-def _lost_from(folder: Path, new: Spec) -> Iterator[str]:
-    """Name each thing that the folder has, and wouldn't once `new` is saved in it."""
+def _lost_from(folder: Path, old: Spec | None, new: Spec, keeps_ids: bool) -> Iterator[str]:
+    """Name each thing that the folder of `old` has, and wouldn't once `new` is saved in it."""
     config = folder / "tokenizer_config.json"
-    if _has_content(config) and (settings := _foreign_settings(config)):
-        yield f"its settings {' and '.join(settings)}"
     vocabularies = [name for name in MAIN_FILES if _has_content(folder / name)]
-    templates = _template_files(folder)
+    templates = template_files(folder)
     if not vocabularies:
         yield from (f"its {file.name}" for file in [config, *templates] if _has_content(file))
         return
-    if (old := _read(folder)) is None:
+    if old is None:
         yield "its tokenizer, which toksmith can't read"
         return
     new_facts = dict(_facts(new))
@@ -190,7 +197,7 @@ def _lost_from(folder: Path, new: Spec) -> Iterator[str]:
     # These stay, and would no longer agree with the tokenizer beside them.
     others = [name for name in vocabularies if name != "tokenizer.json"]
     others += ["config.json"] if _has_content(folder / "config.json") else []
-    if others and not names(old).items() <= names(new).items():
+    if others and not keeps_ids:
         yield f"the vocabulary that goes with its {' and '.join(others)}"
 
 
@@ -199,13 +206,10 @@ def _has_content(file: Path) -> bool:
 
 
 def _read(folder: Path) -> Spec | None:
-    try:
-        if (source := find_on_disk(folder)) is None:
-            return None
-        sidecars = read_sidecars(source.sidecars or {})
-        return read_with_sidecars(read_main_file(source.path), sidecars, name=str(source.path))
-    except (ToksmithError, OSError):
-        return None
+    with suppress(ToksmithError, OSError):
+        if source := find_on_disk(folder):
+            return read_files(source.path, source.sidecars)
+    return None
 
 
 def _facts(spec: Spec) -> Iterator[tuple[str, object]]:
