@@ -345,7 +345,7 @@ def test_a_repeated_token_is_special_if_any_entry_says_so():
 @pytest.mark.parametrize(
     ("parts", "feature"),
     [
-        ({"version": "2.0"}, "version '2.0'"),
+        ({"version": "3.0"}, "version '3.0'"),
         ({"normalizer": {"type": "Novel"}}, "normalizer 'Novel'"),
         ({"pre_tokenizer": before_byte_level({"type": "Novel"})}, "pre_tokenizer 'Novel'"),
         ({"decoder": {"type": "Novel"}}, "decoder 'Novel'"),

@@ -12,7 +12,7 @@ from toksmith.formats._table import format_of
 from toksmith.formats._wrong_files import explain_file, naming, needless
 from toksmith.spec import RankBPE, Spec
 
-_TOKENIZER_JSON = rb'\s*\{\s*"version"\s*:\s*"'
+_TOKENIZER_JSON = rb'\s*\{\s*(?:"version"\s*:\s*"|"added_tokens"\s*:\s*\[)'
 """How tokenizers starts its file. With no sidecars, such a file needs none of `_transformers`."""
 
 

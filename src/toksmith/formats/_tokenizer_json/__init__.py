@@ -1,4 +1,4 @@
-"""Hugging Face's tokenizer.json, read as tokenizers 0.23 reads it.
+"""Hugging Face's tokenizer.json, read as tokenizers 0.23 reads it, or for version 2.0 as 1.0 does.
 
 Each kind of step has a table from the file's "type" to a small reader. To support another step,
 add its reader to the table; a type that is in no table is refused by name.
@@ -14,6 +14,7 @@ from toksmith import spec
 from toksmith._support import check_id
 from toksmith.errors import UnsupportedError
 from toksmith.formats._evidence import check_merges
+from toksmith.formats._tokenizer_json import version_2
 from toksmith.formats._tokenizer_json.models import read_model
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, TypeId
 from toksmith.formats._tokenizer_json.processors import read_post_processor
@@ -26,18 +27,25 @@ def read(data: bytes) -> Spec:
     file = Node(data)
     if not file.holds("model", b"{"):
         raise explain_json(file.keys())
-    if (version := file.get("version", str, "1.0")) != "1.0":
-        raise UnsupportedError(f"version {version!r} of tokenizer.json is not supported, only 1.0.")
+    if (version := file.get("version", str, "1.0")) not in ("1.0", "2.0"):
+        raise UnsupportedError(
+            f"version {version!r} of tokenizer.json is not supported, only 1.0 and 2.0."
+        )
+    is_second = version == "2.0"
 
     normalizers = file.steps("normalizer", NORMALIZERS)
     splitters = file.steps("pre_tokenizer", PRE_TOKENIZERS)
+    if is_second:
+        normalizers, splitters = version_2.steps(file, normalizers, splitters)
     model_node = file.child("model")
-    model = read_model(model_node, splitters)
+    model = read_model(model_node, splitters, rounds_scores=not is_second)
     added_tokens = _added_tokens(file, model)
     if isinstance(model, spec.MergeBPE):
         check_merges(model, {token.text for token in added_tokens})
-    template, trim_offsets = read_post_processor(file)
-    return Spec(
+    template, trim_offsets = (
+        (version_2.template(file), None) if is_second else read_post_processor(file)
+    )
+    whole = Spec(
         added_tokens=added_tokens,
         normalizers=normalizers,
         splitters=splitters,
@@ -47,6 +55,7 @@ def read(data: bytes) -> Spec:
         decoders=read_decoders(file),
         config=_config(file, model_node, model, added_tokens),
     )
+    return version_2.finish(file, whole) if is_second else whole
 
 
 class _Entry(msgspec.Struct):

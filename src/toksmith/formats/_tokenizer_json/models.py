@@ -15,14 +15,15 @@ from toksmith.formats._tokenizer_json.scores import parse_score
 from toksmith.spec import BYTE_PIECES, IN_UTF8, Model
 
 
-def read_model(node: Node, splitters: Sequence[spec.Splitter]) -> Model:
+def read_model(node: Node, splitters: Sequence[spec.Splitter], *, rounds_scores: bool) -> Model:
+    """Read the model. With `rounds_scores`, its scores have the errors of tokenizers 0.23."""
     match kind := node.get("type", str, "") or _kind_by_fields(node):
         case "BPE":
             rewriting = spec.ByteLevel | spec.Metaspace | spec.PrefixSpace
             rewriters = [step for step in splitters if isinstance(step, rewriting)]
             return _bpe(node, is_byte_level=rewriters[-1:] == [spec.ByteLevel()])
         case "Unigram":
-            return _unigram(node)
+            return _unigram(node, rounds_scores)
         case "WordLevel":
             return spec.WholeWords(*_pieces_and_unknown(node))
         case "WordPiece":
@@ -75,7 +76,7 @@ def _pieces_and_unknown(node: Node) -> tuple[tuple[str | None, ...], int | None]
     return pieces_by_id(vocab), vocab.get(node.get("unk_token", str))
 
 
-def _unigram(node: Node) -> Model:
+def _unigram(node: Node, rounds_scores: bool) -> Model:
     vocab = node.get("vocab", list[tuple[str, msgspec.Raw]])
     if not vocab:
         raise damaged("its vocabulary is empty")
@@ -83,9 +84,13 @@ def _unigram(node: Node) -> Model:
     unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
     if unknown is not None and unknown >= len(vocab):
         raise damaged(f"its unk_id, {unknown}, is past its {len(vocab):,} pieces")
+    if rounds_scores:
+        scores = tuple(parse_score(bytes(score)) for _, score in vocab)
+    else:
+        scores = tuple(score for _, score in node.get("vocab", list[tuple[str, float]]))
     return spec.Unigram(
         tuple(piece for piece, _ in vocab),
-        tuple(parse_score(bytes(score)) for _, score in vocab),
+        scores,
         unknown,
         node.get("byte_fallback", bool, False),
     )

@@ -15,15 +15,22 @@ _BEHAVIORS: Mapping[str, Behavior] = {
     "MergedWithNext": "merged_with_next",
     "Contiguous": "contiguous",
 }
-_PREPEND_SCHEMES: Mapping[str, Literal["always", "first", "never"]] = {
+PREPEND_SCHEMES: Mapping[str, Literal["always", "first", "never"]] = {
     "always": "always",
     "first": "first",
     "never": "never",
+}
+_DIALECTS: Mapping[str, Literal["oniguruma", "tiktoken"]] = {
+    "oniguruma": "oniguruma",
+    "fancy_regex": "tiktoken",
 }
 
 
 def _pattern(step: Node) -> Pattern:
     node = step.child("pattern")
+    if node.holds("Regex", b"{"):  # since version 2.0
+        regex = node.child("Regex")
+        return Pattern(regex.get("pattern", str), regex.choice("syntax", _DIALECTS))
     if node.is_null("String"):
         return Pattern(node.get("Regex", str), "oniguruma")
     return Pattern(node.get("String", str), "literal")
@@ -35,7 +42,7 @@ def _replace(node: Node) -> Iterator[spec.Replace]:
 
 def _metaspace(node: Node) -> Iterator[spec.Metaspace]:
     adds_prefix = node.get("add_prefix_space", bool, True)  # older files have only this
-    prepend = node.choice("prepend_scheme", _PREPEND_SCHEMES, "always" if adds_prefix else "never")
+    prepend = node.choice("prepend_scheme", PREPEND_SCHEMES, "always" if adds_prefix else "never")
     if not adds_prefix and prepend != "never":
         raise damaged(f"a Metaspace has add_prefix_space false, but prepend_scheme {prepend!r}")
     yield spec.Metaspace(node.get("replacement", Character), prepend, node.get("split", bool, True))
@@ -71,7 +78,8 @@ NORMALIZERS: Readers[Normalizer] = {
 
 
 def _split(node: Node) -> Iterator[Splitter]:
-    yield spec.Split(_pattern(node), node.choice("behavior", _BEHAVIORS), node.get("invert", bool))
+    behavior = node.choice("behavior", _BEHAVIORS, "Isolated")
+    yield spec.Split(_pattern(node), behavior, node.get("invert", bool, False))
 
 
 def _delimiter(node: Node) -> Iterator[Splitter]:
