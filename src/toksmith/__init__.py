@@ -8,7 +8,7 @@
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
-from toksmith._core import Batch, ModelInputs, Patches, Stream, Tokenizer, Tokens, patch
+from toksmith._core import Tokenizer
 from toksmith._engine import backend
 from toksmith._loading import load
 from toksmith._support import lazily
@@ -80,9 +80,10 @@ __all__ = [
     "truncate",
 ]
 
-# These need msgspec or more, which a cached load doesn't wait for.
+# A cached load needs none of these.
 if TYPE_CHECKING:
     from toksmith import audit, chat, corpus, cost, spec
+    from toksmith._core import Batch, ModelInputs, Patches, Stream, Tokens, patch
     from toksmith.corpus import Packed
     from toksmith.corpus.packing import pack
     from toksmith.fit import Chunk, Counter, Healed, chunk, heal, truncate
@@ -90,6 +91,7 @@ if TYPE_CHECKING:
     from toksmith.training import Extension, Shrunk, WordCounts, count_words, extend, shrink, train
 else:
     _LAZY = {
+        "_core": "Batch ModelInputs Patches Stream Tokens patch",
         "corpus": "Packed",
         "corpus.packing": "pack",
         "fit": "Chunk Counter Healed chunk heal truncate",

@@ -7,11 +7,9 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
-from toksmith import _kernel
+from toksmith import _core, _kernel
 from toksmith._core.interface import Inner, Specials
-from toksmith._core.results import Batch, ModelInputs, Tokens
-from toksmith._core.stream import Stream
-from toksmith._engine import Compiled, Ids, find_image
+from toksmith._engine import Compiled, find_image
 from toksmith._support import as_int, cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
@@ -22,6 +20,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from toksmith._core.results import Batch, ModelInputs, Tokens
+    from toksmith._core.stream import Stream
+    from toksmith._engine import Ids
     from toksmith.formats import Source
     from toksmith.spec import Spec
 
@@ -125,7 +126,8 @@ class Tokenizer:
         [[31373, 995], [31373]]
         """
         allowed = self._inner.allowed(parse_special)
-        return Batch(*self._engine.encode_batch(_in_place(texts), add_special, allowed, threads))
+        arrays = self._engine.encode_batch(_in_place(texts), add_special, allowed, threads)
+        return _core.Batch(*arrays)
 
     def count(
         self,
@@ -166,7 +168,7 @@ class Tokenizer:
         (['hello', 'Ġworld'], [(0, 5), (5, 11)])
         """
         allowed = self._inner.allowed(parse_special)
-        return Tokens(self._engine.trace(text, add_special, allowed), self)
+        return _core.Tokens(self._engine.trace(text, add_special, allowed), self)
 
     def model_inputs(
         self,
@@ -321,7 +323,7 @@ class Tokenizer:
         >>> [stream.push(id) for id in tok.encode("Yes 😀. No")], stream.stopped_by
         (['Yes', ' ', '😀', '', ''], '.')
         """
-        return Stream(self, prompt_ids, stop, skip_special)
+        return _core.Stream(self, prompt_ids, stop, skip_special)
 
     # The vocabulary
 

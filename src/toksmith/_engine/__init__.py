@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from toksmith._engine.cache import find_by_stamp, find_image, find_or_compile, image_key, keep_stamp
 from toksmith._engine.compiled import Compiled, backend
-from toksmith._engine.decoding import Ids, Reader, start_of_unfinished
 from toksmith._support import lazily
 
 # A cached load needs none of these, and they import much.
 if TYPE_CHECKING:
     from toksmith._engine.character_tables import break_tables
+    from toksmith._engine.decoding import Ids, Reader, start_of_unfinished
     from toksmith._engine.decoding.chain import DecoderChain
     from toksmith._engine.image import Tables
     from toksmith._engine.patterns.export import (
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
 else:
     _LAZY = {
         "character_tables": "break_tables",
+        "decoding": "Ids Reader start_of_unfinished",
         "decoding.chain": "DecoderChain",
         "image": "Tables",
         "patterns.export": "escape_pattern matches_all matches_empty pattern_for_any "

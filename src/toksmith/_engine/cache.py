@@ -13,9 +13,9 @@ import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from toksmith import _kernel
+from toksmith import _kernel, _support
 from toksmith._engine.compiled import Compiled
-from toksmith._support import build_id, cache_folder, write_atomically
+from toksmith._support import build_id, cache_folder
 from toksmith.errors import FormatError
 
 if TYPE_CHECKING:
@@ -71,14 +71,14 @@ def find_or_compile(key: str, make: Callable[[], Compiled]) -> Compiled:
     if (compiled := find_image(key)) is None:
         compiled = make()
         with suppress(OSError):
-            write_atomically(_image(key), compiled.data)
+            _support.write_atomically(_image(key), compiled.data)
             _drop_oldest()
     return compiled
 
 
 def keep_stamp(source_stamp: bytes, key: str) -> None:
     with suppress(OSError):
-        write_atomically(_pointer(source_stamp), key.encode() + b" " + source_stamp)
+        _support.write_atomically(_pointer(source_stamp), key.encode() + b" " + source_stamp)
 
 
 def _folder() -> Path:

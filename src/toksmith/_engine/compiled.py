@@ -7,11 +7,11 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel
-from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
 from toksmith._support import cached_property
 from toksmith.errors import ArgumentError
 
 if TYPE_CHECKING:
+    from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
     from toksmith.spec import Spec
 
 
@@ -60,6 +60,8 @@ class Compiled:
 
     @cached_property
     def decoder(self) -> FoldedDecoder | PlainDecoder:
+        from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
+
         tables = _kernel.Decoder(self.image)
         if self.numbers("decoder.is_folded")[0]:
             return FoldedDecoder(tables, bool(self.numbers("decoder.has_byte_pieces")[0]))

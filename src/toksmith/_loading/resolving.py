@@ -1,16 +1,18 @@
 """Decide whether a source is a path, a known name or a hub id."""
 
+from __future__ import annotations
+
 import os
 import re
 from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
 
-from toksmith._loading import hub, openai
-from toksmith._loading.hub import HubAccess
-from toksmith._loading.names import HUB_REPOSITORIES, nearest_names, openai_encoding
+from toksmith import formats
 from toksmith.errors import ArgumentError, ArgumentTypeError, FileError, NotFoundError
-from toksmith.formats import SOUGHT, Source, find_on_disk, is_file_name, stands_alone
+from toksmith.formats import Source, find_on_disk
 
-_USUAL_ACCESS = HubAccess()
+if TYPE_CHECKING:
+    from toksmith._loading.hub import HubAccess
 
 
 def resolve(
@@ -19,7 +21,7 @@ def resolve(
     revision: str | None = None,
     subfolder: str | os.PathLike[str] | None = None,
     refresh: bool = False,
-    access: HubAccess = _USUAL_ACCESS,
+    access: HubAccess | None = None,
 ) -> Source:
     """Find a tokenizer's file, and download it if no cache has it or `refresh` is set.
 
@@ -27,7 +29,13 @@ def resolve(
     unless `revision` asks for the hub. A path object is never taken for a name.
     """
     text, inside = _as_text(source), _as_inside(subfolder)
-    may_be_name = isinstance(source, str) and not is_file_name(text)
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
+    if revision is None and (local := find_on_disk(path / inside)):
+        return local
+
+    from toksmith._loading.names import openai_encoding
+
+    may_be_name = isinstance(source, str) and not formats.is_file_name(text)
     repository = _repository(text) if may_be_name else None
     if revision is not None:
         _check_revision(revision)
@@ -38,9 +46,6 @@ def resolve(
             )
         return _from_hub(repository, revision, inside, access, refresh, f"{text}@{revision}")
 
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown user)
-    if local := find_on_disk(path / inside):
-        return local
     # A mistaken subfolder must not turn a local tokenizer into a stranger's of the same name.
     if repository and not (inside and os.path.isdir(path)):  # noqa: PTH112 (Path's can raise)
         return _from_hub(repository, "main", inside, access, refresh, text)
@@ -52,7 +57,9 @@ def resolve(
     if inside:
         raise _not_found(str(path / inside), path / inside, may_be_name=False)
     if may_be_name and "/" not in text and (encoding := openai_encoding(text)):
-        return Source(openai.fetch_openai(encoding, refresh=refresh), encoding, encoding)
+        from toksmith._loading.openai import fetch_openai
+
+        return Source(fetch_openai(encoding, refresh=refresh), encoding, encoding)
     raise _not_found(text, path, may_be_name)
 
 
@@ -95,20 +102,27 @@ def _check_revision(revision: object) -> None:
 
 def _repository(name: str) -> str | None:
     """Return the hub id that `name` is, or is short for."""
+    from toksmith._loading.names import HUB_REPOSITORIES
+
     if "/" not in name:
         return HUB_REPOSITORIES.get(name)
     return name if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII) else None
 
 
 def _from_hub(
-    repository: str, revision: str, inside: str, access: HubAccess, refresh: bool, name: str
+    repository: str, revision: str, inside: str, access: HubAccess | None, refresh: bool, name: str
 ) -> Source:
+    from toksmith._loading import hub
+
+    access = access or hub.HubAccess()
     (_, main), *rest = hub.fetch(repository, revision, inside, access, refresh=refresh).items()
-    sidecars = None if stands_alone(inside) else dict(rest)
+    sidecars = None if formats.stands_alone(inside) else dict(rest)
     return Source(main, f"{name}/{inside}" if inside else name, sidecars=sidecars)
 
 
 def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
+    from toksmith._loading.names import nearest_names
+
     if "://" in text:
         return NotFoundError(
             f"{text!r} is an address. Give a hub id such as 'org/name', "
@@ -122,7 +136,7 @@ def _not_found(text: str, path: Path, may_be_name: bool) -> FileError:
         pass
     else:
         return NotFoundError(
-            f"The folder {path} holds no {SOUGHT}. Pass the path of the tokenizer's file."
+            f"The folder {path} holds no {formats.SOUGHT}. Pass the path of the tokenizer's file."
         )
     if not may_be_name or path.name != text:
         return NotFoundError(f"There is no file or folder {text!r}. Check the path.")

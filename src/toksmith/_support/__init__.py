@@ -22,24 +22,26 @@ from toksmith._support.arguments import (
 from toksmith._support.cache import build_id, cache_folder, stamp, still_intact, temporary_folder
 from toksmith._support.lazy import cached_property, lazily
 from toksmith._support.limits import *  # noqa: F403 - a table, all of which is for other packages
-from toksmith._support.storing import (
-    Kind,
-    check_apart,
-    check_output,
-    start_of,
-    store,
-    store_together,
-    would_lose,
-    write_atomically,
-)
 
-# A cached load needs neither of these.
+# A cached load needs none of these.
 if TYPE_CHECKING:
     from toksmith._support.display import PALETTE, counted, token_label, visible, where_they_part
     from toksmith._support.progress import StageProgress, stage_bars, unwatched
+    from toksmith._support.storing import (
+        Kind,
+        check_apart,
+        check_output,
+        start_of,
+        store,
+        store_together,
+        would_lose,
+        write_atomically,
+    )
 else:
     _LAZY = {
         "display": "PALETTE counted token_label visible where_they_part",
         "progress": "StageProgress stage_bars unwatched",
+        "storing": "Kind check_apart check_output start_of store store_together would_lose "
+        "write_atomically",
     }
     __getattr__, __dir__ = lazily(globals(), _LAZY)

@@ -4,13 +4,12 @@ import os
 import stat
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from toksmith import _kernel
-from toksmith._support.storing import write_atomically
 
 # A file that changed more recently could change again with no change to its times.
 _SETTLED_SECONDS = 2
@@ -48,9 +47,16 @@ def build_id() -> str:
     package = Path(__file__).parents[1]
     if not (package.parents[1] / "CMakeLists.txt").exists():
         return _kernel.BUILD
-    sources = sorted([*package.rglob("*.py"), *package.rglob("*.json")])
-    facts = [(status.st_size, status.st_mtime_ns) for status in map(Path.stat, sources)]
+    facts = sorted(_sources_in(package))
     return f"{_kernel.checksum(ascii((_kernel.BUILD, facts)).encode()):016x}"
+
+
+def _sources_in(folder: str | Path) -> Iterator[tuple[str, int, int]]:
+    for entry in os.scandir(folder):
+        if entry.name.endswith((".py", ".json")):
+            yield entry.name, entry.stat().st_size, entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir():
+            yield from _sources_in(entry.path)
 
 
 def stamp(paths: Iterable[Path], options: str) -> bytes | None:
@@ -77,6 +83,8 @@ def still_intact(files: Iterable[Path], note: Path, check: Callable[[], bool]) -
     except OSError:
         return False
     if is_intact and present:
+        from toksmith._support.storing import write_atomically
+
         with suppress(OSError):
             write_atomically(note, present)
     return is_intact

@@ -13,7 +13,6 @@ from toksmith.formats._folders import (
     sidecar_names,
     stands_alone,
 )
-from toksmith.formats._published import OPENAI_FILES, OPENAI_URL, PublishedFile
 from toksmith.formats._table import MAIN_FILES, SOUGHT, WRITTEN
 
 # These are public. The other names are for the rest of toksmith.
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from toksmith.formats._byte_level import bytes_spec
     from toksmith.formats._files import read_main_file, read_sidecars, why_ids_changed
     from toksmith.formats._native import with_header
+    from toksmith.formats._published import OPENAI_FILES, OPENAI_URL, PublishedFile
     from toksmith.formats._rank_file.known import ENCODINGS
     from toksmith.formats._read import read, read_with_sidecars
     from toksmith.formats._report import Report
@@ -42,6 +42,7 @@ else:
         "_byte_level": "bytes_spec",
         "_files": "read_main_file read_sidecars why_ids_changed",
         "_native": "with_header",
+        "_published": "OPENAI_FILES OPENAI_URL PublishedFile",
         "_rank_file.known": "ENCODINGS",
         "_read": "read read_with_sidecars",
         "_report": "Report",

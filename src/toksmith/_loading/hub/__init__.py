@@ -10,7 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from toksmith._support import LARGEST_FILE, cache_folder, still_intact, write_atomically
+from toksmith import _support
+from toksmith._support import LARGEST_FILE, cache_folder, still_intact
 
 _COMMIT = "commit"
 _INDEX = "index"
@@ -52,7 +53,7 @@ def fetch(
         if is_kept and commit and size <= LARGEST_FILE:
             ours = _copy(theirs, folder / commit)
             (folder / _INDEX).unlink(missing_ok=True)
-            write_atomically(folder / _COMMIT, commit.encode())
+            _support.write_atomically(folder / _COMMIT, commit.encode())
             return ours
     return theirs
 
@@ -83,7 +84,7 @@ def _checksum(files: dict[str, Path]) -> bytes:
 
 def _copy(files: dict[str, Path], folder: Path) -> dict[str, Path]:
     for name, path in files.items():
-        write_atomically(folder / name, path.read_bytes())
-    write_atomically(folder / _CHECKSUM, _checksum(files))
-    write_atomically(folder / _INDEX, "\n".join(files).encode())
+        _support.write_atomically(folder / name, path.read_bytes())
+    _support.write_atomically(folder / _CHECKSUM, _checksum(files))
+    _support.write_atomically(folder / _INDEX, "\n".join(files).encode())
     return {name: folder / name for name in files}
