@@ -61,7 +61,7 @@ endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 file(GLOB binding_sources CONFIGURE_DEPENDS kernel/python/*.cpp)
-nanobind_add_module(_kernel NOMINSIZE NB_SUPPRESS_WARNINGS ${binding_sources})
+nanobind_add_module(_kernel FREE_THREADED NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS ${binding_sources})
 target_link_libraries(_kernel PRIVATE kernel)
 toksmith_warnings(_kernel)
 

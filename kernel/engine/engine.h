@@ -12,22 +12,23 @@ class Engine {
  public:
   static constexpr size_t kMostThreads = 64;
 
-  // One thread's use of an encoder, which goes back with its cache still warm.
+  // One thread's use of an encoder, which goes back with its cache still warm. A thread looks
+  // first where it last left one, so that threads which run at once each keep to their own.
   class Lease {
    public:
     explicit Lease(const Engine& engine) : engine_(engine) {
-      for (auto& slot : engine.idle_) {
+      for (size_t i = 0, home = home_; i < kMostThreads && !encoder_; ++i) {
+        auto& slot = engine.idle_[(home + i) % kMostThreads].encoder;
         if (slot.load(std::memory_order_relaxed)) encoder_.reset(slot.exchange(nullptr));
-        if (encoder_) return;
       }
-      encoder_ = std::make_unique<Encoder>(engine.pipeline_);
+      if (!encoder_) encoder_ = std::make_unique<Encoder>(engine.pipeline_);
     }
 
     ~Lease() {
       encoder_->recycle();
-      for (auto& slot : engine_.idle_) {
+      for (size_t i = 0, &home = home_; i < kMostThreads; ++i, home = (home + 1) % kMostThreads) {
         Encoder* empty = nullptr;
-        if (!slot.compare_exchange_strong(empty, encoder_.get())) continue;
+        if (!engine_.idle_[home].encoder.compare_exchange_strong(empty, encoder_.get())) continue;
         static_cast<void>(encoder_.release());
         break;
       }
@@ -36,6 +37,8 @@ class Engine {
     Encoder* operator->() const { return encoder_.get(); }
 
    private:
+    static inline thread_local size_t home_ = 0;
+
     const Engine& engine_;
     std::unique_ptr<Encoder> encoder_;
   };
@@ -43,15 +46,20 @@ class Engine {
   explicit Engine(const Image& image, const RegexSearch& search = {}) : pipeline_(image, search) {}
 
   ~Engine() {
-    for (auto& slot : idle_) delete slot.load();
+    for (const Slot& slot : idle_) delete slot.encoder.load();
   }
 
   const Pipeline& pipeline() const { return pipeline_; }
 
  private:
+  struct Slot {
+    u8 apart[120];  // so that no two threads write to one cache line
+    std::atomic<Encoder*> encoder;
+  };
+
   const Pipeline pipeline_;
   // No lock guards these, so a fork at any moment leaves the child nothing to wait for.
-  mutable std::atomic<Encoder*> idle_[kMostThreads] = {};
+  mutable Slot idle_[kMostThreads] = {};
 };
 
 }  // namespace toksmith

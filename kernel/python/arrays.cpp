@@ -1,5 +1,7 @@
 #include "python/arrays.h"
 
+#include <atomic>
+
 namespace toksmith::python {
 namespace {
 
@@ -31,19 +33,31 @@ struct Block {
   }
 };
 
+// What it takes to make an array of one type.
+struct Makers {
+  nb::object block_type, dtype, from_buffer;
+};
+
+// Threads that race each find them. One that held a lock would keep the others out of the import.
+template <class T>
+const Makers& makers(const char* dtype_name) {
+  static std::atomic<const Makers*> found = nullptr;
+  const Makers* known = found;
+  if (known) return *known;
+  const nb::object numpy = run_python(PyImport_ImportModule, "numpy");
+  std::unique_ptr<const Makers> own(
+      new Makers{Block<T>::new_type(), numpy.attr("dtype")(dtype_name), numpy.attr("frombuffer")});
+  return found.compare_exchange_strong(known, own.get()) ? *own.release() : *known;
+}
+
 template <class T>
 nb::object array_of(Buffer<T>&& items, const char* dtype_name) {
-  // No initializers, whose lock a thread would hold while the import lets go of the GIL.
-  static PyObject *type, *dtype, *from_buffer;
-  if (!from_buffer) {
-    const nb::object numpy = run_python(PyImport_ImportModule, "numpy");
-    type = Block<T>::new_type().release().ptr();
-    dtype = nb::getattr(numpy, "dtype")(dtype_name).release().ptr();
-    from_buffer = nb::getattr(numpy, "frombuffer").release().ptr();
-  }
-  const nb::object block = checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type), 0));
+  const auto& [type, dtype, from_buffer] = makers<T>(dtype_name);
+  const nb::object block =
+      checked(PyType_GenericAlloc(reinterpret_cast<PyTypeObject*>(type.ptr()), 0));
   std::construct_at(&reinterpret_cast<Block<T>*>(block.ptr())->items, std::move(items));
-  return checked(PyObject_CallFunctionObjArgs(from_buffer, block.ptr(), dtype, nullptr));
+  return checked(
+      PyObject_CallFunctionObjArgs(from_buffer.ptr(), block.ptr(), dtype.ptr(), nullptr));
 }
 
 }  // namespace

@@ -99,9 +99,10 @@ void Column::add(nb::handle data, nb::handle bounds) {
   const View view(bounds);
   const auto ends = view.items<u64>();
   for (size_t i = 1; i < ends.size(); ++i) {
-    if (ends[i - 1] > ends[i] || ends[i] > bytes.size())
+    const Range text{ends[i - 1], ends[i]};  // read once, as another thread may write to them
+    if (text.start > text.end || text.end > bytes.size())
       throw BadArgument("the offsets of the texts don't fit their bytes");
-    texts.push_back(slice(bytes, {ends[i - 1], ends[i]}));
+    texts.push_back(slice(bytes, text));
   }
 }
 

@@ -1,20 +1,11 @@
+#include "python/decoding.h"
+
 #include "decoding/characters.h"
-#include "decoding/decoder.h"
 #include "python/ids.h"
-#include "python/module.h"
 #include "text/utf8.h"
 
 namespace toksmith::python {
 namespace {
-
-struct PyDecoder {
-  explicit PyDecoder(nb::object source)
-      : owner(std::move(source)),
-        decoder(nb::cast<const PyImage&>(owner).image.within("decoder")) {}
-
-  const nb::object owner;
-  const Decoder decoder;
-};
 
 // Moves `progress` only if every id is known.
 Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_special,
@@ -45,20 +36,18 @@ nb::bytes decode_bytes(const PyDecoder& self, nb::handle ids, nb::handle skip_sp
   return to_bytes(join_all(self.decoder, ids, skip_special));
 }
 
-// What `PyUnicode_DecodeUTF8` gives.
-nb::object to_str(Bytes bytes, const char* errors) {
-  const auto survey = survey_characters(bytes);
-  if (!survey || survey->count <= 1) {  // Python shares its shortest strings
-    return run_python(PyUnicode_DecodeUTF8, reinterpret_cast<const char*>(bytes.data()),
-                      static_cast<Py_ssize_t>(bytes.size()), errors);
-  }
-  nb::object text = checked(PyUnicode_New(static_cast<Py_ssize_t>(survey->count), survey->limit));
+// What `PyUnicode_DecodeUTF8` gives, for bytes that are UTF-8.
+nb::object to_str(Bytes bytes, const CharacterSurvey& survey) {
+  if (survey.count == 1)  // Python shares its shortest strings
+    return checked(PyUnicode_FromOrdinal(static_cast<int>(character_at(bytes, 0).code)));
+  nb::object text = checked(PyUnicode_New(static_cast<Py_ssize_t>(survey.count), survey.limit));
+  if (survey.count == 0) return text;
   void* const out = PyUnicode_DATA(text.ptr());
-  if (survey->limit == 0x7F) {
+  if (survey.limit == 0x7F) {
     std::memcpy(out, bytes.data(), bytes.size());
-  } else if (survey->limit == 0xFF) {
+  } else if (survey.limit == 0xFF) {
     write_characters(bytes, static_cast<u8*>(out));
-  } else if (survey->limit == 0xFFFF) {
+  } else if (survey.limit == 0xFFFF) {
     write_characters(bytes, static_cast<u16*>(out));
   } else {
     write_characters(bytes, static_cast<u32*>(out));
@@ -68,7 +57,10 @@ nb::object to_str(Bytes bytes, const char* errors) {
 
 nb::object decode(const PyDecoder& self, nb::handle ids, nb::handle skip_special,
                   const char* errors) {
-  return to_str(join_all(self.decoder, ids, skip_special), errors);
+  const Buffer<u8> bytes = join_all(self.decoder, ids, skip_special);
+  if (const auto survey = survey_characters(bytes)) return to_str(bytes, *survey);
+  return run_python(PyUnicode_DecodeUTF8, reinterpret_cast<const char*>(bytes.data()),
+                    static_cast<Py_ssize_t>(bytes.size()), errors);
 }
 
 nb::list checked_ids(const PyDecoder& self, nb::handle object, nb::handle skip_special) {
@@ -101,6 +93,19 @@ nb::tuple skim_utf8(const nb::bytes& data) {
 }
 
 }  // namespace
+
+nb::object decode_if_plain(const Decoder& decoder, nb::handle list, bool skip_special) {
+  Id room[kLongCall];
+  const auto ids = read_plain_ids(list, room);
+  if (!ids) return {};
+  thread_local Buffer<u8> bytes;  // no Python code runs while it is in use
+  bytes.recycle();
+  Decoder::Progress progress;
+  if (decoder.feed(*ids, skip_special, progress, bytes) < ids->size()) return {};
+  decoder.finish(progress, bytes);
+  const auto survey = survey_characters(bytes);
+  return survey ? to_str(bytes, *survey) : nb::object();
+}
 
 void bind_decoding(nb::module_& module) {
   nb::class_<Decoder::Progress>(module, "Progress")

@@ -98,9 +98,10 @@ nb::list to_lists(nb::handle ids, nb::handle bounds) {
   const auto ends = bound_view.items<u64>();
   nb::list rows = new_list();
   for (size_t i = 1; i < ends.size(); ++i) {
-    if (ends[i - 1] > ends[i] || ends[i] > all.size())
+    const Range row{ends[i - 1], ends[i]};  // read once, as another thread may write to them
+    if (row.start > row.end || row.end > all.size())
       throw BadArgument("the bounds don't fit the ids");
-    rows.append(to_list(all.subspan(ends[i - 1], ends[i] - ends[i - 1])));
+    rows.append(to_list(all.subspan(row.start, row.size())));
   }
   return rows;
 }

@@ -30,10 +30,13 @@ class HoldGil {
   const PyGILState_STATE state_ = or_sleep(PyGILState_Ensure);
 };
 
-// Other threads may run during any call that takes longer than handing the GIL over does.
+// From this many characters or ids on, a call takes longer than handing the GIL over does.
+inline constexpr size_t kLongCall = 4096;
+
+// Lets other threads run during a long call. Where there is no GIL, it lets the collector run.
 class ReleaseIfLong {
  public:
-  explicit ReleaseIfLong(size_t size) : state_(size >= 4096 ? PyEval_SaveThread() : nullptr) {
+  explicit ReleaseIfLong(size_t size) : state_(size >= kLongCall ? PyEval_SaveThread() : nullptr) {
     if (state_) prepare_to_throw();
   }
   ReleaseIfLong(const ReleaseIfLong&) = delete;

@@ -19,7 +19,31 @@ TOKSMITH_INLINE Id small_int(PyObject* item) {
 #endif
 }
 
+// Copies the items from `start` on as far as they are small ints, and returns where it stopped.
+size_t copy_small_ints(PyObject* const* items, size_t start, size_t size, Id* out) {
+  constexpr size_t kAhead = 32;  // ints lie all over the heap, and each is a wait for memory
+  for (size_t i = start; i < size; ++i) {
+    prefetch(items[std::min(i + kAhead, size - 1)]);
+    out[i] = small_int(items[i]);
+    if (out[i] == kNoId) [[unlikely]]
+      return i;
+  }
+  return std::max(start, size);
+}
+
+size_t size_of(nb::handle list) { return static_cast<size_t>(PyList_GET_SIZE(list.ptr())); }
+
 }  // namespace
+
+std::optional<std::span<const Id>> read_plain_ids(nb::handle list, std::span<Id> room) {
+  const nb::ft_object_guard unchanging(list);
+  const size_t size = size_of(list);
+  if (size > room.size() ||
+      copy_small_ints(PySequence_Fast_ITEMS(list.ptr()), 0, size, room.data()) < size) {
+    return std::nullopt;
+  }
+  return room.first(size);
+}
 
 Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {
   if (!PyList_CheckExact(object.ptr())) {
@@ -36,20 +60,14 @@ Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {
 }
 
 void Ids::read_list(PyObject* list) {
-  constexpr size_t kAhead = 32;  // ints lie all over the heap, and each is a wait for memory
-  size_t size = static_cast<size_t>(PyList_GET_SIZE(list));
-  PyObject** items = PySequence_Fast_ITEMS(list);
+  const nb::ft_object_guard unchanging(list);
+  size_t size = size_of(list), i = 0;
   Id* const out = values_.room_for(size);
-  size_t i = 0;
-  for (; i < size; ++i) {
-    prefetch(items[std::min(i + kAhead, size - 1)]);
-    out[i] = small_int(items[i]);
-    if (out[i] != kNoId) [[likely]]
-      continue;
-    out[i] = read_index(items[i], i);
-    // The item's __index__ could have changed the list.
-    size = std::min(size, static_cast<size_t>(PyList_GET_SIZE(list)));
-    items = PySequence_Fast_ITEMS(list);
+  while ((i = copy_small_ints(PySequence_Fast_ITEMS(list), i, size, out)) < size) {
+    out[i] = read_index(PyList_GET_ITEM(list, i), i);
+    ++i;
+    // The item's __index__ could have changed the list, or have let another thread do so.
+    size = std::min(size, size_of(list));
   }
   values_.end_at(out + i);
 }

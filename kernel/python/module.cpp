@@ -43,6 +43,7 @@ NB_MODULE(_kernel, module) {
   bind_encoding(module);
   bind_sampling(module);
   bind_decoding(module);
+  bind_shortcuts(module);
   bind_matrices(module);
   bind_training(module);
   bind_documents(module);

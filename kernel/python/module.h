@@ -34,6 +34,7 @@ void bind_bpe(nb::module_& module);
 void bind_encoding(nb::module_& module);
 void bind_sampling(nb::module_& module);
 void bind_decoding(nb::module_& module);
+void bind_shortcuts(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_training(nb::module_& module);
 void bind_documents(nb::module_& module);

@@ -17,6 +17,7 @@ TEXT, IDS, SPECIALS = "naïve words, 北京", [200, 201, 202], set()
 TEXTS, ARRAY, BAD_IDS = [TEXT, TEXT], np.array(IDS, np.uint32), [200, 10**6]
 SMALL_CALLS = [
     lambda tok: tok.encode(TEXT, parse_special=SPECIALS),
+    lambda tok: tok.encode(TEXT),
     lambda tok: tok.count(TEXT),
     lambda tok: tok.encode_array(TEXT),
     lambda tok: tok.encode_batch(TEXTS).tolist(),

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Text: TypeAlias = str | bytes
 
 
-class Tokenizer:
+class Tokenizer(_kernel.ShortcutOwner):
     """A tokenizer, which turns text into ids and ids back into text.
 
     Get one from `toksmith.load`, or make one from a `Spec`. It never changes, so threads can share
@@ -53,6 +53,8 @@ class Tokenizer:
         self._start(Compiled.from_spec(checked_spec(spec)), name)
 
     def _start(self, compiled: Compiled, name: str | None, source: Source | None = None) -> None:
+        decoder = compiled.decoding_tables if compiled.is_folded else None
+        _kernel.open_shortcuts(self, compiled.engine, decoder)
         self._inner = Inner(compiled, source)
         self._compiled = compiled
         self._engine = compiled.engine
@@ -60,6 +62,7 @@ class Tokenizer:
 
     # Text to ids
 
+    @_kernel.encode_shortcut
     def encode(
         self,
         text: Text,
@@ -89,8 +92,6 @@ class Tokenizer:
         >>> t5.encode("Hello"), t5.encode("Hello", add_special=False)
         ([8774, 1], [8774])
         """
-        if type(parse_special) is bool:  # spares short texts a call
-            return self._engine.encode(text, add_special, parse_special, threads)
         return self._engine.encode(text, add_special, self._inner.allowed(parse_special), threads)
 
     def encode_array(
@@ -129,6 +130,7 @@ class Tokenizer:
         arrays = self._engine.encode_batch(_in_place(texts), add_special, allowed, threads)
         return _core.Batch(*arrays)
 
+    @_kernel.count_shortcut
     def count(
         self,
         text: Text,
@@ -142,8 +144,6 @@ class Tokenizer:
         >>> toksmith.load("gpt2").count("hello world")
         2
         """
-        if type(parse_special) is bool:  # spares short texts a call
-            return self._engine.count(text, add_special, parse_special, threads)
         return self._engine.count(text, add_special, self._inner.allowed(parse_special), threads)
 
     def count_batch(
@@ -264,6 +264,7 @@ class Tokenizer:
 
     # Ids to text
 
+    @_kernel.decode_shortcut
     def decode(self, ids: Ids, skip_special: bool = False, errors: str = "replace") -> str:
         """Decode any iterable or array of ids into text. An id with no token is an UnknownIdError.
 

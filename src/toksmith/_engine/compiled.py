@@ -22,6 +22,9 @@ class Compiled:
         self.data = data
         self.image = _kernel.Image(data)
         self.engine = _kernel.Engine(self.image)
+        self.decoding_tables = _kernel.Decoder(self.image)
+        self.is_folded = bool(self.numbers("decoder.is_folded")[0])
+        """Whether those tables do all of the decoding."""
 
     @classmethod
     def from_spec(cls, spec: Spec, cache_key: str = "") -> Compiled:
@@ -62,8 +65,8 @@ class Compiled:
     def decoder(self) -> FoldedDecoder | PlainDecoder:
         from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
 
-        tables = _kernel.Decoder(self.image)
-        if self.numbers("decoder.is_folded")[0]:
+        tables = self.decoding_tables
+        if self.is_folded:
             return FoldedDecoder(tables, bool(self.numbers("decoder.has_byte_pieces")[0]))
         return PlainDecoder(tables, self.effective_spec)
 

@@ -7,6 +7,7 @@ from toksmith._kernel.encoding import *
 from toksmith._kernel.fit import *
 from toksmith._kernel.matrices import *
 from toksmith._kernel.sampling import *
+from toksmith._kernel.shortcuts import *
 from toksmith._kernel.tables import *
 from toksmith._kernel.training import *
 
