@@ -16,6 +16,7 @@ KINDS = ["byte merges", "llama model", "wordpiece", "unigram model", "regex"]
 """The fixture `files` has one of each."""
 
 THREADS = 8
+FREE_THREADED = "t" in sys.abiflags
 
 
 def prose(words, seed=0):

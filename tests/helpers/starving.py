@@ -1,6 +1,7 @@
 """Makes calls with too little memory. This is for a child process, on Linux with glibc."""
 
 import ctypes
+import gc
 import math
 import os
 import random
@@ -117,6 +118,7 @@ def _stack_size():
 def in_hoarding(path, tries):
     """Small results are kept until not even a small one can be made."""
     tok, outcomes = toksmith.load(path), set()
+    gc.disable()  # a free-threaded Python's collector complains if it has no memory
 
     # Flat, since Python 3.14 frees nested results by recursion, and the stack can't grow either.
     def hoard(call, slots):
