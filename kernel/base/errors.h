@@ -10,6 +10,11 @@ struct BadArgument : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+// A text on which a tokenizer would pass one of its limits.
+struct Unsupported : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 // Tables that are damaged, or that can't be built.
 struct BadTables : std::runtime_error {
   using runtime_error::runtime_error;

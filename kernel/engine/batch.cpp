@@ -89,8 +89,8 @@ class Joiner {
   size_t next_ = 0;
 };
 
-size_t thread_count(const Pipeline& pipeline, size_t asked, size_t size) {
-  if (pipeline.uses_regex || size < 2 * kSmallestShare) return 1;
+size_t thread_count(size_t asked, size_t size) {
+  if (size < 2 * kSmallestShare) return 1;
   return std::min({asked ? asked : processor_count(), size / kSmallestShare, Engine::kMostThreads});
 }
 
@@ -100,7 +100,7 @@ Batch encode_batch(const Engine& engine, std::span<const Text> texts, const Requ
                    Keep keep) {
   size_t size = 0;
   for (const Text& text : texts) size += text.size();
-  const size_t threads = thread_count(engine.pipeline(), request.threads, size);
+  const size_t threads = thread_count(request.threads, size);
   const size_t job_size = threads == 1 ? kLargestJob : std::min(size / threads / 4, kLargestJob);
   Plan plan(engine.pipeline(), texts, job_size, request.poll);
 

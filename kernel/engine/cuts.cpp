@@ -20,7 +20,8 @@ class Prover {
   // Whether any text at all can have a safe cut.
   bool is_hopeful() const {
     const auto cuts = [](const Stage& stage) {
-      return std::holds_alternative<Cutting>(stage) || std::holds_alternative<ScanRule>(stage);
+      return !std::holds_alternative<AddedTokens>(stage) &&
+             !std::holds_alternative<Rewriting>(stage);
     };
     return std::ranges::any_of(pipeline_.stages, cuts) || pipeline_.model->never_joins() ||
            has_safe_seams();
@@ -33,16 +34,16 @@ class Prover {
     text_ = text.subspan(at - margin(), 2 * margin());
     at_ = margin();
     tokens_ = nullptr;
-    may_follow_token_ = false;
+    may_follow_token_ = is_inside_word_ = false;
     for (const Stage& stage : pipeline_.stages) {
       const Verdict verdict = std::visit([&](const auto& each) { return judge(each); }, stage);
-      if (verdict != kGoOn) return verdict == kSafe;
+      if (verdict != kNeutral) return verdict == kSafe;
     }
     return pipeline_.model->never_joins() || is_safe_seam();
   }
 
  private:
-  enum Verdict { kUnsafe, kSafe, kGoOn };
+  using enum Verdict;
 
   // How far from a place a stage can read: a few characters, and any token beside them.
   static constexpr size_t kLeastReach = 8;
@@ -79,7 +80,7 @@ class Prover {
                              pipeline_.traits.is_whitespace(character_at(text_, at_));
     if (may_swallow || tokens.touches(text_, {at_, at_})) return kUnsafe;
     may_follow_token_ |= may_end_near(tokens);
-    return kGoOn;
+    return kNeutral;
   }
 
   // Whether a token could end just before the cut, with any whitespace that it swallows.
@@ -92,8 +93,9 @@ class Prover {
 
   // The text between two fresh starts is rewritten here as it would be in the whole.
   Verdict judge(const Rewriting& rewriting) {
+    if (is_inside_word_) return kUnsafe;  // which may start anywhere, and resumes nothing
     // The right part resumes, and gets no prefix. But the text after a token needs one.
-    if (rewriting.is_prefix) return may_follow_token_ ? kUnsafe : kGoOn;
+    if (rewriting.is_prefix) return may_follow_token_ ? kUnsafe : kNeutral;
     const auto is_fresh = [&](size_t at) {
       return !is_continuation(text_[at]) && rewriting.rewriter->starts_afresh(text_, at);
     };
@@ -115,7 +117,7 @@ class Prover {
     text_ = out;
     at_ = cut;
     tokens_ = nullptr;
-    return has_room(kLeastReach) ? kGoOn : kUnsafe;
+    return has_room(kLeastReach) ? kNeutral : kUnsafe;
   }
 
   // A token that is taken out first leaves another text to rewrite, so the proof stops short of it.
@@ -132,13 +134,11 @@ class Prover {
     return clear;
   }
 
-  Verdict judge(const Cutting& cutting) const {
-    return cutting.cutter->parts_at(text_, at_) ? kSafe : kUnsafe;
-  }
+  Verdict judge(const Cutting& cutting) { return judge(*cutting.cutter); }
 
-  Verdict judge(const ScanRule& rule) const {
-    return rule.can_cut(character_before(text_, at_).code, character_at(text_, at_).code) ? kSafe
-                                                                                          : kUnsafe;
+  Verdict judge(const auto& cutter) {
+    is_inside_word_ = true;
+    return cutter.between(character_before(text_, at_).code, character_at(text_, at_).code);
   }
 
   const Pipeline& pipeline_;
@@ -146,7 +146,7 @@ class Prover {
   Bytes text_;
   size_t at_ = 0;
   const AddedTokens* tokens_ = nullptr;  // those looked for since the last rewriting
-  bool may_follow_token_ = false;
+  bool may_follow_token_ = false, is_inside_word_ = false;
   Buffer<u8> rewritten_[2], scratch_;
 };
 

@@ -43,7 +43,7 @@ class Engine {
     std::unique_ptr<Encoder> encoder_;
   };
 
-  explicit Engine(const Image& image, const RegexSearch& search = {}) : pipeline_(image, search) {}
+  explicit Engine(const Image& image) : pipeline_(image) {}
 
   ~Engine() {
     for (const Slot& slot : idle_) delete slot.encoder.load();

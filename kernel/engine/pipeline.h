@@ -18,10 +18,9 @@ struct Spaces {
 
 struct Pipeline {
   // The image's bytes must outlive the pipeline.
-  Pipeline(const Image& image, const RegexSearch& search)
-      : stages(make_stages(image.within("stages"), search)),
+  Pipeline(const Image& image)
+      : stages(make_stages(image.within("stages"))),
         tail_start(image.setting("tail_start")),
-        uses_regex(image.setting("uses_regex")),
         marks_start(std::ranges::any_of(stages, is_only_at_start)),
         model(make_model(image.within("model"))),
         seams(image.within("model.seams")),
@@ -44,7 +43,6 @@ struct Pipeline {
 
   const std::vector<Stage> stages;
   const size_t tail_start;  // the stages from here on run only for words that the cache lacks
-  const bool uses_regex;    // which runs Python, one thread at a time
   const bool marks_start;   // some stage is only for the start of the text
   const std::unique_ptr<const Model> model;
   const Seams seams;

@@ -32,6 +32,7 @@ void Walker::recycle() {
   for (Scratch& scratch : scratch_) {
     scratch.text.recycle();
     scratch.ranges.recycle();
+    scratch.characters.recycle();
     scratch.words.recycle();
   }
 }
@@ -97,12 +98,21 @@ void Walker::run(const Cutting& cutting, const Stretch& stretch) {
   for (const Range word : words) pass_on(stretch.afresh(), word);
 }
 
-void Walker::run(const ScanRule& rule, const Stretch& stretch) {
+size_t Walker::tile_end(const auto& step, Bytes text, size_t start) const {
+  for (size_t at = start + kTile; at < text.size(); ++at) {
+    if ((at - start) % kTile == 0) request_->poll();
+    if (is_continuation(text[at])) continue;
+    const char32_t left = character_before(text, at).code, right = character_at(text, at).code;
+    if (step.between(left, right) == Verdict::kSafe) return at;
+  }
+  return text.size();
+}
+
+void Walker::cut_in_tiles(const auto& step, const Stretch& stretch, const auto& cut) {
   Words& words = scratch_[stretch.stage].words;
   for (size_t start = 0, end; start < stretch.text.size(); start = end) {
-    end = tile_end(rule, stretch.text, start);
-    backend().scan(rule, slice(stretch.text, {start, end}), is_last(stretch) ? seams_ : nullptr,
-                   words);
+    end = tile_end(step, stretch.text, start);
+    cut(slice(stretch.text, {start, end}), is_last(stretch) ? seams_ : nullptr, words);
     if (is_last(stretch)) {
       give(words, start);
     } else {
@@ -110,6 +120,18 @@ void Walker::run(const ScanRule& rule, const Stretch& stretch) {
         pass_on(stretch.afresh(), {start + words[i].start, start + words[i].end});
     }
   }
+}
+
+void Walker::run(const ScanRule& rule, const Stretch& stretch) {
+  cut_in_tiles(rule, stretch, [&](Bytes tile, const Seams* seams, Words& words) {
+    backend().scan(rule, tile, seams, words);
+  });
+}
+
+void Walker::run(const Patterns& patterns, const Stretch& stretch) {
+  cut_in_tiles(patterns, stretch, [&](Bytes tile, const Seams* seams, Words& words) {
+    patterns.cut(tile, seams, request_->poll, scratch_[stretch.stage].characters, words);
+  });
 }
 
 // The test of a seam reads 4 bytes on, so the segments that end nearer than that to a tile's end
@@ -132,16 +154,6 @@ void Walker::give(const Words& words, size_t start) {
   const size_t mark = keeps_ranges_ ? sink_->mark() : 0;
   sink_->words(words);
   if (keeps_ranges_) sink_->shift(mark, start);
-}
-
-size_t Walker::tile_end(const ScanRule& rule, Bytes text, size_t start) const {
-  for (size_t from = start + kTile; from < text.size(); from += kTile) {
-    request_->poll();
-    const size_t until = std::min(from + kTile, text.size());
-    const size_t cut = rule.next_cut(text, {from, until});
-    if (cut < until) return cut;
-  }
-  return text.size();
 }
 
 }  // namespace toksmith

@@ -35,6 +35,7 @@ class Walker {
   struct Scratch {
     Buffer<u8> text;
     Buffer<Range> ranges;
+    Characters characters;
     Words words;
   };
 
@@ -44,11 +45,13 @@ class Walker {
   void run(const Rewriting& rewriting, const Stretch& stretch);
   void run(const Cutting& cutting, const Stretch& stretch);
   void run(const ScanRule& rule, const Stretch& stretch);
+  void run(const Patterns& patterns, const Stretch& stretch);
+  void cut_in_tiles(const auto& step, const Stretch& stretch, const auto& cut);
   void pass_on(const Stretch& stretch, Range part);
   void give_segments(Bytes word);
   void give(const Words& words, size_t start);
   bool is_last(const Stretch& stretch) const { return stretch.stage + 1 == end_; }
-  size_t tile_end(const ScanRule& rule, Bytes text, size_t start) const;
+  size_t tile_end(const auto& step, Bytes text, size_t start) const;
 
   const Pipeline& pipeline_;
   std::vector<Scratch> scratch_;

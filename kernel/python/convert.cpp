@@ -55,22 +55,6 @@ std::vector<Bytes> read_pieces(const nb::list& pieces) {
   return spans;
 }
 
-void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out) {
-  const HoldGil gil;
-  const nb::object module =
-      run_python(PyImport_ImportModule, "toksmith._engine.patterns.regex_search");
-  const nb::object search = module.attr("search");
-  const nb::tuple arguments = nb::make_tuple(to_bytes(source), to_bytes(dialect), to_bytes(text));
-  const View result(run_python(PyObject_CallObject, search.ptr(), arguments.ptr()));
-  size_t end = 0;
-  for (const Range match : result.items<Range>()) {
-    if (match.start < end || match.end < match.start || match.end > text.size())
-      throw BadTables("a pattern's matches are out of order");
-    out.push_back(match);
-    end = match.end;
-  }
-}
-
 Text read_text(nb::handle object, bool resumes) {
   PyObject* const text = object.ptr();
   if (PyBytes_Check(text)) {

@@ -79,9 +79,6 @@ nb::bytes to_bytes(const Items& items) {
 // A list of bytes, in which None reads as a null span.
 std::vector<Bytes> read_pieces(const nb::list& pieces);
 
-// A RegexSearch that calls `toksmith._engine.patterns.regex_search`.
-void search_by_regex(Bytes source, Bytes dialect, Bytes text, Buffer<Range>& out);
-
 // The rest of a text after a safe cut.
 struct Rest {
   nb::object text;

@@ -11,6 +11,8 @@ void translate(const std::exception_ptr& error, void*) {
     std::rethrow_exception(error);
   } catch (const BadArgument& bad) {
     set_error("ArgumentError", bad.what());
+  } catch (const Unsupported& bad) {
+    set_error("UnsupportedError", bad.what());
   } catch (const BadTables& bad) {
     set_error("FormatError", bad.what());
   }

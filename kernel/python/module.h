@@ -23,7 +23,7 @@ struct PyImage {
 // An engine, with the image that it runs.
 struct PyEngine {
   explicit PyEngine(nb::object source)
-      : owner(std::move(source)), engine(nb::cast<const PyImage&>(owner).image, search_by_regex) {}
+      : owner(std::move(source)), engine(nb::cast<const PyImage&>(owner).image) {}
 
   const nb::object owner;
   const Engine engine;

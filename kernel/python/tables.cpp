@@ -69,7 +69,7 @@ nb::bytes merge_ids(const nb::list& list, nb::handle merges, size_t prefix_size)
 }
 
 nb::list rewrite(const PyImage& image, const nb::list& texts) {
-  const std::vector<Stage> stages = make_stages(image.image, search_by_regex);
+  const std::vector<Stage> stages = make_stages(image.image);
   std::vector<Buffer<u8>> scratch(stages.size());
   nb::list results = new_list();
   for (Bytes text : read_pieces(texts)) {
@@ -80,6 +80,16 @@ nb::list rewrite(const PyImage& image, const nb::list& texts) {
     results.append(to_bytes(text));
   }
   return results;
+}
+
+nb::list find_matches(const PyImage& image, const nb::bytes& text) {
+  Characters scratch;
+  Words matches;
+  if (text.size() > 0) Patterns(image.image).find(bytes_of(text), scratch, matches);
+  nb::list found = new_list();
+  for (size_t i = 0; i < matches.size(); ++i)
+    found.append(nb::make_tuple(matches[i].start, matches[i].end));
+  return found;
 }
 
 nb::tuple survey(nb::handle units, const nb::bytes& texts) {
@@ -105,6 +115,7 @@ void bind_tables(nb::module_& module) {
   module.def("merge_ids", merge_ids);
   module.def("seams",
              [](const nb::list& pieces) { return to_bytes(Seams::compile(read_pieces(pieces))); });
+  module.def("find_matches", find_matches);
   module.def("rewrite", rewrite);
   module.def("survey_charsmap", survey);
 }

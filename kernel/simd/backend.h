@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "model/seams.h"
+#include "patterns/characters.h"
 #include "simd/words.h"
 #include "steps/scan_rule.h"
 
@@ -39,6 +40,14 @@ struct Backend {
 
   // Cuts one word into its segments.
   void (*cut_at_seams)(const Seams& seams, Bytes text, Words& words);
+
+  // Counts the characters of a padded text, and writes their heads, and their kinds as symbols.
+  void (*read_kinds)(const CodeTable& kinds, Bytes padded_text, Characters& out);
+
+  // Lists the words that start, and end, at the characters whose flags are 0. With no flags for the
+  // ends, each word ends where the next starts, and can be cut at its seams.
+  void (*list_marked)(const Characters& text, const std::int8_t* starts, const std::int8_t* ends,
+                      const Seams* seams, Words& words);
 
   // These write past the end that they return, by up to 64 items.
 

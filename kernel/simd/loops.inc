@@ -6,6 +6,7 @@
 #include "simd/search.inc"
 #include "simd/seams.inc"
 #include "simd/scanner.inc"
+#include "simd/characters.inc"
 #include "simd/rewrite.inc"
 #include "simd/transcode.inc"
 #include "simd/json_string.inc"
@@ -27,6 +28,7 @@ void least_of_rows(const u32* matrix, size_t width, std::span<const u32> rows, u
 }
 
 constexpr Backend backend_called(const char* name) {
-  return {name,      find_at_least, find_opening, scan,          cut_at_seams,    find_flagged,
-          translate, replace_byte,  transcode,    least_of_rows, read_json_string};
+  return {name,       find_at_least, find_opening,    scan,      cut_at_seams,
+          read_kinds, list_marked,   find_flagged,    translate, replace_byte,
+          transcode,  least_of_rows, read_json_string};
 }

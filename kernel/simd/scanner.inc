@@ -44,7 +44,7 @@ class Spread {
 };
 
 // What the rules say of one block. Only `starts` is final; `Patches` sees to the rest.
-struct Verdict {
+struct Ruling {
   u64 starts;
   u64 start_before;    // the character before each of these starts a word too
   u64 false_indents;   // the blanks before each of these started no word after all
@@ -64,8 +64,8 @@ class Rules {
         tail_has_slash_(all_if(rule.tail_has_slash)),
         keeps_last_whitespace_(all_if(rule.keeps_last_whitespace)) {}
 
-  TOKSMITH_INLINE Verdict apply(const Masks& is) {
-    Verdict verdict{};
+  TOKSMITH_INLINE Ruling apply(const Masks& is) {
+    Ruling ruling{};
     const u64 after_letter = after_letter_(is.letter), after_digit = after_digit_(is.digit);
     const u64 after_space = after_space_(is.space);
     u64 letter_runs = is.letter & ~after_letter;
@@ -85,70 +85,69 @@ class Rules {
     const u64 punctuation_runs =
         punctuation & (~(after_punctuation_(punctuation) | after_space) | edges);
     const u64 white = is.blank | newline, after_white = after_white_(white);
-    verdict.starts = edges | punctuation_runs | (white & ~after_white);
+    ruling.starts = edges | punctuation_runs | (white & ~after_white);
 
     if constexpr (kFamily == Family::kSpaced) {
-      verdict.start_before = after_white & ~white & joined;
+      ruling.start_before = after_white & ~white & joined;
       letter_runs &= ~after_space;
-      verdict.starts |= letter_runs | (digit_runs & ~after_space);
+      ruling.starts |= letter_runs | (digit_runs & ~after_space);
     } else {
       const u64 after_blank = after_blank_(is.blank);
-      verdict.start_before = after_blank & ~white & joined;
-      cut_after_last_newline(is, after_white & ~after_blank, verdict);
+      ruling.start_before = after_blank & ~white & joined;
+      cut_after_last_newline(is, after_white & ~after_blank, ruling);
       letter_runs &= ~after_blank;
-      verdict.starts |= digit_runs;
+      ruling.starts |= digit_runs;
       if constexpr (kFamily == Family::kStrict) {
-        strict_words(is, letter_runs, punctuation_runs, joined, verdict);
+        strict_words(is, letter_runs, punctuation_runs, joined, ruling);
       } else {
         // A lone punctuation character that starts a word is the prefix of the letters after it.
         const u64 prefix = prefix_(punctuation_runs, punctuation_runs | is.continuation).after;
-        verdict.starts |= letter_runs & ~prefix;
+        ruling.starts |= letter_runs & ~prefix;
       }
-      if constexpr (kFamily == Family::kCased) cut_at_capitals(is, verdict);
+      if constexpr (kFamily == Family::kCased) cut_at_capitals(is, ruling);
     }
 
-    const u64 contraction_can_start = kFamily == Family::kCased ? after_letter : verdict.starts;
-    verdict.pending = is.apostrophe & contraction_can_start & has_contractions_;
+    const u64 contraction_can_start = kFamily == Family::kCased ? after_letter : ruling.starts;
+    ruling.pending = is.apostrophe & contraction_can_start & has_contractions_;
     if (digit_group_ == 1) {
-      verdict.starts |= is.digit;
+      ruling.starts |= is.digit;
     } else if (digit_group_ > 1) {
-      verdict.pending |= digit_runs & ~(~is.digit >> digit_group_);  // those that may be longer
+      ruling.pending |= digit_runs & ~(~is.digit >> digit_group_);  // those that may be longer
     }
-    verdict.starts &= is.inside & ~is.continuation;
-    verdict.after_wide = after_wide_(is.continuation);
-    return verdict;
+    ruling.starts &= is.inside & ~is.continuation;
+    ruling.after_wide = after_wide_(is.continuation);
+    return ruling;
   }
 
  private:
   static u64 all_if(bool condition) { return condition ? ~u64{0} : 0; }
 
   // Blanks after a newline start a word, unless another newline follows them.
-  TOKSMITH_INLINE void cut_after_last_newline(const Masks& is, u64 after_newline,
-                                              Verdict& verdict) {
+  TOKSMITH_INLINE void cut_after_last_newline(const Masks& is, u64 after_newline, Ruling& ruling) {
     const u64 indents = is.blank & after_newline;
     const u64 goes_on = is.newline | (~is.inside & keeps_last_whitespace_);
-    verdict.starts |= indents;
-    verdict.false_indents = indent_(indents, is.blank).after & goes_on;
+    ruling.starts |= indents;
+    ruling.false_indents = indent_(indents, is.blank).after & goes_on;
   }
 
   // `[Upper Caseless]*[Lower Caseless]+|[Upper Caseless]+`: a capital starts a word once there has
   // been a lower-case letter. After caseless letters alone, only the capitals that end the run do.
-  TOKSMITH_INLINE void cut_at_capitals(const Masks& is, Verdict& verdict) {
-    verdict.starts |= is.upper & lowered_(is.lower, is.letter & ~is.upper).after;
+  TOKSMITH_INLINE void cut_at_capitals(const Masks& is, Ruling& ruling) {
+    ruling.starts |= is.upper & lowered_(is.lower, is.letter & ~is.upper).after;
     const u64 after_caseless = after_caseless_(is.letter & ~(is.upper | is.lower));
-    verdict.after_capitals = capitals_(after_caseless, is.upper).after & ~is.letter;
+    ruling.after_capitals = capitals_(after_caseless, is.upper).after & ~is.letter;
   }
 
   // ASCII punctuation is a prefix to ASCII letters alone, and that word ends with them. Characters
   // of no class, such as controls, form words of their own, but the last can be a prefix.
   TOKSMITH_INLINE void strict_words(const Masks& is, u64 letter_runs, u64 punctuation_runs,
-                                    u64 joined, Verdict& verdict) {
+                                    u64 joined, Ruling& ruling) {
     const u64 other = is.inside & ~(is.letter | is.digit | is.blank | is.newline | is.punctuation);
     const u64 after_other = after_other_(other);
     const auto taken = prefix_(after_prefix_(punctuation_runs & is.ascii), is.letter & is.ascii);
-    verdict.starts |=
+    ruling.starts |=
         (other & ~after_other) | (((letter_runs & ~after_other) | taken.after) & ~taken.covered);
-    verdict.start_before |= after_other & is.letter & joined;
+    ruling.start_before |= after_other & is.letter & joined;
   }
 
   const u32 digit_group_;
@@ -166,15 +165,15 @@ void find_starts(const ScanRule& rule, Bytes text, size_t blocks, u64* starts, u
   Rules<kFamily> rules(rule);
   Patches patches(rule, text, starts);
   for (size_t i = 0; i < blocks; ++i) {
-    const Verdict verdict = rules.apply(classifier.block(64 * i));
-    const u64 narrow = verdict.start_before & ~verdict.after_wide;
-    const u64 wide = verdict.start_before & verdict.after_wide;
+    const Ruling ruling = rules.apply(classifier.block(64 * i));
+    const u64 narrow = ruling.start_before & ~ruling.after_wide;
+    const u64 wide = ruling.start_before & ruling.after_wide;
     (starts + i)[-1] |= narrow << 63;
-    starts[i] = verdict.starts | narrow >> 1;
-    pending[i] = verdict.pending;
-    if (wide | verdict.false_indents | verdict.after_capitals) [[unlikely]] {
-      for (size_t at : Positions{verdict.false_indents, 64 * i}) patches.cancel_last_start(at);
-      for (size_t at : Positions{verdict.after_capitals, 64 * i}) patches.start_capitals(at);
+    starts[i] = ruling.starts | narrow >> 1;
+    pending[i] = ruling.pending;
+    if (wide | ruling.false_indents | ruling.after_capitals) [[unlikely]] {
+      for (size_t at : Positions{ruling.false_indents, 64 * i}) patches.cancel_last_start(at);
+      for (size_t at : Positions{ruling.after_capitals, 64 * i}) patches.start_capitals(at);
       for (size_t at : Positions{wide, 64 * i}) patches.start_before(at);
     }
   }
@@ -223,6 +222,14 @@ void list_words(const Seams* seams, size_t blocks, u64* starts, Words& words) {
   words.to_end = 1;
 }
 
+// For words that may have something between them.
+void list_apart(size_t blocks, const u64* starts, const u64* ends, Words& words) {
+  words.bounds.clear();
+  append_positions({starts, blocks}, words.bounds);
+  words.count = words.to_end = words.bounds.size();
+  append_positions({ends, blocks}, words.bounds);
+}
+
 void scan(const ScanRule& rule, Bytes text, const Seams* seams, Words& words) {
   const size_t blocks = text.size() / 64 + 1;
   words.start(text);
@@ -230,10 +237,7 @@ void scan(const ScanRule& rule, Bytes text, const Seams* seams, Words& words) {
   u64* const others = starts + blocks;
   if (rule.family == Family::kRuns) {
     find_runs(rule, words.text, blocks, starts, others);
-    words.bounds.clear();
-    append_positions({starts, blocks}, words.bounds);
-    words.count = words.to_end = words.bounds.size();
-    return append_positions({others, blocks}, words.bounds);
+    return list_apart(blocks, starts, others, words);
   }
   const auto find = rule.family == Family::kSpaced     ? find_starts<Family::kSpaced>
                     : rule.family == Family::kPrefixed ? find_starts<Family::kPrefixed>

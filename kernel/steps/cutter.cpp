@@ -6,63 +6,6 @@
 namespace toksmith {
 namespace {
 
-// A text is a sequence of stretches: the matches, and the gaps between them that are not empty.
-class AtMatches final : public Cutter {
- public:
-  AtMatches(const Image& image, const RegexSearch& search)
-      : matcher_(make_matcher(image.within("pattern"), search)),
-        behavior_(Behavior{image.setting("behavior")}),
-        invert_(image.setting("invert")) {}
-
-  void cut(Bytes text, Buffer<Range>& words) const override {
-    // The words are written after the matches, and then moved to the front.
-    matcher_->find(text, words);
-    const size_t matches = words.size();
-    Range word{0, 0};
-    std::optional<bool> last;
-    const auto end_word = [&] {
-      if (word.size() > 0 && !(behavior_ == kRemoved && *last)) words.push_back(word);
-      word.start = word.end;
-    };
-    const auto stretch = [&](size_t end, bool is_match) {
-      if (last && !joins(*last, is_match != invert_)) end_word();
-      word.end = end;
-      last = is_match != invert_;
-    };
-    for (size_t i = 0; i < matches; ++i) {
-      const Range match = words[i];
-      if (word.end < match.start) stretch(match.start, false);
-      stretch(match.end, true);
-    }
-    if (word.end < text.size()) stretch(text.size(), false);
-    end_word();
-    std::shift_left(words.data(), words.data() + words.size(),
-                    static_cast<std::ptrdiff_t>(matches));
-    words.truncate(words.size() - matches);
-  }
-
-  bool parts_at(Bytes text, size_t at) const override {
-    const std::optional<Sides> sides = matcher_->sides(text, at);
-    if (!sides) return false;
-    const bool left = sides->left_matches, right = sides->right_matches;
-    return (left != right || (left && sides->single)) && !joins(left != invert_, right != invert_);
-  }
-
- private:
-  enum Behavior : u32 { kIsolated, kRemoved, kMergedWithPrevious, kMergedWithNext, kContiguous };
-
-  // Whether two neighbouring stretches stay together, given whether each counts as a match.
-  bool joins(bool left, bool right) const {
-    if (behavior_ == kMergedWithPrevious) return right && !left;
-    if (behavior_ == kMergedWithNext) return left && !right;
-    return behavior_ == kContiguous && left == right;
-  }
-
-  std::unique_ptr<Matcher> matcher_;
-  Behavior behavior_;
-  bool invert_;
-};
-
 // A word is a run of characters of one group.
 class ByGroup final : public Cutter {
  public:
@@ -84,10 +27,9 @@ class ByGroup final : public Cutter {
     if (current != kDropped) words.push_back({start, text.size()});
   }
 
-  bool parts_at(Bytes text, size_t at) const override {
-    const u8 left = groups_[character_before(text, at).code],
-             right = groups_[character_at(text, at).code];
-    return left != right && left != kAny && right != kAny;
+  Verdict between(char32_t left, char32_t right) const override {
+    const u8 before = groups_[left], after = groups_[right];
+    return before != after && before != kAny && after != kAny ? Verdict::kSafe : Verdict::kUnsafe;
   }
 
  private:
@@ -115,8 +57,7 @@ class ByLength final : public Cutter {
 
 }  // namespace
 
-std::unique_ptr<Cutter> make_cutter(const Image& image, const RegexSearch& search) {
-  if (image.kind() == "at_matches") return std::make_unique<AtMatches>(image, search);
+std::unique_ptr<Cutter> make_cutter(const Image& image) {
   if (image.kind() == "by_group") return std::make_unique<ByGroup>(image);
   if (image.kind() == "by_length") return std::make_unique<ByLength>(image);
   return nullptr;

@@ -1,9 +1,20 @@
 // A step that cuts a text into words.
 #pragma once
 
-#include "steps/matcher.h"
+#include <memory>
+
+#include "base/buffer.h"
+#include "base/image.h"
 
 namespace toksmith {
+
+// What a step says of the place between two characters, whatever lies beyond them. Safe cuts rest
+// on this, so kUnsafe is never wrong.
+enum class Verdict : u8 {
+  kUnsafe,
+  kNeutral,  // it treats the two sides as it would apart, as whole texts, but a word may span them
+  kSafe,     // the same, and none does
+};
 
 class Cutter {
  public:
@@ -12,12 +23,10 @@ class Cutter {
   // Fills `words`, which is empty, in order. No word is empty.
   virtual void cut(Bytes text, Buffer<Range>& words) const = 0;
 
-  // Whether the text's two sides of a boundary between characters can be cut apart, as whole texts,
-  // whatever lies beyond those two characters. Safe cuts rest on this, so "no" is never wrong.
-  virtual bool parts_at(Bytes /*text*/, size_t /*at*/) const { return false; }
+  virtual Verdict between(char32_t /*left*/, char32_t /*right*/) const { return Verdict::kUnsafe; }
 };
 
 // Null if the image's kind is not a cutter's.
-std::unique_ptr<Cutter> make_cutter(const Image& image, const RegexSearch& search);
+std::unique_ptr<Cutter> make_cutter(const Image& image);
 
 }  // namespace toksmith

@@ -2,6 +2,7 @@
 // tagging and question answering were trained on.
 #include "steps/edits.h"
 
+#include "patterns/patterns.h"
 #include "simd/backend.h"
 #include "text/editor.h"
 #include "text/traits.h"
@@ -11,32 +12,64 @@ namespace {
 
 Range first_character(Bytes text) { return {0, character_at(text, 0).size}; }
 
-class Replace final : public Rewriter {
- public:
-  Replace(const Image& image, const RegexSearch& search)
-      : matcher_(make_matcher(image.within("pattern"), search)),
-        content_(image.table<u8>("content")),
-        only_byte_(image.table<u8>("only_byte")) {}
+constexpr size_t kTile = 16 << 10;
 
-  // The content comes from the character before the match's end.
+// The content comes from the character before the match's end.
+void replace(Editor& editor, Bytes text, Range match, Bytes content) {
+  const size_t end = match.end;
+  editor.replace(match, {});
+  editor.insert(
+      end, content,
+      end > 0 ? Range{end - character_before(text, end).size, end} : first_character(text));
+}
+
+class ReplaceMatches final : public Rewriter {
+ public:
+  explicit ReplaceMatches(const Image& image)
+      : pattern_(image.within("pattern")), content_(image.table<u8>("content")) {}
+
   Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
-    if (!only_byte_.empty()) return replace_byte(text, scratch, alignment);
-    Buffer<Range> matches;
-    matcher_->find(text, matches);
     Editor editor(text, scratch, alignment);
-    for (const Range match : matches) {
-      const size_t end = match.end;
-      editor.replace(match, {});
-      editor.insert(
-          end, content_,
-          end > 0 ? Range{end - character_before(text, end).size, end} : first_character(text));
+    Characters characters;
+    Words matches;
+    for (size_t start = 0, end; start < text.size(); start = end) {
+      end = std::min(start + kTile, text.size());
+      while (end < text.size() && (is_continuation(text[end]) || !starts_afresh(text, end))) ++end;
+      pattern_.find(slice(text, {start, end}), characters, matches);
+      for (size_t i = 0; i < matches.size(); ++i)
+        replace(editor, text, {start + matches[i].start, start + matches[i].end}, content_);
     }
     return editor.finish();
   }
 
   bool starts_afresh(Bytes text, size_t at) const override {
-    const std::optional<Sides> sides = matcher_->sides(text, at);
-    return sides && (sides->single || !(sides->left_matches && sides->right_matches));
+    return pattern_.between(character_before(text, at).code, character_at(text, at).code) !=
+           Verdict::kUnsafe;
+  }
+
+ private:
+  Patterns pattern_;
+  Bytes content_;
+};
+
+class ReplaceText final : public Rewriter {
+ public:
+  explicit ReplaceText(const Image& image)
+      : old_(image.table<u8>("old")), content_(image.table<u8>("content")) {}
+
+  Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
+    if (old_.size() == 1 && content_.size() >= 1 && content_.size() <= 4)
+      return replace_byte(text, scratch, alignment);
+    Editor editor(text, scratch, alignment);
+    const std::string_view all = as_chars(text), old = as_chars(old_);
+    for (size_t at = 0; (at = all.find(old, at)) != all.npos; at += old.size())
+      replace(editor, text, {at, at + old.size()}, content_);
+    return editor.finish();
+  }
+
+  // A match that spans a place has the two bytes that meet there.
+  bool starts_afresh(Bytes text, size_t at) const override {
+    return as_chars(old_).find(as_chars(text.subspan(at - 1, 2))) == std::string_view::npos;
   }
 
  private:
@@ -44,7 +77,7 @@ class Replace final : public Rewriter {
     for (size_t at = 0; at < text.size(); at += kTile) {
       const Bytes tile = text.subspan(at, std::min(kTile, text.size() - at));
       u8* const out = scratch.room_for(content_.size() * tile.size() + 128);
-      scratch.end_at(backend().replace_byte(tile, only_byte_[0], content_, out));
+      scratch.end_at(backend().replace_byte(tile, old_[0], content_, out));
     }
     if (alignment) align_bytes(text, *alignment);
     return scratch;
@@ -56,7 +89,7 @@ class Replace final : public Rewriter {
       size_t count = 0;
       for (size_t i = 0; i < std::min<size_t>(64, text.size() - base); ++i) {
         places[count] = static_cast<u8>(i);
-        count += text[base + i] == only_byte_[0];
+        count += text[base + i] == old_[0];
       }
       for (const size_t place : std::span(places, count)) {
         const size_t at = base + place;
@@ -66,11 +99,7 @@ class Replace final : public Rewriter {
     }
   }
 
-  static constexpr size_t kTile = 64 << 10;
-
-  std::unique_ptr<Matcher> matcher_;
-  Bytes content_;
-  Bytes only_byte_;  // the pattern, if it is one byte and the content has 1 to 4
+  Bytes old_, content_;  // the first is not empty
 };
 
 class Prefix final : public Rewriter {
@@ -136,8 +165,9 @@ class Spell final : public Rewriter {
 
 }  // namespace
 
-std::unique_ptr<Rewriter> make_edit(const Image& image, const RegexSearch& search) {
-  if (image.kind() == "replace") return std::make_unique<Replace>(image, search);
+std::unique_ptr<Rewriter> make_edit(const Image& image) {
+  if (image.kind() == "replace_text") return std::make_unique<ReplaceText>(image);
+  if (image.kind() == "replace_matches") return std::make_unique<ReplaceMatches>(image);
   if (image.kind() == "prefix") return std::make_unique<Prefix>(image);
   if (image.kind() == "strip") return std::make_unique<Strip>(image);
   if (image.kind() == "spell") return std::make_unique<Spell>(image);

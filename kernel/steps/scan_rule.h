@@ -2,6 +2,7 @@
 // derives them, and `simd/scanner.inc` runs them.
 #pragma once
 
+#include "steps/cutter.h"
 #include "text/code_table.h"
 #include "text/utf8.h"
 
@@ -61,13 +62,8 @@ struct ScanRule {
     return (before & kMark) == kLetter && !(after & kLetter) && right != '\'';
   }
 
-  // The first such cut in `range`, which doesn't start at 0, or else the range's end.
-  size_t next_cut(Bytes text, Range range) const {
-    for (size_t at = range.start; at < range.end; ++at) {
-      if (is_continuation(text[at])) continue;
-      if (can_cut(character_before(text, at).code, character_at(text, at).code)) return at;
-    }
-    return range.end;
+  Verdict between(char32_t left, char32_t right) const {
+    return can_cut(left, right) ? Verdict::kSafe : Verdict::kUnsafe;
   }
 
   CodeTable classes;

@@ -5,12 +5,13 @@
 namespace toksmith {
 namespace {
 
-Stage make_stage(const Image& image, const RegexSearch& search) {
+Stage make_stage(const Image& image) {
   if (image.kind() == "added_tokens") return AddedTokens(image);
   if (image.kind() == "scan") return ScanRule(image);
-  if (auto cutter = make_cutter(image, search)) return Cutting{std::move(cutter)};
+  if (image.kind() == "patterns") return Patterns(image);
+  if (auto cutter = make_cutter(image)) return Cutting{std::move(cutter)};
   if (auto normalizer = make_normalizer(image)) return Rewriting{std::move(normalizer)};
-  if (auto edit = make_edit(image, search)) {
+  if (auto edit = make_edit(image)) {
     const bool is_prefix = image.kind() == "prefix";
     return Rewriting{std::move(edit), is_prefix, is_prefix && image.setting("only_at_start")};
   }
@@ -19,10 +20,10 @@ Stage make_stage(const Image& image, const RegexSearch& search) {
 
 }  // namespace
 
-std::vector<Stage> make_stages(const Image& image, const RegexSearch& search) {
+std::vector<Stage> make_stages(const Image& image) {
   std::vector<Stage> stages;
   for (u32 i = 0; i < image.setting("count"); ++i)
-    stages.push_back(make_stage(image.within(std::to_string(i)), search));
+    stages.push_back(make_stage(image.within(std::to_string(i))));
   return stages;
 }
 

@@ -1,10 +1,11 @@
-// The steps before the model, reduced to four kinds. Each takes a stretch of text, and hands on
+// The steps before the model, reduced to five kinds. Each takes a stretch of text, and hands on
 // one or more to the next.
 #pragma once
 
 #include <variant>
 #include <vector>
 
+#include "patterns/patterns.h"
 #include "steps/added_tokens.h"
 #include "steps/cutter.h"
 #include "steps/scan_rule.h"
@@ -22,8 +23,8 @@ struct Cutting {
   std::unique_ptr<Cutter> cutter;
 };
 
-using Stage = std::variant<AddedTokens, Rewriting, Cutting, ScanRule>;
+using Stage = std::variant<AddedTokens, Rewriting, Cutting, ScanRule, Patterns>;
 
-std::vector<Stage> make_stages(const Image& image, const RegexSearch& search);
+std::vector<Stage> make_stages(const Image& image);
 
 }  // namespace toksmith

@@ -109,7 +109,7 @@ void WordCounter::count(const Engine& engine, std::span<const Text> texts, const
     }
     size += text.size();
   }
-  const size_t threads = keeps_order_ || engine.pipeline().uses_regex
+  const size_t threads = keeps_order_
                              ? 1
                              : std::min({request.threads ? request.threads : processor_count(),
                                          size / kPart + 1, Engine::kMostThreads});

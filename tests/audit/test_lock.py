@@ -8,7 +8,6 @@ from samples import GPT2
 
 import toksmith
 from toksmith import audit, spec
-from toksmith._engine.patterns import regex_search
 
 SAMPLE = Path(__file__).with_name("version_1.lock")
 
@@ -129,9 +128,8 @@ def test_a_lock_of_an_object_needs_a_tokenizer_and_pins_refusals(tmp_path):
         audit.verify(tmp_path / "a.lock")
 
 
-def test_a_pattern_that_runs_out_of_time_is_not_pinned_as_a_refusal(tmp_path, monkeypatch):
-    monkeypatch.setattr(regex_search, "SPARE_SECONDS", 0.05)
-    slow = spec.Split(spec.Pattern("(?:a|aa){1,99}b", "oniguruma"))
+def test_a_pattern_that_runs_out_of_steps_is_not_pinned_as_a_refusal(tmp_path):
+    slow = spec.Split(spec.Pattern(r"(a|aa){1,99}\1b", "oniguruma"))
     tok = toksmith.Tokenizer(spec.Spec(splitters=(slow,), model=spec.WordPiece(("a",), 0)))
     with pytest.raises(toksmith.UnsupportedError, match="backtracks"):
         audit.lock(tok, tmp_path / "a.lock", probes=["a" * 60 + "!b"])

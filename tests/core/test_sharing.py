@@ -25,7 +25,7 @@ from toksmith.spec._alphabet import unspell
 def test_the_kinds_are_what_they_are_called():
     models = [type(family(kind).spec.model).__name__ for kind in KINDS]
     assert models == ["MergeBPE", "ScoreBPE", "WordPiece", "Unigram", "MergeBPE"]
-    assert [kind for kind in KINDS if inner(family(kind)).scanner == "regex"] == ["regex"]
+    assert inner(family("own pattern")).scanner == "kernel"
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -1,12 +1,15 @@
 import random
 from functools import cache
+from itertools import chain, pairwise
 
 import pytest
 import tiktoken
+from random_patterns import random_pattern
 from tokenizers import Regex, decoders, pre_tokenizers
 
 from toksmith._engine import unicode
-from toksmith._engine.patterns import compile_pattern
+from toksmith._engine.patterns.cutter import matcher_for
+from toksmith._engine.patterns.tables import find_matches
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import Pattern
 
@@ -77,12 +80,19 @@ def reference(source, dialect, texts):
     return [[pieces[rank].decode() for rank in encoding.encode_ordinary(t)] for t in texts]
 
 
+def matches(source, dialect, text):
+    data = text.encode()
+    return [data[start:end].decode() for start, end in find_matches(Pattern(source, dialect), data)]
+
+
 def assert_same_matches(source, dialect, texts=TEXTS):
-    pattern = compile_pattern(Pattern(source, dialect))
     for text, expected in zip(texts, reference(source, dialect, texts), strict=True):
-        found = [match[0] for match in pattern.finditer(text)]
+        found = matches(source, dialect, text)
         if dialect == "oniguruma":
-            found = (pattern.sub("•", text), [word for word in found if word])
+            data = text.encode()
+            edges = [0, *chain(*find_matches(Pattern(source, dialect), data)), len(data)]
+            marked = "•".join(data[start:end].decode() for start, end in [*pairwise(edges)][::2])
+            found = (marked, [word for word in found if word])
         assert found == expected, (source, text)
 
 
@@ -102,6 +112,8 @@ def test_real_patterns_match_as_in_their_library(name, dialect):
     (?i)\p{Lu} (?i)\P{Lu} (?i)[^\p{Lu}] (?i)[^\P{Lu}] (?i)[a&&A] (?i)[^[:^upper:]]
     \w [\w] \W [\W] \d \s \h+ \H \p{^L} \P{^L} \p{Uppercase_Letter} \p{Latn} \p{Emoji}
     [[:alpha:]] [[:^punct:]] [:alpha:] []a] [^]a] [a-] [-a] [a-c-e] [\s-] [^a-c&&b] [^\s\S]
+    \G. \Ga|b (.)\1 (a|ab)\1 (?<g>.)\k<g>{1,2}? (a+)b\1 (a)?b\1 (.)(?!\1). (?:(a)|b)+\1 (?=(a+))\1b
+    (?<=\ba). (?<=(?:ab|ba)a). (?<!a[ab]{2})b (?>a+)a (?>a*?)b (?>(?>a|ab)b?|b)a
     \x61\u00e9|\x{1F600} \e[\b] \-\& [^a]|[^b]
     """.split(),  # noqa: SIM905
 )
@@ -119,54 +131,17 @@ def test_a_large_class_holds_exactly_its_pinned_members(name):
     spans = unicode.ranges(name)
     edges = sorted({c for a, b in spans for c in (a - 1, a, b - 1, b) if c < 0x110000})
     inside = {c for a, b in spans for c in (a, b - 1)}
-    pattern = compile_pattern(Pattern(rf"\p{{{name}}}", "tiktoken"))
-    assert {c for c in edges if pattern.match(chr(c))} == inside
+    text = "".join(chr(c) for c in edges if not 0xD800 <= c < 0xE000)
+    assert set(map(ord, matches(rf"\p{{{name}}}", "tiktoken", text))) == inside
 
 
 def test_the_deepest_pattern_allowed_compiles():
     source = "(?>b|a" * 19 + r"\p{L}" + ")?+?+" * 19
-    assert compile_pattern(Pattern(source, "oniguruma")).match("aab")[0] == "aab"
+    assert matches(source, "oniguruma", "aab")[0] == "aab"
 
 
 def test_a_literal_matches_only_itself():
-    pattern = compile_pattern(Pattern(r"(a.\d", "literal"))
-    assert pattern.findall(r"(ab1 (a.\d") == [r"(a.\d"]
-
-
-def random_class(rng, depth=2):
-    parts = ["a", "b", "B", "k", "a-z", "A-b", "é-ǅ", r"\s", r"\S", r"\h", r"\n", "[:^space:]"]
-    inside = "".join(
-        random_class(rng, depth - 1) if depth and rng.random() < 0.2 else rng.choice(parts)
-        for _ in range(rng.randint(1, 3))
-    )
-    if depth and rng.random() < 0.2:
-        inside += "&&" + random_class(rng, depth - 1)
-    return f"[{rng.choice(['', '^'])}{inside}]"
-
-
-def random_item(rng, depth):
-    roll = rng.random()
-    if roll < 0.08:
-        return rng.choice(["^", "$", r"\A", r"\z", r"\Z", "(?i)", "(?m)", "(?-i)"])
-    if depth and roll < 0.2:
-        return f"(?{rng.choice(['=', '!', '<=', '<!'])}{random_pattern(rng, depth - 1)})"
-    if depth and roll < 0.45:
-        atom = f"({rng.choice(['', '?:', '?:', '?>', '?i:'])}{random_pattern(rng, depth - 1)})"
-    elif roll < 0.55:
-        atom = random_class(rng)
-    else:
-        atom = rng.choice([*"aaaabbbAs .", r"\s", r"\S", r"\d", r"\n", r"\p{Lt}"])
-    if rng.random() < 0.5:
-        return atom
-    count = rng.choice([*"??**++", "{2}", "{1,2}", "{,2}", "{2,}", "{2,3}", "{1}"])
-    return atom + count + rng.choice(["", "", "", "?", "+"])
-
-
-def random_pattern(rng, depth=2):
-    return "|".join(
-        "".join(random_item(rng, depth) for _ in range(rng.choice([0, 1, 1, 1, 1, 2, 2, 2, 3, 4])))
-        for _ in range(rng.choice([1, 1, 2, 3]))
-    )
+    assert matches(r"(a.\d", "literal", r"(ab1 (a.\d") == [r"(a.\d"]
 
 
 def compare_if_both_take(source, dialect):
@@ -191,7 +166,13 @@ def test_random_patterns_match_exactly_or_are_refused(dialect):
 @pytest.mark.parametrize(
     ("source", "dialect", "construct"),
     [
-        (r"(a)\1", "tiktoken", "back-reference"),
+        (r"\1(a)", "tiktoken", "back-reference to 1"),
+        (r"(?i)(a)\1", "tiktoken", "case-insensitive back-reference"),
+        (r"\012", "oniguruma", "octal"),
+        (r"\Ga*", "oniguruma", "can be empty"),
+        ("[ab]{20}a", "oniguruma", "more than 4,000 states"),
+        ("(?:[ab]{1,40}c?){1,80}d", "oniguruma", "steps to build"),
+        pytest.param("".join(map(chr, range(256, 600))), "tiktoken", "kinds", id="many kinds"),
         (r"\X", "oniguruma", r"escape \\X"),
         (r"\xc3\xa9", "oniguruma", "raw byte"),
         (r"\p{Klingon}", "oniguruma", "Klingon"),
@@ -218,12 +199,12 @@ def test_random_patterns_match_exactly_or_are_refused(dialect):
         pytest.param("a{" + "9" * 5000 + "}", "tiktoken", "count", id="huge count"),
         pytest.param(r"\w" * 5000, "tiktoken", "ranges", id="many classes"),
         ("a{1001}", "oniguruma", "count"),
-        ("(?:a{1000}){1000}", "tiktoken", "ranges"),
+        ("(?:a{1000}){1000}", "tiktoken", "repeats that come to"),
     ],
 )
 def test_what_cannot_be_translated_is_refused_by_name(source, dialect, construct):
     with pytest.raises(UnsupportedError, match=f"has .*{construct}"):
-        compile_pattern(Pattern(source, dialect))
+        matcher_for(Pattern(source, dialect))
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -234,4 +215,4 @@ def test_a_malformed_pattern_is_a_format_error(source, dialect):
     with pytest.raises(Exception, match=r"(?i)error"):
         reference(source, dialect, ("a",))
     with pytest.raises(FormatError, match="position"):
-        compile_pattern(Pattern(source, dialect))
+        matcher_for(Pattern(source, dialect))

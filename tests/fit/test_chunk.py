@@ -151,8 +151,8 @@ def test_without_words_the_overlap_is_as_many_graphemes_as_fit(grapheme):
     assert {a.end - b.start for a, b in pairwise(chunks)} == {3 * len(grapheme)}
 
 
-def test_threads_chunk_long_texts_with_a_pattern_that_runs_in_python():
-    tok, text = tokenizer("regex"), "".join(line(random.Random(n)) for n in range(100))
+def test_threads_chunk_long_texts_with_a_pattern_that_has_no_safe_cuts():
+    tok, text = tokenizer("own pattern"), "".join(line(random.Random(n)) for n in range(100))
     with ThreadPoolExecutor(3) as pool:
         found = list(pool.map(lambda _: toksmith.chunk(tok, text, 200, 20), range(3)))
     assert found == [check_chunks(tok, text, 200, 20)] * 3

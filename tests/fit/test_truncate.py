@@ -72,7 +72,7 @@ def test_tokens_are_counted_as_count_does(gpt2):
 
 @pytest.mark.parametrize("keep", KEEPS)
 @pytest.mark.parametrize("unit", ["word ", "a", "中"])
-@pytest.mark.parametrize("name", ["gpt2", "one word", "regex"])
+@pytest.mark.parametrize("name", ["gpt2", "one word", "own pattern"])
 def test_only_about_the_part_kept_is_encoded(name, unit, keep, monkeypatch):
     tok, sizes = tokenizer(name), []
     for call in (tok.count, tok.tokenize):

@@ -79,7 +79,7 @@ def load(folder, content, name="tokenizer.json"):
         ({"normalizers": (spec.SentencePieceNormalizer(kept=("a" * 2049,)),)}, "user-defined"),
         ({"normalizers": (literal("a" * 10_001, ""),)}, "characters in a pattern"),
         ({"splitters": splits("a" * 9000, 100)}, "characters in all the patterns"),
-        ({"splitters": splits(r"\p{L}{70}", 100)}, "ranges in all the patterns"),
+        ({"splitters": splits(r"\p{L}" * 70, 100)}, "ranges in all the patterns"),
         ({"splitters": splits(("[" * 19 + r"\w" + "]" * 19) * 9, 1)}, "over 50,000 ranges"),
         ({"template": spec.Template(pair=(Slot("A"),) * 10_001)}, "ids in a template"),
     ],

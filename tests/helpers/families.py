@@ -40,8 +40,8 @@ def _ranks():
     return toksmith.Tokenizer(replace(source, model=model, added_tokens=added))
 
 
-def _by_regex():
-    """With a pattern that only the `regex` module can run."""
+def _with_own_pattern():
+    """With a pattern that the scanner doesn't know."""
     split = spec.Split(spec.Pattern(r" ?\w+(?<!q)|\W", "tiktoken"))
     source = family("byte merges").spec
     return toksmith.Tokenizer(replace(source, splitters=(split, spec.ByteLevel())))
@@ -80,7 +80,7 @@ FAMILIES = list(_MAKERS)
 
 @cache
 def family(name):
-    return (_MAKERS | {"regex": _by_regex})[name]()
+    return (_MAKERS | {"own pattern": _with_own_pattern})[name]()
 
 
 def round_trip(tok, text):

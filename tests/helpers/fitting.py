@@ -12,14 +12,14 @@ from toksmith import spec
 GRAPHEMES = ["👩‍👩‍👧‍👦", "🇫🇷", "🇩", "👍🏽", "e\u0301\u0323", "क्षि", "\u1112\u1161\u11ab", "\u0600"]
 STRUCTURE = ["\n\n", "\n# Title\n", "\n```\n", "\n===\n", ". ", "。", "wonderful", " the"]
 PARTS = [*FRAGMENTS, *GRAPHEMES, *STRUCTURE, "<|endoftext|>", "</s>"]
-NAMES = ["gpt2", "bert-base-uncased", "t5-small", "one word", "regex"]
+NAMES = ["gpt2", "bert-base-uncased", "t5-small", "one word", "own pattern"]
 
 
 @cache
 def tokenizer(name):
     """One of NAMES. The last two mark a text's start, and split by a pattern with no safe cuts."""
-    if name == "regex":
-        return bytes_only(*splits([r"\w{1,5}(?=.?!)|\s|."]))
+    if name == "own pattern":
+        return bytes_only(*splits([r"(\w{1,5})(?=\1|.?!)|\s|."]))
     if name == "one word":
         steps = {"normalizers": (spec.Prepend("a"),), "splitters": (spec.ByteLevel(),)}
         return toksmith.Tokenizer(spec.Spec(model=every_pair("a sl\n中"), **steps))

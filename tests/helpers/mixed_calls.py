@@ -10,9 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import toksmith
-from toksmith._core import inner
 
-KINDS = ["byte merges", "llama model", "wordpiece", "unigram model", "regex"]
+KINDS = ["byte merges", "llama model", "wordpiece", "unigram model", "own pattern"]
 """The fixture `files` has one of each."""
 
 THREADS = 8
@@ -28,12 +27,8 @@ def prose(words, seed=0):
 
 SHORT = prose(12)
 LONG = prose(900)  # lets go of the GIL
+MANY = [LONG] * 30  # enough for threads of its own
 TEMPLATE = "{% for m in messages %}{{ m.role }}: {{ m.content }}\n{% endfor %}"
-
-
-def _many(tok):
-    """Enough text for threads of its own, which a pattern in `regex` never gets."""
-    return [LONG] * (2 if inner(tok).scanner == "regex" else 30)
 
 
 def _tokenize(tok):
@@ -86,9 +81,9 @@ def _refusals(tok):
 
 CALLS = {
     "encode": lambda tok: (tok.encode(SHORT), tok.encode(LONG, parse_special=True)),
-    "encode_array": lambda tok: tok.encode_array("".join(_many(tok)), threads=3).tobytes(),
+    "encode_array": lambda tok: tok.encode_array("".join(MANY), threads=3).tobytes(),
     "encode_batch": lambda tok: tok.encode_batch(LONG.split()[:200]).tolist(),
-    "count": lambda tok: (tok.count(LONG.encode()), tok.count_batch(_many(tok), threads=2)),
+    "count": lambda tok: (tok.count(LONG.encode()), tok.count_batch(MANY, threads=2)),
     "tokenize": _tokenize,
     "decode": lambda tok: (tok.decode(tok.encode(LONG)), tok.decode_batch([[5, 6], [200]])),
     "stream": _stream,

@@ -1,12 +1,10 @@
 import random
-import time
 
 import pytest
 import tiktoken
 from samples import bytes_only, words_of
 from tokenizers import Regex, pre_tokenizers
 
-from toksmith._engine.patterns import regex_search
 from toksmith.errors import ToksmithError
 from toksmith.spec import (
     BertSplit,
@@ -159,15 +157,4 @@ def test_a_bad_pattern_is_refused_before_any_text():
 @pytest.mark.parametrize("unit", [" ", "a", "\n", "中"])
 def test_a_megabyte_of_one_character_is_one_word(unit):
     data = unit.encode() * 1_000_000
-    assert spans(splitter([Split(Pattern(LLAMA3 + "|x", "oniguruma"))]), data) == [(0, len(data))]
-
-
-@pytest.mark.parametrize("text", [b"a" * 60 + b"!b", (b"a" * 20 + b"!b ") * 300])
-def test_runaway_backtracking_is_stopped_in_one_word_or_across_many(text, monkeypatch):
-    monkeypatch.setattr(regex_search, "SPARE_SECONDS", 0.05)
-    monkeypatch.setattr(regex_search, "SECONDS_PER_CHARACTER", 0)
-    split = splitter([Split(Pattern(s, "oniguruma")) for s in (" ", "(?:a|aa){1,99}b")])
-    start = time.process_time()
-    with pytest.raises(ToksmithError, match="backtracks"):
-        split.encode(text)
-    assert time.process_time() - start < 1
+    assert spans(splitter([Split(Pattern("x|" + LLAMA3, "oniguruma"))]), data) == [(0, len(data))]

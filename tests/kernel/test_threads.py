@@ -77,7 +77,7 @@ except KeyboardInterrupt:
     assert done.stdout == "[464, 3139, 318]\n", done.stderr
 
 
-@pytest.mark.parametrize("pattern", [GPT2, GPT2 + "|x"], ids=["scanner", "regex"])
+@pytest.mark.parametrize("pattern", [GPT2, "x|" + GPT2], ids=["scanner", "own pattern"])
 def test_a_daemon_thread_can_be_encoding_at_exit(pattern):
     program = f"""
 import threading, toksmith

@@ -16,21 +16,26 @@ if TYPE_CHECKING:
     from toksmith._engine.decoding import Ids, Reader, start_of_unfinished
     from toksmith._engine.decoding.chain import DecoderChain
     from toksmith._engine.image import Tables
+    from toksmith._engine.patterns.alphabet import Alphabet
+    from toksmith._engine.patterns.cutter import cutter_for
     from toksmith._engine.patterns.export import (
+        can_be_embedded,
         escape_pattern,
         matches_all,
-        matches_empty,
         pattern_for_any,
         translate_pattern,
     )
     from toksmith._engine.patterns.parser import parse_pattern
     from toksmith._engine.patterns.tree import (
+        Capture,
         Chain,
         Characters,
         Choice,
         Group,
         Node,
+        Reference,
         Repeat,
+        classes_of,
         options_of,
     )
     from toksmith._engine.special import for_file_without_template
@@ -54,10 +59,13 @@ else:
         "decoding": "Ids Reader start_of_unfinished",
         "decoding.chain": "DecoderChain",
         "image": "Tables",
-        "patterns.export": "escape_pattern matches_all matches_empty pattern_for_any "
+        "patterns.alphabet": "Alphabet",
+        "patterns.cutter": "cutter_for",
+        "patterns.export": "escape_pattern matches_all can_be_embedded pattern_for_any "
         "translate_pattern",
         "patterns.parser": "parse_pattern",
-        "patterns.tree": "Chain Characters Choice Group Node Repeat options_of",
+        "patterns.tree": "Capture Chain Characters Choice Group Node Reference Repeat classes_of "
+        "options_of",
         "special": "for_file_without_template",
         "stages": "stages_for",
         "templates.limits": "StoppedError",

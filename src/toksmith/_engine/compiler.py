@@ -28,7 +28,6 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
     searched = source.added_tokens[: len(written.added_tokens)]
     chain = stages.stages_for(msgspec.structs.replace(source, added_tokens=searched), takes_bytes)
     stray_bytes = _stray_bytes(source)
-    uses_regex = any(stage.get("pattern.kind") == b"regex" for stage in chain)
     scans = any(stage["kind"] == b"scan" for stage in chain)
     name = type(source.model).__name__
     canonical = spec.spec_to_bytes(written)
@@ -41,7 +40,6 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
             **within("decoder", folding.tables(source, size)),
             **character_tables.traits(),
             "tail_start": len(chain) if source.trim_offsets else stages.tail_start(chain),
-            "uses_regex": uses_regex,
             "piece_sizes": models.piece_sizes(source.model, pieces, takes_bytes),
             "stray_bytes": id_set(stray_bytes),
             "takes_any_byte": len(stray_bytes) == 0x80,
@@ -51,7 +49,7 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
             # The rest is for Python alone.
             "vocabulary_size": size,
             "model_name": (f"byte-level {name}" if takes_bytes else name).encode(),
-            "scanner": b"regex" if uses_regex else b"vector" if scans else b"kernel",
+            "scanner": b"vector" if scans else b"kernel",
             "special_tokens": msgspec.json.encode(specials),
             "fingerprint": spec.fingerprint_of(written, canonical).encode(),
             "cache_key": cache_key.encode(),

@@ -12,7 +12,9 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, assert_never
 
 from toksmith import spec
-from toksmith._engine import patterns
+from toksmith._engine.patterns.parser import parse_pattern
+from toksmith._engine.patterns.sets import union
+from toksmith._engine.patterns.tree import classes_of
 from toksmith._support import LONGEST_INSERTION
 
 _Step = TypeVar("_Step")
@@ -60,8 +62,8 @@ def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
     """Return the characters that a match can hold, and the length of the shortest match."""
     if pattern.dialect == "literal":
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
-    tree = patterns.parse_pattern(pattern)
-    return patterns.characters_of(tree), tree.shortest
+    tree = parse_pattern(pattern)
+    return union(classes_of(tree)), tree.shortest
 
 
 def _holds(ranges: _Ranges, code: int) -> bool:

@@ -1,17 +1,19 @@
 """Refuses a Spec that would take time or memory out of proportion, before any of it is compiled."""
 
 from collections.abc import Collection, Iterator
-from itertools import accumulate
 
 from toksmith import spec
 from toksmith._engine import growth
-from toksmith._engine.patterns import parse_pattern
+from toksmith._engine.patterns.cutter import matcher_for
+from toksmith._engine.patterns.parser import parse_pattern
+from toksmith._engine.patterns.tree import classes_of
 from toksmith._support import (
     FULL_PATTERNS,
     LONG_PIECE,
     LONGEST_INSERTION,
     LONGEST_PATTERN,
     LONGEST_PIECE,
+    MOST_AUTOMATON_STEPS,
     MOST_GROWTH,
     MOST_GROWTH_IN_DECODING,
     MOST_LONG_SIZES,
@@ -35,7 +37,7 @@ def check(source: Spec) -> None:
     for text in _insertions(source):
         check_limit(len(text.encode()), LONGEST_INSERTION, "bytes that a step puts in")
     _check_pieces(source)
-    _check_patterns([step.pattern for step in steps if isinstance(step, spec.Replace | spec.Split)])
+    _check_patterns([step for step in steps if isinstance(step, spec.Replace | spec.Split)])
     _check_growth(growth.in_encoding(encoding), MOST_GROWTH, "normalizers and splitters")
     _check_growth(growth.in_decoding(source.decoders), MOST_GROWTH_IN_DECODING, "decoders")
 
@@ -65,16 +67,21 @@ def _check_pieces(source: Spec) -> None:
         check_limit(len(piece.encode()), LONGEST_PIECE, "bytes in a user-defined piece")
 
 
-def _check_patterns(patterns: Collection[spec.Pattern]) -> None:
+def _check_patterns(steps: Collection[spec.Replace | spec.Split]) -> None:
     """Limit the patterns' size together, and that of literals, which the parser never sees."""
-    lengths = [len(pattern.source) for pattern in patterns]
+    lengths = [len(step.pattern.source) for step in steps]
     check_limit(max(lengths, default=0), LONGEST_PATTERN, "characters in a pattern")
     most = FULL_PATTERNS
     check_limit(sum(lengths), most * LONGEST_PATTERN, "characters in all the patterns")
-    expressions = [pattern for pattern in patterns if pattern.dialect != "literal"]
-    if len(expressions) > most:
-        for size in accumulate(parse_pattern(pattern).size for pattern in expressions):
-            check_limit(size, most * MOST_RANGES, "ranges in all the patterns")
+    compiled = [s for s in steps if s.pattern.dialect != "literal" or isinstance(s, spec.Split)]
+    if len(compiled) <= most:
+        return
+    ranges = cost = 0
+    for step in compiled:
+        ranges += sum(map(len, classes_of(parse_pattern(step.pattern))))
+        check_limit(ranges, most * MOST_RANGES, "ranges in all the patterns")
+        cost += automaton.cost if (automaton := matcher_for(step.pattern).automaton) else 0
+        check_limit(cost, most * MOST_AUTOMATON_STEPS, "steps to build all the patterns")
 
 
 def _check_growth(factor: float, limit: int, steps: str) -> None:

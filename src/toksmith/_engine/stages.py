@@ -3,14 +3,16 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, compress, groupby
-from typing import assert_never, get_args
+from itertools import accumulate, chain, compress, groupby, takewhile
+from typing import TypeAlias, assert_never
 
 from toksmith import _kernel, spec
-from toksmith._engine import character_tables, image, patterns, unicode
+from toksmith._engine import character_tables, image, unicode
 from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables, within
 from toksmith._engine.patterns import scan_rule
+from toksmith._engine.patterns.cutter import cutter_for
+from toksmith._engine.patterns.tables import for_cutting, for_finding
 from toksmith._support import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check_limit
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import ALPHABET, MARKER
@@ -19,6 +21,7 @@ _BYTES_AT_A_TIME = 4096
 _MOST_OPENINGS = 8  # past this, a comparison for each byte costs more than it saves
 _ANY_GROUP = 255  # as in kernel/steps/cutter.cpp
 _SPACE = spec.Pattern(" ", "literal")
+_AtMatches: TypeAlias = spec.Split | spec.Digits | spec.Punctuation
 _SPELL: Tables = {"kind": b"spell", "alphabet": array("I", map(ord, ALPHABET)).tobytes()}
 
 
@@ -56,8 +59,11 @@ def rewriter(stages: Sequence[Tables]) -> Callable[[Sequence[bytes]], Iterator[b
 def tail_start(stages: Sequence[Tables]) -> int:
     """Find the first stage after the word cache.
 
-    The cache holds the first scanner's words, unless a later stage must know their place.
+    The cache holds the first scanner's words, unless a later stage must know their place. With no
+    scanner it holds the model's words, before their bytes are spelled.
     """
+    if [stage["kind"] for stage in stages[-2:]] == [b"patterns", b"spell"]:
+        stages = stages[:-1]
     first = next((i for i, stage in enumerate(stages) if stage["kind"] == b"scan"), len(stages))
     if any(stage.get("only_at_start") for stage in stages[first:]):
         return len(stages)
@@ -214,15 +220,24 @@ def _sentencepiece(step: spec.SentencePieceNormalizer) -> list[Tables]:
 
 
 def _splitters(steps: Sequence[spec.Splitter]) -> list[Tables]:
-    """Make the splitters' stages. One scanner replaces each sequence of them that it knows."""
+    """Make the splitters' stages.
+
+    One scanner replaces each sequence of them that it knows, and one stage any other sequence of
+    those that cut at matches.
+    """
     match steps:
         case []:
             return []
         case [spec.WhitespaceSplit(), spec.Punctuation(behavior="isolated"), *rest]:
             return _splitters([spec.BertSplit(), *rest])
+        case [spec.Split(spec.Pattern(text, "literal"), "merged_with_next", False), *rest]:
+            if len(text) == 1:
+                return [scan_rule.before_each(text), *_splitters(rest)]
     for taken in range(min(len(steps), scan_rule.MOST_STEPS), 0, -1):
         if rule := scan_rule.recognize(steps[:taken]):
             return [scan_rule.tables(rule), *_splitters(steps[taken:])]
+    if cutters := [*map(cutter_for, takewhile(lambda step: isinstance(step, _AtMatches), steps))]:
+        return [for_cutting(cutters), *_splitters(steps[len(cutters) :])]
     return [*_splitter(steps[0]), *_splitters(steps[1:])]
 
 
@@ -236,13 +251,8 @@ def _splitter(step: spec.Splitter) -> list[Tables]:
             return _metaspace(step)
         case spec.BertSplit() | spec.Whitespace() | spec.WhitespaceSplit():
             return [scan_rule.of_runs(step)]
-        case spec.Split():
-            return [_split(step)]
-        case spec.Digits():
-            digits = patterns.run_matcher(unicode.ranges("numeric"))
-            return [_at_matches(digits, "isolated" if step.individual else "contiguous")]
-        case spec.Punctuation():
-            return [_at_matches(patterns.run_matcher(unicode.ranges("punctuation")), step.behavior)]
+        case spec.Split() | spec.Digits() | spec.Punctuation():
+            return [for_cutting([cutter_for(step)])]
         case spec.UnicodeScripts():
             return [_scripts()]
         case spec.FixedLength():
@@ -251,20 +261,6 @@ def _splitter(step: spec.Splitter) -> list[Tables]:
             return [{"kind": b"by_length", "length": min(step.length, 0xFFFFFFFF)}]
         case _:
             assert_never(step)
-
-
-def _split(step: spec.Split) -> Tables:
-    match step:
-        case spec.Split(spec.Pattern(text, "literal"), "merged_with_next", False) if len(text) == 1:
-            if text != "\ufffd":  # a byte that is not UTF-8 has its class, but doesn't match it
-                return scan_rule.before_each(text)
-    return _at_matches(patterns.matcher(step.pattern), step.behavior, step.invert)
-
-
-def _at_matches(matcher: Tables, behavior: spec.Behavior, invert: bool = False) -> Tables:
-    number = get_args(spec.Behavior).index(behavior)
-    pattern = within("pattern", matcher)
-    return {"kind": b"at_matches", "behavior": number, "invert": invert, **pattern}
 
 
 def _scripts() -> Tables:
@@ -283,7 +279,7 @@ def _metaspace(step: spec.Metaspace) -> list[Tables]:
             _prefix(step.marker, unless_present=True, only_at_start=step.prepend == "first")
         )
     if step.split:
-        stages.append(_split(spec.Split(spec.Pattern(step.marker, "literal"), "merged_with_next")))
+        stages.append(scan_rule.before_each(step.marker))
     return stages
 
 
@@ -292,13 +288,9 @@ def _metaspace(step: spec.Metaspace) -> list[Tables]:
 
 def _replace(pattern: spec.Pattern, content: str) -> Tables:
     old, new = pattern.source.encode(), content.encode()
-    is_byte = pattern.dialect == "literal" and len(old) == 1
-    return {
-        "kind": b"replace",
-        "only_byte": old if is_byte and 1 <= len(new) <= 4 else b"",
-        "content": new,
-        **within("pattern", patterns.matcher(pattern)),
-    }
+    if pattern.dialect == "literal" and old:
+        return {"kind": b"replace_text", "old": old, "content": new}
+    return {"kind": b"replace_matches", "content": new, **within("pattern", for_finding(pattern))}
 
 
 def _prefix(text: str, *, unless_present: bool = False, only_at_start: bool = False) -> Tables:

@@ -24,6 +24,9 @@ def merge_ids(
     Raises KeyError with the bytes of a piece that a merge takes or makes, if there is none such.
     """
 
+def find_matches(pattern: Image, text: bytes, /) -> list[tuple[int, int]]:
+    """Where each match starts and ends."""
+
 def rewrite(stages: Image, texts: list[bytes], /) -> list[bytes]:
     """Each text after the stages, which must all be rewriters."""
 

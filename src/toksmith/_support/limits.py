@@ -47,16 +47,21 @@ LONGEST_PADDING = 1 << 24
 
 # Patterns
 LONGEST_PATTERN = 10_000
+"""The most characters in a pattern, both as it stands and with its repeats written out."""
 DEEPEST_PATTERN = 20
 """How deep groups and brackets may be nested."""
 MOST_REPEATS = 1_000
 """The largest number in `{n,m}`."""
 MOST_RANGES = 50_000
-"""The most ranges of characters, with repeats unrolled. `\\p{L}` has 677, and GPT-4o's 11,000."""
+"""The most ranges of characters in a pattern's classes. `\\p{L}` has 677, and GPT-4o's 11,000."""
+MOST_KINDS = 256
+"""The most kinds of character that the patterns may tell apart. GPT-4o's has 20."""
+MOST_STATES, MOST_AUTOMATON_STEPS = 4_000, 1_500_000
+"""The most states in a pattern's automaton, and the most steps that building it may take."""
 FULL_PATTERNS = 4
 """All of a tokenizer's patterns may come to this many of the longest, and of the largest."""
-SPARE_SECONDS, SECONDS_PER_CHARACTER = 1.0, 50e-6
-"""Matching may take both, in processor time. Ordinary patterns need about 1 µs a character."""
+STEPS_PER_CHARACTER = 1_000
+"""How far a pattern that has no automaton may backtrack, on average over a text."""
 
 
 def check_limit(count: int, limit: int, what: str) -> int:

@@ -95,19 +95,18 @@ def check_merges(model: MergeBPE, added: Collection[str]) -> None:
         )
 
 
-def cut_by(patterns: Iterable[str], made: Iterable[str]) -> list[str]:
-    """Find the texts of a byte-level model's merged pieces that one of these patterns cuts."""
-    import regex
+def cut_by(splits: Iterable[Split], made: Iterable[str]) -> list[str]:
+    """Find the texts of a byte-level model's merged pieces that one of these steps cuts."""
+    from toksmith._engine import cutter_for
 
     # Most pieces are ASCII letters after a space, which none of the guessed patterns cuts.
     others = [p for p in made if not ((word := p.removeprefix("Ġ")).isascii() and word.isalpha())]
     texts = [data.decode(errors="replace") for data in unspell_each(others) if data]
-    splits = [regex.compile(pattern) for pattern in patterns]
+    cutters = [cutter_for(split) for split in splits]
     return [
         text
         for text in texts
-        if "\ufffd" not in text
-        and any(not s.fullmatch(text, partial=True) and s.search(text) for s in splits)
+        if "\ufffd" not in text and not all(cutter.may_hold(text) for cutter in cutters)
     ]
 
 

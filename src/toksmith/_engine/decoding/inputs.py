@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from toksmith import spec
-from toksmith._engine import patterns, stages
+from toksmith._engine import stages
+from toksmith._engine.patterns.cutter import matcher_for
+from toksmith._engine.patterns.tables import find_matches
 from toksmith.errors import FormatError
 from toksmith.spec import unspell
 
@@ -32,8 +34,8 @@ class WordStarts(spec.WordPieceDecoder, frozen=True):
 
 def _check(step: spec.Decoder) -> None:
     match step:
-        case spec.Replace():
-            patterns.matcher(step.pattern)
+        case spec.Replace() if step.pattern.dialect != "literal":
+            matcher_for(step.pattern)
         case spec.Metaspace(marker=text) | spec.StripPieces(character=text) if len(text) != 1:
             raise FormatError(f"{type(step).__name__} takes one character, not {text!r}.")
         case spec.StripPieces() if min(step.start, step.stop) < 0:
@@ -187,8 +189,6 @@ def _space_sign(source: spec.Spec) -> tuple[str, bool]:
 
 def _drops_spaces(source: spec.Spec) -> bool:
     """Whether the space between two words reaches no piece."""
-    from toksmith._engine.patterns.regex_search import search
-
     for step in source.splitters:
         match step:
             case spec.Whitespace() | spec.WhitespaceSplit() | spec.BertSplit():
@@ -196,8 +196,7 @@ def _drops_spaces(source: spec.Spec) -> bool:
             case spec.Split(spec.Pattern(pattern, "literal"), "removed", False) if pattern == " ":
                 return True
             case spec.Split(pattern, "removed", invert) if pattern.dialect != "literal":
-                found = search(pattern.source.encode(), pattern.dialect.encode(), b"a b")
-                matches = zip(found[::2], found[1::2], strict=True)
+                matches = find_matches(pattern, b"a b")
                 if any(start <= 1 < end for start, end in matches) != invert:
                     return True
     return not spec.is_byte_level(source) and " " not in source.model.pieces

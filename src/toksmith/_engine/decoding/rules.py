@@ -67,13 +67,12 @@ def _replace(step: spec.Replace, pieces: list[str]) -> list[str]:
 
 
 def _replace_matches(step: spec.Replace, piece: str) -> str:
-    from toksmith._engine.patterns.regex_search import search
+    from toksmith._engine.patterns.tables import find_matches
 
-    source, dialect = step.pattern.source, step.pattern.dialect
     # A surrogate, which an error handler can leave, is matched as U+FFFD. Both take three bytes.
     data = piece.encode(errors="surrogatepass")
-    matches = search(source.encode(), dialect.encode(), _SURROGATE.sub("\ufffd", piece).encode())
-    bounds = [0, *matches, len(data)]
+    matches = find_matches(step.pattern, _SURROGATE.sub("\ufffd", piece).encode())
+    bounds = [0, *(edge for match in matches for edge in match), len(data)]
     kept = (data[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
     return step.content.encode().join(kept).decode(errors="surrogatepass")
 

@@ -12,6 +12,7 @@ from toksmith.errors import FormatError, UnsupportedError
 
 class Cursor:
     def __init__(self, pattern: spec.Pattern) -> None:
+        self._pattern = pattern
         self.source = pattern.source
         self.dialect = pattern.dialect
         self.oniguruma = pattern.dialect == "oniguruma"
@@ -48,7 +49,7 @@ class Cursor:
         """Count ranges as they are read, so that a huge pattern is refused before it is built."""
         self._size += size
         if self._size > MOST_RANGES:
-            raise self.too_large(f"classes and repeats that come to over {MOST_RANGES:,} ranges")
+            raise self.too_large(f"classes that come to over {MOST_RANGES:,} ranges")
 
     def refuse(self, construct: str | None) -> None:
         if construct:
@@ -67,7 +68,11 @@ class Cursor:
         return UnsupportedError(f"{self._place()} has {excess}, the limit. Simplify the pattern.")
 
     def _place(self) -> str:
-        shortener = reprlib.Repr()
-        shortener.maxstring = 80
-        source = shortener.repr(self.source)
-        return f"The {self.dialect} pattern {source}, near position {self.position},"
+        return f"{named(self._pattern)}, near position {self.position},"
+
+
+def named(pattern: spec.Pattern) -> str:
+    """Name a pattern at the start of a message."""
+    shortener = reprlib.Repr()
+    shortener.maxstring = 80
+    return f"The {pattern.dialect} pattern {shortener.repr(pattern.source)}"

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
+from typing import Literal, assert_never
 
 from toksmith import spec
 from toksmith._engine.patterns import sets
 from toksmith._engine.patterns.parser import parse_pattern
+from toksmith._engine.patterns.program import Op, Program
 from toksmith._engine.patterns.tree import (
     Anchor,
+    Capture,
     Chain,
     Characters,
     Choice,
     Group,
     Node,
+    Reference,
     Repeat,
     chain,
     options_of,
@@ -50,8 +53,13 @@ def matches_all(pattern: spec.Pattern) -> bool:
     return tree.shortest > 0 and _sure_starts(tree) == _ALL
 
 
-def matches_empty(pattern: spec.Pattern) -> bool:
-    return parse_pattern(pattern).shortest == 0
+def can_be_embedded(pattern: spec.Pattern) -> bool:
+    r"""Whether a pattern means the same as a part of another, and never matches nothing.
+
+    A back-reference would get another group, and `\G` another place.
+    """
+    program = Program(tree := parse_pattern(pattern))
+    return tree.shortest > 0 and not program.uses(Op.SAVE) and not program.uses(Op.RESUME)
 
 
 def escape_pattern(text: str) -> str:
@@ -112,7 +120,11 @@ def _write(node: Node) -> str:
         case Characters(members=members):
             return _class(members)
         case Anchor(source=source):
-            return source.replace(r"\Z", r"\z")
+            return source
+        case Capture(body=body):
+            return f"({_write(body)})"
+        case Reference(group=group):
+            return rf"\k<{group.number}>"
         case Group(kind=kind, body=body):
             return f"(?{kind}{'|'.join(map(_write, options_of(body)))})"
         case Repeat(body=body, least=least, most=most, lazy=lazy):
@@ -122,7 +134,8 @@ def _write(node: Node) -> str:
             return "".join(map(_write, items))
         case Choice(options=options):
             return f"(?:{'|'.join(map(_write, options))})"
-    raise TypeError(node)
+        case _:
+            assert_never(node)
 
 
 def _class(members: sets.Ranges) -> str:

@@ -1,28 +1,35 @@
 """A pattern's structure: alternatives, groups, flags, repeats and anchors."""
 
+import re
 from functools import lru_cache
+from typing import Any
 
 from toksmith import spec
 from toksmith._engine.patterns import classes, quirks, sets
 from toksmith._engine.patterns.cursor import Cursor
-from toksmith._engine.patterns.tree import Anchor, Characters, Group, Node, Repeat, chain, choice
-from toksmith._support import MOST_RANGES, MOST_REPEATS
+from toksmith._engine.patterns.tree import (
+    Anchor,
+    Capture,
+    Characters,
+    Group,
+    Node,
+    Reference,
+    Repeat,
+    chain,
+    choice,
+)
+from toksmith._support import LONGEST_PATTERN, MOST_REPEATS
 
 _FLAGS = {
     "oniguruma": {"i": "any case", "m": "dot takes newline"},
     "tiktoken": {"i": "any case", "s": "dot takes newline", "m": "lines", "u": "unicode"},
 }
 _ANCHORS = {
-    "oniguruma": {
-        "^": r"(?:\A|(?<=\n)(?!\Z))",
-        "$": r"(?=\n|\Z)",
-        r"\A": r"\A",
-        r"\Z": r"(?=\n?\Z)",
-        r"\z": r"\Z",
-    },
-    "tiktoken": {"^": r"\A", "$": r"\Z", r"\A": r"\A", r"\Z": r"(?=\n*+\Z)", r"\z": r"\Z"},
+    "oniguruma": {"^": r"(?:\A|(?<=\n)(?!\z))", "$": r"(?=\n|\z)", r"\Z": r"(?=\n?\z)"},
+    "tiktoken": {"^": r"\A", "$": r"\z", r"\Z": r"(?=\n*+\z)"},
 }
-_LINE_ANCHORS = {"^": r"(?:\A|(?<=\n))", "$": r"(?=\n|\Z)"}
+_LINE_ANCHORS = {"^": r"(?:\A|(?<=\n))", "$": r"(?=\n|\z)"}
+_REFERENCE = r"\\([1-9])(?![0-9])|\\k<(\w+)>|\(\?P=(\w+)\)"
 _SYMBOLS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -31,11 +38,14 @@ def parse_pattern(pattern: spec.Pattern) -> Node:
     cursor = Cursor(pattern)
     if pattern.dialect == "literal":
         return chain(*(Characters(sets.single(ord(character))) for character in pattern.source))
-    tree = _Parser(cursor).alternatives()
+    parser = _Parser(cursor)
+    tree = parser.alternatives()
     if cursor.sees(r"\)"):
         raise cursor.malformed("a ) that closes nothing")
-    if tree.size > MOST_RANGES:
-        cursor.spend(tree.size)
+    if tree.size > LONGEST_PATTERN:
+        raise cursor.too_large(f"repeats that come to over {LONGEST_PATTERN:,} characters")
+    if parser.resumes and tree.shortest == 0:  # the libraries differ on where a search resumes
+        raise cursor.unsupported(r"\G and a match that can be empty")
     return tree
 
 
@@ -44,6 +54,10 @@ class _Parser:
         self.cursor = cursor
         self.flags: frozenset[str] = frozenset()
         self.letters = ""  # the latest case-insensitive literals of this alternative
+        self.resumes = False
+        self.keeps_groups = bool(re.search(_REFERENCE, cursor.source))
+        self.group_count = 0
+        self.groups: dict[str, Capture | None] = {}  # those closed so far, by number and by name
         # To Oniguruma, "{,}" is three literals.
         counts = r"[0-9]+,?[0-9]*|,[0-9]" + ("+" if cursor.oniguruma else "*")
         self.quantifier = rf"[?*+]|\{{(?:{counts})\}}"
@@ -114,12 +128,15 @@ class _Parser:
         cursor = self.cursor
         if cursor.sees(self.quantifier if cursor.oniguruma else "[?*+]"):
             raise cursor.malformed("a quantifier with nothing to repeat")
+        if found := cursor.take(_REFERENCE):
+            return self._reference(found[1] or found[2] or found[3])
         if cursor.take(r"\("):
             return self._group()
-        if found := cursor.take(r"[$^]|\\[AZz]"):
+        if found := cursor.take(r"[$^]|\\[AGZz]"):
+            self.resumes |= found[0] == r"\G"
             if "lines" in self.flags and found[0] in _LINE_ANCHORS:
                 return Anchor(_LINE_ANCHORS[found[0]])
-            return Anchor(_ANCHORS[cursor.dialect][found[0]])
+            return Anchor(_ANCHORS[cursor.dialect].get(found[0], found[0]))
         if not cursor.oniguruma and (found := cursor.take(r"\\[<>]|\\[bB]\{")):
             raise cursor.unsupported(f"the word boundary {found[0]}")
         if found := cursor.take(r"\\[bB]"):
@@ -140,32 +157,47 @@ class _Parser:
             cursor.refuse(quirks.in_oniguruma_letters(self.letters))
         return sets.in_any_case(sets.single(code_point)) if any_case else sets.single(code_point)
 
+    def _reference(self, name: str) -> Node:
+        if not (group := self.groups.get(name)):
+            raise self.cursor.unsupported(f"a back-reference to {name}, not one group before it")
+        if "any case" in self.flags:
+            raise self.cursor.unsupported("a case-insensitive back-reference")
+        return Reference(group)
+
     def _word_boundary(self, *, negated: bool) -> Node:
         word = Characters(classes.word_characters(self.cursor, in_brackets=False))
-        after_word, after_other = ("=", "!") if negated else ("!", "=")
+        before_word, before_other = Group("=", word), Group("!", word)
         return choice(
-            chain(Group("<=", word), Group(after_word, word)),
-            chain(Group("<!", word), Group(after_other, word)),
+            chain(Group("<=", word), before_word if negated else before_other),
+            chain(Group("<!", word), before_other if negated else before_word),
         )
 
     def _group(self) -> Node:
-        """Read the group whose "(" was just read. Captures are never used, so they only group."""
+        """Read the group whose "(" was just read."""
         cursor, outer_flags = self.cursor, self.flags
-        kind = cursor.take(r"\?(<?[=!]|>)")
+        kind: Any = (found := cursor.take(r"\?(<?[=!]|>)")) and found[1]
         scope = None if kind else cursor.take(r"\?([A-Za-z-]*):")
+        name = None if kind or scope else cursor.take(r"\?P?<([A-Za-z_]\w*)>")
         if scope:
             self._set_flags(scope[1])
-        elif not kind and not cursor.take(r"\?P?<[A-Za-z_]\w*>") and cursor.sees(r"[?*]"):
+        elif not kind and not name and cursor.sees(r"[?*]"):
             opening = cursor.expect("..", "a ( that is never closed")
             raise cursor.unsupported(f"a group that opens with ({opening}")
+        captures = self.keeps_groups and not kind and not scope
+        number = self.group_count = self.group_count + captures
         with cursor.nested():
             body = self.alternatives()
         cursor.expect(r"\)", "a ( that is never closed")
         if scope or cursor.oniguruma:  # in tiktoken, `(?i)` outlives every other kind of group
             self.flags = outer_flags
-        if kind and kind[1].startswith("<"):
+        if kind in ("<=", "<!"):
             cursor.refuse(quirks.in_look_behind(body))
-        return Group(kind[1], body) if kind else body
+        if not captures:
+            return Group(kind, body) if kind else body
+        group = self.groups[str(number)] = Capture(number, body)
+        if name:
+            self.groups[name[1]] = None if name[1] in self.groups else group
+        return group
 
     def _set_flags(self, letters: str) -> None:
         on, _, off = letters.partition("-")

@@ -1,19 +1,23 @@
 """Recognizes the split patterns that the kernel's scanner can run, and gives their parameters.
 
-A pattern is known by its form, not by its model: each family below is a grammar of alternatives,
-in the spellings that mean the same. `kernel/steps/scan_rule.h` says what each parameter does.
+A pattern is known by what it means, not by its model or its spelling. `kernel/steps/scan_rule.h`
+says what each parameter does.
 """
 
-import re
 from collections.abc import Sequence
 from enum import IntEnum, IntFlag
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from toksmith._engine import unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
-from toksmith.spec import BertSplit, Digits, Split, Splitter, Whitespace, WhitespaceSplit
+from toksmith._engine.patterns import sets
+from toksmith._engine.patterns.cutter import Cutter, cutter_for
+from toksmith._engine.patterns.parser import parse_pattern
+from toksmith._engine.patterns.tree import Characters, Group, Repeat
+from toksmith.spec import BertSplit, Digits, Pattern, Split, Splitter, Whitespace, WhitespaceSplit
 
 MOST_STEPS = 3
 """The longest sequence of steps that one rule stands for."""
@@ -56,151 +60,137 @@ class ScanRule(NamedTuple):
     # These shape the table of classes.
     digits: str = "N"
     marks_are_letters: bool = False
-    isolated: tuple[tuple[int, int], ...] = ()
+    isolated: sets.Ranges = ()
 
 
-def _either(*spellings: str) -> str:
-    return "(?:" + "|".join(map(re.escape, spellings)) + ")"
-
-
-def _run(*spellings: str) -> str:
-    """Spell one or more, greedy or possessive: nothing follows that could make a run give back."""
-    return _either(*spellings) + r"\+\+?"
-
-
-_OR = r"\|"
-_LOWER_CASE = _either("'s|'t|'re|'ve|'m|'ll|'d", "'(?:[sdmt]|ll|ve|re)")
-_ANY_CASE = _either("(?i:'s|'t|'re|'ve|'m|'ll|'d)", "'(?i:[sdmt]|ll|ve|re)")
-_CONTRACTIONS = f"(?:(?:(?P<lower_case>{_LOWER_CASE})|(?P<any_case>{_ANY_CASE})){_OR})?"
-_SUFFIX = _either("(?i:'s|'t|'re|'ve|'m|'ll|'d)?")
-_LETTERS = _run(r"\p{L}", r"[\p{L}]")
-_PREFIX = _either(r"[^\r\n\p{L}\p{N}]?")
-_UPPER = _either(r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]")
-_LOWER = _either(r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]")
-_DIGIT = _either(r"\p{N}", r"[\p{N}]")
-_DIGITS = rf"{_DIGIT}(?:\{{1,(?P<group>[1-9])\}}(?P<plus>\+)?|(?P<any_number>\+\+?))?"
-_PUNCTUATION = _run(r" ?[^\s\p{L}\p{N}]")
-_ENDING = _either(r"[\r\n") + r"(?P<slash>/)?\]\*\+?"
-_TO_THE_END = "(?:(?P<to_the_end>" + _either(r"\s++") + rf"(?:(?P<dollar>\$)|\\z)){_OR})?"
-_NEWLINES = _either(r"\s*[\r\n]+", r"\s*[\r\n]")
-_BLANKS = _either(r"\s+(?!\S)|\s+", r"\s+(?!\S)|\s")
-_WITH_MARKS = _run(r"[\p{L}\p{M}]")
-_WITHOUT_MARKS = _run(r" ?[^\s\p{L}\p{M}\p{N}]")
-_STRICT_WORDS = _either(
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+"""
-    r"|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+| ?[\p{P}\p{S}]+[\r\n]*"
-)
-
-_GRAMMARS = {
-    Family.SPACED: [
-        rf"{_CONTRACTIONS} \?{_LETTERS}",
-        rf" \?{_DIGIT}(?P<any_number>\+\+?)",
-        _PUNCTUATION,
-        _TO_THE_END + _BLANKS,
-    ],
-    Family.PREFIXED: [
-        rf"{_CONTRACTIONS}{_PREFIX}(?:\+?{_LETTERS}|(?P<marks>{_WITH_MARKS}))",
-        _DIGITS,
-        f"(?(marks){_WITHOUT_MARKS}|{_PUNCTUATION}){_ENDING}",
-        _TO_THE_END + _NEWLINES,
-        _BLANKS,
-    ],
-    Family.CASED: [
-        rf"{_PREFIX}{_UPPER}\*{_LOWER}\+(?P<any_case>{_SUFFIX})?",
-        rf"{_PREFIX}{_UPPER}\+{_LOWER}\*(?(any_case){_SUFFIX})",
-        _DIGITS,
-        _PUNCTUATION + _ENDING,
-        _NEWLINES,
-        _BLANKS,
-    ],
-    Family.STRICT: [_STRICT_WORDS, _NEWLINES, _BLANKS],
+_LONGEST_GROUP = 9
+_CONTRACTIONS = {
+    Contractions.NONE: "",
+    Contractions.LOWER_CASE: "'s|'t|'re|'ve|'m|'ll|'d",
+    Contractions.ANY_CASE: "(?i:'s|'t|'re|'ve|'m|'ll|'d)",
 }
+_PREFIX = r"[^\r\n\p{L}\p{N}]?"
+_UPPER, _LOWER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_STRICT = ScanRule(Family.STRICT, marks_are_letters=True)
 
-# A class of ranges with no ASCII in it, such as DeepSeek's for Han and kana.
-_RANGES = r"\[(?:[^\x00-\x7f]-[^\x00-\x7f])+\]\+"
+
+def source_of(rule: ScanRule) -> str:
+    """Write the pattern that a rule equals, as models usually spell it, in either dialect."""
+    contractions = _CONTRACTIONS[rule.contractions]
+    digits = r"\p{N}" + {0: "+", 1: ""}.get(rule.digit_group, f"{{1,{rule.digit_group}}}")
+    marks = r"\p{M}" if rule.marks_are_letters else ""
+    symbols = rf" ?[^\s\p{{L}}{marks}\p{{N}}]+"
+    tail = r"[\r\n/]*" if rule.tail_has_slash else r"[\r\n]*"
+    lines = [r"\s++\z" if rule.keeps_last_whitespace else "", r"\s*[\r\n]+"]
+    match rule.family:
+        case Family.SPACED:
+            options = [contractions, r" ?\p{L}+", f" ?{digits}", symbols]
+        case Family.PREFIXED:
+            letters = r"[\p{L}\p{M}]+" if marks else r"\p{L}+"
+            options = [contractions, _PREFIX + letters, digits, symbols + tail, *lines]
+        case Family.CASED:
+            suffix = contractions and f"{contractions}?"
+            words = [f"{_PREFIX}{_UPPER}{a}{_LOWER}{b}{suffix}" for a, b in ("*+", "+*")]
+            options = [*words, digits, symbols + tail, *lines]
+        case _:
+            ascii_word = r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+"""
+            word = r"[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+"
+            options = [ascii_word, word, r" ?[\p{P}\p{S}]+" + tail, *lines]
+    return "|".join([*filter(None, options), r"\s+(?!\S)", r"\s+"])
 
 
 def recognize(steps: Sequence[Splitter]) -> ScanRule | None:
     """Find the rule that cuts every text as the steps do, or None if the scanner has none."""
     *earlier, last = steps
-    rule = _main_rule(last) if isinstance(last, Split) else None
-    if rule is None:
+    digits = _isolated_digits(earlier[0]) if earlier else None
+    if not isinstance(last, Split) or last.pattern.dialect == "literal" or (earlier and not digits):
         return None
+    rule = _usual_rules().get(last.pattern.source.replace("\r\n", r"\r\n"))
+    if not rule or last.behavior != "isolated":
+        rule = _by_meaning(cutter_for(last), after_digits=bool(earlier))
+    if not rule or not digits:
+        return None if rule == _STRICT else rule
+    rule = rule._replace(isolates_digits=True, digits=digits[0], digit_group=digits[1])
     match rule.family, earlier:
-        case Family.SPACED | Family.PREFIXED | Family.CASED, []:
+        case Family.SPACED | Family.STRICT, [_]:
             return rule
-        case Family.SPACED, [Split() | Digits() as digits]:
-            return _with_isolated_digits(rule, digits)
-        case Family.STRICT, [Split() as digits]:
-            return _with_isolated_digits(rule, digits)
-        case Family.STRICT, [Split() as digits, Split() as script]:
-            if isolated := _isolated_ranges(script):
-                return _with_isolated_digits(rule._replace(isolated=isolated), digits)
+        case Family.STRICT, [_, script] if isolated := _isolated_ranges(script):
+            return rule._replace(isolated=isolated)
     return None
 
 
-def _main_rule(step: Split) -> ScanRule | None:
-    for family, grammar in _GRAMMARS.items():
-        found = _parse(step, _OR.join(grammar), matches_all=family != Family.STRICT)
-        if found is None:
-            continue
-        contractions = (
-            Contractions.ANY_CASE if "any_case" in found
-            else Contractions.LOWER_CASE if "lower_case" in found
-            else Contractions.NONE
-        )  # fmt: skip
-        return ScanRule(
-            family,
-            contractions,
-            _digit_group(found),
-            tail_has_slash="slash" in found,
-            keeps_last_whitespace="to_the_end" in found and family != Family.SPACED,
-            marks_are_letters="marks" in found or family == Family.STRICT,
-        )
+@cache
+def _usual_rules() -> dict[str, ScanRule]:
+    """List the commonest rules by their sources, which spares most loads a proof."""
+    rules = [ScanRule(Family.SPACED, Contractions.LOWER_CASE), _STRICT]
+    for group, flag in product((1, 3), (False, True)):
+        contractions = Contractions.ANY_CASE if flag else Contractions.NONE
+        rules += [
+            ScanRule(Family.PREFIXED, Contractions.ANY_CASE, group, marks_are_letters=flag),
+            ScanRule(Family.CASED, contractions, group, tail_has_slash=True),
+        ]
+    return {source_of(rule): rule for rule in rules}
+
+
+def _by_meaning(cutter: Cutter, *, after_digits: bool) -> ScanRule | None:
+    """Guess a rule from the words of a few texts, and then prove that it agrees on all."""
+
+    def is_word(text: str) -> bool:
+        return cutter.starts(text) == []
+
+    def contractions(text: str, starts: list[int]) -> Contractions:
+        has_lower, has_upper = (cutter.starts(each) == starts for each in (text, text.upper()))
+        return Contractions(has_lower + (has_lower and has_upper))
+
+    group = (cutter.starts("1" * (_LONGEST_GROUP + 1)) or [0])[0]
+    slash, last = is_word("!\n/"), is_word("\n ")
+    if is_word(" 1"):
+        rule = ScanRule(Family.SPACED, contractions("'sa", [2]))
+    elif after_digits:
+        rule = _STRICT
+    elif is_word("aB"):
+        rule = ScanRule(Family.PREFIXED, contractions("'sa", [2]), group, False, slash, last)
+        rule = rule._replace(marks_are_letters=is_word("a\u0301"))
+    else:
+        suffix = Contractions.ANY_CASE if is_word("a's") else Contractions.NONE
+        rule = ScanRule(Family.CASED, suffix, group, tail_has_slash=slash)
+    return (
+        rule if cutter.is_same_as(cutter_for(Split(Pattern(source_of(rule), "tiktoken")))) else None
+    )
+
+
+def _isolated_run(step: Splitter) -> tuple[sets.Ranges, int] | None:
+    """If a step isolates runs of one class, return that and their greatest length, or 0."""
+    if not isinstance(step, Split) or step.behavior != "isolated":
+        return None
+    tree = parse_pattern(step.pattern)
+    match tree.body if isinstance(tree, Group) and tree.kind == ">" else tree:
+        case Characters(members):
+            return members, 1
+        case Repeat(Characters(members), 1, most, False):
+            return members, most or 0
     return None
 
 
-def _with_isolated_digits(rule: ScanRule, step: Split | Digits) -> ScanRule | None:
+def _isolated_digits(step: Splitter) -> tuple[str, int] | None:
+    """If a step isolates digits, return the name of their class and the size of their groups."""
     if isinstance(step, Digits):
         # Its digits are not quite the pattern's, which would cut a run of them again.
-        single = rule._replace(isolates_digits=True, digit_group=1, digits="numeric")
-        return single if step.individual else None
-    if (found := _parse(step, _DIGITS)) is None:
-        return None
-    return rule._replace(isolates_digits=True, digit_group=_digit_group(found))
+        return ("numeric", 1) if step.individual else None
+    run = _isolated_run(step)
+    return (
+        ("N", run[1]) if run and run[0] == sets.pinned("N") and run[1] <= _LONGEST_GROUP else None
+    )
 
 
-def _isolated_ranges(step: Split) -> tuple[tuple[int, int], ...]:
-    """Return the ranges of a plain class with no digit or whitespace in it, or else nothing."""
-    if _parse(step, _RANGES) is None:
-        return ()
-    ranges = tuple((ord(a), ord(b) + 1) for a, b in re.findall("(?s)(.)-(.)", step.pattern.source))
-    special = unicode.ranges("N") + unicode.ranges("whitespace")
-    plain = all(a < b and (b <= start or end <= a) for a, b in ranges for start, end in special)
-    return ranges if plain else ()
+def _isolated_ranges(step: Splitter) -> sets.Ranges:
+    """Return the class whose whole runs a step isolates, as DeepSeek's for Han and kana.
 
-
-def _parse(step: Split, grammar: str, *, matches_all: bool = False) -> dict[str, str] | None:
-    """Return the grammar's named parts that the pattern has, if each match becomes a word.
-
-    Where a pattern matches all of any text, keeping only its matches comes to the same.
+    It may have no ASCII, digit or whitespace in it.
     """
-    keeps_matches = step.behavior == "removed" and step.invert
-    if step.pattern.dialect == "literal" or not (
-        step.behavior == "isolated" or (keeps_matches and matches_all)
-    ):
-        return None
-    found = re.fullmatch(grammar, step.pattern.source.replace("\r\n", r"\r\n"))
-    if found is None:
-        return None
-    parts = {name: part for name, part in found.groupdict().items() if part}
-    # To Oniguruma, `{1,3}+` repeats the group and `$` ends any line.
-    means_other = step.pattern.dialect == "oniguruma" and parts.keys() & {"plus", "dollar"}
-    return None if means_other else parts
-
-
-def _digit_group(parts: dict[str, str]) -> int:
-    return 0 if "any_number" in parts else int(parts.get("group", 1))
+    members, most = _isolated_run(step) or ((), 0)
+    special = sets.union([((0, 0x80),), sets.pinned("N"), sets.pinned("whitespace")])
+    return () if most or sets.intersection([members, special]) else members
 
 
 def of_runs(step: BertSplit | Whitespace | WhitespaceSplit) -> Tables:

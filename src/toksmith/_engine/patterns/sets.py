@@ -9,6 +9,8 @@ from toksmith._engine import unicode
 Ranges = tuple[tuple[int, int], ...]
 
 END = 0x110000
+ECHO: Ranges = ((END, END + 1),)
+"""Stands for the set of whichever character came just before."""
 
 
 @cache

@@ -1,36 +1,43 @@
 """What a pattern means, in no dialect."""
 
-from dataclasses import dataclass, field
 from math import inf
+from typing import TYPE_CHECKING, Literal, TypeAlias, assert_never
+
+from msgspec import Struct
 
 from toksmith._engine.patterns.sets import Ranges, union
 
 
-@dataclass(frozen=True)
-class Node:
-    shortest: int = field(init=False, compare=False)
-    longest: float = field(init=False, compare=False)
-    """Bounds on the length of a match."""
-    size: int = field(init=False, compare=False)
-    """The number of ranges that `regex` stores, which unrolls a repeat's required rounds."""
+class _Measured(Struct, frozen=True, dict=True, cache_hash=True):
+    if TYPE_CHECKING:
+
+        @property
+        def shortest(self) -> int:
+            """The length of the shortest match."""
+
+        @property
+        def longest(self) -> float:
+            """The length of the longest match."""
+
+        @property
+        def size(self) -> int:
+            """The number of characters and tests, with every repeat written out."""
 
     def _measure(self, shortest: int, longest: float, size: int) -> None:
         vars(self).update(shortest=shortest, longest=longest, size=size)
 
 
-@dataclass(frozen=True)
-class Characters(Node):
+class Characters(_Measured, frozen=True):
     """Any one of the members."""
 
     members: Ranges
 
     def __post_init__(self) -> None:
-        self._measure(1, 1, len(self.members) or 1)
+        self._measure(1, 1, 1)
 
 
-@dataclass(frozen=True)
-class Anchor(Node):
-    """A test of the position, in `regex`'s syntax."""
+class Anchor(_Measured, frozen=True):
+    """A test of the position, in the syntax that the dialects share."""
 
     source: str
 
@@ -38,12 +45,11 @@ class Anchor(Node):
         self._measure(0, 0, 1)
 
 
-@dataclass(frozen=True)
-class Group(Node):
-    """A look-around or an atomic group; `kind` is what follows its "(?"."""
+class Group(_Measured, frozen=True):
+    """A look-around or an atomic group. `kind` is what follows its "(?"."""
 
-    kind: str
-    body: Node
+    kind: Literal["=", "!", "<=", "<!", ">"]
+    body: "Node"
 
     def __post_init__(self) -> None:
         if self.kind == ">":
@@ -52,9 +58,27 @@ class Group(Node):
             self._measure(0, 0, self.body.size)
 
 
-@dataclass(frozen=True)
-class Repeat(Node):
-    body: Node
+class Capture(_Measured, frozen=True):
+    """A numbered group. Only a pattern that has a back-reference keeps them."""
+
+    number: int
+    body: "Node"
+
+    def __post_init__(self) -> None:
+        self._measure(self.body.shortest, self.body.longest, self.body.size)
+
+
+class Reference(_Measured, frozen=True):
+    """The text that a group matched last."""
+
+    group: Capture
+
+    def __post_init__(self) -> None:
+        self._measure(self.group.shortest, self.group.longest, 1)
+
+
+class Repeat(_Measured, frozen=True):
+    body: "Node"
     least: int
     most: int | None
     lazy: bool = False
@@ -62,14 +86,14 @@ class Repeat(Node):
     def __post_init__(self) -> None:
         body = self.body
         longest = inf if self.most is None else self.most and self.most * body.longest
-        self._measure(self.least * body.shortest, longest, (self.least + 1) * body.size)
+        rounds = self.most or self.least + 1
+        self._measure(self.least * body.shortest, longest, rounds * body.size)
 
 
-@dataclass(frozen=True)
-class Chain(Node):
+class Chain(_Measured, frozen=True):
     """The items, one after another."""
 
-    items: tuple[Node, ...]
+    items: tuple["Node", ...]
 
     def __post_init__(self) -> None:
         self._measure(
@@ -79,11 +103,10 @@ class Chain(Node):
         )
 
 
-@dataclass(frozen=True)
-class Choice(Node):
+class Choice(_Measured, frozen=True):
     """The first option that lets the whole pattern match."""
 
-    options: tuple[Node, ...]
+    options: tuple["Node", ...]
 
     def __post_init__(self) -> None:
         self._measure(
@@ -91,6 +114,9 @@ class Choice(Node):
             max(option.longest for option in self.options),
             sum(option.size for option in self.options),
         )
+
+
+Node: TypeAlias = Characters | Anchor | Group | Capture | Reference | Repeat | Chain | Choice
 
 
 def chain(*nodes: Node) -> Node:
@@ -112,13 +138,16 @@ def options_of(node: Node) -> tuple[Node, ...]:
     return node.options if isinstance(node, Choice) else (node,)
 
 
-def characters_of(node: Node) -> Ranges:
-    """Collect every character that a pattern names, even in a look-around."""
+def classes_of(node: Node) -> list[Ranges]:
+    """List the sets of characters that a pattern names, even in a look-around."""
     match node:
-        case Characters(members=members):
-            return members
-        case Group(body=body) | Repeat(body=body):
-            return characters_of(body)
+        case Characters():
+            return [node.members]
+        case Group() | Capture() | Repeat():
+            return classes_of(node.body)
         case Chain(items=parts) | Choice(options=parts):
-            return union(map(characters_of, parts))
-    return ()
+            return [members for part in parts for members in classes_of(part)]
+        case Anchor() | Reference():
+            return []
+        case _:
+            assert_never(node)

@@ -13,12 +13,16 @@ from random import Random
 import msgspec
 
 from toksmith._engine import (
+    Alphabet,
+    Capture,
     Chain,
     Characters,
     Choice,
     Group,
     Node,
+    Reference,
     Repeat,
+    classes_of,
     nfc,
     options_of,
     parse_pattern,
@@ -149,8 +153,9 @@ def _fragments(a: Spec, b: Spec, rng: Random) -> list[str]:
         *(value for value in values if isinstance(value, str)),
         *(_match(option, rng) for option in options[:_MOST_FRAGMENTS] for _ in range(8)),
     ]
-    classes = dict.fromkeys(node for tree in trees for node in _classes(tree))
-    return list(dict.fromkeys(filter(None, [*_representatives(classes), *found])))[:_MOST_FRAGMENTS]
+    classes = dict.fromkeys(members for tree in trees for members in classes_of(tree))
+    examples = map(_character, Alphabet(list(classes)).examples if classes else ())
+    return list(dict.fromkeys(filter(None, [*examples, *found])))[:_MOST_FRAGMENTS]
 
 
 def _runs(a: Spec, b: Spec) -> Iterator[str]:
@@ -201,38 +206,13 @@ def _values(part: object) -> Iterator[object]:
         yield part
 
 
-def _classes(node: Node) -> Iterator[Characters]:
-    match node:
-        case Characters():
-            yield node
-        case Group(body=body) | Repeat(body=body):
-            yield from _classes(body)
-        case Chain(items=nodes) | Choice(options=nodes):
-            for item in nodes:
-                yield from _classes(item)
-
-
-def _representatives(classes: Iterable[Characters]) -> list[str]:
-    """Return one character of each set that the classes can't tell apart."""
-    flips: defaultdict[int, int] = defaultdict(int)
-    for number, node in enumerate(classes):
-        for edge in (edge for span in node.members for edge in span):
-            flips[edge] ^= 1 << number
-    first: dict[int, int] = {}
-    inside = 0
-    for edge in sorted(flips):
-        inside ^= flips[edge]
-        first.setdefault(inside, edge)
-    return [_character(code) for code in first.values()]
-
-
 def _match(node: Node, rng: Random) -> str:
     """Make a text that the pattern matches, or would but for a look-around or an extra round."""
     match node:
         case Characters(members=members) if members:
             start, end = rng.choice(members[:4] if rng.random() < 0.8 else members)
             return _character(rng.randrange(start, min(end, start + 128)))
-        case Group(body=body):
+        case Group(body=body) | Capture(body=body) | Reference(group=body):
             return _match(body, rng)
         case Repeat(body=body, least=least, most=most):
             rounds = rng.choice([least, least + 1, most or 3, (most or 1) + 1])

@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias, assert_never
 
 from toksmith import spec
 from toksmith._core import words_after
+from toksmith._engine import cutter_for
 from toksmith.audit._reach.model import NOT_UTF8, unknown_piece
-from toksmith.audit._reach.patterns import always_cuts
 
 
 class _AddedTokens(NamedTuple):
@@ -125,7 +125,7 @@ def _never_gives(step: _Step, text: str) -> str | None:
                 return "they have characters outside the byte-level alphabet"
             return NOT_UTF8 if _whole_characters(data) is None else None
         case spec.Split():
-            return cut if always_cuts(step, text) else None
+            return None if cutter_for(step).may_hold(text) else cut
         case spec.Metaspace():
             is_cut = step.split and step.marker in text[1:]
             return cut if is_cut or (" " in text and step.marker != " ") else None

@@ -13,12 +13,6 @@ from toksmith.cli._render.output import print_json, print_line
 _MOST_SPECIAL_TOKENS = 10
 """How many special tokens are listed. Some vocabularies reserve thousands."""
 
-_SCANNERS = {
-    "vector": "vector",
-    "kernel": "kernel (compiled steps, with no split pattern)",
-    "regex": "regex (the slow path; it holds each document in memory)",
-}
-
 
 @click.command()
 @options.tokenizer_as_subject
@@ -75,7 +69,7 @@ def info(as_json: bool, tokenizer: options.LoadArguments) -> None:
         "roles": ", ".join(f"{role} {id}" for role, id in roles.items()),
         "max length": f"{config.max_length:,} ids" if config.max_length else "not stated",
         "chat templates": ", ".join(chat_templates),
-        "scanner": _SCANNERS[inner(tok).scanner],
+        "scanner": inner(tok).scanner,
         "back end": toksmith.backend(),
     }
     width = max(map(len, facts))

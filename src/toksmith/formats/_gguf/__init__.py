@@ -56,7 +56,7 @@ def _with_split(spec: Spec, pattern: str | None) -> Spec:
     """Give a file that names no split the caller's, or check llama.cpp's guess at it."""
     if pattern is not None:
         return replace(spec, splitters=(_evidence.given_split(pattern), ByteLevel()))
-    guess = [step.pattern.source for step in spec.splitters if isinstance(step, Split)]
+    guess = [step for step in spec.splitters if isinstance(step, Split)]
     if isinstance(spec.model, MergeBPE) and (
         cut := _evidence.cut_by(guess, _evidence.merged(spec.model))
     ):

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Mapping
 
 from toksmith import spec
-from toksmith._engine import matches_all, matches_empty, translate_pattern
+from toksmith._engine import can_be_embedded, matches_all, translate_pattern
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, describe_wrapping, examples, impossible
 from toksmith.spec import ALPHABET, ByteLevel, MergeBPE, Spec, spell, unspell
@@ -104,7 +104,7 @@ def _words(step: spec.Splitter, report: Report) -> str | None:
             return regex
         if step.behavior == "isolated" and matches_all(step.pattern):
             return regex
-        if step.behavior == "isolated" and not matches_empty(step.pattern):
+        if step.behavior == "isolated" and can_be_embedded(step.pattern):
             return rf"(?:{regex})|(?:(?!{regex})[\s\S])+"  # tiktoken drops what doesn't match
     report.losses.append(f"tiktoken's pattern can't do what this step does: {step!r:.200}")
     if isinstance(step, spec.Digits):

@@ -104,7 +104,7 @@ def bpe_family(vocab: Mapping[str, int], made: Sequence[str]) -> Family:
 def checked_split(split: Split, made: Sequence[str], settings: Settings) -> tuple[Splitter, ...]:
     """Choose the splitters, given the family's own `split`, which the pieces may rule out."""
     class_name = settings.class_name()
-    cut = _evidence.cut_by([split.pattern.source], made)
+    cut = _evidence.cut_by([split], made)
     other_way = "load the model's tokenizer.json"
     # Many models name GPT-2's class, and keep their own split in a tokenizer.json.
     if len(cut) > (MANY if class_name else 0):
