@@ -2,13 +2,13 @@ import copy
 import pickle
 import random
 import time
-from os.path import commonprefix
 
 import numpy as np
 import pytest
 from decoder_samples import LLAMA, both, holding, random_decoders, random_ids
 
 import toksmith
+from toksmith._support import common_start
 from toksmith.spec import (
     CTC,
     ByteLevel,
@@ -37,7 +37,7 @@ def test_a_stream_gives_what_decode_adds_to_the_prompt(seed):
             cut = rng.choice([0, rng.randint(0, len(ids))])
             whole, prompt = tok.decode(ids, skip), tok.decode(ids[:cut], skip)
             got = outputs(tok.stream(ids[:cut], skip_special=skip), ids[cut:])
-            added = whole[len(commonprefix([prompt, whole])) :] if cut else whole  # noqa: RUF071
+            added = whole[len(common_start([prompt, whole])) :] if cut else whole
             assert "".join(got) == added, (steps, ids, cut, skip)
 
 

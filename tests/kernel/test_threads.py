@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+from mixed_calls import FREE_THREADED
 from samples import FRAGMENTS, GPT2, random_text
 
 import toksmith
@@ -40,6 +41,7 @@ def test_more_ids_than_expected_arrive_whole_from_several_threads():
     assert np.array_equal(toksmith.load("bytes").encode_array(data.tobytes(), threads=4), data)
 
 
+@pytest.mark.skipif(FREE_THREADED, reason="there is no GIL to let go of")
 def test_other_threads_run_during_a_long_call(gpt2):
     text, order = "word " * 4_000_000, []
     inside = threading.Event()

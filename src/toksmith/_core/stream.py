@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import TYPE_CHECKING, Protocol, SupportsIndex
 
 from toksmith._engine import start_of_unfinished
+from toksmith._support import common_start
 from toksmith.errors import ArgumentError, ArgumentTypeError, UnknownIdError
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Stream:
         if not self._prompt_end:
             return text
         expected = self._prompt_end[self._prompt_matched : self._prompt_matched + len(text)]
-        same = len(commonprefix([expected, text]))  # noqa: RUF071, these are not paths
+        same = len(common_start([expected, text]))
         self._prompt_matched += same
         if same < len(text):
             self._prompt_end = ""

@@ -7,11 +7,11 @@ import glob
 import re
 import shlex
 from collections.abc import Callable, Collection, Iterable
-from os.path import commonprefix
 from posixpath import commonpath, dirname
 from typing import TypeAlias
 
 from toksmith._documents.fields import listed
+from toksmith._support import common_start
 from toksmith.errors import DocumentError
 
 Splits: TypeAlias = dict[str, dict[str, None]]
@@ -120,10 +120,10 @@ def _paths_of(names: Collection[str], everything: Collection[str]) -> list[str]:
 
 
 def _pattern_of(names: Collection[str]) -> str:
-    start = commonprefix(list(names))  # noqa: RUF071 - by character is what a pattern needs
+    start = common_start(names)
     if len(set(names)) == 1:
         return glob.escape(start)
-    end = commonprefix([name[len(start) :][::-1] for name in names])[::-1]  # noqa: RUF071
+    end = common_start([name[len(start) :][::-1] for name in names])[::-1]
     return f"{glob.escape(start.rstrip('0123456789'))}*{glob.escape(end)}"
 
 

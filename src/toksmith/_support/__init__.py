@@ -37,11 +37,13 @@ if TYPE_CHECKING:
         would_lose,
         write_atomically,
     )
+    from toksmith._support.strings import common_start
 else:
     _LAZY = {
         "display": "PALETTE counted token_label visible where_they_part",
         "progress": "StageProgress stage_bars unwatched",
         "storing": "Kind check_apart check_output start_of store store_together would_lose "
         "write_atomically",
+        "strings": "common_start",
     }
     __getattr__, __dir__ = lazily(globals(), _LAZY)

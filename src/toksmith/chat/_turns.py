@@ -9,10 +9,10 @@ from bisect import bisect_right
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 from toksmith._engine import SEAL
+from toksmith._support import common_start
 from toksmith.chat._dialogue import ASSISTANTS, REASONING, Json, Message, Text
 from toksmith.chat._ids import Span
 from toksmith.chat._probes import Prober
@@ -269,7 +269,7 @@ def _reply(
 
 def _shared(text: str, other: str) -> int:
     """Measure the start that two texts have in common."""
-    return len(commonprefix([text, other]))  # noqa: RUF071 - these are no paths
+    return len(common_start([text, other]))
 
 
 def _through_marker(text: str, end: int, place: int) -> int:

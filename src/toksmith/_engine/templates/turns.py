@@ -10,12 +10,12 @@ import re
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import takewhile
-from os.path import commonprefix
 from typing import Any
 
 from toksmith._engine.templates.limits import StoppedError
 from toksmith._engine.templates.markers import Markers, looks_like_marker
 from toksmith._engine.templates.template import Template
+from toksmith._support import common_start
 from toksmith.errors import TemplateError
 
 _Message = dict[str, Any]
@@ -104,7 +104,7 @@ def _watch(watcher: _Watcher, special: Collection[str]) -> set[str]:
             result = {"role": role, "content": _RESULT, "name": "f", "tool_call_id": _CALL_ID}
             written = watcher.written(_ASKING, reply, result, _ANSWERING | {"content": _NEXT})
             between = _between(written, _ANSWER, _RESULT)
-            closing = commonprefix([between, _between(alone, _ANSWER, _END)])  # noqa: RUF071
+            closing = common_start([between, _between(alone, _ANSWER, _END)])
             opening = between[len(closing) :]
             if opening and opening[0] not in known:
                 found |= {*opening, *_after(written, _RESULT)} - in_reply

@@ -5,10 +5,9 @@ from array import array
 from collections.abc import Collection, Mapping, Set
 from functools import lru_cache, partial
 from itertools import groupby
-from os.path import commonprefix
 from typing import Literal, TypeAlias
 
-from toksmith._support import cached_property
+from toksmith._support import cached_property, common_start
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
 Allowed: TypeAlias = Literal["all"] | Set[str]
@@ -96,7 +95,7 @@ def _as_tree(texts: list[str], depth: int = 8) -> str:
 
     The texts are in descending order, which puts each before those that it starts with.
     """
-    start = commonprefix(texts)  # noqa: RUF071 (these are not paths)
+    start = common_start(texts)
     rests = [text.removeprefix(start) for text in texts]
     if depth and len(rests) > 1:
         groups = groupby(rests, key=lambda rest: rest[:1])
