@@ -12,13 +12,13 @@ namespace {
 // path. Most do within a word, and at worst the pass takes twice as long.
 template <std::ptrdiff_t kWay, class In, class Out>
 struct Pass {
-  static constexpr std::ptrdiff_t kLanes = 6;
+  static constexpr std::ptrdiff_t kLanes = 8;
 
   void run(std::ptrdiff_t count) const {
     std::ptrdiff_t done = 0;
     u32 state = 0;
-    for (; count - done >= kLanes * 200; done += kLanes * 200) state = in_lanes<200>(state, done);
-    for (; count - done >= kLanes * 24; done += kLanes * 24) state = in_lanes<24>(state, done);
+    for (; count - done >= kLanes * 150; done += kLanes * 150) state = in_lanes<150>(state, done);
+    for (; count - done >= kLanes * 18; done += kLanes * 18) state = in_lanes<18>(state, done);
     for (; done < count; ++done) state = take(state, done);
   }
 

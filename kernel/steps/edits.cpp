@@ -12,8 +12,6 @@ namespace {
 
 Range first_character(Bytes text) { return {0, character_at(text, 0).size}; }
 
-constexpr size_t kTile = 16 << 10;
-
 // The content comes from the character before the match's end.
 void replace(Editor& editor, Bytes text, Range match, Bytes content) {
   const size_t end = match.end;
@@ -26,15 +24,24 @@ void replace(Editor& editor, Bytes text, Range match, Bytes content) {
 class ReplaceMatches final : public Rewriter {
  public:
   explicit ReplaceMatches(const Image& image)
-      : pattern_(image.within("pattern")), content_(image.table<u8>("content")) {}
+      : pattern_(image.within("pattern")),
+        openings_{image.table<u8>("first_bytes"), image.table<u8>("later_bytes"),
+                  image.setting("distance")},
+        content_(image.table<u8>("content")) {}
 
+  // The pattern runs a tile at a time, and only from where a match could start.
   Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const override {
     Editor editor(text, scratch, alignment);
     Characters characters;
     Words matches;
-    for (size_t start = 0, end; start < text.size(); start = end) {
-      end = std::min(start + kTile, text.size());
-      while (end < text.size() && (is_continuation(text[end]) || !starts_afresh(text, end))) ++end;
+    const auto is_fresh = [&](size_t at) {
+      return !is_continuation(text[at]) && starts_afresh(text, at);
+    };
+    for (size_t end = 0, start;
+         (start = backend().find_opening(text, end, openings_)) < text.size();) {
+      const size_t done = std::exchange(end, std::min(start + kTile, text.size()));
+      while (start > done && !is_fresh(start)) --start;
+      while (end < text.size() && !is_fresh(end)) ++end;
       pattern_.find(slice(text, {start, end}), characters, matches);
       for (size_t i = 0; i < matches.size(); ++i)
         replace(editor, text, {start + matches[i].start, start + matches[i].end}, content_);
@@ -48,7 +55,10 @@ class ReplaceMatches final : public Rewriter {
   }
 
  private:
+  static constexpr size_t kTile = 2400;
+
   Patterns pattern_;
+  Openings openings_;
   Bytes content_;
 };
 
@@ -98,6 +108,8 @@ class ReplaceText final : public Rewriter {
       }
     }
   }
+
+  static constexpr size_t kTile = 64 << 10;
 
   Bytes old_, content_;  // the first is not empty
 };

@@ -21,6 +21,7 @@ LONG_SIGHTED = {
     "empty matches": r"(?=(\d{3})+(?!\d))|\b",
     "resuming": r"\A\d{3}|\G\d{3}|\G\s",
     "echoes": r" ?(?<g>\S)\k<g>{3}|\w{1,16}|\s{0,4}\n",
+    "rare": r"[ s]{2,}(?<!a  )",
     "never agrees": r"(?m).{7}",
     "references": r"(\w\w?)\1|(?<=\b.)'",
 }

@@ -12,7 +12,7 @@ from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables, within
 from toksmith._engine.patterns import scan_rule
 from toksmith._engine.patterns.cutter import cutter_for
-from toksmith._engine.patterns.tables import for_cutting, for_finding
+from toksmith._engine.patterns.tables import for_cutting, for_finding, opening_bytes
 from toksmith._support import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check_limit
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import ALPHABET, MARKER
@@ -290,7 +290,15 @@ def _replace(pattern: spec.Pattern, content: str) -> Tables:
     old, new = pattern.source.encode(), content.encode()
     if pattern.dialect == "literal" and old:
         return {"kind": b"replace_text", "old": old, "content": new}
-    return {"kind": b"replace_matches", "content": new, **within("pattern", for_finding(pattern))}
+    first, later = opening_bytes(pattern)
+    return {
+        "kind": b"replace_matches",
+        "content": new,
+        "first_bytes": _openings(first),
+        "later_bytes": _openings(later),
+        "distance": 1 if later else 0,
+        **within("pattern", for_finding(pattern)),
+    }
 
 
 def _prefix(text: str, *, unless_present: bool = False, only_at_start: bool = False) -> Tables:

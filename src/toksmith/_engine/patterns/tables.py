@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, starmap
 
 from toksmith import _kernel, spec
 from toksmith._engine.character_tables import CodeTable
@@ -45,6 +45,17 @@ def for_cutting(cutters: Sequence[Cutter]) -> Tables:
 def for_finding(pattern: spec.Pattern) -> Tables:
     """Build the tables that find a pattern's matches."""
     return for_cutting([Cutter(matcher_for(pattern), "isolated")])
+
+
+def opening_bytes(pattern: spec.Pattern) -> tuple[bytes, bytes]:
+    """List the bytes that can come first in a match, and second. Nothing stands for any."""
+    program = matcher_for(pattern).program
+    run, sets = program.instructions[program.start], list(program.sets)
+    opening = [sets[index] for index in run.sets[: min(run.least, 2)]]
+    if len(opening) < 2 or any(end > 0x80 for members in opening for _, end in members):
+        return b"", b""
+    first, later = (bytes(chain(*starmap(range, members))) for members in opening)
+    return first, later
 
 
 def find_matches(pattern: spec.Pattern, text: bytes) -> list[tuple[int, int]]:
