@@ -23,7 +23,7 @@ def _sources() -> Iterator[bytes]:
     yield from (
         rb"(?i:ab|[c-e&&[^d]])+?\b|(?<![0-9]{2})\s+$",
         rb"^(?>a*)b{1,2}|\x41(?=[[:digit:]])",
-        rb"(?<a>\S)\k<a>{3}|(\w+) \2|\G\d{1,3}(?=(?:\d{3})*\b)",
+        rb"(?<a>\S)\k<a>{3}|(?<b>[a-z]+) \k<b>|\G[0-9]{1,3}(?=(?:[0-9]{3})*$)",
     )
     yield ENCODINGS["llama3"].pattern.encode()
     yield "[一-龥]+".encode()

@@ -274,8 +274,9 @@ def test_a_changed_pattern_is_caught(gpt2, before, after):
 @pytest.mark.usefixtures("brief_search")
 def test_a_rewritten_pattern_differs_unless_it_is_in_another_dialect():
     tok = bpe([("a", "b")], ALPHABET, splitters=split_by("[ab]+|[^ab]"))
-    assert unshown(tok, changed(tok, splitters=split_by("(?:a|b)+|[^ab]"))) == ("splitters",)
-    result = audit.diff(tok, changed(tok, splitters=split_by("(?:a|b)+|[^ab]", "tiktoken")))
+    assert audit.diff(tok, changed(tok, splitters=split_by("(?:a|b)+|[^ab]"))).proven
+    assert unshown(tok, changed(tok, splitters=split_by("a[ab]*|b[ab]*|[^ab]"))) == ("splitters",)
+    result = audit.diff(tok, changed(tok, splitters=split_by("a[ab]*|b[ab]*|[^ab]", "tiktoken")))
     assert (result.interchangeable, result.proven) == (True, False)
     assert result.texts_tried == 4
 

@@ -30,7 +30,14 @@ def test_gpt2_becomes_openais_own_file(gpt2, tmp_path):
 
 @pytest.mark.parametrize(
     "pattern",
-    [samples.CL100K, samples.DEEPSEEK, r"\w+", r"^a|s$|[[:alpha:]]", r"\p{L}?+\p{L}|\P{L}"],
+    [
+        samples.CL100K,
+        samples.DEEPSEEK,
+        r"(?<a>.)\k<a>{2}|[\s\S]",
+        r"\w+",
+        r"^a|s$|[[:alpha:]]",
+        r"\p{L}?+\p{L}|\P{L}",
+    ],
 )
 def test_an_oniguruma_pattern_gives_tiktoken_the_same_words(pattern, tmp_path):
     spec = replace(SPEC, splitters=(Split(Pattern(pattern, "oniguruma")), ByteLevel()))
@@ -52,6 +59,7 @@ def test_the_ids_around_a_text_are_left_to_the_caller(tmp_path):
     [
         ({"model": replace(MODEL, merges=MODEL.merges[::-1])}, "merges in order of id"),
         ({"model": replace(MODEL, pieces=(*MODEL.pieces, "xyz"))}, "no merge makes these: 'xyz'"),
+        ({"splitters": (Split(Pattern(r"(.)\1", "oniguruma")), ByteLevel())}, "can't do what"),
         ({"normalizers": (NFC(),)}, "NFC"),
         ({"splitters": (Digits(True), WORDS, ByteLevel())}, "one pattern"),
         ({"added_tokens": (AddedToken("<a>", 9000),)}, "become special.*'<a>'"),

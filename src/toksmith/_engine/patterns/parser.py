@@ -29,7 +29,7 @@ _ANCHORS = {
     "tiktoken": {"^": r"\A", "$": r"\z", r"\Z": r"(?=\n*+\z)"},
 }
 _LINE_ANCHORS = {"^": r"(?:\A|(?<=\n))", "$": r"(?=\n|\z)"}
-_REFERENCE = r"\\([1-9])(?![0-9])|\\k<(\w+)>|\(\?P=(\w+)\)"
+_REFERENCE = r"\\([1-9])(?![0-9])|\\k<(\w+)>"
 _SYMBOLS = {"?": (0, 1), "*": (0, None), "+": (1, None)}
 
 
@@ -129,7 +129,7 @@ class _Parser:
         if cursor.sees(self.quantifier if cursor.oniguruma else "[?*+]"):
             raise cursor.malformed("a quantifier with nothing to repeat")
         if found := cursor.take(_REFERENCE):
-            return self._reference(found[1] or found[2] or found[3])
+            return self._reference(found[1] or found[2])
         if cursor.take(r"\("):
             return self._group()
         if found := cursor.take(r"[$^]|\\[AGZz]"):
@@ -162,6 +162,8 @@ class _Parser:
             raise self.cursor.unsupported(f"a back-reference to {name}, not one group before it")
         if "any case" in self.flags:
             raise self.cursor.unsupported("a case-insensitive back-reference")
+        if self.cursor.oniguruma and name.isdigit() and re.search(r"\(\?<\w", self.cursor.source):
+            raise self.cursor.malformed("a numbered back-reference beside a named group")
         return Reference(group)
 
     def _word_boundary(self, *, negated: bool) -> Node:
