@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "base/bits.h"
+#include "base/buffer.h"
 
 namespace toksmith {
 
@@ -46,6 +46,14 @@ class Trie {
   Id find(Bytes key) const {
     const Match match = longest(key);
     return match.size == key.size() ? match.value : kNoId;
+  }
+
+  // Appends the key that leads to a node.
+  void spell(u32 node, Buffer<u8>& out) const {
+    const size_t start = out.size();
+    for (; node != 0; node = nodes_[node].parent)
+      out.push_back(static_cast<u8>(node - nodes_[nodes_[node].parent].base));
+    std::reverse(out.begin() + start, out.end());
   }
 
   // The root is the first.

@@ -23,18 +23,25 @@ void CharacterBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll
   const Segmenting how{poll};
   SegmentMerger merger(joins_, symbol_seams_, how);
   LockstepMergers<JoinTable> mergers(joins_, out);
-  for (WordTask& task : tasks) {
-    Symbol symbols[kShortWord];
-    if (const size_t count = spell_plainly(task.word, symbols)) {
-      mergers.add(task, std::span<const Symbol>(symbols, count));
-      continue;
-    }
+  const auto tokenize_alone = [&](WordTask& task) {
     const size_t start = out.size();
     Output output(out);
     tokenize(task.word, merger, output);
     task.ids = {start, out.size()};
+  };
+  const size_t first = out.size();
+  for (WordTask& task : tasks) {
+    Symbol symbols[kShortWord];
+    const size_t count = spell_plainly(task.word, symbols);
+    count > 0 ? mergers.add(task, std::span<const Symbol>(symbols, count)) : tokenize_alone(task);
   }
   mergers.finish();
+  if (!must_split(std::span(out).subspan(first))) return;
+  for (WordTask& task : tasks) {
+    if (!must_split({out.data() + task.ids.start, task.ids.size()})) continue;
+    if (tasks.size() == 1) out.truncate(first);
+    tokenize_alone(task);
+  }
 }
 
 }  // namespace toksmith

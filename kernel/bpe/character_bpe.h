@@ -45,9 +45,12 @@ class CharacterBpe : public Model {
   // Banned pieces are absent here, even if the word would only have passed through them.
   virtual void tokenize(Bytes word, SegmentMerger& merger, Output& out) const = 0;
 
-  // If each character is a piece, and the word's tokens are just what those merge into, writes them
+  // If each character is a piece, and the word's tokens start as what those merge into, writes them
   // and returns their number. Otherwise, or if there are over `kShortWord`, returns 0.
   virtual size_t spell_plainly(Bytes word, Symbol* out) const = 0;
+
+  // Whether a plain word that merges into these ids needs `tokenize` after all.
+  virtual bool must_split(std::span<const Id>) const { return false; }
 
   const JoinTable joins_;
   const SymbolSeams symbol_seams_;

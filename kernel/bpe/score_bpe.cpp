@@ -42,7 +42,6 @@ TOKSMITH_INLINE Trie::Match ScoreBpe::symbol_at(Bytes text, const Segmenting& ho
 }
 
 size_t ScoreBpe::spell_plainly(Bytes word, Symbol* out) const {
-  if (!unused_.empty()) return 0;
   const Poll never;
   const Segmenting how{never};
   size_t count = 0;
@@ -53,6 +52,10 @@ size_t ScoreBpe::spell_plainly(Bytes word, Symbol* out) const {
     at += size;
   }
   return count;
+}
+
+bool ScoreBpe::must_split(std::span<const Id> ids) const {
+  return !unused_.empty() && std::ranges::any_of(ids, [&](Id id) { return unused_.contains(id); });
 }
 
 // sentencepiece splits an unused piece into the last pair that it saw spell it. But the merges

@@ -21,6 +21,7 @@ class ScoreBpe final : public CharacterBpe {
 
   void tokenize(Bytes word, SegmentMerger& merger, Output& out) const override;
   size_t spell_plainly(Bytes word, Symbol* out) const override;
+  bool must_split(std::span<const Id> ids) const override;
   template <class Emit>
   void merge(Bytes word, Range range, SegmentMerger& merger, Emit emit) const;
   Trie::Match symbol_at(Bytes text, const Segmenting& how) const;

@@ -28,13 +28,17 @@ struct Plan {
           job_starts.push_back(parts.size());
           filled = 0;
         }
-        parts.push_back({&texts[i], {start, end}});
+        parts.push_back({&texts[i], {start, end}, texts[i].carry});
         filled += end - start + 16;  // even an empty text takes some time
         start = end;
       } while (start < texts[i].size());
     }
     job_starts.push_back(parts.size());
     counts.resize(parts.size());
+    sums = std::vector<Sum>(pipeline.carries() ? parts.size() : 0);
+    for (size_t i = 1; i < sums.size(); ++i) {
+      if (parts[i].range.start > 0) parts[i].carry.before = parts[i - 1].carry.after = &sums[i];
+    }
   }
 
   size_t jobs() const { return job_starts.size() - 1; }
@@ -45,6 +49,7 @@ struct Plan {
   std::vector<Part> parts;
   std::vector<size_t> counts;  // of each part's ids
   std::vector<size_t> job_starts;
+  std::vector<Sum> sums;  // at each part's start
 };
 
 // Joins the jobs' ids in order, whatever order they finish in. A job gets its place once all those

@@ -51,23 +51,24 @@ class Prover {
 
   bool has_room(size_t reach) const { return at_ >= reach && text_.size() - at_ >= reach; }
 
-  // A model that drafts carries a sum across its seams.
   bool has_safe_seams() const {
     const Seams::Where where = pipeline_.seams.where;
-    return (where == Seams::Where::kOutsideLetters || where == Seams::Where::kBeforeMarks) &&
-           !pipeline_.model->drafts();
+    return where == Seams::Where::kOutsideLetters || where == Seams::Where::kBeforeKnown ||
+           where == Seams::Where::kOnlyToCut;
   }
 
   bool is_safe_seam() const {
-    const bool is_tried = pipeline_.seams.where == Seams::Where::kOutsideLetters ||
-                          character_at(text_, at_).code == U'▁';
-    return has_safe_seams() && is_tried && pipeline_.seams.parts_outside_letters(&text_[at_]);
+    const Drafter* const drafter = pipeline_.drafter;
+    if (drafter && !drafter->knows(text_.subspan(at_, character_at(text_, at_).size))) return false;
+    return has_safe_seams() && pipeline_.seams.parts_outside_letters(&text_[at_]);
   }
 
   // Few steps can cut after a space or inside a word.
   bool is_likely(Character left, Character right) const {
     const Traits& traits = pipeline_.traits;
     if (left.code == ' ') return false;
+    if (left.code >= 0x3000 && has_safe_seams())
+      return true;  // Chinese and Japanese have no spaces
     const auto is_digit = [](Character c) { return c.code - '0' < 10; };
     return !traits.is_in_word(left) || !traits.is_in_word(right) ||
            is_digit(left) != is_digit(right) || pipeline_.model->never_joins();
@@ -109,11 +110,18 @@ class Prover {
     out.clear();
     const auto append = [&](Range side) {
       scratch_.clear();
-      out.append(rewriting.rewriter->rewrite(slice(text_, side), scratch_, nullptr));
+      out.append(rewriting.rewriter->resume(slice(text_, side), scratch_, nullptr));
       return out.size();
     };
     const size_t cut = append({near.start, at_});
     append({at_, near.end});
+    // What follows a token is a text of its own, whose start may be treated apart.
+    scratch_.clear();
+    if (may_follow_token_ &&
+        !std::ranges::equal(
+            rewriting.rewriter->rewrite(slice(text_, {at_, near.end}), scratch_, nullptr),
+            Bytes(out).subspan(cut)))
+      return kUnsafe;
     text_ = out;
     at_ = cut;
     tokens_ = nullptr;

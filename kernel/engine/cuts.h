@@ -1,5 +1,6 @@
 // Safe cuts: places where a text can be cut so that the ids of its parts join to its own. The
-// part after a cut must be marked as one that resumes, so that it gets no prefix of its own.
+// part after a cut must be marked as one that resumes, so that it gets no prefix of its own,
+// and it takes the `Carry` of the part before.
 //
 // The text around a cut is followed through the stages. No added token may touch the cut, and each
 // rewriter must start afresh there, until a cutter or the scanner must end a word there, or it is

@@ -7,76 +7,59 @@ namespace {
 
 class IdSink final : public Sink {
  public:
-  IdSink(WordEncoder& encoder, Buffer<Id>& out) : encoder_(encoder), out_(out) {}
+  IdSink(WordEncoder& encoder, u32 token_flag, Buffer<Id>& out)
+      : encoder_(encoder), token_flag_(token_flag), out_(out) {}
 
   bool is_cached() const override { return true; }
-  void token(Id id, Bytes, Range) override { out_.push_back(id); }
+  void token(Id id, Bytes, Range) override { out_.push_back(id | token_flag_); }
   void word(Bytes text, Range word) override { encoder_.add(slice(text, word)); }
   void words(const Words& words) override { encoder_.add(words); }
 
  private:
   WordEncoder& encoder_;
+  const u32 token_flag_;
   Buffer<Id>& out_;
-};
-
-// For a model that drafts. With no cutter before it, all its words come in segments.
-class SettlingSink final : public Sink {
- public:
-  SettlingSink(const Model& model, WordEncoder& encoder, const Request& request, Buffer<Id>& out)
-      : model_(model), encoder_(encoder), request_(request), out_(out) {
-    encoder.start(request, drafts_);
-  }
-
-  bool is_cached() const override { return true; }
-  void token(Id id, Bytes, Range) override { out_.push_back(id); }
-  void word(Bytes, Range) override { throw BadTables("a model that drafts can have no cutter"); }
-  void words(const Words& segments) override {
-    drafts_.clear();
-    encoder_.add(segments);
-    encoder_.finish();
-    sum_ = model_.settle(segments, drafts_, sum_, request_.poll, out_);
-    if (!segments.is_seam(segments[segments.size() - 1].end)) sum_ = 0;
-  }
-
- private:
-  const Model& model_;
-  WordEncoder& encoder_;
-  const Request& request_;
-  Buffer<Id>& out_;
-  Buffer<u32> drafts_;
-  float sum_ = 0;
 };
 
 }  // namespace
 
-void Encoder::encode(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
+void Encoder::encode(const Text& text, Range range, const Request& request, Buffer<Id>& out) {
+  if (pipeline_.drafter) {
+    Part part{&text, range, text.carry};
+    return encode({&part, 1}, request, out);
+  }
   word_encoder_.start(request, out);
-  add(text, part, request, out);
+  add(text, range, request, out);
   word_encoder_.finish();
 }
 
 void Encoder::encode(std::span<Part> parts, const Request& request, Buffer<Id>& out) {
-  word_encoder_.start(request, out);
+  drafts_.clear();
+  Buffer<u32>& written = pipeline_.drafter ? drafts_ : out;
+  word_encoder_.start(request, written);
   for (Part& part : parts) {
-    add(*part.text, part.range, request, out);
+    add(*part.text, part.range, request, written);
     word_encoder_.note_size(part.end);
   }
   word_encoder_.finish();
+  if (!pipeline_.drafter) return;
+
+  // Only this step can have to wait for another thread.
+  const Segmenting how = request.segmenting(pipeline_);
+  for (size_t start = 0; Part& part : parts) {
+    pipeline_.drafter->settle({drafts_.data() + start, part.end - start}, part.carry, how, out);
+    start = std::exchange(part.end, out.size());
+  }
 }
 
 void Encoder::add(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
-  if (request.add_special && part.start == 0) out.append(pipeline_.before);
-  const Bytes utf8 = read(text, part);
-  const bool resumes = text.part(part).resumes();
-  if (pipeline_.model->drafts()) {
-    SettlingSink sink(*pipeline_.model, word_encoder_, request, out);
-    walker_.walk(utf8, resumes, request, sink);
-    word_encoder_.start(request, out);  // the sink had it write drafts
-  } else {
-    IdSink sink(word_encoder_, out);
-    walker_.walk(utf8, resumes, request, sink);
-  }
-  if (request.add_special && part.end == text.size()) out.append(pipeline_.after);
+  IdSink sink(word_encoder_, pipeline_.drafter ? Drafter::kToken : 0, out);
+  const auto wrap = [&](std::span<const Id> ids) {
+    for (const Id id : ids) sink.token(id, {}, {});
+  };
+  if (request.add_special && part.start == 0) wrap(pipeline_.before);
+  walker_.walk(read(text, part), text.part(part).resumes(), request, sink);
+  if (request.add_special && part.end == text.size()) wrap(pipeline_.after);
 }
 
 void Encoder::trace(const Text& text, const Request& request, Buffer<Token>& out) {
@@ -94,6 +77,7 @@ void Encoder::recycle() {
   word_encoder_.recycle();
   if (word_locator_) word_locator_->recycle();
   transcoded_.recycle();
+  drafts_.recycle();
 }
 
 Bytes Encoder::read(const Text& text, Range part) {

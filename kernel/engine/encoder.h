@@ -12,11 +12,14 @@ class Encoder {
   struct Part {
     const Text* text;
     Range range;
+    Carry carry;
     size_t end = 0;  // of its ids in the output
   };
 
   explicit Encoder(const Pipeline& pipeline)
-      : pipeline_(pipeline), walker_(pipeline), word_encoder_(pipeline, Tail::Form::kIds) {}
+      : pipeline_(pipeline),
+        walker_(pipeline),
+        word_encoder_(pipeline, pipeline.drafter ? Tail::Form::kDrafts : Tail::Form::kIds) {}
 
   void expect(size_t bytes) { word_encoder_.expect(bytes); }
 
@@ -50,6 +53,7 @@ class Encoder {
   std::optional<WordEncoder> word_locator_;  // few callers want places
   Buffer<u8> transcoded_;
   Buffer<Id> ids_;
+  Buffer<u32> drafts_;
   size_t bytes_read_ = 0;  // since the last recycling
 };
 

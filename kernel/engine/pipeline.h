@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/id_set.h"
-#include "model/model.h"
+#include "model/drafter.h"
 #include "steps/stage.h"
 
 namespace toksmith {
@@ -23,6 +23,7 @@ struct Pipeline {
         tail_start(image.setting("tail_start")),
         marks_start(std::ranges::any_of(stages, is_only_at_start)),
         model(make_model(image.within("model"))),
+        drafter(model->drafter()),
         seams(image.within("model.seams")),
         piece_sizes(image.table<u32>("piece_sizes")),
         stray_bytes(image.table<u8>("stray_bytes")),
@@ -40,11 +41,13 @@ struct Pipeline {
   }
 
   bool has_tail() const { return tail_start < stages.size(); }
+  bool carries() const { return drafter && drafter->carries(); }
 
   const std::vector<Stage> stages;
   const size_t tail_start;  // the stages from here on run only for words that the cache lacks
   const bool marks_start;   // some stage is only for the start of the text
   const std::unique_ptr<const Model> model;
+  const Drafter* const drafter;  // or null
   const Seams seams;
   const std::span<const u32> piece_sizes;  // by id, in bytes of text; 0 if that varies
   const IdSet stray_bytes;                 // the bytes that may occur where a text is not UTF-8

@@ -99,11 +99,11 @@ class Locator final : public Sink {
 
 void Tail::run(std::span<WordTask> tasks, const Request& request, Buffer<u32>& out) {
   if (form_ == Form::kLocated) return locate(tasks, request, out);
+  if (form_ == Form::kDrafts) return pipeline_.drafter->draft(tasks, out, request.poll);
   pipeline_.has_tail() ? cut_and_encode(tasks, request, out) : encode(tasks, request, out);
 }
 
-// A word that yields a special token has ids that depend on the request. A model drafts only if
-// it can yield none.
+// A word that yields a special token has ids that depend on the request.
 void Tail::encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
   pipeline_.model->encode(tasks, out, request.poll);
   const auto is_guarded = [&](Id id) { return pipeline_.guarded.contains(id); };
@@ -150,7 +150,7 @@ void Tail::cut_and_encode(std::span<WordTask> tasks, const Request& request, Buf
 
 // A model is quickest with many words at once, so their ids are found first.
 void Tail::locate(std::span<WordTask> tasks, const Request& request, Buffer<u32>& out) {
-  const bool has_sizes = !pipeline_.piece_sizes.empty() && !pipeline_.model->drafts();
+  const bool has_sizes = !pipeline_.piece_sizes.empty() && !pipeline_.carries();
   if (has_sizes) {
     encode_parts(tasks, request);
     for (const Id id : ids_) prefetch(pipeline_.piece_sizes.data() + id);

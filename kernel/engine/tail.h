@@ -23,8 +23,8 @@ static_assert(sizeof(Located) == Located::kNumbers * sizeof(u32));
 
 class Tail {
  public:
-  // What is written for each token: its id, or the three numbers of a Located.
-  enum class Form { kIds, kLocated };
+  // What is written for each token: its id, its draft, or the three numbers of a Located.
+  enum class Form { kIds, kDrafts, kLocated };
 
   Tail(const Pipeline& pipeline, Form form) : pipeline_(pipeline), form_(form), walker_(pipeline) {}
 

@@ -19,7 +19,7 @@ class Trace final : public Sink {
   Trace(const Pipeline& pipeline, WordEncoder& encoder, const Request& request, Buffer<Token>& out);
 
   bool is_cached() const override { return true; }
-  bool takes_segments() const override { return !pipeline_.model->drafts(); }
+  bool takes_segments() const override { return !pipeline_.drafter; }
   void token(Id id, Bytes text, Range range) override;
   void word(Bytes text, Range word) override { words(text, {&word, 1}); }
   void words(Bytes text, std::span<const Range> words) override;

@@ -24,7 +24,9 @@ void Walker::start(const Request& request, Sink& sink) {
   sink_ = &sink;
   keeps_ranges_ = sink.keeps_ranges();
   end_ = sink.is_cached() ? pipeline_.tail_start : pipeline_.stages.size();
-  const bool has_seams = pipeline_.seams.where != Seams::Where::kNowhere && !pipeline_.has_tail();
+  const bool has_seams = pipeline_.seams.where != Seams::Where::kNowhere &&
+                         pipeline_.seams.where != Seams::Where::kOnlyToCut &&
+                         (pipeline_.drafter || !pipeline_.has_tail());
   seams_ = has_seams && sink.takes_segments() ? &pipeline_.seams : nullptr;
 }
 
@@ -76,8 +78,9 @@ void Walker::run(const Rewriting& rewriting, const Stretch& stretch) {
   scratch.clear();
   Alignment alignment;
   const bool aligns = keeps_ranges_ || stretch.opening > 0;
+  const auto rewrite = stretch.resumes ? &Rewriter::resume : &Rewriter::rewrite;
   const Bytes text =
-      rewriting.rewriter->rewrite(stretch.text, scratch, aligns ? &alignment : nullptr);
+      (*rewriting.rewriter.*rewrite)(stretch.text, scratch, aligns ? &alignment : nullptr);
   if (text.empty()) return;
 
   size_t opening = 0;

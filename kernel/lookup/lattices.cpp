@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "text/utf8.h"
+
 namespace toksmith {
 namespace {
 
@@ -15,15 +17,24 @@ u32 ones_if_negative(double value) {
 
 }  // namespace
 
-bool Lattices::solve(std::span<const WordTask> words) {
-  lay_out(words);
+bool Lattices::add(Word word) {
+  if (size_ + word.head.size() + word.rest.size() >= kMostBytes) return false;
+  u8* const end = std::ranges::copy(word.rest, std::ranges::copy(word.head, text_ + size_).out).out;
+  *end = kEndOfWord;
+  size_ = static_cast<size_t>(end + 1 - text_);
+  words_[++count_] = static_cast<u16>(size_);
+  return true;
+}
+
+// Fails if too many pieces occur in the words.
+bool Lattices::solve() {
+  lay_out();
   if (!find_edges()) return false;
   sort_edges();
   for (u32 i = 0; i < edge_count_; ++i) {
     const Edge edge = edges_[i];
-    double score =
+    const double score =
         places_[edge.start].best + *(edge.id == kNoId ? &unknown_score_ : &scores_[edge.id]);
-    for (size_t more = edge.sums(); --more > 0;) score += unknown_score_;
     Place& place = places_[edge.end];
     place.edge ^= (place.edge ^ i) & ones_if_negative(place.best - score);
     place.second = std::max(place.second, std::min(place.best, score));
@@ -32,27 +43,17 @@ bool Lattices::solve(std::span<const WordTask> words) {
   return true;
 }
 
-// There is a place at each character and at each word's end, but none between two strangers.
-void Lattices::lay_out(std::span<const WordTask> words) {
-  size_ = 0;
-  for (const WordTask& task : words) {
-    *std::ranges::copy(task.word, text_ + size_).out = kEndOfWord;
-    size_ += task.word.size() + 1;
-  }
+// There is a place at each character and at each word's end.
+void Lattices::lay_out() {
   text_[size_] = kEndOfWord;
-  const u8* const kinds = byte_kinds_.data();
   size_t count = 0;
-  u32 recent = 0;  // the kinds of the last four bytes
   for (u16 at = 0; at < size_; ++at) {
-    const u32 kind = kinds[text_[at]];
-    recent = recent << 8 | kind;
     starts_[count] = at;
-    count += kind & kStart & ~((kind & recent >> 24) / kStranger);
+    count += !is_continuation(text_[at]);
   }
   characters_ = {starts_, count};
   for (const u16 at : characters_) places_[at] = {kUnreached, kUnreached, 0};
-  for (size_t at = 0; const WordTask& task : words)
-    places_[std::exchange(at, at + task.word.size() + 1)].best = 0;
+  for (const u16 at : std::span(words_, count_)) places_[at].best = 0;
 }
 
 // A search through the trie starts at each character, and a round takes all of them one byte on.
@@ -111,7 +112,8 @@ void Lattices::sort_edges() {
 }
 
 // Any other path joins this one for the last time somewhere, and is second there at best.
-Lattices::Path Lattices::best_path(Range word) {
+Lattices::Path Lattices::best_path(size_t number) {
+  const Range word{words_[number], words_[number + 1] - size_t{1}};
   Edge* const end = found_ + kMostBytes;
   Edge* first = end;
   double margin = -kUnreached;
@@ -119,7 +121,7 @@ Lattices::Path Lattices::best_path(Range word) {
     *--first = edges_[places_[at].edge];
     margin = std::min(margin, places_[at].best - places_[at].second);
   }
-  return {{first, end}, margin};
+  return {{first, end}, slice(text_, word), word.start, margin};
 }
 
 }  // namespace toksmith

@@ -12,38 +12,46 @@ namespace toksmith {
 
 class Lattices {
  public:
-  static constexpr size_t kMostBytes = 4096;  // of the words together, with one more for each
-
-  // The id is kNoId for a character that is no piece, or for a run of strangers: characters of
-  // three bytes, the first of which no piece has. A foreign script then costs next to nothing.
+  // The id is kNoId for a character that is no piece.
   struct Edge {
     Id id;
     u16 start, end;
+  };
 
-    // How many times it adds to a score.
-    size_t sums() const { return std::max((end - start) / 3 & -int{id == kNoId}, 1); }
+  // A word's text is one of these and then the other.
+  struct Word {
+    Bytes head, rest;
   };
 
   struct Path {
-    std::span<const Edge> edges;
+    std::span<const Edge> edges;  // none if the word is too long, or has too many pieces
+    Bytes text;
+    size_t start;   // of the text, as the edges count
     double margin;  // by which its score beats any other path's
   };
 
-  Lattices(const Trie& pieces, std::span<const double> scores, double unknown_score,
-           Bytes byte_kinds)
-      : pieces_(pieces), scores_(scores), unknown_score_(unknown_score), byte_kinds_(byte_kinds) {}
+  Lattices(const Trie& pieces, std::span<const double> scores, double unknown_score)
+      : pieces_(pieces), scores_(scores), unknown_score_(unknown_score) {}
 
-  // Fails if too many pieces occur in the words.
-  bool solve(std::span<const WordTask> words);
-
-  // The best path through the word that lies in this range. It lasts until the next is asked for.
-  Path best_path(Range word);
+  // Calls `use(task, path)` with the best path through each task's `spell(word)`, in order.
+  template <class Spell, class Use>
+  void solve(std::span<WordTask> tasks, Spell spell, Use use, const Poll& poll) {
+    for (size_t groups = 1; !tasks.empty(); ++groups) {
+      if (groups % 64 == 0) poll();
+      size_ = count_ = 0;
+      while (count_ < tasks.size() && size_ < kGroupBytes && add(spell(tasks[count_].word)))
+        continue;
+      const bool is_solved = count_ > 0 && solve();
+      const size_t taken = std::max<size_t>(count_, 1);
+      for (size_t i = 0; i < taken; ++i) use(tasks[i], is_solved ? best_path(i) : Path{});
+      tasks = tasks.subspan(taken);
+    }
+  }
 
  private:
+  static constexpr size_t kMostBytes = 4096;  // of the words together, with one more for each
   static constexpr size_t kMostEdges = 6 * kMostBytes;
-
-  // The bits of a byte's kind: it starts a character, and that is a stranger.
-  static constexpr u32 kStart = 1, kStranger = 2;
+  static constexpr size_t kGroupBytes = 768;  // whose lattices fit in the nearest cache
 
   // The two best scores of the paths to a place, and the best one's last edge.
   struct Place {
@@ -51,15 +59,19 @@ class Lattices {
     u32 edge;
   };
 
-  void lay_out(std::span<const WordTask> words);
+  bool add(Word word);
+  bool solve();
+  Path best_path(size_t word);
+
+  void lay_out();
   bool find_edges();
   void sort_edges();
 
   const Trie& pieces_;
   const std::span<const double> scores_;
   const double unknown_score_;
-  const Bytes byte_kinds_;
-  size_t size_ = 0, edge_count_ = 0;
+  size_t size_ = 0, count_ = 0, edge_count_ = 0;
+  u16 words_[kGroupBytes / 2 + 2] = {};  // where each starts, and the next would
   u8 text_[kMostBytes + 1];
   u16 starts_[kMostBytes];
   std::span<const u16> characters_;  // where each starts

@@ -1,7 +1,7 @@
 // The greedy models, which never reconsider a piece.
 #include <string_view>
 
-#include "lookup/unigram.h"
+#include "lookup/unigram_drafts.h"
 #include "text/utf8.h"
 
 namespace toksmith {
@@ -99,6 +99,7 @@ std::unique_ptr<Model> make_lookup_model(const Image& image) {
   if (image.kind() == "word_piece") return std::make_unique<WordPiece>(image);
   if (image.kind() == "whole_words") return std::make_unique<WholeWords>(image);
   if (image.kind() == "unigram") return std::make_unique<Unigram>(image);
+  if (image.kind() == "drafting_unigram") return std::make_unique<DraftingUnigram>(image);
   return nullptr;
 }
 

@@ -3,14 +3,10 @@
 #include <cmath>
 
 #include "lookup/trail.h"
-#include "model/seams.h"
 #include "text/utf8.h"
 
 namespace toksmith {
 namespace {
-
-// The lattices of this much text fit in the nearest cache.
-constexpr size_t kGroupBytes = 768;
 
 // One of the best paths to a place: its last edge, and the rank of the rest where that starts.
 struct Path {
@@ -42,46 +38,25 @@ Unigram::Unigram(const Image& image)
     : LookupModel(image),
       scores_(image.table<double>("scores")),
       unknown_score_(image.table<double>("unknown_score")[0]),
-      takes_unknown_(image.setting("takes_unknown")),
       sums_floats_(image.setting("sums_floats")),
       largest_score_(image.table<double>("largest_score")[0]),
-      byte_kinds_(image.table<u8>("byte_kinds")),
-      drafts_(Seams(image.within("seams")).where != Seams::Where::kNowhere) {}
+      takes_unknown_(image.setting("takes_unknown")) {}
 
 void Unigram::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
   const bool sums_are_plain = takes_unknown_ && largest_score_ < 1e30 && !sums_floats_;
-  if (!sums_are_plain && !drafts_) return LookupModel::encode(tasks, out, poll);
+  if (!sums_are_plain) return LookupModel::encode(tasks, out, poll);
   const Segmenting how{poll};
   Writer writer(vocabulary_, how, out);
-  const auto lattices =
-      std::make_unique<Lattices>(vocabulary_.pieces, scores_, unknown_score_, byte_kinds_);
-  while (!tasks.empty()) {
-    size_t count = 1, size = tasks[0].word.size() + 1;
-    while (count < tasks.size() && size + tasks[count].word.size() < kGroupBytes)
-      size += tasks[count++].word.size() + 1;
-    const auto group = tasks.first(count);
-    tasks = tasks.subspan(count);
-    const bool is_solved = size <= Lattices::kMostBytes && lattices->solve(group);
-    if (!is_solved && !drafts_) {
-      LookupModel::encode(group, out, poll);
-      continue;
-    }
-    size_t at = 0;
-    for (WordTask& task : group) {
-      const size_t first = out.size();
-      const auto path =
-          is_solved ? lattices->best_path({at, at + task.word.size()}) : Lattices::Path{};
-      if (drafts_) {
-        draft(task.word, path, out);
-      } else {
-        writer.start_word(task.word);
-        for (const auto& [id, start, end] : path.edges) writer.add(id, {start - at, end - at});
-        writer.end_word();
-      }
-      task.ids = {first, out.size()};
-      at += task.word.size() + 1;
-    }
-  }
+  const auto write = [&](WordTask& task, const Lattices::Path& path) {
+    if (path.edges.empty()) return LookupModel::encode({&task, 1}, out, poll);
+    const size_t first = out.size();
+    writer.start_word(task.word);
+    for (const auto& [id, start, end] : path.edges)
+      writer.add(id, {start - path.start, end - path.start});
+    writer.end_word();
+    task.ids = {first, out.size()};
+  };
+  new_lattices()->solve(tasks, [](Bytes word) { return Lattices::Word{{}, word}; }, write, poll);
 }
 
 template <class Visit>
@@ -138,12 +113,16 @@ void Unigram::find_best(Bytes word, Writer& out, Take take) const {
   sums_floats_ ? find_best(0.0f, word, out, take) : find_best(0.0, word, out, take);
 }
 
-float Unigram::write_from(float sum, Bytes word, Writer& out) const {
-  out.start_word(word);
-  sum = find_best(sum, word, out, [&](Id id, Range range) { out.add(id, range); });
-  out.end_word();
-  return sum;
+template <class Score>
+Score Unigram::best_from(Score sum, Bytes word, const Segmenting& how, Buffer<Piece>& path) const {
+  Buffer<Id> none;
+  Writer idle(vocabulary_, how, none);
+  path.clear();
+  return find_best(sum, word, idle, [&](Id id, Range range) { path.push_back({id, range}); });
 }
+
+template float Unigram::best_from(float, Bytes, const Segmenting&, Buffer<Piece>&) const;
+template double Unigram::best_from(double, Bytes, const Segmenting&, Buffer<Piece>&) const;
 
 // Forward filtering and backward sampling. A place's score is the logarithm of the weight of all
 // paths to it. Each edge takes the place's step with its share of the weight so far, which leaves

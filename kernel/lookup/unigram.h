@@ -7,22 +7,34 @@
 
 namespace toksmith {
 
-class Unigram final : public LookupModel {
+class Unigram : public LookupModel {
  public:
   explicit Unigram(const Image& image);
 
   void encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const override;
   std::vector<Segmentation> best(Bytes word, const Segmenting& how, size_t count) const override;
 
-  bool drafts() const override { return drafts_; }
-  float settle(const Words& segments, std::span<const u32> drafts, float sum, const Poll& poll,
-               Buffer<Id>& out) const override;
-
- private:
+ protected:
   // SentencePiece starts its sum again from zero once it is past this. That changes how later sums
   // round, and so which of two nearly equal paths wins.
   static constexpr float kLargestSum = 100'000;
 
+  std::unique_ptr<Lattices> new_lattices() const {
+    return std::make_unique<Lattices>(vocabulary_.pieces, scores_, unknown_score_);
+  }
+
+  // Finds a word's best path from a running sum, a float or a double, and returns the sum after it.
+  template <class Score>
+  Score best_from(Score sum, Bytes word, const Segmenting& how, Buffer<Piece>& path) const;
+
+  double score_of(Id id) const { return id == kNoId ? unknown_score_ : scores_[id]; }
+
+  const std::span<const double> scores_;
+  const double unknown_score_;
+  const bool sums_floats_;      // as SentencePiece does; tokenizers sums doubles
+  const double largest_score_;  // whatever its sign
+
+ private:
   // The id is kNoId for a character that is no piece.
   struct Edge {
     Id id;
@@ -31,10 +43,6 @@ class Unigram final : public LookupModel {
 
   void cut(Bytes word, Writer& out) const override;
 
-  float write_from(float sum, Bytes word, Writer& out) const;
-  void draft(Bytes word, const Lattices::Path& path, Buffer<u32>& out) const;
-
-  double score_of(Id id) const { return id == kNoId ? unknown_score_ : scores_[id]; }
   bool can_take(Edge edge) const { return edge.id != kNoId || takes_unknown_; }
 
   template <class Visit>
@@ -50,13 +58,7 @@ class Unigram final : public LookupModel {
 
   std::vector<std::vector<Piece>> best_paths(Bytes word, Writer& out, size_t count) const;
 
-  const std::span<const double> scores_;
-  const double unknown_score_;
   const bool takes_unknown_;
-  const bool sums_floats_;      // as SentencePiece does; tokenizers sums doubles
-  const double largest_score_;  // whatever its sign
-  const Bytes byte_kinds_;      // for `Lattices`
-  const bool drafts_;
 };
 
 }  // namespace toksmith

@@ -48,6 +48,8 @@ struct Segmenting {
   bool allows(Id id) const { return !banned || !banned(id); }
 };
 
+class Drafter;
+
 class Model {
  public:
   virtual ~Model() = default;
@@ -63,13 +65,8 @@ class Model {
     throw BadArgument("only a Unigram model ranks segmentations");
   }
 
-  // Whether `encode` writes only drafts, for the segments of a word. `settle` makes their ids: it
-  // takes the sum that those before them left, and returns its own.
-  virtual bool drafts() const { return false; }
-  virtual float settle(const Words& /*segments*/, std::span<const u32> /*drafts*/, float sum,
-                       const Poll&, Buffer<Id>& /*out*/) const {
-    return sum;
-  }
+  // If there is one, the word cache holds its drafts, and `encode` takes only whole words.
+  virtual const Drafter* drafter() const { return nullptr; }
 
   // Whether each character has its ids whatever is around it.
   virtual bool never_joins() const { return false; }

@@ -69,12 +69,16 @@ std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
 
 // With 32 bits a key, about 3% of the seams are hidden.
 std::vector<u64> Seams::filter_of(std::vector<u64> keys) {
-  std::ranges::sort(keys);
-  keys.erase(std::ranges::unique(keys).begin(), keys.end());
-  std::vector<u64> joined(std::bit_ceil(keys.size() / 2 + 1024) + 1);
-  const Seams seams(Where::kNowhere, joined);
-  for (const u64 key : keys) joined[seams.bit_of(key) / 64] |= u64{1} << seams.bit_of(key) % 64;
-  return joined;
+  const auto filter_for = [&](size_t words) {
+    std::vector<u64> joined(std::bit_ceil(words + 1024) + 1);
+    const Seams seams(Where::kNowhere, joined);
+    for (const u64 key : keys) joined[seams.bit_of(key) / 64] |= u64{1} << seams.bit_of(key) % 64;
+    return joined;
+  };
+  // Most keys are repeats. The bits that a first filter sets tell about how many are not.
+  size_t distinct = 0;
+  for (const u64 bits : filter_for(keys.size() / 32)) distinct += std::popcount(bits);
+  return filter_for(distinct / 2);
 }
 
 }  // namespace toksmith

@@ -10,6 +10,7 @@
 
 #include <vector>
 
+#include "base/id_set.h"
 #include "base/image.h"
 #include "text/utf8.h"
 
@@ -21,8 +22,10 @@ class Seams {
   enum class Where : u32 {
     kNowhere,
     kBetweenIdeographs,  // two characters from U+3000 to U+FFFF: Han, kana and Hangul
-    kBeforeMarks,        // U+2581, SentencePiece's space
-    kOutsideLetters,  // anywhere but before an ASCII letter, after another or the mark's last byte
+    kOutsideLetters,     // anywhere but between two ASCII letters
+    kBeforeKnown,        // the same, but only before a character that is never unknown
+    kInBareWords,  // the same, and each word takes a space before it, unless it starts with a mark
+    kOnlyToCut,    // outside letters, for safe cuts; the model is quicker than its cache would be
   };
 
   static std::vector<u64> compile(std::span<const Bytes> pieces);
@@ -33,10 +36,12 @@ class Seams {
                                              std::span<const Bytes> whole);
 
   explicit Seams(const Image& image)
-      : Seams(Where{image.setting("where")}, image.table<u64>("joined")) {}
+      : Seams(Where{image.setting("where")}, image.table<u64>("joined"), image.table<u8>("known")) {
+  }
 
   const Where where;
-  const bool parts_letter_from_mark;  // always, which settles most seams without the filter
+  // Always, which settles most seams without the filter. The mark is U+2581, SentencePiece's space.
+  const bool parts_letter_from_mark;
 
   // Whether there is a seam at a place that `where` names. Both read 4 bytes on each side of it.
   TOKSMITH_INLINE bool parts(const u8* place) const { return !has(pair_at(place)); }
@@ -45,21 +50,32 @@ class Seams {
     return !(as_wholes | as_fragments);
   }
 
+  // The same as `parts`, between two characters that are known to have this many bytes each.
+  template <int kSize>
+  TOKSMITH_INLINE bool parts_sized(const u8* place) const {
+    return !has(load<u64>(place - kSize) << (64 - 16 * kSize));
+  }
+
   bool parts_outside_letters(const u8* place) const {
-    return !is_inside_letters(place) && parts(place);
+    return !is_inside_letters(place) && parts(place) &&
+           (where != Where::kBeforeKnown || is_known(place));
+  }
+  bool is_known(const u8* place) const {
+    return known_.contains(decode_utf8(load<u32>(place)).code);
   }
 
  private:
   static bool is_letter(u8 byte) { return static_cast<u8>((byte | 0x20) - 'a') < 26; }
   static bool is_inside_letters(const u8* place) {
-    return is_letter(*place) && (is_letter(place[-1]) || place[-1] == 0x81);
+    return is_letter(*place) && is_letter(place[-1]);
   }
 
-  Seams(Where where, std::span<const u64> joined)
+  Seams(Where where, std::span<const u64> joined, Bytes known = {})
       : where(where),
         parts_letter_from_mark(!joined.empty() && !joined.back()),
         joined_(joined.data()),
-        shift_(58 - std::countr_zero(joined.size() - 1)) {}
+        shift_(58 - std::countr_zero(joined.size() - 1)),
+        known_(known) {}
 
   static std::vector<u64> filter_of(std::vector<u64> keys);
 
@@ -88,6 +104,7 @@ class Seams {
 
   const u64* joined_;  // the filter, and then whether any piece has a mark after an ASCII letter
   int shift_;
+  IdSet known_;  // of code points
 };
 
 }  // namespace toksmith

@@ -1,5 +1,8 @@
 #include "normalizers/sentencepiece.h"
 
+#include <array>
+#include <numeric>
+
 #include "text/flagged.h"
 
 namespace toksmith {
@@ -10,8 +13,13 @@ constexpr size_t kMostRules = 32, kMostKept = 64;
 
 constexpr u8 kReplacementUtf8[] = {0xEF, 0xBF, 0xBD}, kSpace[] = {' '}, kSpaces[] = {' ', ' '};
 
+constexpr auto kAscii = [] {
+  std::array<u8, 128> all{};
+  std::iota(all.begin(), all.end(), u8{0});
+  return all;
+}();
+
 bool is_space(Bytes content) { return content.size() == 1 && content[0] == ' '; }
-bool has_space(Bytes content) { return std::ranges::find(content, ' ') != content.end(); }
 
 }  // namespace
 
@@ -23,7 +31,15 @@ SentencePieceNormalizer::SentencePieceNormalizer(const Image& image)
       adds_suffix_(image.setting("adds_suffix")),
       trims_(image.setting("trims")),
       has_plain_spaces_(!charsmap_.may_span(kSpaces, 1) &&
-                        is_space(rule_at(kSpaces, 0).replacement)) {}
+                        is_space(find_rule(kSpaces, 0).replacement)) {
+  for (size_t i = 0; i < kAscii.size(); ++i) ascii_[i] = find_rule(Bytes(kAscii).subspan(i, 1), 0);
+}
+
+TOKSMITH_INLINE Charsmap::Rule SentencePieceNormalizer::rule_at(Bytes text, size_t at) const {
+  const bool is_alone =
+      text[at] < 0x80 && at + 1 < text.size() && !charsmap_.may_span(text, at + 1);
+  return is_alone ? ascii_[text[at]] : find_rule(text, at);
+}
 
 Bytes SentencePieceNormalizer::rewrite(Bytes text, Buffer<u8>& scratch,
                                        Alignment* alignment) const {
@@ -46,28 +62,37 @@ Bytes SentencePieceNormalizer::rewrite(Bytes text, Buffer<u8>& scratch,
         start, kSpace,
         start < text.size() ? Range{start, start + character_at(text, start).size} : last);
   }
-  rewrite_from(text, start, editor);
+  rewrite_from(text, start, trims_, editor);
   if (adds_suffix_) editor.insert(text.size(), kSpace, last);
-  const Bytes normal = editor.finish();
-  if (!trims_) return normal;
+  return trimmed(editor.finish());
+}
 
-  // A space sign that was in the text goes too. The first of those trimmed can be the suffix.
+Bytes SentencePieceNormalizer::resume(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
+  Editor editor(text, scratch, alignment);
+  rewrite_from(text, 0, false, editor);
+  return trimmed(editor.finish());
+}
+
+// A space sign that was in the text goes too. The first of those trimmed can be the suffix.
+Bytes SentencePieceNormalizer::trimmed(Bytes normal) const {
+  if (!trims_) return normal;
   size_t end = normal.size();
   size_t first_trimmed = 0;
   while (const size_t size = last_space(normal.first(end))) end -= first_trimmed = size;
   return normal.first(adds_suffix_ ? end + first_trimmed : end);
 }
 
-void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, Editor& editor) const {
+void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, bool drops_space,
+                                           Editor& editor) const {
   Flagged telltales(charsmap_.telltales(), text, trims_ ? ' ' : 0);
-  bool drops_space = trims_;
   while (at < text.size()) {
-    // Nothing changes up to the character before the next telltale, but a space that must go.
-    // And a key can end inside a character, whose other bytes then stand alone.
+    // Nothing changes up to the next telltale, or a rule's start just before, but a space that must
+    // go. And a key can end inside a character, whose other bytes then stand alone.
     if (const size_t telltale = is_continuation(text[at]) ? at : telltales.next(at);
         telltale > at && !(drops_space && text[at] == ' ')) {
       if (telltale == text.size()) return;
-      const size_t start = telltale - character_before(text, telltale).size;
+      size_t start = telltale;
+      if (charsmap_.may_span(text, start)) start -= character_before(text, start).size;
       if (start > at) drops_space = trims_ && text[start - 1] == ' ';
       at = start;
     }
@@ -81,13 +106,15 @@ void SentencePieceNormalizer::rewrite_from(Bytes text, size_t at, Editor& editor
     const Range original{at, at + size};
     while (drops_space && !content.empty() && content[0] == ' ') content = content.subspan(1);
     if (!content.empty()) drops_space = trims_ && content.back() == ' ';
-    if (content.data() != &text[at] || content.size() != size) editor.respell(original, content);
+    const bool is_same = content.size() == size &&
+                         (content.data() == &text[at] || (size == 1 && content[0] == text[at]));
+    if (!is_same) editor.respell(original, content);
     at = original.end;
   }
 }
 
 // A kept piece, or else a rule of the charsmap, or else one character.
-Charsmap::Rule SentencePieceNormalizer::rule_at(Bytes text, size_t at) const {
+Charsmap::Rule SentencePieceNormalizer::find_rule(Bytes text, size_t at) const {
   const Bytes rest = text.subspan(at);
   size_t kept = 0, count = 0;
   kept_.prefixes(rest, [&](Trie::Match match) {
@@ -108,17 +135,12 @@ size_t SentencePieceNormalizer::last_space(Bytes text) const {
   return is_marked ? marker_.size() : 0;
 }
 
-// Trimming stops at a solid character, and a prefix can stand for a single space between two.
+// Trimming stops at a solid character.
 bool SentencePieceNormalizer::starts_afresh(Bytes text, size_t at) const {
   if (adds_suffix_ || charsmap_.may_span(text, at)) return false;
-  if (!trims_) return !adds_prefix_;
-  const auto is_solid = [&](size_t start) {
-    const Bytes output = lone_output(text, start);
-    return !output.empty() && !has_space(output) && last_space(output) == 0;
-  };
-  if (!is_solid(at - character_before(text, at).size)) return false;
-  if (!adds_prefix_) return is_solid(at);
-  return text[at] == ' ' && is_space(lone_output(text, at)) && is_solid(at + 1);
+  if (!trims_) return true;
+  const Bytes last = lone_output(text, at - character_before(text, at).size);
+  return !last.empty() && last_space(last) == 0;
 }
 
 // What the character at a position becomes in any text; nothing if its neighbours could matter.

@@ -62,7 +62,12 @@ Text read_text(nb::handle object, bool resumes) {
             resumes};
   }
   if (!PyUnicode_Check(text)) {
-    if (nb::isinstance<Rest>(object)) return read_text(nb::cast<Rest&>(object).text, true);
+    if (nb::isinstance<TextPart>(object)) {
+      const TextPart& part = nb::cast<TextPart&>(object);
+      Text inner = read_text(part.text, part.before != nullptr);
+      inner.carry = {part.before.get(), part.after.get()};
+      return inner;
+    }
     const bool is_many = PyList_Check(text) || PyTuple_Check(text);
     raise("ArgumentTypeError",
           "a text must be str or bytes, not " + type_of(object) +
@@ -104,7 +109,7 @@ Texts::Texts(nb::handle iterable) {
   owner = run_python(PySequence_Tuple, iterable.ptr());
   texts.reserve(nb::len(owner));
   for (const nb::handle item : nb::borrow<nb::tuple>(owner)) {
-    if (!is_text(item) && !nb::isinstance<Rest>(item)) {
+    if (!is_text(item) && !nb::isinstance<TextPart>(item)) {
       raise("ArgumentTypeError", "texts[" + std::to_string(texts.size()) +
                                      "] must be str or bytes, not " + type_of(item));
     }

@@ -79,12 +79,14 @@ nb::bytes to_bytes(const Items& items) {
 // A list of bytes, in which None reads as a null span.
 std::vector<Bytes> read_pieces(const nb::list& pieces);
 
-// The rest of a text after a safe cut.
-struct Rest {
+// A part of a text between safe cuts.
+struct TextPart {
   nb::object text;
+  std::shared_ptr<const Sum> before;  // null for a text's first part
+  std::shared_ptr<Sum> after = std::make_shared<Sum>();
 };
 
-// Takes a str, bytes or a Rest. The result points into the object.
+// Takes a str, bytes or a TextPart. The result points into the object.
 Text read_text(nb::handle object, bool resumes = false);
 
 // Texts in UTF-8 that lie end to end in buffers, as Arrow has them. It only ever grows.

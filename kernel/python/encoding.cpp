@@ -92,6 +92,16 @@ size_t next_cut(const PyEngine& self, nb::handle text, size_t from) {
   return next_safe_cut(self.engine.pipeline(), read_text(text), from, [] {});
 }
 
+void start_part(TextPart* self, nb::object text, nb::handle follows) {
+  std::shared_ptr<const Sum> before;
+  if (nb::isinstance<TextPart>(follows)) {
+    before = nb::cast<const TextPart&>(follows).after;
+  } else if (!follows.is_none()) {
+    before.reset(new Sum{nb::cast<double>(follows)});
+  }
+  new (self) TextPart{text, before};
+}
+
 nb::list to_lists(nb::handle ids, nb::handle bounds) {
   const View id_view(ids), bound_view(bounds);
   const auto all = id_view.items<Id>();
@@ -109,9 +119,10 @@ nb::list to_lists(nb::handle ids, nb::handle bounds) {
 }  // namespace
 
 void bind_encoding(nb::module_& module) {
-  nb::class_<Rest>(module, "Rest").def(nb::init<nb::object>()).def("__len__", [](const Rest& self) {
-    return nb::len(self.text);
-  });
+  nb::class_<TextPart>(module, "Part")
+      .def("__init__", start_part, nb::arg(), kAny)
+      .def("__len__", [](const TextPart& self) { return nb::len(self.text); })
+      .def_prop_ro("sum", [](const TextPart& self) { return self.after->value.load(); });
   nb::class_<PyEngine>(module, "Engine")
       .def(nb::init<nb::object>())
       .def("encode", encode, kAny, kAny, kAny, kAny)
@@ -120,7 +131,9 @@ void bind_encoding(nb::module_& module) {
       .def("encode_batch", encode_all, kAny, kAny, kAny, kAny)
       .def("count_batch", count_all, kAny, kAny, kAny, kAny)
       .def("trace", trace, kAny, kAny, kAny)
-      .def("next_cut", next_cut);
+      .def("next_cut", next_cut)
+      .def_prop_ro("carries",
+                   [](const PyEngine& self) { return self.engine.pipeline().carries(); });
   module.def("traced_ids", traced_ids);
   module.def("traced_offsets", traced_offsets);
   module.def("to_lists", to_lists);

@@ -12,6 +12,15 @@ struct Positions {
   void operator++() { mask &= mask - 1; }
 };
 
+// Given the first two bytes of characters of three, those that lie in a range of whole blocks.
+TOKSMITH_INLINE u64 among_codes(const Block& first, const Block& second, Range codes) {
+  const auto lead = [](size_t code) { return static_cast<u8>(0xE0 | code >> 12); };
+  const auto next = [](size_t code) { return static_cast<u8>(0x80 | (code >> 6 & 0x3F)); };
+  return first.between(lead(codes.start) + 1, lead(codes.end) - 1) |
+         (first.equal(lead(codes.start)) & second.between(next(codes.start), 0xBF)) |
+         (first.equal(lead(codes.end)) & second.between(0x80, next(codes.end) - 1));
+}
+
 // For the characters that are not ASCII. Each of a character's bytes gets its value.
 class WideLookUp {
  public:
@@ -27,15 +36,24 @@ class WideLookUp {
     const u64 threes = first.between(0xE0, 0xEF) & goes_on & third.between(0x80, 0xBF) &
                        ~(first.equal(0xE0) & ~is_high) & ~(first.equal(0xED) & is_high);
     u64 continuation = overhang_ | (twos | threes) << 1 | threes << 2;
+
+    // Every byte starts with the value of the ideographs, so most of those need no look-up.
+    const u32 han = table.han() * 0x01010101u;
+    const auto hung = static_cast<u32>(low_bits(8 * std::countr_one(overhang_)));
+    const u32 opening = (load<u32>(values_ + 64) & hung) | (han & ~hung);
+    std::memset(values_, table.han(), sizeof values_);
+    store(values_, opening);
     overhang_ = (twos | threes) >> 63 | threes >> 62;
-    store(values_, load<u32>(values_ + 64));
+    u64 others = threes;
+    if (threes && table.is_han_alike()) others &= ~among_codes(first, second, CodeTable::kHan);
+    if (threes && table.is_hangul_alike())
+      others &= ~among_codes(first, second, CodeTable::kHangul);
 
     // Each loop mends what the one before wrote too far.
-    for (const size_t at : Positions{threes}) {
+    for (const size_t at : Positions{others}) {
       const u32 three = load<u32>(bytes + at);
-      store<u32>(
-          values_ + at,
-          table.at((three & 0x0F) << 6 | (three >> 8 & 0x3F), three >> 16 & 0x3F) * 0x010101u);
+      const u8 value = table.at((three & 0x0F) << 6 | (three >> 8 & 0x3F), three >> 16 & 0x3F);
+      store<u32>(values_ + at, value * 0x010101u | han << 24);
     }
     for (const size_t at : Positions{twos})
       store(values_ + at,

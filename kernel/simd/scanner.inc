@@ -231,12 +231,17 @@ void list_apart(size_t blocks, const u64* starts, const u64* ends, Words& words)
 }
 
 void scan(const ScanRule& rule, Bytes text, const Seams* seams, Words& words) {
-  const size_t blocks = text.size() / 64 + 1;
+  const bool are_bare =
+      seams && seams->where == Seams::Where::kInBareWords && rule.classes[' '] & kBlank;
   words.start(text);
+  if (are_bare) words.start_with_space();
+  const size_t blocks = words.text.size() / 64 + 1;
   u64* const starts = words.masks.room_for(2 * blocks + 1) + 1;
   u64* const others = starts + blocks;
   if (rule.family == Family::kRuns) {
     find_runs(rule, words.text, blocks, starts, others);
+    if (seams) add_seams(*seams, words, blocks, starts, others);
+    if (are_bare) take_in_blanks(words, blocks, starts);
     return list_apart(blocks, starts, others, words);
   }
   const auto find = rule.family == Family::kSpaced     ? find_starts<Family::kSpaced>

@@ -24,6 +24,12 @@ struct Words {
     seams.clear();
   }
 
+  // Puts a space before the text, which moves every position by one.
+  void start_with_space() {
+    text = {text.data() - 1, text.size() + 1};
+    *const_cast<u8*>(text.data()) = ' ';
+  }
+
   void recycle() {
     padded.recycle();
     bounds.recycle();

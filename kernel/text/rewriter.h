@@ -17,8 +17,13 @@ class Rewriter {
   // gets every change.
   virtual Bytes rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const = 0;
 
-  // Whether the text's two sides of a boundary between characters can be rewritten apart, as whole
-  // texts, whatever lies beyond the 8 bytes on each side that there are to read. Safe cuts rest on
+  // The same for the rest of a text, after a place where it starts afresh.
+  virtual Bytes resume(Bytes text, Buffer<u8>& scratch, Alignment* alignment) const {
+    return rewrite(text, scratch, alignment);
+  }
+
+  // Whether the text's two sides of a boundary between characters can be rewritten apart,
+  // whatever lies beyond the 8 bytes on each side that there are to read. Safe cuts rest on
   // this, so "no" is never wrong.
   virtual bool starts_afresh(Bytes /*text*/, size_t /*at*/) const { return false; }
 };

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/buffer.h"
+#include "text/carry.h"
 
 namespace toksmith {
 
@@ -21,6 +22,9 @@ class Text {
 
   // Whether it is the rest of a text after a safe cut, which gets no prefix of its own.
   bool resumes() const { return resumes_; }
+
+  // What it shares with the other parts, if it is one of a stream's.
+  Carry carry;
 
   // A text of its own, and a part of this one between safe cuts.
   Text slice(Range range) const;

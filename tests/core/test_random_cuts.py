@@ -36,7 +36,7 @@ def test_a_random_pipeline_is_cut_safely(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::8])
-@pytest.mark.parametrize("model_type", ["bpe", "char"])
+@pytest.mark.parametrize("model_type", ["bpe", "char", "unigram"])
 def test_a_random_sentencepiece_model_is_cut_safely(model_type, seed, tmp_path):
     rng = random.Random(f"{model_type} {seed}")
     file, words = sentencepieces.random_model(rng, model_type, tmp_path)

@@ -6,7 +6,7 @@ import tokenizers
 
 import toksmith
 from toksmith import formats
-from toksmith._kernel import Rest
+from toksmith._kernel import Part
 from toksmith.spec import ByteLevel, MergeBPE, Pattern, RankBPE, Spec, Split
 from toksmith.spec._alphabet import ALPHABET, spell
 
@@ -114,9 +114,11 @@ def huggingface(model, **steps):
 
 
 def parts_between(text, cuts):
-    """The text's parts, with each but the first marked as one that follows a safe cut."""
-    first, *rest = (text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts})))
-    return [first, *map(Rest, rest)]
+    """The text's parts, each of which follows the one before."""
+    parts = [None]
+    for start, end in pairwise(sorted({0, len(text), *cuts})):
+        parts.append(Part(text[start:end], parts[-1]))
+    return parts[1:]
 
 
 def tags(text):

@@ -1,14 +1,18 @@
 """Unigram's lattices and cached drafts give the paths that the libraries find one by one."""
 
+import copy
 import random
 
 import pytest
 import sentencepiece
 import tokenizers
+from samples import parts_between
 from sentencepiece import sentencepiece_model_pb2 as schema
+from tokenizers import pre_tokenizers as steps
 
 import toksmith
 from toksmith import formats
+from toksmith._core import inner
 
 Piece = schema.ModelProto.SentencePiece
 LETTERS = "aabbé中😀▁"
@@ -57,22 +61,66 @@ def test_near_ties_fall_as_in_sentencepiece_however_large_its_sum(scale, seed):
         assert tok.encode(text) == tok.tokenize(text).ids == reference.encode(text)
 
 
-def test_no_cut_restarts_sentencepieces_sum():
-    rng = random.Random(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_sentencepieces_sum_goes_on_across_safe_cuts(seed):
+    rng = random.Random(seed)
     file = sentencepiece_file(rng, 9.3)
-    text = random_text(rng, 50_000)
-    expected = sentencepiece.SentencePieceProcessor(model_proto=file).encode(text)
+    text = random_text(rng, 12_000)
+    reference = sentencepiece.SentencePieceProcessor(model_proto=file)
+    expected = reference.encode(text)
     tok = toksmith.Tokenizer(formats.read(file, name="tied.model"))
-    assert tok.encode(text, threads=2) == expected
+    assert tok.encode(text, threads=3) == expected
+    assert tok.encode_batch([text, "", text], threads=2).tolist() == [expected, [], expected]
+
+    parts = list(inner(tok).parts(text[at : at + 2000] for at in range(0, len(text), 2000)))
+    assert len(parts) > 30
+    assert tok.encode_batch(parts, threads=3).ids.tolist() == expected
+
+    counter = toksmith.Counter(tok)
+    for at in range(0, len(text), 3000):
+        counter.add(text[at : at + 3000])
+        count, counter = counter.count, copy.deepcopy(counter)
+    assert count == len(expected)
+
+    last = tok.model_inputs(
+        [text], padding=False, truncation=True, max_length=300, truncation_side="left"
+    )
+    assert list(last["input_ids"][0]) == expected[-300:]
 
 
-def assert_as_tokenizers(scores, texts):
+def assert_as_tokenizers(scores, texts, splitter=None, special=()):
     reference = tokenizers.Tokenizer(tokenizers.models.Unigram([("<unk>", 0), *scores.items()], 0))
-    reference.pre_tokenizer = tokenizers.pre_tokenizers.Metaspace()
+    reference.pre_tokenizer = splitter or steps.Metaspace()
+    reference.add_special_tokens(list(special))
     file = reference.to_str()
     tok = toksmith.Tokenizer(formats.read(file.encode(), name="tokenizer.json"))
     for text in texts:
-        assert tok.encode(text) == tokenizers.Tokenizer.from_str(file).encode(text).ids
+        expected = tokenizers.Tokenizer.from_str(file).encode(text).ids
+        assert tok.encode(text, parse_special=True) == expected
+        assert tok.encode(text) == tok.tokenize(text).ids
+        cuts = {inner(tok).engine.next_cut(text, at) for at in range(0, len(text), 30)}
+        parts = parts_between(text, cuts)
+        assert tok.encode_batch(parts, parse_special=True).ids.tolist() == expected
+
+
+SPLITTERS = {
+    "marks": steps.Metaspace(),
+    "a mark only first": steps.Metaspace(prepend_scheme="first"),
+    "blanks": steps.Sequence([steps.WhitespaceSplit(), steps.Metaspace()]),
+    "none": steps.Metaspace(split=False),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("splitter", SPLITTERS)
+def test_ties_fall_as_in_tokenizers_across_the_seams_of_a_word(splitter, seed, backend):
+    rng = random.Random(f"{seed} {backend}")
+    scores = {letter: -rng.uniform(1, 9) for letter in "<ab.-0é中😀▁"[: rng.choice([9, 10, 10])]}
+    for piece in ["..", "--", "00", "---", "中中", "▁a", "▁.", "ab", "aa", "<s>", "0▁"]:
+        scores[piece] = -rng.uniform(1, 9)
+    fragments = [*scores, *STRANGERS, " ", " ", "\n", "\u3000", "▁", "<unk>", "-" * 70]
+    texts = ["".join(rng.choices(fragments, k=size)) for size in [1, 2, 3, 5, 30] * 3 + [6000]]
+    assert_as_tokenizers(scores, texts, SPLITTERS[splitter], ["<s>"])
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -6,8 +6,10 @@ import pytest
 import sentencepiece
 import tokenizers
 from reference import lookup
+from samples import parts_between
 
 import toksmith
+from toksmith._core import inner
 from toksmith._support.limits import LONGEST_PIECE
 from toksmith.errors import ArgumentError, FormatError, UnsupportedError
 from toksmith.formats import _sentencepiece
@@ -52,6 +54,17 @@ def random_words(rng, pieces):
 def random_score(rng):
     """Many sums tie, or would but for rounding."""
     return rng.choice([-1.0, -2.0, -0.1, -0.2, -0.3, -30.0, rng.uniform(-9, 0)])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_greedy_model_that_takes_whole_texts_is_cut_safely(seed):
+    rng = random.Random(seed)
+    pieces = random_pieces(rng)
+    tok = tokenizer(LongestMatch(("<unk>", *pieces), unknown=0))
+    text = "".join(random_words(rng, pieces)) * 2
+    cuts = {inner(tok).engine.next_cut(text, at) for at in range(0, len(text), 20)}
+    assert len(cuts) > 10
+    assert tok.encode_batch(parts_between(text, cuts)).ids.tolist() == tok.encode(text)
 
 
 def assert_agrees_with_tokenizers(model, theirs, words):

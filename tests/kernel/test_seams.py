@@ -239,3 +239,10 @@ def test_a_word_that_would_yield_a_special_token_is_merged_without_it_across_sea
     )
     assert tok.encode("中丸席") == [len(pieces) - 1]
     assert tok.encode("中丸中丸席") == [pieces.index(p) for p in (one, two, one, two, three)]
+
+
+def test_unknown_characters_fuse_although_a_text_with_no_space_is_cut():
+    tok, reference = like_llama(byte_fallback=False)
+    text = "".join(random.Random(0).choices("中文字.", k=3000))
+    assert inner(tok).engine.next_cut(text, 0) < 200
+    assert ids_by_parts(tok, text, range(0, len(text), 7)) == reference.encode(text).ids

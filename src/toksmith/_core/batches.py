@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from toksmith._core.tokenizer import Tokenizer, inner
 from toksmith._documents import BLOCK_SIZE, Batchable, Document, Utf8Document
-from toksmith._kernel import Column, Rest
+from toksmith._kernel import Column, Part
 
 if TYPE_CHECKING:
     import numpy as np
@@ -23,7 +23,7 @@ class Parts(NamedTuple):
     """
 
     texts: Any
-    """What a tokenizer's batch calls take: a sequence in which each is a str, bytes or a `Rest`."""
+    """What a tokenizer's batch calls take: a sequence in which each is a str, bytes or a `Part`."""
     ends: list[bool]
     """Whether each part is the last of its document."""
 
@@ -78,7 +78,7 @@ def wrapping(tok: Tokenizer, add_special: bool) -> tuple[list[int], list[int]]:
 
 def _parts(
     tok: Tokenizer, document: Document | Utf8Document, most_uncut: int | None
-) -> Iterator[tuple[str | bytes | Rest, bool]]:
+) -> Iterator[tuple[str | bytes | Part, bool]]:
     if isinstance(document, str | bytes):
         yield document, True
         return

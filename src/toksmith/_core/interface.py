@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, AnyStr, TypeAlias
 
-from toksmith._kernel import Rest
+from toksmith._kernel import Part
 from toksmith._support import cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError
 
@@ -70,33 +70,35 @@ class Inner:
             )
         return self.compiled.special_tokens[token]
 
-    def parts(
-        self, blocks: Iterable[AnyStr], most_uncut: int | None = None
-    ) -> Iterator[AnyStr | Rest]:
+    def parts(self, blocks: Iterable[AnyStr], most_uncut: int | None = None) -> Iterator[Part]:
         """Cut a stream of text anew at safe cuts, so that the parts' ids join to the whole's.
 
-        After `most_uncut` blocks in a row with no safe cut, a new text starts, and ids may differ.
+        They must be encoded in order. After `most_uncut` blocks in a row with no safe cut, a new
+        text starts, and ids may differ.
         """
         pending: list[AnyStr] = []
-        resumes, uncut = False, 0
+        last, uncut = None, 0
         for block in blocks:
             cut = self.engine.next_cut(block, 0)
             if cut < len(block):
                 pending.append(block[:cut])
-                yield _part(block[:0].join(pending), resumes)
-                pending, block, resumes, uncut = [], block[cut:], True, 0
+                yield (last := Part(block[:0].join(pending), last))
+                pending, block, uncut = [], block[cut:], 0
             elif uncut == most_uncut:
-                yield _part(block[:0].join(pending), resumes)
-                pending, resumes, uncut = [], False, 1
+                yield Part(block[:0].join(pending), last)
+                pending, last, uncut = [], None, 1
             else:
                 uncut += 1
             pending.append(block)
         if pending:
-            yield _part(pending[0][:0].join(pending), resumes)
+            yield Part(pending[0][:0].join(pending), last)
 
-    def count_part(self, text: str, *, resumes: bool, parse_special: Specials) -> int:
-        """Count the ids of a part between safe cuts. Each part but a text's first `resumes`."""
-        return self.engine.count(_part(text, resumes), False, self.allowed(parse_special), None)
+    def count_part(
+        self, text: str, *, follows: float | None, parse_special: Specials
+    ) -> tuple[int, float]:
+        """Count the ids of a part between safe cuts, and give what the next part `follows`."""
+        part = Part(text, follows)
+        return self.engine.count(part, False, self.allowed(parse_special), None), part.sum
 
     @property
     def wrapping(self) -> tuple[list[int], list[int]]:
@@ -128,7 +130,3 @@ class Inner:
         return {
             token.text.encode(): token.id for token in reversed(self.compiled.spec.added_tokens)
         }
-
-
-def _part(text: AnyStr, resumes: bool) -> AnyStr | Rest:
-    return Rest(text) if resumes else text

@@ -52,7 +52,7 @@ def on_characters(model: MergeBPE | RankBPE, pieces: Pieces, special: Collection
         prefix_size = len(model.continuing_prefix.encode())
         merged = _merge_ids(model, pieces)
         merges: Tables = {**_kernel.listed_merge_tables(pieces, merged, prefix_size)}
-        merges["seams.where"] = seams.of_merges(model, ids, merged, special)
+        merges |= seams.of_merges(model, ids, merged, special)
     else:
         merges = {**_kernel.ranked_merge_tables(pieces, array("I", range(len(pieces))), [])}
         model = MergeBPE(model.pieces, whole_words=True)  # the same in all but its merges
@@ -98,7 +98,7 @@ def by_scores(model: ScoreBPE, special: Collection[int]) -> Tables:
     return {
         "kind": b"score_bpe",
         **_kernel.ranked_merge_tables(encoded(symbols), _ranks(model.scores), user_defined),
-        "seams.where": seams.of_scores(model, ids, special),
+        **seams.of_scores(model, special),
         **_fallbacks(model, ids),
         "characters": _kernel.trie(encoded(characters)),
         "user_defined": _kernel.trie(user_defined),

@@ -20,8 +20,7 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
     takes_bytes = source.splitters[-1:] == (spec.ByteLevel(),) and bpe.can_take_bytes(source.model)
     guarded = _guarded(source)
     pieces = encoded(source.model.pieces)
-    is_cut = bool(source.splitters)
-    model = models.tables(source.model, pieces, guarded, takes_bytes=takes_bytes, is_cut=is_cut)
+    model = models.tables(source.model, pieces, guarded, source.splitters, takes_bytes=takes_bytes)
     if (unknown := unknown_id(source.model)) is not None and not _has_id(source, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     # A marker that was only a piece is guarded, but left to the model: a search would cut the text.

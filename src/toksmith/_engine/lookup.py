@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from itertools import compress, count
 from typing import TypeAlias, assert_never
 
@@ -23,17 +23,23 @@ _UNKNOWN_PENALTY = 10
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
 
 
-def tables(model: LookupModel, pieces: Pieces, special: Collection[int], is_cut: bool) -> Tables:
+def tables(
+    model: LookupModel, pieces: Pieces, special: Collection[int], splitters: Sequence[spec.Splitter]
+) -> Tables:
     _check_ids(model)
     keys, byte_ids = _sort_pieces(model, pieces)
+    own = _own_tables(model, keys)
+    if isinstance(model, spec.Unigram):
+        own |= seams.of_unigram(model, keys, byte_ids, special, splitters)
+    elif isinstance(model, spec.LongestMatch):
+        own |= seams.of_longest_match(keys, splitters)
     return {
         "unknown": NO_ID if model.unknown is None else model.unknown,
         "byte_ids": byte_ids,
         "fuses": False,
         "whole_runs": False,
         "seams.joined": b"",
-        **_own_tables(model, keys),
-        **({} if is_cut else _seams(model, keys, special)),
+        **own,
     }
 
 
@@ -51,17 +57,6 @@ def _own_tables(model: LookupModel, keys: _Keys) -> Tables:
             return _whole_words(model, keys)
         case _:
             assert_never(model)
-
-
-def _seams(model: LookupModel, keys: _Keys, special: Collection[int]) -> Tables:
-    """Build the seams of a model that takes whole texts. Only SentencePiece's Unigram uses them."""
-    if not (isinstance(model, spec.Unigram) and model.kinds and model.unknown is not None):
-        return {}
-    sign = spec.MARKER.encode()
-    if sign not in keys or any(keys[i] for i in special):
-        return {}
-    spanning = [key for key in keys if key.rfind(sign) > 0]
-    return {"seams.where": seams.Where.BEFORE_MARKS, "seams.joined": _kernel.seams(spanning)}
 
 
 def _word_piece(model: spec.WordPiece, keys: _Keys) -> Tables:
@@ -138,22 +133,12 @@ def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
         "fuses": True,
         "whole_runs": not is_sentencepiece,
         "scores": array("d", scores).tobytes(),
-        "byte_kinds": _byte_kinds(b"".join(keys)),
         "largest_score": array("d", [max(map(abs, scores + unknown_score))]).tobytes(),
         "unknown_score": array("d", unknown_score).tobytes(),
         # tokenizers needs an unknown id even to fall back on bytes.
         "takes_unknown": model.unknown is not None or (is_sentencepiece and model.byte_fallback),
         "sums_floats": is_sentencepiece,
     }
-
-
-def _byte_kinds(spelled: bytes) -> bytes:
-    """Classify each byte as kernel/lookup/lattices.h does, given the bytes of all the pieces."""
-    start, stranger = 1, 2
-    kinds = bytearray([start] * 0x80 + [0] * 0x40 + [start] * 0x40)
-    for lead in range(0xE0, 0xF0):
-        kinds[lead] |= stranger * (lead not in spelled)
-    return bytes(kinds)
 
 
 def _check_ids(model: LookupModel) -> None:

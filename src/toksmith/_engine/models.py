@@ -1,7 +1,7 @@
 """Builds the tables of any model, by handing it to the code for its kind."""
 
 from array import array
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import compress, count
 from operator import length_hint
 from typing import assert_never
@@ -12,11 +12,16 @@ from toksmith._engine.image import Pieces, Tables
 
 
 def tables(
-    model: spec.Model, pieces: Pieces, special: Collection[int], *, takes_bytes: bool, is_cut: bool
+    model: spec.Model,
+    pieces: Pieces,
+    special: Collection[int],
+    splitters: Sequence[spec.Splitter],
+    *,
+    takes_bytes: bool,
 ) -> Tables:
     """Check a model, and build its tables.
 
-    `special` has the pieces that a request may ban. `is_cut` is whether any splitter makes words.
+    `special` has the pieces that a request may ban.
     """
     match model:
         case spec.MergeBPE() | spec.RankBPE():
@@ -24,10 +29,10 @@ def tables(
         case spec.ScoreBPE():
             own = bpe.by_scores(model, special)
         case _ if isinstance(model, lookup.LookupModel):
-            own = lookup.tables(model, pieces, special, is_cut)
+            own = lookup.tables(model, pieces, special, splitters)
         case _:
             assert_never(model)
-    return {"seams.where": seams.Where.NOWHERE, **own}
+    return seams.NONE | own
 
 
 def piece_sizes(model: spec.Model, pieces: Pieces, takes_bytes: bool) -> bytes:

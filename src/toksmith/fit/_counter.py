@@ -38,7 +38,7 @@ class Counter:
         self._tok = tok
         self._parse_special = reusable(parse_special)
         self._settled = tok.count("", add_special=add_special, parse_special=self._parse_special)
-        self._resumes = False
+        self._follows: float | None = None
         self._rest: list[str] = []
         self.add(text)
 
@@ -60,15 +60,16 @@ class Counter:
             cut = inner(self._tok).engine.next_cut(rest, len(rest) // 2)
             if cut == len(rest):
                 break
-            self._settled += self._count_part(rest[:cut])
-            self._resumes, rest = True, rest[cut:]
-            self._rest = [rest]  # in step with the count, even if Ctrl-C comes next
+            count, follows = self._count_part(rest[:cut])
+            rest = rest[cut:]
+            # In one step, even if Ctrl-C comes next.
+            self._settled, self._follows, self._rest = self._settled + count, follows, [rest]
         self._rest = [rest]
-        return self._settled + self._count_part(rest + text)
+        return self._settled + self._count_part(rest + text)[0]
 
-    def _count_part(self, text: str) -> int:
+    def _count_part(self, text: str) -> tuple[int, float]:
         return inner(self._tok).count_part(
-            text, resumes=self._resumes, parse_special=self._parse_special
+            text, follows=self._follows, parse_special=self._parse_special
         )
 
     def __copy__(self) -> "Counter":

@@ -21,7 +21,7 @@ class Reader(NamedTuple):
     threads: int | None
     with_places: bool
 
-    def counts(self, texts: Sequence[str | bytes | _kernel.Rest]) -> Numbers:
+    def counts(self, texts: Sequence[str | bytes | _kernel.Part]) -> Numbers:
         return np.array(self.engine.count_batch(texts, False, self.allowed, self.threads), np.int64)
 
 
@@ -50,7 +50,8 @@ class Sequences:
         else:
             texts = list(self._texts)
             skipped = np.zeros(len(texts), np.int64)
-            if needed is not None:
+            # With a sum that carries, the ids of a text's end depend on all before it.
+            if needed is not None and not (from_end and self._reader.engine.carries):
                 self._clip(texts, skipped, needed, from_end)
             bounds = self._read(texts)
             if self._reader.with_places:
@@ -81,7 +82,7 @@ class Sequences:
             while isinstance(text, str) and 2 * size < len(text):
                 start = len(text) - size if from_end else size
                 cut = self._reader.engine.next_cut(text, start)
-                part = _kernel.Rest(text[cut:]) if from_end else text[:cut]
+                part = _kernel.Part(text[cut:], 0.0) if from_end else text[:cut]
                 if len(part) == len(text):
                     break
                 if self._reader.counts([part])[0] > needed:

@@ -217,11 +217,11 @@ class _TokenSearch:
 
     def _hits(self, part: str) -> list[tuple[int, int, int]]:
         ids = self._tok.encode_array(part, add_special=False, parse_special=True)
-        hits = np.flatnonzero(self._wanted.take(ids)).tolist()
-        if not hits:
+        if not self._wanted.take(ids).any():
             return []
-        offsets = self._tok.tokenize(part, add_special=False, parse_special=True).offsets
-        return [(int(ids[at]), *offsets[at]) for at in hits]
+        tokens = self._tok.tokenize(part, add_special=False, parse_special=True)
+        found, offsets = tokens.ids, tokens.offsets
+        return [(found[at], *offsets[at]) for at in np.flatnonzero(self._wanted.take(found))]
 
     def _judge(self, text: str, token_id: int, start: int, end: int) -> Found | None:
         spelling = self._specials.get(token_id)
