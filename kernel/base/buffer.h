@@ -64,6 +64,14 @@ class Memory {
 #endif
 };
 
+// Copies a few items in steps of 32 bytes, so up to that many more are read and written.
+template <class T>
+TOKSMITH_INLINE void copy_padded(const T* from, size_t count, T* to) {
+  size_t done = 0;
+  do std::memcpy(to + done, from + done, 32);
+  while ((done += 32 / sizeof(T)) < count);
+}
+
 template <class T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -99,15 +107,6 @@ class Buffer {
   }
   void append(std::span<const T> items) {
     end_at(std::copy(items.begin(), items.end(), room_for(items.size())));
-  }
-  // The same for a few items, after which 32 more bytes can be read.
-  TOKSMITH_INLINE void append_padded(std::span<const T> items) {
-    constexpr size_t kStep = 32 / sizeof(T);
-    T* const out = room_for(items.size() + kStep);
-    size_t done = 0;
-    do std::memcpy(out + done, items.data() + done, 32);
-    while ((done += kStep) < items.size());
-    size_ += items.size();
   }
   void truncate(size_t size) { size_ = size; }
   void clear() {

@@ -19,7 +19,9 @@ class PerfectHash {
   };
 
   PerfectHash(std::span<const Pilot> pilots, size_t slots)
-      : pilots_(pilots.data()), buckets_(pilots.size()), slots_(slots) {}
+      : pilots_(pilots.data()),
+        buckets_(static_cast<u32>(pilots.size())),
+        slots_(static_cast<u32>(slots)) {}
 
   static size_t slots_for(size_t keys) { return keys + keys / 4 + 16; }
 
@@ -27,16 +29,19 @@ class PerfectHash {
   // crowd one bucket, and the caller then tries another seed.
   static std::optional<std::vector<Pilot>> find_pilots(std::span<const u64> hashes);
 
-  TOKSMITH_INLINE void prefetch_pilot(u64 hash) const { prefetch(&pilots_[scale(hash, buckets_)]); }
+  TOKSMITH_INLINE u32 slot(u64 hash) const { return slot(hash, load<u32>(pilot(bucket(hash)))); }
 
-  TOKSMITH_INLINE size_t slot(u64 hash) const {
-    const Pilot pilot = pilots_[scale(hash, buckets_)];
-    return steer(hash, pilot.steer, slots_) & -u64{(pilot.filter & mark(hash)) == mark(hash)};
+  // Its steps, for a caller with many hashes. The last takes the pilot's bytes as one number.
+  TOKSMITH_INLINE u32 bucket(u64 hash) const { return static_cast<u32>(scale(hash, buckets_)); }
+  TOKSMITH_INLINE const Pilot* pilot(u32 bucket) const { return pilots_ + bucket; }
+  TOKSMITH_INLINE u32 slot(u64 hash, u32 pilot) const {
+    const u32 slot = static_cast<u32>(steer(hash, pilot & 0xFFFF, slots_));
+    return slot & -u32{(~pilot >> 16 & mark(hash)) == 0};
   }
 
  private:
   TOKSMITH_INLINE static u32 mark(u64 hash) {
-    return 1u << (hash >> 32 & 15) | 1u << (hash >> 36 & 15);
+    return 1u << (static_cast<u32>(hash >> 32) & 15) | 1u << (static_cast<u32>(hash >> 36) & 15);
   }
   TOKSMITH_INLINE static size_t scale(u64 hash, u64 size) { return (hash >> 32) * size >> 32; }
 
@@ -45,7 +50,7 @@ class PerfectHash {
   }
 
   const Pilot* pilots_;
-  u64 buckets_, slots_;
+  u32 buckets_, slots_;
 };
 
 }  // namespace toksmith

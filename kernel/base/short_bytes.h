@@ -17,9 +17,15 @@ struct ShortBytes {
   }
   size_t size() const { return high >> 56; }
 
+  // Its higher bits are the better ones.
+  u64 hash() const { return (low ^ std::rotl(high, 29)) * kSpread; }
+
   // Reads at least 16 bytes. Of a longer text it keeps the first 8, the last 7 and the size, as far
   // as 127, which is enough to tell most texts apart.
   TOKSMITH_INLINE static ShortBytes read(const u8* padded, size_t size);
+
+  // The same, for a size of at most 15.
+  TOKSMITH_INLINE static ShortBytes read_short(const u8* padded, size_t size);
 
   // The same, for bytes with no padding after them.
   static ShortBytes of(Bytes bytes) {
@@ -30,14 +36,15 @@ struct ShortBytes {
   }
 };
 
+// The bits to keep, and then those to set, each laid out as a key is.
 struct alignas(32) ShortBytesMask {
-  u64 low, high, size, high_at;
+  u64 low, high, zero, size;
 };
 
 inline constexpr auto kShortBytesMasks = [] {
   std::array<ShortBytesMask, 128> masks{};
   for (u64 size = 0; size < masks.size(); ++size) {
-    masks[size] = {0, 0, size << 56, std::max<u64>(size, 15) - 7};
+    masks[size] = {0, 0, 0, size << 56};
     for (size_t i = 0; i < std::min<u64>(size, 15); ++i)
       (i < 8 ? masks[size].low : masks[size].high) |= u64{0xFF} << i % 8 * 8;
   }
@@ -45,8 +52,15 @@ inline constexpr auto kShortBytesMasks = [] {
 }();
 
 TOKSMITH_INLINE ShortBytes ShortBytes::read(const u8* padded, size_t size) {
-  const ShortBytesMask& mask = kShortBytesMasks[std::min(size, kShortBytesMasks.size() - 1)];
-  return {load<u64>(padded) & mask.low, (load<u64>(padded + mask.high_at) & mask.high) | mask.size};
+  size = std::min(size, kShortBytesMasks.size() - 1);
+  const ShortBytesMask& mask = kShortBytesMasks[size];
+  const u64 high = load<u64>(padded + std::max(size, kMaxSize) - 7);
+  return {load<u64>(padded) & mask.low, (high & mask.high) | mask.size};
+}
+
+TOKSMITH_INLINE ShortBytes ShortBytes::read_short(const u8* padded, size_t size) {
+  const ShortBytesMask& mask = kShortBytesMasks[size];
+  return {load<u64>(padded) & mask.low, (load<u64>(padded + 8) & mask.high) | mask.size};
 }
 
 }  // namespace toksmith

@@ -2,15 +2,15 @@
 
 #include <numeric>
 
+#include "bpe/lone_merge.h"
+
 namespace toksmith {
 
 ByteBpe::ByteBpe(const Image& image)
     : pieces_(image.within("pieces")),
       pairs_(image),
       characters_(image),
-      words_(image.table<u32>("words")),
-      word_slots_(image.table<PerfectHash::Pilot>("word_pilots"), words_.size()),
-      word_seed_(mix(image.setting("word_seed"))),
+      words_(image),
       longest_piece_(image.setting("longest_piece")),
       has_every_byte_(std::ranges::count(image.table<Id>("ids").first(256), kNoId) == 0),
       is_ranked_(image.setting("is_ranked")),
@@ -19,22 +19,17 @@ ByteBpe::ByteBpe(const Image& image)
 void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
   Mergers mergers(pairs_, out);
   for (size_t first = 0; first < tasks.size(); first += kGroup) {
-    const auto group = tasks.subspan(first, std::min(kGroup, tasks.size() - first));
-    Id guesses[kGroup];
-    guess_whole_words(group, guesses);
-    for (size_t i = 0; i < group.size(); ++i) {
-      WordTask& task = group[i];
+    WordTask* others[kGroup];
+    const size_t count =
+        take_whole_words(tasks.subspan(first, std::min(kGroup, tasks.size() - first)), out, others);
+    const bool is_alone = tasks.size() <= kGroup && count <= kFewWords;
+    for (WordTask* const task : std::span(others, count)) {
+      const bool is_plain = has_all(task->word);
+      if (is_plain && is_alone && merge_alone(*task, pairs_, words_, pieces_, out)) continue;
+      if (is_plain && add_if_short(*task, mergers)) continue;
       const size_t start = out.size();
-      if (guesses[i] < kNoSymbol && std::ranges::equal(pieces_[guesses[i]], task.word)) {
-        out.push_back(guesses[i]);
-      } else if (!has_all(task.word)) {
-        merge_any(known_bytes(task.word), out, poll);
-      } else if (add_if_short(task, mergers)) {
-        continue;
-      } else {
-        merge_any(task.word, out, poll);
-      }
-      task.ids = {start, out.size()};
+      is_plain ? merge_any(task->word, out, poll) : merge_any(known_bytes(task->word), out, poll);
+      task->ids = {start, out.size()};
     }
   }
   mergers.finish();
@@ -42,14 +37,15 @@ void ByteBpe::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& pol
 
 bool ByteBpe::add_if_short(WordTask& task, Mergers& mergers) const {
   const Bytes word = task.word;
-  if (word.size() <= kShortWord && (word.front() | word[word.size() / 2] | word.back()) < 0x80) {
-    mergers.add(task, word, [&](u32 at) { return pairs_.join_bytes(&word[at]); });
+  if (word.size() <= Lanes::kLongest &&
+      (word.front() | word[word.size() / 2] | word.back()) < 0x80) {
+    mergers.add_bytes(task, word);
     return true;
   }
-  Symbol symbols[kShortWord + 4];
-  const size_t count = characters_.spell(word, kShortWord, symbols);
-  if (count <= kShortWord) mergers.add(task, std::span<const Symbol>(symbols, count));
-  return count <= kShortWord;
+  Symbol symbols[Lanes::kLongest + 4];
+  const size_t count = characters_.spell(word, Lanes::kLongest, symbols);
+  if (count <= Lanes::kLongest) mergers.add(task, std::span<const Symbol>(symbols, count));
+  return count <= Lanes::kLongest;
 }
 
 void ByteBpe::segment(Bytes word, const Segmenting& how, std::vector<Piece>& out) const {
@@ -81,21 +77,44 @@ void ByteBpe::locate(Bytes word, std::span<const Id> ids, std::vector<Piece>& ou
   }
 }
 
-// The only piece that each word can be, or a number from kNoSymbol up. Each step is taken for all
-// the words before the next, so that their waits for memory overlap.
-void ByteBpe::guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const {
+// Does the tasks whose words are pieces, lists the others, and returns their number. Each step is
+// taken for all the words before the next, so that their waits for memory overlap.
+size_t ByteBpe::take_whole_words(std::span<WordTask> tasks, Buffer<Id>& out,
+                                 WordTask** others) const {
   u64 hashes[kGroup];
-  const u32* slots[kGroup];
-  for (size_t i = 0; i < tasks.size(); ++i) {
-    hashes[i] = tasks[i].word.size() <= longest_piece_ ? hash_bytes(tasks[i].word, word_seed_) : 0;
-    word_slots_.prefetch_pilot(hashes[i]);
+  u32 guesses[kGroup];
+  for (size_t i = 0; WordTask& task : tasks) {
+    const size_t size = task.word.size();
+    if (task.key.size() == 0) task.key = ShortBytes::of(task.word);
+    hashes[i++] = size <= ShortBytes::kMaxSize ? words_.hash(task.key)
+                  : size <= longest_piece_     ? words_.hash(task.word)
+                                               : 0;
   }
-  for (size_t i = 0; i < tasks.size(); ++i)
-    prefetch(slots[i] = &words_[word_slots_.slot(hashes[i])]);
+  words_.find_slots({hashes, tasks.size()}, guesses);
+
+  // Lists grow by a condition's value, since a branch on it would be a coin toss.
+  WordTask* likely[kGroup];
+  size_t likely_count = 0, count = 0;
   for (size_t i = 0; i < tasks.size(); ++i) {
-    guesses[i] = *slots[i] ^ word_tag(hashes[i]);
-    pieces_.prefetch(guesses[i] < kNoSymbol ? guesses[i] : 0);
+    const Symbol symbol = words_.guess(hashes[i], guesses[i]) & ~WordTable::kNeverMade;
+    guesses[likely_count] = symbol;
+    likely[likely_count] = others[count] = &tasks[i];
+    likely_count += symbol < kNoSymbol;
+    count += symbol >= kNoSymbol;
   }
+  for (u32& guess : std::span(guesses, likely_count)) pieces_.prefetch(guess = pairs_.id(guess));
+  for (size_t i = 0; i < likely_count; ++i) {
+    WordTask& task = *likely[i];
+    if (task.word.size() <= ShortBytes::kMaxSize
+            ? WordTable::confirms(pieces_[guesses[i]], task.key)
+            : std::ranges::equal(pieces_[guesses[i]], task.word)) {
+      task.ids = {out.size(), out.size() + 1};
+      out.push_back(guesses[i]);
+    } else {
+      others[count++] = &task;
+    }
+  }
+  return count;
 }
 
 bool ByteBpe::has_all(Bytes word) const {

@@ -8,14 +8,12 @@
 #include "bpe/join_table.h"
 #include "bpe/lockstep_merge.h"
 #include "bpe/whole_characters.h"
+#include "bpe/word_table.h"
 
 namespace toksmith {
 
 class ByteBpe final : public Model {
  public:
-  // A slot of the word table is some bits of the word's hash above its id.
-  static u32 word_tag(u64 hash) { return static_cast<u32>(hash) & ~kNoSymbol; }
-
   explicit ByteBpe(const Image& image);
   ~ByteBpe() override { delete every_join_.load(); }
 
@@ -24,12 +22,13 @@ class ByteBpe final : public Model {
   bool never_joins() const override { return longest_piece_ <= 1; }
 
  private:
-  static constexpr size_t kGroup = 64;
+  static constexpr size_t kGroup = 128;
+  static constexpr size_t kFewWords = 4;  // too few to merge in lockstep
 
   using Mergers = LockstepMergers<PairTable>;
 
   bool add_if_short(WordTask& task, Mergers& mergers) const;
-  void guess_whole_words(std::span<const WordTask> tasks, Id* guesses) const;
+  size_t take_whole_words(std::span<WordTask> tasks, Buffer<Id>& out, WordTask** others) const;
   void locate(Bytes word, std::span<const Id> ids, std::vector<Piece>& out) const;
   bool has_byte(u8 byte) const { return pairs_.id(byte) != kNoId; }
   bool has_all(Bytes word) const;
@@ -44,9 +43,7 @@ class ByteBpe final : public Model {
   PieceTable pieces_;
   PairTable pairs_;
   WholeCharacters characters_;
-  std::span<const u32> words_;  // the pieces that are the whole answer for their own bytes
-  PerfectHash word_slots_;
-  u64 word_seed_;
+  WordTable words_;
   size_t longest_piece_;
   bool has_every_byte_;
 

@@ -5,8 +5,8 @@
 namespace toksmith {
 
 JoinTable::Tables JoinTable::compile(std::span<const Merge> merges) {
-  const auto key_of = [&](size_t i) { return PairTable::key(merges[i].left, merges[i].right); };
-  const auto hash_of = [&](size_t i, u64 seed) { return PairTable::hash(key_of(i), seed); };
+  const auto key_of = [&](size_t i) { return PairRanks::key(merges[i].left, merges[i].right); };
+  const auto hash_of = [&](size_t i, u64 seed) { return PairRanks::hash(key_of(i), seed); };
   Tables tables;
   lay_out(
       merges.size(), hash_of, [&](size_t i, u64) { return key_of(i) << 21 | merges[i].join.rank; },

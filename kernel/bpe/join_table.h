@@ -27,33 +27,24 @@ class JoinTable {
 
   // A pair that would make a banned piece has no Join.
   TOKSMITH_INLINE Join join(Symbol left, Symbol right, const Segmenting& how) const {
-    const u64 key = PairTable::key(left, right);
-    const size_t slot = places_.slot(PairTable::hash(key, seed_));
-    const u32 rank = PairTable::read(key, &ranks_[slot]);
-    return rank != Join::kNever && how.allows(made_[slot]) ? Join{rank, made_[slot]} : Join{};
+    const u64 key = PairRanks::key(left, right);
+    const size_t slot = ranks_.slot(key);
+    const u32 rank = PairRanks::read(key, ranks_.slots[slot]);
+    if (rank == Join::kNever || !how.allows(ranks_.made[slot])) return {};
+    return {rank, ranks_.made[slot]};
   }
 
-  // What `LockstepMerger` needs, as in `PairTable`.
-  void expect(u64 key) const { places_.prefetch_pilot(PairTable::hash(key, seed_)); }
-  const u64* slot(u64 key) const { return &ranks_[places_.slot(PairTable::hash(key, seed_))]; }
-  void expect(const u64* slot) const {
-    prefetch(slot);
-    prefetch(made_ + (slot - ranks_));
-  }
-  Symbol product(u32 /*rank*/, Symbol left, Symbol right) const {
-    return made_[slot(PairTable::key(left, right)) - ranks_];
-  }
+  // What `LockstepMergers` needs, as in `PairTable`.
+  const PairRanks& ranks() const { return ranks_; }
+  void make_offers(Lanes& lanes) const { backend().make_offers(ranks_, lanes); }
   static Id id(Symbol symbol) { return symbol; }
 
  private:
   JoinTable(std::span<const u64> ranks, std::span<const Symbol> made,
             std::span<const PerfectHash::Pilot> pilots, u32 seed)
-      : ranks_(ranks.data()), made_(made.data()), places_(pilots, ranks.size()), seed_(mix(seed)) {}
+      : ranks_{ranks.data(), {pilots, ranks.size()}, mix(seed), made.data()} {}
 
-  const u64* ranks_;
-  const Symbol* made_;
-  PerfectHash places_;
-  u64 seed_;
+  PairRanks ranks_;
 };
 
 }  // namespace toksmith

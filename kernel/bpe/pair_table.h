@@ -1,56 +1,49 @@
 // Which symbol two adjacent symbols make.
 //
-// Symbols are the 256 bytes, and then each piece that merging can make, in the order of its rank.
-// So the lowest symbol that a word's pairs can make is also the merge to do next.
+// Symbols are the 256 bytes, and then the pieces, with those that merging can make in the order of
+// their ranks. So the lowest symbol that a word's pairs can make is also the merge to do next.
 #pragma once
 
 #include "base/image.h"
-#include "base/perfect_hash.h"
 #include "bpe/heap_merge.h"
+#include "simd/backend.h"
 
 namespace toksmith {
 
+static_assert(kNoSymbol == PairRanks::kNone);
+
 class PairTable {
  public:
-  // A slot holds the pair's key above the symbol that it makes.
-  static u64 key(Symbol left, Symbol right) { return u64{left} << 21 | right; }
-  static u64 hash(u64 key, u64 seed) { return (key ^ seed) * kSpread; }
-
   explicit PairTable(const Image& image)
       : ids_(image.table<Id>("ids").data()),
+        last_listed_(static_cast<Symbol>(image.table<Id>("ids").size() - 1)),
         byte_pairs_(image.table<Symbol>("byte_pairs").data()),
-        slots_(image.table<u64>("pairs")),
-        places_(image.table<PerfectHash::Pilot>("pair_pilots"), slots_.size()),
-        seed_(mix(image.setting("pair_seed"))) {}
+        ranks_{image.table<u64>("pairs").data(),
+               {image.table<PerfectHash::Pilot>("pair_pilots"), image.table<u64>("pairs").size()},
+               mix(image.setting("pair_seed")),
+               nullptr} {}
 
-  // A byte with no piece has kNoId.
-  Id id(Symbol symbol) const { return ids_[symbol]; }
-
-  // What a pair of this rank makes. It may be one of the word's tokens, so its id is fetched.
-  Symbol product(u32 rank, Symbol, Symbol) const {
-    prefetch(ids_ + rank);
-    return rank;
+  // A byte with no piece has kNoId. Past the table's end ids rise by one, as nearly all do in most
+  // vocabularies, which spares a wait for memory.
+  Id id(Symbol symbol) const {
+    const Symbol listed = std::min(symbol, last_listed_);
+    return ids_[listed] + (symbol - listed);
   }
 
   Symbol join_bytes(const u8* two) const { return byte_pairs_[load<u16>(two)]; }
   Symbol join(Symbol left, Symbol right) const {
-    return read(key(left, right), slot(key(left, right)));
+    const u64 key = PairRanks::key(left, right);
+    return PairRanks::read(key, ranks_.slots[ranks_.slot(key)]);
   }
 
-  // The steps of `join`, for a caller with other work to do while memory is fetched.
-  void expect(u64 key) const { places_.prefetch_pilot(hash(key, seed_)); }
-  const u64* slot(u64 key) const { return &slots_[places_.slot(hash(key, seed_))]; }
-  static void expect(const u64* slot) { prefetch(slot); }
-  static Symbol read(u64 key, const u64* slot) {
-    return static_cast<Symbol>(std::min<u64>(*slot ^ key << 21, kNoSymbol));
-  }
+  const PairRanks& ranks() const { return ranks_; }
+  void make_offers(Lanes& lanes) const { backend().make_offers(ranks_, lanes); }
 
  private:
   const Id* ids_;
+  Symbol last_listed_;
   const Symbol* byte_pairs_;
-  std::span<const u64> slots_;
-  PerfectHash places_;
-  u64 seed_;
+  PairRanks ranks_;
 };
 
 }  // namespace toksmith

@@ -23,10 +23,11 @@ std::vector<WholeCharacters::Entry> WholeCharacters::compile(
   Tears of_starts, of_ends;
   std::vector<Symbol> first_use(texts.size(), kNoSymbol);
   for (Symbol symbol = 256; symbol < texts.size(); ++symbol) {
+    if (texts[symbol].empty()) continue;
     const auto [left, right] = parts[symbol - 256];
     for (const Symbol part : {left, right}) first_use[part] = std::min(first_use[part], symbol);
     const Bytes head = texts[left], tail = texts[right];
-    if (is_continuation(tail[0])) continue;
+    if (std::min(head.size(), tail.size()) > 2 || is_continuation(tail[0])) continue;
     if (is_fragment(tail)) of_starts[{tail.begin(), tail.end()}].push_back({symbol, head.back()});
     if (is_fragment(head)) of_ends[{head.begin(), head.end()}].push_back({symbol, tail[0]});
   }
@@ -34,9 +35,10 @@ std::vector<WholeCharacters::Entry> WholeCharacters::compile(
   std::vector<Entry> entries;
   for (Symbol symbol = 256; symbol < texts.size(); ++symbol) {
     const Bytes text = texts[symbol];
+    if (text.empty() || text.size() > 3) continue;
     const Character character = character_at(text, 0);
     const Symbol last = std::max({symbol, parts[symbol - 256].first, parts[symbol - 256].second});
-    if (character.size != text.size() || character.size > 3 || first_use[symbol] <= last) continue;
+    if (character.size != text.size() || first_use[symbol] <= last) continue;
 
     const auto neighbours = [&](const Tears& tears, Bytes part) {
       u32 bits = 0;

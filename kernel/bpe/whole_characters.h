@@ -20,7 +20,7 @@ class WholeCharacters {
   };
 
   // `parts` has the left and the right symbol of each symbol from 256 on, and `texts` all their
-  // bytes.
+  // bytes, or none for one that no merge makes.
   static std::vector<Entry> compile(std::span<const Bytes> texts,
                                     std::span<const std::pair<Symbol, Symbol>> parts);
 

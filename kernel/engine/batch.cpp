@@ -117,7 +117,6 @@ Batch encode_batch(const Engine& engine, std::span<const Text> texts, const Requ
   run_on_threads(std::min(threads, plan.jobs()), request.poll, [&](const Poll& poll) {
     const Request own = request.for_thread(poll);
     const Engine::Lease encoder(engine);
-    encoder->expect(size / threads);
     Buffer<Id>& out = in_place ? batch.ids : encoder->spare_ids();
     for (size_t job; (job = next_job++) < plan.jobs();) {
       poll();

@@ -7,18 +7,16 @@ namespace {
 
 class IdSink final : public Sink {
  public:
-  IdSink(WordEncoder& encoder, u32 token_flag, Buffer<Id>& out)
-      : encoder_(encoder), token_flag_(token_flag), out_(out) {}
+  IdSink(WordEncoder& encoder, u32 token_flag) : encoder_(encoder), token_flag_(token_flag) {}
 
   bool is_cached() const override { return true; }
-  void token(Id id, Bytes, Range) override { out_.push_back(id | token_flag_); }
+  void token(Id id, Bytes, Range) override { encoder_.add_id(id | token_flag_); }
   void word(Bytes text, Range word) override { encoder_.add(slice(text, word)); }
   void words(const Words& words) override { encoder_.add(words); }
 
  private:
   WordEncoder& encoder_;
   const u32 token_flag_;
-  Buffer<Id>& out_;
 };
 
 }  // namespace
@@ -29,7 +27,7 @@ void Encoder::encode(const Text& text, Range range, const Request& request, Buff
     return encode({&part, 1}, request, out);
   }
   word_encoder_.start(request, out);
-  add(text, range, request, out);
+  add(text, range, request);
   word_encoder_.finish();
 }
 
@@ -38,7 +36,7 @@ void Encoder::encode(std::span<Part> parts, const Request& request, Buffer<Id>& 
   Buffer<u32>& written = pipeline_.drafter ? drafts_ : out;
   word_encoder_.start(request, written);
   for (Part& part : parts) {
-    add(*part.text, part.range, request, written);
+    add(*part.text, part.range, request);
     word_encoder_.note_size(part.end);
   }
   word_encoder_.finish();
@@ -52,8 +50,8 @@ void Encoder::encode(std::span<Part> parts, const Request& request, Buffer<Id>& 
   }
 }
 
-void Encoder::add(const Text& text, Range part, const Request& request, Buffer<Id>& out) {
-  IdSink sink(word_encoder_, pipeline_.drafter ? Drafter::kToken : 0, out);
+void Encoder::add(const Text& text, Range part, const Request& request) {
+  IdSink sink(word_encoder_, pipeline_.drafter ? Drafter::kToken : 0);
   const auto wrap = [&](std::span<const Id> ids) {
     for (const Id id : ids) sink.token(id, {}, {});
   };

@@ -21,8 +21,6 @@ class Encoder {
         walker_(pipeline),
         word_encoder_(pipeline, pipeline.drafter ? Tail::Form::kDrafts : Tail::Form::kIds) {}
 
-  void expect(size_t bytes) { word_encoder_.expect(bytes); }
-
   // Appends the ids of a part of the text, whose ends are the text's own or safe cuts.
   void encode(const Text& text, Range part, const Request& request, Buffer<Id>& out);
 
@@ -44,7 +42,7 @@ class Encoder {
   void recycle();
 
  private:
-  void add(const Text& text, Range part, const Request& request, Buffer<Id>& out);
+  void add(const Text& text, Range part, const Request& request);
   Bytes read(const Text& text, Range part);
 
   const Pipeline& pipeline_;

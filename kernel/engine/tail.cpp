@@ -105,8 +105,11 @@ void Tail::run(std::span<WordTask> tasks, const Request& request, Buffer<u32>& o
 
 // A word that yields a special token has ids that depend on the request.
 void Tail::encode(std::span<WordTask> tasks, const Request& request, Buffer<Id>& out) {
+  const size_t first = out.size();
   pipeline_.model->encode(tasks, out, request.poll);
+  if (pipeline_.guarded.empty()) return;
   const auto is_guarded = [&](Id id) { return pipeline_.guarded.contains(id); };
+  if (std::none_of(out.data() + first, out.end(), is_guarded)) return;
   for (WordTask& task : tasks) {
     if (std::none_of(out.data() + task.ids.start, out.data() + task.ids.end, is_guarded)) continue;
     pieces_.clear();

@@ -1,60 +1,55 @@
 #include "engine/word_cache.h"
 
-#include <cmath>
-
 namespace toksmith {
+namespace {
 
-WordCache::WordCache() { resize(kFewestSlots); }
+// One huge page is quicker to get than a tenth of its size in small ones, so no size lies between.
+constexpr size_t kFirstBytes = 64 << 10, kSecondBytes = 2 << 20;
 
-// By Heaps' law, with the constants that gigatoken's authors measured on web text.
-void WordCache::make_room(size_t bytes) {
-  const size_t expected = bytes < 4096 ? 0 : static_cast<size_t>(3.45 * std::pow(bytes, 0.62));
-  const size_t words = std::max(used_, expected);
-  if (2 * words > slots() && slots() < kMostSlots) {
-    resize(std::min(std::bit_ceil(std::max(2 * words, 4 * used_)), kMostSlots));
-  }
+}  // namespace
+
+WordCache::WordCache() {
+  resize(kFirstBytes);
+  add({}, {}, {view_.slots, 0}, false);
 }
 
-void WordCache::resize(size_t slots) {
-  const std::span<const Entry> old(table_.entries, table_.entries ? this->slots() : 0);
-  const Memory old_memory = std::exchange(memory_, Memory::zeroed(slots * sizeof(Entry)));
-  table_ = {static_cast<Entry*>(memory_.data()), 64 - std::countr_zero(slots)};
-  used_ = 0;
-  for (const Entry& entry : old) {
-    if (entry.key.high != 0) place(entry);
-  }
+void WordCache::add_rest(Record& record, Bytes long_word, std::span<const Id> ids) {
+  u32* const rest = reinterpret_cast<u32*>(&record + 1);
+  copy_padded(ids.data() + Record::kIds, rest_of(ids.size()), rest);
+  if (long_word.empty()) return;
+  record.key.high |= kLong;
+  u32* const text = rest + rest_of(ids.size());
+  *text = static_cast<u32>(long_word.size());
+  copy_padded(long_word.data(), long_word.size(), reinterpret_cast<u8*>(text + 1));
 }
 
-void WordCache::insert(ShortBytes key, Bytes word, std::span<const Id> ids) {
-  Entry entry{key, {}, static_cast<u32>(ids.size())};
-  if (word.size() <= ShortBytes::kMaxSize && ids.size() <= std::size(entry.ids)) {
-    for (size_t i = 0; i < ids.size(); ++i) entry.ids[i] = ids[i];
-    return place(entry);
-  }
-  if (ids.size() > kMostIds) return;
-  if (spilled_.size() + 2 * kMostIds > kMostSpilled) {
-    for (Entry& old : std::span(table_.entries, slots())) {
-      if (old.key.high & kSpilled) old = {};
+void WordCache::grow(size_t room) {
+  if (room > ~Place{0}) throw std::bad_alloc();
+  resize(std::max(std::bit_ceil((room + 2) / 3 * 4 * sizeof(u32)), kSecondBytes));
+
+  // A few dozen words wait for their slots together.
+  std::pair<ShortBytes, Place> waiting[64];
+  for (size_t place = 0; place < used_;) {
+    size_t count = 0;
+    while (place < used_ && count < std::size(waiting)) {
+      const Record& record = view_[static_cast<Place>(place)];
+      const ShortBytes key{record.key.low, record.key.high & ~kLong};
+      prefetch(view_.slots + view_.home(key));
+      prefetch(view_.records + place + kAhead);
+      waiting[count] = {key, static_cast<Place>(place)};
+      count += key.size() > 0;
+      place += size_of(record.count, record.key.high & kLong ? *text_of(record) : 0);
     }
-    spilled_.clear();
+    for (size_t i = 0; i < count; ++i) index(waiting[i].first, waiting[i].second);
   }
-  entry = {flagged(key),
-           {static_cast<u32>(spilled_.size()), static_cast<u32>(word.size())},
-           entry.count};
-  spilled_.room_for(2 * kMostIds);  // with padding
-  spilled_.append(ids);
-  if (word.size() > ShortBytes::kMaxSize) {
-    std::memcpy(spilled_.end(), word.data(), word.size());
-    spilled_.end_at(spilled_.end() + (word.size() + sizeof(Id) - 1) / sizeof(Id));
-  }
-  place(entry);
 }
 
-// The entry takes the first slot and the others move along; if all are full, the last is lost.
-void WordCache::place(Entry entry) {
-  const Entry* const home = table_.home(unflagged(entry.key));
-  for (size_t i = 0; i < kWays && entry.key.high != 0; ++i) std::swap(entry, way(home, i));
-  used_ += entry.key.high == 0;
+void WordCache::resize(size_t bytes) {
+  memory_.resize(bytes, used_ * sizeof(u32));
+  const size_t slots = bytes / 4 / sizeof(u32);
+  u32* const records = static_cast<u32*>(memory_.data());
+  view_ = {records, records + 3 * slots, 64 - std::countr_zero(slots)};
+  std::fill_n(view_.slots, slots, 0);
 }
 
 }  // namespace toksmith

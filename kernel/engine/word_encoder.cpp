@@ -1,148 +1,202 @@
-// The cost of a word is mostly the wait for memory. So the hot loop asks for each word's slot well
-// ahead, and the words that the cache lacks are put off until there are enough to wait together.
+// The cost of a word is mostly the wait for memory, and branches that can't be foreseen. So each
+// step is a loop of its own over many words, which asks for what the next will read. The words that
+// the cache lacks are put off until there are enough to wait together, and ids are written last.
 #include "engine/word_encoder.h"
+
+#include "simd/backend.h"
 
 namespace toksmith {
 namespace {
 
-constexpr size_t kGroup = 256;
-constexpr size_t kEnoughGaps = 1024;
+constexpr size_t kGroup = Keys::kMost;
+constexpr size_t kEnoughTasks = 256, kEnoughWords = 2048;
+constexpr size_t kMostTasks = kEnoughTasks + kGroup;
+constexpr size_t kFewWords = 40;  // too few for a vector loop to pay for its start
+
+// Writes the place that each word's home points to. That is the word's own, unless it is long, away
+// from home or new. Those are listed in `others`, with no branch, and their number is returned.
+size_t find_at_home(WordCache::View cache, const Words& words, Range group,
+                    WordCache::Place* places, u32* others) {
+  const size_t count = group.size();
+  Keys keys;
+  size_t other_count = 0;
+  const auto ask_for_slot = [&](size_t i) { prefetch(cache.slots + keys.homes[i]); };
+  const auto ask_for_record = [&](size_t i) {
+    prefetch(&cache[places[i] = cache.place(keys.homes[i])]);
+  };
+  const auto compare = [&](size_t i) {
+    others[other_count] = static_cast<u32>(i);
+    other_count += cache[places[i]].key != keys.keys[i];
+  };
+  if (count <= kFewWords) {
+    for (size_t i = 0; i < count; ++i) {
+      const Range word = words[group.start + i];
+      keys.keys[i] = ShortBytes::read(words.text.data() + word.start, word.size());
+      keys.homes[i] = cache.home(keys.keys[i]);
+      ask_for_slot(i);
+    }
+    for (size_t i = 0; i < count; ++i) ask_for_record(i);
+    for (size_t i = 0; i < count; ++i) compare(i);
+    return other_count;
+  }
+  backend().make_keys(words, group, cache.shift, keys);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) ask_for_slot(i);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) ask_for_record(i);
+#pragma GCC unroll 4
+  for (size_t i = 0; i < count; ++i) compare(i);
+  return other_count;
+}
 
 }  // namespace
 
 void WordEncoder::start(const Request& request, Buffer<u32>& out) {
   request_ = &request;
   out_ = &out;
-  gaps_.clear();
+  places_.clear();
   notes_.clear();
-  new_words_.clear();
+  gaps_.clear();
+  tasks_.clear();
   new_text_.clear();
 }
 
 void WordEncoder::add(const Words& words) {
-  for (size_t first = 0; first < words.size(); first += kGroup) {
-    add_group(words, {first, std::min(first + kGroup, words.size())});
-    if (gaps_.size() >= kEnoughGaps) finish();
+  for (size_t done = 0; done < words.size();) {
+    done += add_group(words, {done, std::min(done + kGroup, words.size())});
+    finish_if_due();
   }
 }
 
 void WordEncoder::add(Bytes word) {
   if (word.size() > WordCache::kLongestWord) return add_uncached(word);
-  const ShortBytes key = ShortBytes::of(word);
-  add_rare(cache_.table().home(key), key, word);
-  if (gaps_.size() >= kEnoughGaps) finish();
+  u8 padded[WordCache::kLongestWord + 32];
+  std::ranges::copy(word, padded);
+  places_.push_back(find_or_put_off(ShortBytes::of(word), {padded, word.size()}, places_.size()));
+  finish_if_due();
+}
+
+void WordEncoder::add_id(Id id) {
+  if (places_.size() == 0) return out_->push_back(id);
+  notes_.push_back({places_.size(), nullptr, id});
+  finish_if_due();
 }
 
 void WordEncoder::note_size(size_t& size) {
   size = out_->size();
-  if (gaps_.size() > 0) notes_.push_back({&size, gaps_.size()});
+  if (places_.size() > 0) notes_.push_back({places_.size(), &size, 0});
 }
 
-// A hit copies a fixed number of ids, used or not, and moves on by its count.
-void WordEncoder::add_group(const Words& words, Range group) {
-  ShortBytes keys[kGroup];
-  WordCache::Entry* homes[kGroup];
-  const WordCache::Table table = cache_.table();
-  const u8* const text = words.text.data();
-  const u32 *const starts = &words.bounds[group.start], *const ends = starts + words.to_end;
+// Returns how many words it took, since it stops after one that is too long for the cache.
+size_t WordEncoder::add_group(const Words& words, Range group) {
+  const WordCache::View cache = cache_.view();
   const size_t count = group.size();
-  for (size_t i = 0; i < count; ++i) {
-    keys[i] = ShortBytes::read(text + starts[i], ends[i] - starts[i]);
-    prefetch(homes[i] = table.home(keys[i]));
-  }
+  Place* const places = places_.room_for(count);
+  u32 others[kGroup];
+  const size_t other_count = find_at_home(cache, words, group, places, others);
 
-  Buffer<u32>& out = *out_;
-  u32* end = out.room_for(4 * kGroup);
-  for (size_t i = 0; i < count; ++i) {
-    const WordCache::Entry& entry = *homes[i];
-    if (entry.key == keys[i]) [[likely]] {
-      const u32 ids = entry.count;
-      std::memcpy(end, &entry.ids, sizeof entry.ids + sizeof entry.count);
-      end += ids;
-    } else {
-      // In some scripts most words are long, and this is the usual way.
-      cache_.expect(*homes[std::min(i + 8, count - 1)]);
-      out.end_at(end);
-      add_rare(homes[i], keys[i], {text + starts[i], text + ends[i]});
-      end = out.room_for(4 * kGroup);
-    }
+  const auto word_at = [&](size_t i) { return slice(words.text, words[group.start + others[i]]); };
+  ShortBytes full_keys[kGroup];
+  for (size_t i = 0; i < other_count; ++i) {
+    full_keys[i] = ShortBytes::read(word_at(i).data(), word_at(i).size());
+    prefetch(cache.slots + cache.home(full_keys[i]));
   }
-  out.end_at(end);
+  for (size_t i = 0; i < other_count; ++i) cache.expect(full_keys[i]);
+  for (size_t i = 0; i < other_count; ++i) {
+    const Bytes word = word_at(i);
+    if (word.size() > WordCache::kLongestWord) [[unlikely]] {
+      places_.end_at(places + others[i]);
+      add_uncached(word);
+      return others[i] + 1;
+    }
+    places[others[i]] = find_or_put_off(full_keys[i], word, places_.size() + others[i]);
+  }
+  places_.end_at(places + count);
+  return count;
 }
 
-TOKSMITH_NOINLINE void WordEncoder::add_rare(WordCache::Entry* home, const ShortBytes& key,
-                                             Bytes word) {
-  if (word.size() > WordCache::kLongestWord) [[unlikely]]
-    return add_uncached(word);
-  if (!cache_.find(home, key, word, *out_)) put_off(key, word);
-}
-
-// A new word often comes several times at once, as a name does, and is then encoded only once.
-TOKSMITH_INLINE void WordEncoder::put_off(const ShortBytes& key, Bytes word) {
-  u16& recent = recent_words_[mix(key.low ^ key.high) % std::size(recent_words_)];
-  if (recent >= new_words_.size() || new_words_[recent].key != key ||
-      (word.size() > ShortBytes::kMaxSize &&
-       !std::ranges::equal(slice(new_text_, new_words_[recent].text), word))) {
-    recent = static_cast<u16>(new_words_.size());
-    new_words_.push_back({key, {new_text_.size(), new_text_.size() + word.size()}});
-    if (word.size() > ShortBytes::kMaxSize) {
-      new_text_.append(word);
-    } else {
-      u8* const end = new_text_.room_for(sizeof key);
-      store(end, key);
-      new_text_.end_at(end + word.size());
-    }
+// 32 bytes can be read after the word. A new word often comes several times at once, as a name
+// does, and is then encoded only once.
+TOKSMITH_INLINE WordCache::Place WordEncoder::find_or_put_off(const ShortBytes& key, Bytes word,
+                                                              size_t index) {
+  if (const Place place = cache_.find(key, word)) return place;
+  u16& recent = recent_tasks_[(key.hash() >> 48) % std::size(recent_tasks_)];
+  if (recent >= tasks_.size() || tasks_[recent].key != key ||
+      (word.size() > ShortBytes::kMaxSize && !std::ranges::equal(tasks_[recent].word, word))) {
+    // The tasks point into the text, so it gets all its room at once.
+    if (tasks_.size() == 0) new_text_.room_for(kMostTasks * WordCache::kLongestWord + 32);
+    recent = static_cast<u16>(tasks_.size());
+    tasks_.end_at(new (tasks_.room_for(1)) WordTask{{new_text_.end(), word.size()}, {}, true, key} +
+                  1);
+    copy_padded(word.data(), word.size(), new_text_.end());
+    new_text_.end_at(new_text_.end() + word.size());
   }
-  gaps_.push_back({out_->size(), recent});
+  gaps_.push_back({static_cast<u32>(index), recent});
+  return 0;
 }
 
 void WordEncoder::add_uncached(Bytes word) {
+  finish();
   WordTask task{word};
   tail_.run({&task, 1}, *request_, *out_);
 }
 
+void WordEncoder::finish_if_due() {
+  if (tasks_.size() < kEnoughTasks && places_.size() + notes_.size() < kEnoughWords) return;
+  if (tasks_.size() >= kEnoughTasks) request_->poll();
+  finish();
+}
+
 void WordEncoder::finish() {
-  if (gaps_.size() == 0) return;
-  if (gaps_.size() >= kEnoughGaps) request_->poll();
-  tasks_.clear();
-  late_.clear();
-  for (const NewWord& word : new_words_) tasks_.push_back({slice(new_text_, word.text)});
-  tail_.run(tasks_, *request_, late_);
-  const auto ids_of = [&](size_t word) {
-    return std::span(late_.data() + tasks_[word].ids.start, tasks_[word].ids.size());
-  };
+  if (tasks_.size() > 0) fill_gaps();
+  size_t done = 0;
+  for (const Note& note : notes_) {
+    write({std::exchange(done, note.words), note.words});
+    note.size ? void(*note.size = out_->size()) : out_->push_back(note.id);
+  }
+  write({done, places_.size()});
+  cache_.forget_if_full();
+  start(*request_, *out_);
+}
 
-  size_t room = 0, gap = 0;
-  const auto count_until = [&](size_t end) {
-    while (gap < end) room += ids_of(gaps_[gap++].word).size();
-    return room;
-  };
-  for (const Note& note : notes_) *note.size += count_until(note.gaps);
-  count_until(gaps_.size());
+void WordEncoder::fill_gaps() {
+  new_ids_.clear();
+  tail_.run(tasks_, *request_, new_ids_);
+  new_ids_.room_for(16);
+  Place places[kMostTasks];
+  for (size_t i = 0; const WordTask& task : tasks_) {
+    const std::span<const u32> ids(new_ids_.data() + task.ids.start, task.ids.size());
+    const ShortBytes key = ShortBytes::read(task.word.data(), task.word.size());
+    places[i++] = cache_.add(key, task.word, ids, task.lasts);
+  }
+  for (const Gap gap : gaps_) places_[gap.word] = places[gap.task];
+}
 
-  // From the back, each stretch of hits moves up to let in the ids of the gaps before it.
+// A word copies a fixed number of ids, used or not, and moves on by its count.
+void WordEncoder::write(Range words) {
+  constexpr size_t kIds = WordCache::Record::kIds;
+  const WordCache::View cache = cache_.view();
+  const size_t room = kIds * words.size() + 16;
   Buffer<u32>& out = *out_;
   u32* end = out.room_for(room);
-  out.end_at(end + room);
-  for (size_t i = gaps_.size(); i-- > 0;) {
-    u32* const place = out.data() + gaps_[i].place;
-    const std::span<const u32> ids = ids_of(gaps_[i].word);
-    std::copy_backward(place, end, end + room);
-    room -= ids.size();
-    std::ranges::copy(ids, place + room);
-    end = place;
+#pragma GCC unroll 4
+  for (const Place place : std::span(places_.data() + words.start, words.size())) {
+    const WordCache::Record& record = cache[place];
+    const size_t count = record.count;
+    std::memcpy(end, &record.ids, sizeof record.ids + sizeof record.count);
+    if (count > kIds) [[unlikely]] {
+      out.end_at(end + kIds);
+      end = out.room_for(count + room) - kIds;
+      copy_padded(record.rest(), count - kIds, end + kIds);
+    }
+    end += count;
   }
-
-  for (size_t i = 0; i < tasks_.size(); ++i) {
-    cache_.expect(new_words_[std::min(i + 16, tasks_.size() - 1)].key);
-    if (tasks_[i].lasts) cache_.insert(new_words_[i].key, tasks_[i].word, ids_of(i));
-  }
-  cache_.make_room();
-  start(*request_, out);
+  out.end_at(end);
 }
 
 void WordEncoder::recycle() {
-  late_.recycle();
+  new_ids_.recycle();
+  notes_.recycle();
   tail_.recycle();
 }
 

@@ -10,14 +10,12 @@ class WordEncoder {
  public:
   WordEncoder(const Pipeline& pipeline, Tail::Form form) : tail_(pipeline, form) {}
 
-  // Says how much text is coming, so that the cache needn't grow in steps.
-  void expect(size_t bytes) { cache_.make_room(bytes); }
-
-  // The words that are added from now on go to `out`, and are all there after `finish`. In between,
-  // the caller may append to it as well.
+  // What is added from now on goes to `out`, and is all there after `finish`. In between, nothing
+  // else may write to it.
   void start(const Request& request, Buffer<u32>& out);
   void add(const Words& words);
   void add(Bytes word);
+  void add_id(Id id);
   void finish();
 
   // By `finish` at latest, `size` is how many numbers the output has up to here.
@@ -26,38 +24,38 @@ class WordEncoder {
   void recycle();
 
  private:
-  // The place in the output of a word that the cache lacked, and its index among those.
-  struct Gap {
-    size_t place, word;
-  };
+  using Place = WordCache::Place;
 
-  // A size to be noted, and how many gaps came before it.
+  // What comes after some of the words: a size to be noted, or else an id.
   struct Note {
+    size_t words;
     size_t* size;
-    size_t gaps;
+    Id id;
   };
 
-  struct NewWord {
-    ShortBytes key;
-    Range text;  // in `new_text_`
+  // A word that the cache lacked, and the task that will give its ids.
+  struct Gap {
+    u32 word, task;
   };
 
-  void add_group(const Words& words, Range group);
-  void add_rare(WordCache::Entry* home, const ShortBytes& key, Bytes word);
-  void put_off(const ShortBytes& key, Bytes word);
+  size_t add_group(const Words& words, Range group);
+  Place find_or_put_off(const ShortBytes& key, Bytes word, size_t index);
   void add_uncached(Bytes word);
+  void finish_if_due();
+  void fill_gaps();
+  void write(Range words);
 
   Tail tail_;
   WordCache cache_;
   const Request* request_ = nullptr;
   Buffer<u32>* out_ = nullptr;
-  Buffer<Gap> gaps_;
+  Buffer<Place> places_;  // of the words that are not yet written
   Buffer<Note> notes_;
-  Buffer<NewWord> new_words_;
-  Buffer<u8> new_text_;
+  Buffer<Gap> gaps_;
   Buffer<WordTask> tasks_;
-  Buffer<u32> late_;
-  u16 recent_words_[4096] = {};  // indexes of new words by hash; only hints
+  Buffer<u8> new_text_;  // the tasks' words
+  Buffer<u32> new_ids_;
+  u16 recent_tasks_[2048] = {};  // by their words' hashes; only hints
 };
 
 }  // namespace toksmith

@@ -10,6 +10,7 @@
 #include "base/image.h"
 #include "base/poll.h"
 #include "base/random.h"
+#include "base/short_bytes.h"
 #include "simd/words.h"
 
 namespace toksmith {
@@ -24,7 +25,8 @@ struct Piece {
 struct WordTask {
   Bytes word;
   Range ids = {};
-  bool lasts = true;  // whether it has those ids under any request
+  bool lasts = true;    // whether it has those ids under any request
+  ShortBytes key = {};  // the word's, if the caller has it at hand
 };
 
 // One of the ways to segment a text.

@@ -52,7 +52,6 @@ nb::list chunks(nb::type_object type, const PyImage& tables, const nb::str& text
   {
     const ReleaseIfLong release(whole.size());
     const Engine::Lease encoder(owner.engine);
-    encoder->expect(whole.size());
     fit::Counts counts(whole, all, rule, encoder, request);
     found = Chunker(all, std::ref(counts), room, overlap).chunks();
   }

@@ -7,7 +7,8 @@
 
 #include "simd/target.h"
 
-TOKSMITH_TARGET("avx2,bmi,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512vl,avx512vbmi,avx512vbmi2")
+TOKSMITH_TARGET(
+    "avx2,bmi,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2")
 
 namespace toksmith {
 namespace {

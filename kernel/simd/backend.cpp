@@ -18,7 +18,9 @@ bool has(int ebx, int ecx, u64 states) {
          (extended[2] & ecx) == ecx;
 }
 bool has_avx2() { return has(1 << 3 | 1 << 5 | 1 << 8, 0, 0x06); }
-bool has_avx512() { return has_avx2() && has(1 << 16 | 1 << 30 | 1 << 31, 1 << 1 | 1 << 6, 0xE6); }
+bool has_avx512() {
+  return has_avx2() && has(1 << 16 | 1 << 17 | 1 << 30 | 1 << 31, 1 << 1 | 1 << 6, 0xE6);
+}
 
 #elif defined(TOKSMITH_X86)
 
@@ -28,8 +30,8 @@ bool has_avx2() {
          __builtin_cpu_supports("bmi2");
 }
 bool has_avx512() {
-  return has_avx2() && __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512vbmi") &&
-         __builtin_cpu_supports("avx512vbmi2");
+  return has_avx2() && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
 }
 
 #endif

@@ -7,8 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/short_bytes.h"
 #include "model/seams.h"
 #include "patterns/characters.h"
+#include "simd/lanes.h"
 #include "simd/words.h"
 #include "steps/scan_rule.h"
 
@@ -24,6 +26,14 @@ namespace toksmith {
 struct Openings {
   Bytes first, later;
   size_t distance;  // between those two bytes
+};
+
+// Each word's ShortBytes, except that a long word has a size of 16, and 0 for a home.
+struct Keys {
+  static constexpr size_t kMost = 256;
+
+  alignas(64) ShortBytes keys[kMost];
+  u32 homes[kMost];
 };
 
 struct Backend {
@@ -63,8 +73,18 @@ struct Backend {
   // Code points of 1, 2 or 4 bytes each to UTF-8.
   u8* (*transcode)(const void* units, size_t count, size_t unit_size, u8* out);
 
-  // Writes the least number in each of the listed rows of a matrix, whose width is 16 or 64.
-  void (*least_of_rows)(const u32* matrix, size_t width, std::span<const u32> rows, u32* out);
+  // The keys of some of the words, and their hashes shifted down.
+  void (*make_keys)(const Words& words, Range group, int shift, Keys& keys);
+
+  // Writes `table.slot` of each hash.
+  void (*find_slots)(const PerfectHash& table, std::span<const u64> hashes, u32* slots);
+
+  // Looks up the pairs that the lanes have asked about.
+  void (*make_offers)(const PairRanks& ranks, Lanes& lanes);
+
+  // Makes the next merge in each of these rows, and asks about the new pairs. It keeps the rows
+  // that had one to make at the front, and returns their number.
+  size_t (*merge_once)(const PairRanks& ranks, Lanes& lanes, std::span<Lanes::Row> rows);
 
   // Copies a JSON string's text, from `at` after its opening quote, and moves `at` past the closing
   // one. It gives null if the string is bad, has a lone surrogate, or is the last thing in `text`.

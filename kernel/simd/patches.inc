@@ -25,8 +25,10 @@ class Patches {
     }
   }
 
-  // Cuts the run of digits that starts at `at` into groups.
+  // Cuts the run of digits into groups, if the digit at `at` is its first that is not ASCII.
   void group_digits(size_t at) {
+    if (at < digits_end_) return;
+    while (at > 0 && text_[at - 1] >= '0' && text_[at - 1] <= '9') --at;
     for (u32 left = rule_.digit_group; at < text_.size(); --left) {
       const Character character = character_at(text_, at);
       if (!(rule_.classes[character.code] & kDigit)) return;
@@ -34,7 +36,7 @@ class Patches {
         set(at);
         left = rule_.digit_group;
       }
-      at += character.size;
+      digits_end_ = at += character.size;
     }
   }
 
@@ -92,5 +94,5 @@ class Patches {
   const ScanRule& rule_;
   const Bytes text_;
   u64* const starts_;
-  size_t suffix_end_ = 0;
+  size_t suffix_end_ = 0, digits_end_ = 0;
 };

@@ -43,13 +43,36 @@ class Spread {
   u64 carry_ = 0;
 };
 
+// Cuts the runs that start at seeds into groups of 2 to 63 bytes, across blocks, and gives the
+// groups' starts, but for the seeds. Each step doubles how far the known starts reach.
+class Groups {
+ public:
+  TOKSMITH_INLINE u64 operator()(u64 seeds, u64 runs, u32 size) {
+    const u64 runs_before = std::exchange(runs_, runs), starts_before = starts_;
+    const auto moved = [&](u32 by) { return runs << by | runs_before >> (64 - by); };
+    u64 reached = runs & moved(size);  // from `size` bytes before, within one run
+    starts_ = seeds;
+    if (reached == 0) return 0;
+    for (u32 by = 1; by < size; ++by) reached &= moved(by);
+    starts_ |= starts_before >> (64 - size) & reached;
+    for (u32 by = size; by < 64; by *= 2) {
+      starts_ |= starts_ << by & reached;
+      reached &= reached << by;
+    }
+    return starts_ & ~seeds;
+  }
+
+ private:
+  u64 runs_ = 0, starts_ = 0;
+};
+
 // What the rules say of one block. Only `starts` is final; `Patches` sees to the rest.
 struct Ruling {
   u64 starts;
   u64 start_before;    // the character before each of these starts a word too
   u64 false_indents;   // the blanks before each of these started no word after all
   u64 after_capitals;  // the capitals before each of these are a word
-  u64 pending;         // apostrophes and long numbers, which need the blocks ahead
+  u64 pending;         // apostrophes and wide digits, which need the blocks ahead
   u64 after_wide;      // the bytes that follow one that is not ASCII
 };
 
@@ -112,7 +135,8 @@ class Rules {
     if (digit_group_ == 1) {
       ruling.starts |= is.digit;
     } else if (digit_group_ > 1) {
-      ruling.pending |= digit_runs & ~(~is.digit >> digit_group_);  // those that may be longer
+      ruling.starts |= groups_(digit_runs, is.digit & is.ascii, digit_group_);
+      ruling.pending |= is.digit & ~is.ascii & ~is.continuation;
     }
     ruling.starts &= is.inside & ~is.continuation;
     ruling.after_wide = after_wide_(is.continuation);
@@ -155,6 +179,7 @@ class Rules {
   After after_letter_, after_digit_, after_space_, after_blank_, after_white_, after_wide_;
   After after_punctuation_, after_any_punctuation_, after_caseless_, after_isolated_;
   After after_other_, after_prefix_;
+  Groups groups_;
   Spread tail_, indent_, prefix_, lowered_, capitals_;
 };
 

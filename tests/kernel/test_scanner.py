@@ -52,6 +52,7 @@ def test_every_short_string_of_classes_is_split_right_across_a_block_edge(name):
         "中ABC 中A中B aB中C 中A's",
         "a\n  \n  b\n\u3000\u3000c\n  ",
         "12345１２３４\U0001d7d7\U0001d7d7 1",
+        "1" * 140 + " 12 1234.12345678,1234５6789 " + "1" * 70 + "５" + "1" * 70,
     ],
 )
 @pytest.mark.parametrize("name", ["cl100k", "o200k", "deepseek"])

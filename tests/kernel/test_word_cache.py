@@ -7,7 +7,7 @@ import toksmith
 from toksmith.spec import AddedToken, Metaspace, Spec, WhitespaceSplit, WholeWords
 
 
-def test_words_that_differ_only_in_length_or_a_late_byte_keep_their_own_ids():
+def test_words_that_differ_only_in_length_or_a_late_byte_keep_their_own_ids(backend):
     tok = bytes_only(*splits([GPT2]))
     words = [" " + "!" * size + end for size in range(300) for end in ["", "\0", "\0\0", "?"]]
     for _ in range(2):

@@ -1,4 +1,5 @@
 import random
+import string
 
 import pytest
 from bpe_samples import random_merges, words_for
@@ -29,6 +30,25 @@ def test_ranks_give_the_plain_rules_ids(seed):
     tok = tokenizer(model)
     for word in words_for(rng, model.pieces):
         assert tok.encode(word) == bpe.by_ranks(model, word)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_words_that_merge_side_by_side_get_the_plain_rules_ids(seed, backend):
+    rng = random.Random(seed)
+    model = MergeBPE(*random_merges(rng), whole_words=seed % 2 == 0)
+    sizes = [*range(1, 18)] * 12 + [31, 32, 33, 64, 255, 256, 257]
+    rng.shuffle(sizes)
+    words = ["".join(rng.choices("abc", k=size)) for size in sizes]
+    ids = tokenizer(model).encode_batch(words, threads=1).tolist()
+    assert ids == [bpe.by_merges(model, word) for word in words]
+
+
+def test_a_word_alone_gets_the_ids_that_it_gets_among_others(gpt2):
+    # So many that the word table's guess is wrong for a few.
+    rng = random.Random(0)
+    words = ["".join(rng.choices(string.ascii_letters, k=15)) for _ in range(20_000)]
+    alone = toksmith.load("gpt2")
+    assert [alone.encode(word) for word in words] == gpt2.encode_batch(words).tolist()
 
 
 def test_a_long_word_is_right_when_its_last_letter_changes_every_token():
