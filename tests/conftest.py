@@ -52,13 +52,23 @@ def _private_cache(tmp_path_factory):
     os.environ["TOKSMITH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
 
 
-@pytest.fixture(scope="session")
-def shared():
-    """The unpacked data of ../shared, for tests marked `shared`."""
+def _unpacked(*arguments):
     unpack = SHARED / "tools" / "unpack.py"
     if not unpack.exists():
         pytest.fail(f"tests marked `shared` need {SHARED}")
-    return Path(subprocess.check_output([sys.executable, unpack], text=True).strip())
+    return Path(subprocess.check_output([sys.executable, unpack, *arguments], text=True).strip())
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The unpacked data of ../shared, for tests marked `shared`."""
+    return _unpacked()
+
+
+@pytest.fixture(scope="session")
+def shared_models():
+    """The folder that holds a folder for each model of ../shared/models."""
+    return _unpacked(SHARED / "models") / "vocab"
 
 
 @pytest.fixture

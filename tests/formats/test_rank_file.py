@@ -1,15 +1,28 @@
 import base64
 import codecs
+import json
 
 import pytest
 from tiktoken_ext import openai_public
 
+import toksmith
 from toksmith import formats
 from toksmith._loading import resolve
 from toksmith.errors import ArgumentError, ArgumentTypeError, FormatError, UnsupportedError
 from toksmith.formats._published import OPENAI_FILES
 from toksmith.formats._rank_file.known import ENCODINGS
-from toksmith.spec import NFC, AddedToken, ByteLevel, Pattern, RankBPE, Slot, Spec, Split, Template
+from toksmith.spec import (
+    NFC,
+    AddedToken,
+    ByteLevel,
+    Pattern,
+    RankBPE,
+    Roles,
+    Slot,
+    Spec,
+    Split,
+    Template,
+)
 from toksmith.spec._alphabet import ALPHABET, unspell
 
 
@@ -213,3 +226,72 @@ def test_llama_starts_a_text_with_bos_unless_that_token_is_taken_away(shared):
     data = (shared / "vocab/llama4/tokenizer.model").read_bytes()
     assert read(data, pattern=None).template.single == (Slot(200000), Slot("A"))
     assert read(data, pattern=None, special_tokens={}).template == Template()
+
+
+KIMIS_CLASS = {"auto_map": {"AutoTokenizer": ["tokenization_kimi.TikTokenTokenizer", None]}}
+
+
+def read_folder(config, **options):
+    data = rank_file(bytes([byte]) for byte in range(256))
+    sidecars = {"tokenizer_config.json": json.dumps(config).encode()}
+    return formats.read_with_sidecars(data, sidecars, name="tiktoken.model", **options)
+
+
+def listing(*tokens):
+    listed = {i: {"content": text, "special": True} for i, text in tokens}
+    return {"added_tokens_decoder": listed}
+
+
+def test_kimis_class_gives_any_rank_file_its_pattern_and_256_special_ids():
+    spec = read_folder(KIMIS_CLASS | listing((256, "[BOS]"), (258, "[PAD]")))
+    assert spec.splitters[0].pattern.source == ENCODINGS["kimi"].pattern
+    assert list(specials_of(spec))[:3] == ["[BOS]", "<|reserved_token_257|>", "[PAD]"]
+    assert len(spec.added_tokens) == 256
+    assert spec.config.roles == Roles(bos=256, pad=258)
+
+
+def test_glm_4s_class_starts_a_text_with_two_tokens():
+    config = {"tokenizer_class": "ChatGLM4Tokenizer"} | listing((256, "<sop>"), (257, "[gMASK]"))
+    spec = read_folder(config)
+    assert spec.template.single == (Slot(257), Slot(256), Slot("A"))
+    assert specials_of(spec) == {"<sop>": 256, "[gMASK]": 257}
+
+
+def test_qwens_class_numbers_its_special_tokens_after_the_ranks():
+    spec = read_folder({"tokenizer_class": "QWenTokenizer"})
+    assert (spec.normalizers, specials_of(spec)["<|im_end|>"]) == ((NFC(),), 258)
+
+
+def test_a_class_counts_only_without_a_pattern():
+    assert read_folder(KIMIS_CLASS, pattern=".").added_tokens == ()
+
+
+def test_another_makers_class_with_the_name_of_kimis_needs_a_pattern():
+    with pytest.raises(ArgumentError, match="pattern="):
+        read_folder({"auto_map": {"AutoTokenizer": ["mine.TikTokenTokenizer", None]}})
+
+
+def test_a_known_class_doesnt_hide_that_a_file_is_cut_off():
+    with pytest.raises(FormatError, match=r"cut off.*163,584"):
+        read_folder(KIMIS_CLASS | listing((163584, "[BOS]")))
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize(
+    ("path", "count", "eos", "as_released"),
+    [
+        ("glm4/tokenizer.model", 14, 151329, "v1:af81be398be"),
+        ("kimi-k2/tiktoken.model", 256, 163585, "v1:23f015ceb86"),
+        ("qwen3.5/qwen3_6.tiktoken", 33, 248044, "v1:911ab8f9804"),
+    ],
+)
+def test_a_models_file_has_the_tokens_of_its_folder(shared_models, path, count, eos, as_released):
+    file = shared_models / path
+    alone, folder = toksmith.load(file).spec, toksmith.load(file.parent).spec
+    assert [t.text for t in alone.added_tokens] == [t.text for t in folder.added_tokens]
+    assert (len(alone.added_tokens), alone.config.roles.eos) == (count, eos)
+    assert alone.config.roles == folder.config.roles
+    pattern = alone.splitters[0].pattern.source
+    assert toksmith.load(file, pattern=pattern).fingerprint.startswith(as_released)
+    with pytest.raises(FormatError, match="this rank file is cut off"):
+        read(b"".join(file.read_bytes().splitlines(keepends=True)[:-1]), pattern=None)

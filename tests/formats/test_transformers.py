@@ -14,7 +14,7 @@ from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
 import toksmith
 from toksmith.errors import FormatError, ToksmithError, UnsupportedError
-from toksmith.formats._transformers.families import family_named
+from toksmith.formats._transformers.families import CONVERTED, family_named
 from toksmith.spec import Config, MergeBPE, Roles, Spec
 from toksmith.spec._alphabet import ALPHABET
 
@@ -178,6 +178,7 @@ def test_blank_and_repeated_lines_of_a_vocab_txt_keep_their_places(tmp_path):
         ({"tokenizer_class": "GPT2Tokenizer", "add_prefix_space": True, "add_bos_token": True}, []),
         ({"tokenizer_class": "RobertaTokenizerFast"}, ["<s>", "</s>"]),
         ({"tokenizer_class": "Qwen2Tokenizer"}, ["<|endoftext|>"]),
+        ({"tokenizer_class": "DebertaTokenizer"}, ["[CLS]", "[SEP]"]),
         ({"tokenizer_class": "CLIPTokenizer"}, [c + "</w>" for c in ALPHABET]),
     ],
 )
@@ -324,7 +325,7 @@ def files_for(class_name):
     pipeline = family_named(class_name).pipeline
     if pipeline in ("bert", "mpnet"):
         return {"vocab_txt": "\n".join(WORDS)}
-    if pipeline in ("gpt2", "qwen2", "roberta", "clip"):
+    if pipeline in ("gpt2", "qwen2", "roberta", "clip", "deberta"):
         return bpe_files(*(c + "</w>" for c in ALPHABET if pipeline == "clip"))
     if pipeline == "t5" or class_name == "BertGenerationTokenizer":
         return {"spiece_model": sentencepiece_model(pad_id=0, eos_id=1, unk_id=2, bos_id=-1)}
@@ -334,10 +335,13 @@ def files_for(class_name):
     return {"tokenizer_model": sentencepiece_model(**LLAMAS_OPTIONS, add_dummy_prefix=has_prefix)}
 
 
-TRUSTED = {name for name in TOKENIZER_MAPPING_NAMES.values() if family_named(name or "").pipeline}
+# test_classes.py has the classes that need files of their own kind.
+OTHERS = ("", "neox", "whisper", "esm", "ctc", "marian", "m2m100", *CONVERTED)
+CLASSES = set(filter(None, TOKENIZER_MAPPING_NAMES.values()))
+TRUSTED = sorted(name for name in CLASSES if family_named(name).pipeline not in OTHERS)
 
 
-@pytest.mark.parametrize("class_name", sorted(TRUSTED - {"GPTNeoXTokenizer"}))
+@pytest.mark.parametrize("class_name", TRUSTED)
 def test_each_trusted_class_gives_the_ids_that_it_gives_in_transformers(tmp_path, class_name):
     config = {"tokenizer_class": class_name, "add_bos_token": False}
     save(tmp_path, tokenizer_config=config, **files_for(class_name))
@@ -368,8 +372,7 @@ def test_t5s_sentinels_count_down_after_the_pieces(tmp_path):
 @pytest.mark.parametrize(
     "files",
     [
-        {"config": {"model_type": "xlm-roberta"}},
-        {"tokenizer_config": {"tokenizer_class": "MBart50TokenizerFast"}},
+        {"tokenizer_config": OWN_CODE | {"tokenizer_class": "XLMRobertaTokenizer"}},
         {"tokenizer_config": {"tokenizer_class": "SpeechT5Tokenizer"}},
         {"tokenizer_config": {"tokenizer_class": "ANewTokenizer"}},
         {"config": {"model_type": "speecht5"}},

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Mapping
-from functools import partial
 from importlib import import_module
 from pathlib import PurePath
 
@@ -35,15 +34,18 @@ def read(
     >>> toksmith.Tokenizer(toksmith.formats.read(data, name="bytes.json")).encode("hi")
     [104, 105]
     """
+    return _read(data, name, pattern=pattern, special_tokens=special_tokens, encoding=encoding)
+
+
+def _read(data: bytes, name: str, settings: object = None, **given: object) -> Spec:
     data = data.removeprefix(codecs.BOM_UTF8)
-    given = {"pattern": pattern, "special_tokens": special_tokens, "encoding": encoding}
     with naming(name):
         if (format := format_of(data)) is None:
             raise explain_file(data)
         for argument, value in given.items():
             if value is not None and argument not in format.takes:
                 raise needless(argument, format.title)
-        given["file_name"] = PurePath(name).name
+        given |= {"file_name": PurePath(name).name, "settings": settings}
         reader = import_module(f"toksmith.formats.{format.reader}")
         spec: Spec = reader.read(data, **{argument: given[argument] for argument in format.takes})
         return spec
@@ -70,11 +72,9 @@ def read_with_sidecars(
     >>> toksmith.formats.read_with_sidecars(data, sidecars, name="bytes.json").config.max_length
     512
     """
-    whole = partial(
-        read, data, name=name, pattern=pattern, special_tokens=special_tokens, encoding=encoding
-    )
+    given = {"pattern": pattern, "special_tokens": special_tokens, "encoding": encoding}
     if sidecars is None and re.match(_TOKENIZER_JSON, data):
-        return whole()
+        return _read(data, name, **given)
 
     from toksmith.formats._transformers import Settings, apply_settings, check_size, read_vocab_file
 
@@ -86,7 +86,7 @@ def read_with_sidecars(
                 "special_tokens= (--special-token) is only for tiktoken rank files. Leave it out."
             )
     if spec is None:
-        spec = whole()
+        spec = _read(data, name, settings, **given)
         if sidecars is not None:
             with naming(name):
                 if pattern is not None and isinstance(spec.model, RankBPE):

@@ -25,7 +25,7 @@ class Format(NamedTuple):
     reader: str = ""
     """The module that has `read(data) -> Spec`."""
     takes: tuple[str, ...] = ()
-    """Which of file_name, pattern, special_tokens and encoding `read` takes too."""
+    """Which of file_name, pattern, special_tokens, encoding and settings `read` takes too."""
     writer: str = ""
     """The module that has `write(spec, report)`, which returns the content of the file, or a tuple
     for several, and `is_tokenizer(data)`, which tells whether a save may replace a file."""
@@ -84,7 +84,7 @@ FORMATS = (
         files=("*.tiktoken", "qwen.tiktoken"),
         fits=starts(rb"\s*[A-Za-z0-9+/]+={0,2}[ \t]+[0-9]+[ \t]*(?:[\r\n]|\Z)"),
         reader="_rank_file",
-        takes=("file_name", "pattern", "special_tokens", "encoding"),
+        takes=("file_name", "pattern", "special_tokens", "encoding", "settings"),
         writer="_rank_file.writer",
         saved_as=("tokenizer.tiktoken",),
     ),

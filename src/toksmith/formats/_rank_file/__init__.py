@@ -1,20 +1,36 @@
 """tiktoken's rank files, which hold a vocabulary and nothing else.
 
-The split pattern and the special tokens come from the caller, or from knowing the file.
+The split pattern and the special tokens come from the caller, or from knowing the file or the class
+that its sidecars name.
 """
 
 from binascii import a2b_base64
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from toksmith._support import check_id
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.formats._byte_level import ranked_spec
-from toksmith.formats._rank_file.known import check_whole, identify
+from toksmith.formats._rank_file.known import Encoding, check_whole, identify, of_class
 from toksmith.formats._wrong_files import check_text, damaged_file
-from toksmith.spec import ALPHABET, MAX_ID, Spec, spell
+from toksmith.spec import (
+    ALPHABET,
+    MAX_ID,
+    Config,
+    RankBPE,
+    Roles,
+    Slot,
+    Spec,
+    Template,
+    spell,
+    wrapping,
+)
+
+if TYPE_CHECKING:
+    from toksmith.formats._transformers import Settings
 
 _damaged = partial(damaged_file, "rank file")
 
@@ -25,31 +41,63 @@ def read(
     pattern: str | None,
     special_tokens: Mapping[str, int] | None,
     encoding: str | None,
+    settings: "Settings | None",
 ) -> Spec:
     lines = data.splitlines()
     known = identify(lines, file_name, encoding)
     pieces = _read_pieces(lines)
     if pattern is not None:
         check_text(pattern, "pattern= (--pattern)")
-    elif known:
-        pattern = known.pattern
+        known = None if known and known.yields_to_pattern else known
     else:
-        check_whole(lines)
-        raise ArgumentError(
-            f"a rank file holds no split pattern, and this one, of {len(pieces):,} ranks, is not "
-            "OpenAI's, Llama 3's, Llama 4's or Qwen's. Pass its makers' pattern= (--pattern) "
-            "and special_tokens= (--special-token). If it should be one of those, it is cut off "
-            "or changed: get a new copy."
-        )
+        known = known or _by_class(lines, pieces, settings)
+        pattern = known.pattern
     if special_tokens is not None:
         _check_special_tokens(special_tokens, pieces)
     else:
-        special_tokens = known.special_tokens() if known else {}
+        special_tokens = _special_tokens(known, len(pieces), settings) if known else {}
 
-    by_id = sorted(special_tokens.items(), key=lambda item: item[1])
-    bos = special_tokens.get(known.bos) if known and known.bos else None
-    spec = ranked_spec(pieces, pattern, by_id, bos)
-    return replace(spec, normalizers=known.normalizers) if known else spec
+    spec = ranked_spec(pieces, pattern, sorted(special_tokens.items(), key=lambda t: t[1]), None)
+    if not known:
+        return spec
+    start = [special_tokens[text] for text in known.start if text in special_tokens]
+    if len(start) > 1:
+        single = (*map(Slot, start), Slot("A"))
+        spec = replace(spec, template=Template(single, (*single, Slot("B"))))
+    elif start:
+        spec = replace(spec, template=wrapping(start[0], None))
+    roles = Roles(**{role: special_tokens.get(text) for role, text in known.roles.items()})
+    return replace(spec, normalizers=known.normalizers, config=Config(roles))
+
+
+def _by_class(
+    lines: Sequence[bytes], pieces: tuple[str | None, ...], settings: "Settings | None"
+) -> Encoding:
+    """Find the rules for a file that is not known by its content."""
+    check_whole(lines)
+    if settings and (known := of_class(settings.own_class() or settings.class_name())):
+        from toksmith.formats._transformers import check_size
+
+        check_size(Spec(model=RankBPE(pieces)), settings, free_ids=1024)
+        return known
+    raise ArgumentError(
+        f"a rank file holds no split pattern, and this one, of {len(pieces):,} ranks, is not "
+        "OpenAI's, Llama's, Qwen's, GLM-4's or Kimi's. Pass its makers' pattern= (--pattern) "
+        "and special_tokens= (--special-token). If it should be one of those, it is cut off "
+        "or changed: get a new copy."
+    )
+
+
+def _special_tokens(known: Encoding, size: int, settings: "Settings | None") -> dict[str, int]:
+    """List the special tokens of `known`, or those that its class makes of the sidecars' list."""
+    usual = known.special_tokens()
+    if not (known.classes and settings):
+        return usual
+    names = {i: text for i, (text, _) in enumerate(sorted(usual.items(), key=lambda t: t[1]), size)}
+    if known.spare is not None and (listed := settings.numbered_tokens()):
+        spare = {i: known.spare.format(i) for i in names if known.spare}
+        names = spare | {i: t.content for i, t in listed.items() if i >= size and t.content}
+    return {text: i for i, text in names.items()}
 
 
 def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) -> None:

@@ -10,6 +10,9 @@ from toksmith.errors import FormatError, UnsupportedError
 
 T = TypeVar("T")
 
+ANY_LENGTH = 2**31 - 1
+"""Stands for no limit, in a field that holds a count."""
+
 Id: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
 Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 TypeId: TypeAlias = Annotated[int, msgspec.Meta(ge=0, le=2**32 - 1)]

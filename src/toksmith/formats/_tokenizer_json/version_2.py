@@ -12,11 +12,17 @@ from msgspec.structs import replace
 from toksmith import spec
 from toksmith._support import MOST_SLOTS, check_id, check_limit
 from toksmith.formats._byte_level import GPT2, GPT2_SPLIT
-from toksmith.formats._tokenizer_json.node import Character, Id, Node, TypeId, unsupported
+from toksmith.formats._tokenizer_json.node import (
+    ANY_LENGTH,
+    Character,
+    Id,
+    Node,
+    TypeId,
+    unsupported,
+)
 from toksmith.formats._tokenizer_json.steps import PREPEND_SCHEMES
 from toksmith.spec import Normalizer, Pattern, Roles, Slot, Spec, Split, Splitter, Template
 
-_ANY_LENGTH = 2**31 - 1
 _TEXTS: Mapping[str, Literal["A", "B"]] = {"A": "A", "B": "B"}
 _METASPACE_FIELDS = {"type", "replacement", "prepend", "whitespace_match"}
 
@@ -82,7 +88,7 @@ def finish(file: Node, read: Spec) -> Spec:
     if isinstance(model, spec.WordPiece) and file.child("model").is_null(
         "max_input_chars_per_word"
     ):
-        model = replace(model, max_characters=_ANY_LENGTH)
+        model = replace(model, max_characters=ANY_LENGTH)
     entries = file.get("added_tokens", list[dict[str, object]], [])
     control = {entry["content"] for entry in entries if entry.get("control")}
     added = tuple(replace(t, special=True) if t.text in control else t for t in read.added_tokens)

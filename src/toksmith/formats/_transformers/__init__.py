@@ -1,49 +1,69 @@
 """A tokenizer as transformers saves it: one main file, and the sidecars that lie beside it."""
 
 import re
-from typing import Annotated, TypeAlias
 
 import msgspec
 
 from toksmith._support import LONGEST_TOKEN, check_id, check_limit
 from toksmith.errors import FormatError
+from toksmith.formats._transformers import families
 from toksmith.formats._transformers.apply import apply_settings
-from toksmith.formats._transformers.settings import Settings
+from toksmith.formats._transformers.settings import Settings, Vocab
 from toksmith.formats._transformers.size import check_size
+from toksmith.formats._wrong_files import needless
 from toksmith.spec import Spec
 
 __all__ = ["Settings", "apply_settings", "check_size", "read_vocab_file"]
 
-_Vocab: TypeAlias = dict[str, Annotated[int, msgspec.Meta(ge=0)]]
-
+_ESMS_START = rb"<cls>\s+<pad>\s+<eos>\s+<unk>\s"
 _JSON_OF_IDS = re.compile(rb'\s*\{\s*(?:"(?:[^"\\]|\\.){0,999}"\s*:\s*\d+\s*[,}]\s*){3}', re.DOTALL)
 
 
 def read_vocab_file(data: bytes, settings: Settings, pattern: str | None) -> Spec | None:
     """Read a vocab.json or a vocab.txt. For any other file, return None, and import no reader."""
+    if (spec := _by_class(data, settings)) is not None:
+        if pattern is not None:
+            raise needless("pattern", "the class that its sidecars name")
+        return spec
     if (vocab := _json_vocab(data)) is not None:
         from toksmith.formats._transformers.vocab_files import read_json
 
         return read_json(vocab, settings, pattern)
-    if (lines := _lines(data, settings)) is not None:
+    if (lines := _lines(data, settings.unknown_token("[UNK]"))) is not None:
         from toksmith.formats._transformers.vocab_files import read_text
 
         return read_text(lines, settings, pattern)
     return None
 
 
-def _json_vocab(data: bytes) -> _Vocab | None:
+def _by_class(data: bytes, settings: Settings) -> Spec | None:
+    """Read the files of a class that has no steps in common with BERT's or GPT-2's."""
+    family, name = settings.family(), settings.main_name
+    if not settings.class_name() and re.match(_ESMS_START, data):
+        family = families.ESM
+    if family.pipeline == "ctc" and name.endswith("vocab.json"):
+        from toksmith.formats._transformers.characters import read_ctc
+
+        return read_ctc(data, settings, family)
+    if family.pipeline == "esm" and (lines := _lines(data, settings.unknown_token("<unk>"))):
+        from toksmith.formats._transformers.characters import read_esm
+
+        return read_esm(lines, settings, family)
+    return None
+
+
+def _json_vocab(data: bytes) -> Vocab | None:
     try:
-        return msgspec.json.decode(data, type=_Vocab) if _JSON_OF_IDS.match(data) else None
+        return msgspec.json.decode(data, type=Vocab) if _JSON_OF_IDS.match(data) else None
     except msgspec.ValidationError:
         return None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise FormatError(f"the file is damaged or cut off: {error}. Get a new copy.") from None
 
 
-def _lines(data: bytes, settings: Settings) -> list[str] | None:
+def _lines(data: bytes, unknown_token: str) -> list[str] | None:
     """Split a vocab.txt into lines. It is known by the line of its unknown token."""
-    unknown = settings.unknown_token("[UNK]").encode()
+    unknown = unknown_token.encode()
     check_limit(len(unknown), LONGEST_TOKEN, "bytes in the unk_token")
     if b"\0" in data[:64] or not re.search(
         rb"\n%s[ \t\r]*\n" % re.escape(unknown), b"\n%s\n" % data

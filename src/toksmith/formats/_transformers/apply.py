@@ -1,67 +1,20 @@
 """Lay the sidecars over a Spec: their added tokens, roles, wrapping, settings and stated steps."""
 
-from collections.abc import Iterable, Mapping
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from toksmith import spec as steps
-from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
+from toksmith._support import MOST_UNLISTED_TOKENS, check_limit
 from toksmith.errors import UnsupportedError
 from toksmith.formats._byte_level import GPT2_SPLIT
 from toksmith.formats._transformers import families
 from toksmith.formats._transformers.families import Family
-from toksmith.formats._transformers.settings import ROLES, Settings, Token
-from toksmith.spec import MARKER, Config, Roles, Spec, Template, piece_ids, wrapping
+from toksmith.formats._transformers.settings import Settings, Token
+from toksmith.formats._transformers.tokens import Tokens, configured, named_roles
+from toksmith.spec import MARKER, Roles, Spec, Template, wrapping
 
 _Step = TypeVar("_Step")
-
-
-class Tokens:
-    """A Spec's added tokens, to which the sidecars' are added one by one."""
-
-    def __init__(self, spec: Spec) -> None:
-        self._pieces = piece_ids(spec.model)
-        self._by_id = {token.id: token for token in spec.added_tokens}
-        self._ids = {token.text: token.id for token in spec.added_tokens}
-        size = len(spec.model.pieces) - spec.model.pieces.count(None)
-        self._next_id = max(size, max(self._by_id, default=-1) + 1)
-        self._other_names = [t for t in spec.added_tokens if self._by_id[t.id] is not t]
-
-    def id_of(self, text: str) -> int | None:
-        return self._ids.get(text, self._pieces.get(text))
-
-    def is_added(self, text: str) -> bool:
-        return text in self._ids
-
-    def add(self, token: Token, token_id: int | None = None) -> None:
-        """Add or replace a token. With no id, one that the vocabulary lacks takes the next."""
-        if not token.content:
-            return
-        if token_id is None:
-            known = self.id_of(token.content)
-            token_id = check_id(self._next_id) if known is None else known
-        if former := self._by_id.get(token_id):
-            self._ids.pop(former.text, None)
-        normalized = not token.special if token.normalized is None else token.normalized
-        flags = (token.special, normalized, token.single_word, token.lstrip, token.rstrip)
-        self._by_id[token_id] = steps.AddedToken(token.content, token_id, *flags)
-        self._ids[token.content] = token_id
-        self._next_id = max(self._next_id, token_id + 1)
-
-    def add_missing(self, tokens: Iterable[Token | None]) -> None:
-        """Add the tokens that are not added yet. Of two with one text, the later's flags count."""
-        for token in {t.content: t for t in tokens if t and not self.is_added(t.content)}.values():
-            self.add(token)
-
-    def roles(self, named: Mapping[str, Token | None], others: Roles) -> Roles:
-        """Look up the ids of the named tokens. `others` gives the roles that are not mentioned."""
-        ids = {role: self.id_of(token.content) if token else None for role, token in named.items()}
-        return replace(others, **ids)
-
-    def into(self, spec: Spec) -> Spec:
-        tokens = sorted([*self._other_names, *self._by_id.values()], key=lambda token: token.id)
-        return replace(spec, added_tokens=tuple(tokens))
 
 
 def apply_settings(spec: Spec, settings: Settings) -> Spec:
@@ -70,6 +23,11 @@ def apply_settings(spec: Spec, settings: Settings) -> Spec:
     is_sentencepiece = any(isinstance(step, steps.SentencePieceDecoder) for step in spec.decoders)
     # No class reads toksmith's own file, so none can change its steps.
     has_class = not settings.main_name.endswith(".toksmith")
+    is_model_file = is_sentencepiece and settings.main_name.endswith(".model")
+    if is_model_file and settings.family().pipeline in families.CONVERTED:
+        from toksmith.formats._transformers.converted import convert
+
+        return convert(spec, settings, family)
     if is_sentencepiece:
         family = _sentencepiece_family(tokens, settings, family) if has_class else family
         _add_to_sentencepiece(tokens, settings, family)
@@ -112,7 +70,7 @@ def _sentencepiece_family(tokens: Tokens, settings: Settings, family: Family) ->
             raise _other_ids(f"{class_name!r} can have its own numbering or steps")
         return family
     if settings.main_name == "sentencepiece.bpe.model":
-        raise _other_ids("a fairseq model has its own numbering")
+        raise _other_ids("a fairseq model has its own numbering, and no sidecar names its class")
     has_cls = any(map(tokens.is_added, ("[CLS]", "<cls>")))
     if settings.main_name == "spiece.model" and has_cls:
         raise _other_ids("it has a CLS token, as ALBERT and XLNet do, which have their own steps")
@@ -155,20 +113,6 @@ def with_bos_and_eos(
         return template
     type_id = 0 if family.add_eos else 1  # T5 has no second type
     return wrapping(roles.bos if add_bos else None, roles.eos if add_eos else None, type_id)
-
-
-def configured(config: Config, settings: Settings, roles: Roles) -> Config:
-    """Lay the sidecars' settings over a file's own."""
-    side = Literal["left", "right"]
-    return replace(
-        config,
-        roles=roles,
-        max_length=settings.max_length() or config.max_length,
-        padding_side=settings.get("padding_side", side, config.padding_side),
-        truncation_side=settings.get("truncation_side", side, config.truncation_side),
-        chat_templates=tuple(settings.chat_templates().items()) or config.chat_templates,
-        named_tokens=tuple(sorted(settings.named_tokens().items())) or config.named_tokens,
-    )
 
 
 def _with_stated_steps(spec: Spec, settings: Settings, family: Family) -> Spec:
@@ -254,19 +198,3 @@ def _without_prefix(spec: Spec) -> Spec:
 
 def _never_prepending(step: _Step) -> _Step | steps.Metaspace:
     return replace(step, prepend="never") if isinstance(step, steps.Metaspace) else step
-
-
-def named_roles(
-    settings: Settings, family: Family, tokens: Tokens | None = None
-) -> dict[str, Token | None]:
-    """Take the sidecars' roles, and the family's for the rest.
-
-    With `tokens`, a role of the family's counts only if its token is among them.
-    """
-    defaults = {
-        role: Token(text, special=True, lstrip=role == "mask" and family.mask_strips)
-        for role, text in family.roles.items()
-        if tokens is None or tokens.id_of(text) is not None
-    }
-    named = {**defaults, **settings.roles()}
-    return {role: named[role] for role in ROLES if role in named}

@@ -37,7 +37,18 @@ LLAMA = Family({"bos": "<s>", "eos": "</s>", "unk": "<unk>"}, "llama", add_bos=T
 GEMMA = Family(
     {"bos": "<bos>", "eos": "<eos>", "unk": "<unk>", "pad": "<pad>"}, "plain", add_bos=True
 )
+ESM = Family({role: f"<{role}>" for role in ("eos", "unk", "pad", "cls", "mask")}, "esm")
 UNKNOWN = Family({})
+
+_PLAIN = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}
+_MBART50 = {role: text for role, text in _FAIRSEQ.items() if role != "bos"}
+_ALBERT = {**BERT.roles, "bos": "[CLS]", "eos": "[SEP]"}
+
+CONVERTED = (
+    *("xlmroberta", "camembert", "mbart", "mbart50", "nllb", "pegasus"),
+    *("albert", "xlnet", "bigbird", "debertav2"),
+)
+"""The pipelines that give a SentencePiece model other ids or other steps."""
 
 SENTENCEPIECE_PIPELINES = ("generic", "llama", "plain", "t5")
 """Those that keep a SentencePiece model's ids, and add no step that toksmith lacks."""
@@ -52,9 +63,26 @@ _MEMBERS = [
     ),
     (MPNET, "mpnet"),
     (ROBERTA, "roberta bart longformer led mvp ibert data2vectext lilt clap"),
-    (Family(_FAIRSEQ), "xlmroberta camembert xmod"),
+    (Family(_FAIRSEQ, "xlmroberta"), "xlmroberta xlmrobertaxl xmod"),
+    (Family(_FAIRSEQ, "camembert", mask_strips=True), "camembert"),
+    (Family(_FAIRSEQ, "mbart", mask_strips=True), "mbart"),
+    (Family(_MBART50, "mbart50", mask_strips=True), "mbart50"),
+    (Family(_FAIRSEQ, "nllb", mask_strips=True), "nllb nllbmoe"),
+    (Family({**T5.roles, "mask": "<mask_2>"}, "pegasus"), "pegasus"),
+    (Family(_ALBERT | {"unk": "<unk>", "pad": "<pad>"}, "albert"), "albert"),
+    (Family(_FAIRSEQ | {"sep": "<sep>", "cls": "<cls>"}, "xlnet", mask_strips=True), "xlnet"),
+    (Family({**BERT.roles, **_PLAIN}, "bigbird"), "bigbird"),
+    (Family(_ALBERT, "debertav2"), "debertav2"),
+    (ESM, "esm"),
+    (
+        Family(_PLAIN, "ctc"),
+        """wav2vec2ctc wav2vec2 wav2vec2bert wav2vec2conformer hubert data2vecaudio unispeech
+        unispeechsat wavlm sew sewd""",
+    ),
     (CLIP, "clip clipseg cliptextmodel groupvit owlvit owlv2 xclip"),
     (GPT2, "gpt2 gptneo gptj opt codegen phi starcoder2 gptbigcode blip2"),
+    (Family(GPT2.roles, "whisper"), "whisper"),
+    (Family(_ALBERT, "deberta"), "deberta"),
     (Family(GPT2.roles, "neox"), "gptneox"),
     (QWEN2, "qwen2 qwen2moe qwen2vl qwen25vl qwen3 qwen3moe"),
     (T5, "t5 longt5 switchtransformers"),

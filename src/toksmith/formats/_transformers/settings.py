@@ -1,16 +1,18 @@
 """What the sidecars say, with transformers' order of precedence among them."""
 
+import codecs
 import json
 import re
 from collections.abc import Mapping
 from pathlib import PurePath
-from typing import Any, TypeAlias, TypeVar
+from typing import Annotated, Any, TypeAlias, TypeVar
 
 import msgspec
 
 from toksmith._documents import as_text
 from toksmith._support import check_id
 from toksmith.errors import DocumentError, FormatError
+from toksmith.formats._transformers import families
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class _NamedTemplate(msgspec.Struct):
 
 
 _Name: TypeAlias = str | Token
+Vocab: TypeAlias = dict[str, Annotated[int, msgspec.Meta(ge=0)]]
 
 
 class Settings:
@@ -73,9 +76,38 @@ class Settings:
 
     def has_own_class(self) -> bool:
         """Tell whether the class is the repository's own code, whatever its name."""
-        maps = self._values.get("auto_map"), self._object("config.json").get("auto_map")
-        return any(
-            isinstance(m, list) or (isinstance(m, dict) and "AutoTokenizer" in m) for m in maps
+        return self.own_class() is not None
+
+    def own_class(self) -> str | None:
+        """Return the module and the name of the class, if it is the repository's own code."""
+        for classes in self._values.get("auto_map"), self._object("config.json").get("auto_map"):
+            if isinstance(classes, dict) and "AutoTokenizer" in classes:
+                names = classes["AutoTokenizer"]
+            elif isinstance(classes, list):
+                names = classes
+            else:
+                continue
+            first = names[0] if isinstance(names, list) and names else names
+            return str(first).rpartition("--")[2]  # another repository's name may come first
+        return None
+
+    def family(self) -> families.Family:
+        """Return the family of the class, which is unknown for the repository's own code."""
+        return families.family_named("" if self.has_own_class() else self.class_name())
+
+    def vocabulary(self, data: bytes, language: str = "") -> Vocab:
+        """Parse a vocab.json. One that has a vocabulary for each language needs `language`."""
+        try:
+            found = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=dict[str, Any])
+            if not any(isinstance(value, dict) for value in found.values()):
+                return msgspec.convert(found, Vocab)
+            if language in found:
+                return msgspec.convert(found[language], Vocab)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise FormatError(f"the vocab.json is damaged: {error}. Get a new copy.") from None
+        raise FormatError(
+            f"the vocab.json has a vocabulary for each language. Name one, such as "
+            f'{min(found)!r}, as "target_lang" in {_CONFIG}.'
         )
 
     def model_size(self) -> int:

@@ -11,11 +11,12 @@ from toksmith.formats import _evidence
 from toksmith.formats._byte_level import GPT2_SPLIT, QWEN2
 from toksmith.formats._tokenizer_json.models import has_every_byte, pieces_by_id, split_merges
 from toksmith.formats._transformers import families, guesses
-from toksmith.formats._transformers.apply import Tokens, configured, named_roles, with_bos_and_eos
+from toksmith.formats._transformers.apply import with_bos_and_eos
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.guesses import unknown_steps
 from toksmith.formats._transformers.settings import Settings
 from toksmith.formats._transformers.size import check_size
+from toksmith.formats._transformers.tokens import Tokens, configured, named_roles
 from toksmith.spec import Pattern, Roles, Slot, Spec, Template, TrimOffsets, bert_wrapping
 
 _Vocab: TypeAlias = Mapping[str, int]
@@ -25,12 +26,14 @@ _TRAILING_SPACE = "\t\r\v\f \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".j
 )
 """What tokenizers trims from a line. Python's own `rstrip` takes four controls more."""
 
+_BYTE_LEVEL = ("clip", "deberta", "gpt2", "qwen2", "roberta", "whisper")
+
 _CLIP_PATTERN = r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
 
 
 def read_json(vocab: _Vocab, settings: Settings, pattern: str | None) -> Spec:
     """Make the tokenizer of a vocab.json. `pattern` replaces its family's split."""
-    family = _family(settings, "vocab.json", ("clip", "gpt2", "qwen2", "roberta"))
+    family = _family(settings, "vocab.json", _BYTE_LEVEL)
     if family is None:
         guesses.check_byte_level(vocab)
     model = _bpe(vocab, settings)
@@ -68,7 +71,7 @@ def _with_settings(spec: Spec, settings: Settings, family: Family) -> Spec:
     roles = tokens.roles(named, Roles())
     return replace(
         tokens.into(spec),
-        template=_template(family, settings, roles),
+        template=_template(family, settings, roles, tokens),
         trim_offsets=_trim(family, settings),
         config=configured(spec.config, settings, roles),
     )
@@ -171,7 +174,9 @@ def _clip(vocab: _Vocab, model: steps.MergeBPE, settings: Settings) -> Spec:
     )
 
 
-def _template(family: Family, settings: Settings, roles: Roles) -> Template:
+def _template(family: Family, settings: Settings, roles: Roles, tokens: Tokens) -> Template:
+    if family.pipeline == "whisper":
+        return _whispers_template(settings, roles, tokens)
     if family.pipeline in ("gpt2", "qwen2"):
         return with_bos_and_eos(Template(), settings, family, roles)
     start, end = (roles.bos, roles.eos) if family.pipeline == "clip" else (roles.cls, roles.sep)
@@ -181,6 +186,22 @@ def _template(family: Family, settings: Settings, roles: Roles) -> Template:
         return bert_wrapping(start, end)
     single = (Slot(start), Slot("A"), Slot(end))
     return Template(single, (*single, Slot(end), Slot("B"), Slot(end)))
+
+
+def _whispers_template(settings: Settings, roles: Roles, tokens: Tokens) -> Template:
+    names = ["startoftranscript", *(settings.get(key, str, "") for key in ("language", "task"))]
+    names += [] if settings.get("predict_timestamps", bool, False) else ["notimestamps"]
+    start = []
+    for text in (f"<|{name.lower()}|>" for name in names if name):
+        if (token_id := tokens.id_of(text)) is None:
+            raise FormatError(
+                f"its class starts a text with {text!r}, which it has no token for. Its sidecars "
+                'must list the added tokens, and give any "language" as a code, such as "hi".'
+            )
+        start.append(Slot(token_id))
+    end = () if roles.eos is None else (roles.eos,)
+    pair = (*start, Slot("A"), Slot("B", 1), *(Slot(token_id, 1) for token_id in end))
+    return Template((*start, Slot("A"), *map(Slot, end)), pair)
 
 
 def _trim(family: Family, settings: Settings) -> TrimOffsets | None:

@@ -12,6 +12,7 @@ from toksmith import spec
 from toksmith._engine import matches_all, translate_pattern
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples, placeholder
+from toksmith.formats._tokenizer_json.node import ANY_LENGTH
 from toksmith.formats._tokenizer_json.writer import file, rewrite_model
 from toksmith.spec import MARKER, Decoder, Normalizer, Pattern, Replace, Spec, Unigram
 
@@ -86,6 +87,8 @@ def _decoders(step: Decoder, model: spec.Model, report: Report) -> Iterator[Deco
             yield spec.StripPieces(" ", start=1)
         if step.denormalizer:
             report.losses.append("decoding leaves out SentencePiece's denormalizer")
+    elif step == spec.StripPieces(" ", ANY_LENGTH, ANY_LENGTH):  # Strip panics on a blank text
+        yield _replace(r"\A +|(?<! ) +\z", "")
     elif isinstance(step, Replace):
         yield replace(step, pattern=_pattern(step.pattern, report))
     else:

@@ -13,10 +13,9 @@ from toksmith import spec
 from toksmith._engine import escape_pattern, pattern_for_any
 from toksmith.errors import UnsupportedError
 from toksmith.formats._report import Report, examples
+from toksmith.formats._tokenizer_json.node import ANY_LENGTH
 from toksmith.formats._tokenizer_json.scores import spell_score
 from toksmith.spec import MARKER, MergeBPE, Pair, Pattern, Spec, Split, kinds, reserved
-
-_ANY_LENGTH = 2**31 - 1
 
 
 def rewrite(source: Spec, report: Report) -> Spec:
@@ -180,7 +179,7 @@ def _longest_match(source: Spec, model: spec.LongestMatch, report: Report) -> Sp
             report.losses.append("a character with no piece gets the first id, and is no error")
     splitters.append(_between_pieces(pieces, spec.ALPHABET[ord(" ")] if byte_level else " "))
     stand_in = model.pieces.index(pieces[0]) if model.unknown is None else model.unknown
-    target = spec.WordPiece(model.pieces, stand_in, "", _ANY_LENGTH)
+    target = spec.WordPiece(model.pieces, stand_in, "", ANY_LENGTH)
     return replace(source, model=target, splitters=tuple(splitters))
 
 

@@ -1,0 +1,255 @@
+"""Folders with no tokenizer.json, whose class decides the rule, against transformers."""
+
+import io
+import json
+import random
+import shutil
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import pytest
+import sentencepiece
+import tokenizers
+from huggingface_hub import snapshot_download
+from model_folders import save
+from transformers import AutoTokenizer
+
+import toksmith
+from toksmith.errors import ArgumentError, FormatError, ToksmithError
+from toksmith.formats._transformers import languages
+
+pytestmark = pytest.mark.filterwarnings("ignore:Recommended")
+
+ROLES = ("bos", "eos", "pad", "unk", "sep", "cls", "mask")
+LINES = ["the cat sat on the mat", "The café is ``open'', and Zoë ate 12 figs.", "his hat is that"]
+PARTS = [
+    *" ".join(LINES).split(),
+    *[" "] * 12,
+    "  ",
+    "\n",
+    "\t",
+    "中",
+    "文",
+    "🙂",
+    "ﬁ",
+    "ß",
+    "▁",
+]
+ALBERTS = {"pad_id": 0, "unk_id": 1, "bos_id": -1, "eos_id": -1}
+MODELS = {
+    "XLMRoberta": ("sentencepiece.bpe.model", {}),
+    "Camembert": ("sentencepiece.bpe.model", {}),
+    "MBart": ("sentencepiece.bpe.model", {}),
+    "MBart50": ("sentencepiece.bpe.model", {}),
+    "Nllb": ("sentencepiece.bpe.model", {"model_type": "bpe"}),
+    "Pegasus": ("spiece.model", {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}),
+    "Albert": ("spiece.model", ALBERTS | {"control_symbols": "[CLS],[SEP],[MASK]"}),
+    "XLNet": ("spiece.model", {"control_symbols": "<cls>,<sep>,<pad>,<mask>,<eod>"}),
+    "BigBird": ("spiece.model", {"pad_id": 3, "control_symbols": "[CLS],[SEP],[MASK]"}),
+    "DebertaV2": ("spm.model", {"unk_piece": "[UNK]", "control_symbols": "[PAD],[CLS],[SEP]"}),
+}
+
+
+@cache
+def trained(**options):
+    model = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(LINES * 5),
+        model_writer=model,
+        vocab_size=70,
+        hard_vocab_limit=False,
+        minloglevel=2,
+        **options,
+    )
+    return model.getvalue()
+
+
+def texts(*more):
+    rng = random.Random(0)
+    return ["", *("".join(rng.choices([*PARTS, *more], k=rng.randint(1, 9))) for _ in range(200))]
+
+
+def assert_as_transformers(folder, *more, decodes=True):
+    """Compare ids, roles and pairs, and the decoding of whatever has no unknown token."""
+    tok, reference = toksmith.load(folder), AutoTokenizer.from_pretrained(folder)
+    for text in texts(*more):
+        assert tok.encode(text, parse_special=True) == reference.encode(text), text
+        ids = tok.encode(text, add_special=False)
+        if decodes and reference.unk_token_id not in ids:
+            expected = reference.decode(ids, clean_up_tokenization_spaces=False)
+            assert tok.decode(ids).strip() == expected.strip(), text
+    for role in ROLES:
+        assert getattr(tok.spec.config.roles, role) == getattr(reference, f"{role}_token_id"), role
+    pair, expected = tok.model_inputs(["the"], ["cat"]), reference(["the"], ["cat"])
+    for key in {"input_ids", "token_type_ids"}.intersection(pair, expected):
+        assert pair[key].tolist() == expected[key]
+    assert tok.spec.config.padding_side == reference.padding_side
+    return tok
+
+
+def model_folder(folder, family, **config):
+    name, options = MODELS[family]
+    (folder / name).write_bytes(trained(**options))
+    return save(folder, tokenizer_config={"tokenizer_class": f"{family}Tokenizer", **config})
+
+
+@pytest.mark.parametrize(
+    ("family", "config"),
+    [
+        *((family, {}) for family in MODELS if family not in ("Nllb", "Pegasus")),
+        ("XLMRoberta", {"add_prefix_space": False}),
+        ("XLMRoberta", {"bos_token": "[BOS]", "cls_token": "[BOS]", "pad_token": "[PAD]"}),
+        ("MBart", {"src_lang": "de_DE"}),
+        ("MBart50", {"src_lang": "sl_SI"}),
+        ("Albert", {"do_lower_case": False, "keep_accents": True}),
+        ("XLNet", {"do_lower_case": True}),
+        ("DebertaV2", {"do_lower_case": True, "split_by_punct": True}),
+    ],
+)
+def test_a_model_file_gets_the_ids_and_steps_of_its_class(tmp_path, family, config):
+    folder = model_folder(tmp_path, family, **config)
+    assert_as_transformers(folder, "</s>", "<mask>", "[MASK]", "<pad>", "de_DE")
+
+
+def test_pegasus_has_its_masks_and_spare_ids_first(tmp_path):
+    tok = toksmith.load(model_folder(tmp_path, "Pegasus"))
+    tokens = ["<pad>", "</s>", "<mask_1>", "<mask_2>", "<unk_2>", "<unk>"]
+    assert list(map(tok.token_to_id, tokens)) == [0, 1, 2, 3, 4, 105]
+    reference = AutoTokenizer.from_pretrained(tmp_path)
+    for text in texts("</s>"):
+        assert tok.encode(text, parse_special=True) == reference.encode(text)
+
+
+@pytest.mark.parametrize("config", [{}, {"src_lang": "zul_Latn", "legacy_behaviour": True}])
+def test_nllb_has_its_languages_and_then_its_mask_after_the_pieces(tmp_path, config):
+    tok = toksmith.load(model_folder(tmp_path, "Nllb", **config))
+    tokens = [*languages.NLLB.split(), "<mask>"]
+    ids = list(range(len(tok.spec.model.pieces), tok.vocab_size))
+    assert list(map(tok.token_to_id, tokens)) == ids
+    # transformers numbers them as the published models do only if the sidecars list them.
+    listed = {i: {"content": text, "special": True} for i, text in zip(ids, tokens, strict=True)}
+    again = assert_as_transformers(
+        model_folder(tmp_path, "Nllb", added_tokens_decoder=listed, **config)
+    )
+    assert again.encode("the cat") == tok.encode("the cat")
+
+
+def test_a_bpe_file_stays_one_under_a_class_that_expects_unigram(tmp_path):
+    tok = toksmith.load(model_folder(tmp_path, "Nllb", tokenizer_class="XLMRobertaTokenizer"))
+    processor = sentencepiece.SentencePieceProcessor(model_proto=trained(model_type="bpe"))
+    for text in LINES:
+        assert tok.encode(text) == [0, *(i + 1 for i in processor.encode(text)), 2]
+
+
+def test_a_token_that_the_sidecars_add_follows_those_of_the_class(tmp_path):
+    size = toksmith.load(model_folder(tmp_path, "MBart")).vocab_size
+    tok = toksmith.load(save(tmp_path, added_tokens={"<new>": size}))
+    assert (tok.token_to_id("<mask>"), tok.token_to_id("<new>")) == (size - 1, size)
+
+
+@pytest.mark.parametrize(
+    ("family", "config", "cause"),
+    [
+        ("MBart", {"src_lang": "xx_XX"}, "src_lang stands for 'xx_XX'"),
+        ("Albert", {"tokenizer_class": "PegasusTokenizer"}, "replaces its unknown piece"),
+    ],
+)
+def test_files_that_dont_fit_their_class_are_refused(tmp_path, family, config, cause):
+    with pytest.raises(FormatError, match=cause):
+        toksmith.load(model_folder(tmp_path, family, **config))
+
+
+ESM = "<cls>\n<pad>\n<eos>\n<unk>\nt\nh\ne\nat\n.\n<null_1>\n<mask>"
+
+
+@pytest.mark.parametrize("config", [{}, {"eos_token": "<pad>", "bos_token": "<new>"}])
+def test_esm_finds_its_pieces_anywhere(tmp_path, config):
+    save(tmp_path, vocab_txt=ESM, tokenizer_config={"tokenizer_class": "EsmTokenizer", **config})
+    assert_as_transformers(tmp_path, "<mask>", "<null_1>", "\x1c")
+
+
+def test_esms_vocabulary_is_known_with_no_sidecar(tmp_path):
+    tok = toksmith.load(save(tmp_path, vocab_txt=ESM.replace("\n", "\r\n")))
+    assert tok.encode("thxxe") == [0, 4, 5, 3, 6, 2]
+
+
+LETTERS = {p: i for i, p in enumerate(["<pad>", "<s>", "</s>", "<unk>", *"|THEASÉthe'", "[ah]"])}
+CTC = {"tokenizer_class": "Wav2Vec2CTCTokenizer"}
+
+
+@pytest.mark.parametrize(
+    ("vocab", "config"),
+    [
+        (LETTERS, {}),
+        (LETTERS, {"do_lower_case": True}),
+        (LETTERS, {"bos_token": "[BOS]"}),
+        ({"eng": LETTERS, "fra": {"<unk>": 0}}, {"target_lang": "eng"}),
+    ],
+)
+def test_wav2vec2_spells_a_text_and_decodes_frames(tmp_path, vocab, config):
+    save(tmp_path, vocab=vocab, tokenizer_config=CTC | config)
+    tok = assert_as_transformers(tmp_path, "<pad>", "[ah]", "|", "THE")
+    reference, rng = AutoTokenizer.from_pretrained(tmp_path), random.Random(0)
+    saved = tokenizers.Tokenizer.from_file(str(tok.save(tmp_path / "saved.json")))
+    for size in range(60):
+        frames = rng.choices([0, 0, 4, 4, 5, 6, 14], k=size % 12)
+        assert tok.decode(frames) == reference.decode(frames) == saved.decode(frames, False)
+
+
+def test_wav2vec2_writes_a_space_as_the_delimiter_that_its_config_states(tmp_path):
+    config = CTC | {"word_delimiter_token": "'"}
+    tok = toksmith.load(save(tmp_path, vocab=LETTERS, tokenizer_config=config))
+    assert (tok.encode("T H"), tok.decode([5, 14, 6])) == ([5, 14, 6], "T H")
+
+
+def test_wav2vec2_loads_as_transformers_saves_it(tmp_path):
+    before = toksmith.load(save(tmp_path, vocab=LETTERS, tokenizer_config=CTC))
+    AutoTokenizer.from_pretrained(tmp_path).save_pretrained(tmp_path / "saved")
+    assert toksmith.load(tmp_path / "saved").encode("THE HAT") == before.encode("THE HAT")
+
+
+def test_a_vocab_json_for_several_languages_needs_one_named(tmp_path):
+    with pytest.raises(FormatError, match="such as 'eng', as \"target_lang\""):
+        toksmith.load(save(tmp_path, vocab={"eng": LETTERS}, tokenizer_config=CTC))
+
+
+def test_a_class_that_has_its_own_steps_takes_no_pattern(tmp_path):
+    with pytest.raises(ArgumentError, match="Leave the argument out"):
+        toksmith.load(save(tmp_path, vocab_txt=ESM), pattern=".")
+
+
+@pytest.mark.parametrize("config", [{}, {"language": "hi", "task": "translate"}])
+def test_whisper_starts_a_text_with_the_tokens_of_its_task(tmp_path, config):
+    patterns = ["*token*_*.json", "added_tokens.json", "vocab.json", "merges.txt"]
+    files = Path(snapshot_download("openai/whisper-tiny", allow_patterns=patterns))
+    for file in (file for pattern in patterns for file in files.glob(pattern)):
+        shutil.copyfile(file, tmp_path / file.name)
+    saved = json.loads((tmp_path / "tokenizer_config.json").read_bytes())
+    assert_as_transformers(save(tmp_path, tokenizer_config=saved | config), "<|en|>")
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["albert", "esm2", "xlnet"])
+def test_real_folders_give_the_ids_of_transformers(shared, shared_models, tmp_path, name):
+    ignore = shutil.ignore_patterns("tokenizer.json")
+    folder = shutil.copytree(shared_models / name, tmp_path / name, ignore=ignore)
+    tok, reference = toksmith.load(folder), AutoTokenizer.from_pretrained(folder)
+    for text in json.loads((shared / "hard_texts.json").read_bytes()):
+        assert tok.encode(text, parse_special=True) == reference.encode(text), text
+
+
+@pytest.mark.parametrize("family", ["MBart", "Pegasus", "Esm", "Wav2Vec2CTC"])
+def test_a_wrong_setting_raises_only_toksmith_errors(tmp_path, family):
+    if family in MODELS:
+        model_folder(tmp_path, family)
+    else:
+        save(tmp_path, **{"vocab_txt": ESM} if family == "Esm" else {"vocab": LETTERS})
+    keys = "src_lang target_lang language_codes offset word_delimiter_token added_tokens_decoder"
+    values = [None, -1, 10**30, "", "t", [], {"0": {"content": ""}, "1": {"content": "<new>"}}]
+    for key in [*keys.split(), "unk_token", "eos_token", "pad_token", "auto_map"]:
+        for value in values:
+            save(tmp_path, tokenizer_config={"tokenizer_class": f"{family}Tokenizer", key: value})
+            with suppress(ToksmithError):
+                tok = toksmith.load(tmp_path)
+                tok.decode(tok.encode("the cat"))
