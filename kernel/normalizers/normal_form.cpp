@@ -9,6 +9,16 @@ namespace {
 constexpr char32_t kSyllable = 0xAC00, kLead = 0x1100, kVowel = 0x1161, kNoTrail = 0x11A7;
 constexpr char32_t kLeads = 19, kVowels = 21, kTrails = 28;
 
+bool is_syllable(char32_t code) { return code - kSyllable < kLeads * kVowels * kTrails; }
+
+Bytes spell_syllable(char32_t code, u8 (&out)[9]) {
+  const char32_t number = code - kSyllable;
+  write_utf8(kLead + number / kTrails / kVowels, out);
+  write_utf8(kVowel + number / kTrails % kVowels, out + 3);
+  write_utf8(kNoTrail + number % kTrails, out + 6);
+  return Bytes(out).first(number % kTrails != 0 ? 9 : 6);
+}
+
 template <class Visit>
 void for_each_code(Bytes text, Visit visit) {
   for (size_t at = 0; at < text.size();) {
@@ -35,6 +45,14 @@ Bytes NormalForm::rewrite(Bytes text, Buffer<u8>& scratch, Alignment* alignment)
   std::vector<u8> normal;
   for (Range suspect = next_suspect(text, 0, flagged); suspect.size() > 0;
        suspect = next_suspect(text, suspect.end, flagged)) {
+    // A lone character, as most are, has its parts in order already.
+    const Character first = character_at(text, suspect.start);
+    if (u8 letters[9]; !composed_ && first.size == suspect.size()) {
+      const Bytes parts =
+          is_syllable(first.code) ? spell_syllable(first.code, letters) : parts_[first.code];
+      if (!parts.empty()) editor.respell(suspect, parts);
+      continue;
+    }
     codes.clear();
     decompose(slice(text, suspect), codes);
     reorder(codes);
@@ -76,15 +94,10 @@ Range NormalForm::next_suspect(Bytes text, size_t from, Flagged& flagged) const 
 
 void NormalForm::decompose(Bytes sequence, std::vector<char32_t>& codes) const {
   for_each_code(sequence, [&](char32_t code) {
-    if (const Bytes parts = parts_[code]; !parts.empty()) {
-      for_each_code(parts, [&](char32_t part) { codes.push_back(part); });
-    } else if (const char32_t number = code - kSyllable; number < kLeads * kVowels * kTrails) {
-      codes.push_back(kLead + number / kTrails / kVowels);
-      codes.push_back(kVowel + number / kTrails % kVowels);
-      if (number % kTrails != 0) codes.push_back(kNoTrail + number % kTrails);
-    } else {
-      codes.push_back(code);
-    }
+    u8 letters[9];
+    const Bytes parts = is_syllable(code) ? spell_syllable(code, letters) : parts_[code];
+    if (parts.empty()) return codes.push_back(code);
+    for_each_code(parts, [&](char32_t part) { codes.push_back(part); });
   });
 }
 
@@ -120,8 +133,8 @@ char32_t NormalForm::composite(char32_t first, char32_t second) const {
   if (first - kLead < kLeads && second - kVowel < kVowels) {
     return kSyllable + ((first - kLead) * kVowels + (second - kVowel)) * kTrails;
   }
-  if (first - kSyllable < kLeads * kVowels * kTrails && (first - kSyllable) % kTrails == 0 &&
-      second > kNoTrail && second < kNoTrail + kTrails) {
+  if (is_syllable(first) && (first - kSyllable) % kTrails == 0 && second > kNoTrail &&
+      second < kNoTrail + kTrails) {
     return first + (second - kNoTrail);
   }
   const auto parts = [](const Composition& row) { return std::pair(row.first, row.second); };
