@@ -1,5 +1,4 @@
-// Lists of ints for Python. Making an int costs more than finding a token, so each small one is
-// made once, and then shared.
+// Lists of ints for Python. Making an int costs more than finding a token, so they are shared.
 #pragma once
 
 #include "engine/trace.h"
