@@ -182,7 +182,7 @@ def code_points(characters: Iterable[str]) -> list[int]:
     return [ord(c) for c in characters]
 
 
-def nfc() -> dict[str, list[list[int]]]:
+def nfc() -> dict[str, object]:
     decompose, compose = normalizers.NFD().normalize_str, normalizers.NFC().normalize_str
 
     def swapped(first: str, second: str) -> bool:
@@ -199,7 +199,7 @@ def nfc() -> dict[str, list[list[int]]]:
         ranks[-1].append(mark)
     return {
         "marks": [code_points(rank) for rank in ranks],
-        "decompositions": [code_points(c + parts[c]) for c in composites],
+        "decompositions": {ord(c): parts[c] for c in composites},
         "compositions": [
             code_points(c + compose(parts[c][:-1]) + parts[c][-1])
             for c in composites
@@ -214,29 +214,29 @@ def changes(normalizer: normalizers.Normalizer) -> dict[str, str]:
     return {c: result for c, result in results if result != c}
 
 
-def nfkc() -> dict[str, list[list[int]]]:
+def nfkc() -> dict[str, object]:
     canonical = changes(normalizers.NFD())
     return {
-        "decompositions": [
-            code_points(c + parts)
+        "decompositions": {
+            ord(c): parts
             for c, parts in changes(normalizers.NFKD()).items()
             if parts != canonical.get(c)
-        ]
+        }
     }
 
 
-def as_map(changed: dict[str, str]) -> dict[str, list]:
+def as_map(changed: dict[str, str]) -> dict[str, object]:
     dropped = {c for c in changed if not changed[c]}
     spaced = {c for c in changed if changed[c] == f" {c} "}
     replaced = sorted(changed.keys() - dropped - spaced)
     return {
         "dropped": as_gaps(dropped),
         "spaced": as_gaps(spaced),
-        "replaced": [code_points(c + changed[c]) for c in replaced],
+        "replaced": {ord(c): changed[c] for c in replaced},
     }
 
 
-def maps() -> dict[str, dict[str, list]]:
+def maps() -> dict[str, dict[str, object]]:
     def bert(option: str) -> dict[str, str]:
         options = ["clean_text", "handle_chinese_chars", "strip_accents", "lowercase"]
         return changes(normalizers.BertNormalizer(**{name: name == option for name in options}))

@@ -19,7 +19,7 @@ from toksmith._core import inner
 from toksmith._documents.fields import find_field
 from toksmith._engine.decoding import PlainDecoder
 from toksmith.errors import ArgumentError, UnsupportedError
-from toksmith.spec._alphabet import ALPHABET, spell
+from toksmith.spec._alphabet import spell, unspell_each
 from toksmith.training._presets import PRESETS
 
 T = TypeVar("T")
@@ -248,7 +248,7 @@ def tables(data: bytes) -> None:
     fragments = rng.choices(texts.FRAGMENTS, k=4)
     pieces = [texts.text(rng, fragments, rng.choice([2, 20, 300])) for _ in range(20)]
     keys = [piece.encode(errors="surrogatepass") for piece in pieces]
-    assert _kernel.unspell([*map(spell, keys), " ", None], ALPHABET) == [*keys, None, None]
+    assert unspell_each([*map(spell, keys), " ", None]) == [*keys, None, None]
     nodes = np.frombuffer(_kernel.trie(keys), "uint32").reshape(-1, 3).tolist()
     for key in filter(None, keys):
         node = 0

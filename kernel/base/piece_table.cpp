@@ -1,18 +1,21 @@
 #include "base/piece_table.h"
 
+#include "base/piece_list.h"
+
 namespace toksmith {
 
-PieceTable::Tables PieceTable::compile(std::span<const Bytes> pieces) {
-  Tables tables;
-  for (const Bytes piece : pieces) {
-    ShortBytes slot = ShortBytes::of(piece);
-    if (piece.size() > ShortBytes::kMaxSize || (piece.empty() && piece.data())) {
-      slot = {tables.long_pieces.size(), kShortBytesMasks[16].size | piece.size()};
-      tables.long_pieces.insert(tables.long_pieces.end(), piece.begin(), piece.end());
+std::vector<u8> PieceTable::compile(const PieceList& pieces, void* slots) {
+  std::vector<u8> long_pieces;
+  for (size_t id = 0; id < pieces.size(); ++id) {
+    const Bytes piece = pieces[id];
+    ShortBytes slot = pieces.has(id) ? ShortBytes::read(piece.data(), piece.size()) : ShortBytes();
+    if (pieces.has(id) && piece.size() - 1 >= ShortBytes::kMaxSize) {
+      slot = {long_pieces.size(), kShortBytesMasks[16].size | piece.size()};
+      long_pieces.insert(long_pieces.end(), piece.begin(), piece.end());
     }
-    tables.slots.push_back(slot);
+    store(static_cast<ShortBytes*>(slots) + id, slot);
   }
-  return tables;
+  return long_pieces;
 }
 
 // A short piece costs one store of its whole slot, most of which the next piece overwrites.

@@ -9,14 +9,12 @@
 
 namespace toksmith {
 
+class PieceList;
+
 class PieceTable {
  public:
-  // The tables for these pieces, which are indexed by id. An unused id has a null span.
-  struct Tables {
-    std::vector<ShortBytes> slots;
-    std::vector<u8> long_pieces;
-  };
-  static Tables compile(std::span<const Bytes> pieces);
+  // Fills a slot for each piece, and returns the table of long pieces.
+  static std::vector<u8> compile(const PieceList& pieces, void* slots);
 
   explicit PieceTable(const Image& image)
       : slots_(image.table<ShortBytes>("slots")), long_pieces_(image.table<u8>("long_pieces")) {}

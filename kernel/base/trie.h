@@ -7,6 +7,8 @@
 
 namespace toksmith {
 
+class PieceList;
+
 class Trie {
  public:
   // The child of a node for a byte is at `base + byte`, if that node names it as its parent.
@@ -21,7 +23,7 @@ class Trie {
   };
 
   // Empty keys are left out. Of equal keys, the first counts.
-  static std::vector<Node> compile(std::span<const Bytes> keys);
+  static Buffer<Node> compile(const PieceList& keys);
 
   explicit Trie(std::span<const Node> nodes) : nodes_(nodes.data()) {}
 

@@ -1,6 +1,6 @@
 #include "bpe/merges.h"
 
-#include "bpe/symbol_map.h"
+#include "base/piece_list.h"
 
 namespace toksmith {
 
@@ -12,38 +12,57 @@ void check_limits(size_t symbols, std::span<const Symbol> list) {
   }
 }
 
-std::vector<Merge> listed_merges(std::span<const Bytes> pieces, std::span<const Symbol> list,
+std::vector<Merge> listed_merges(std::span<const Bytes> spans, std::span<const Symbol> list,
                                  size_t prefix_size) {
-  check_limits(pieces.size(), list);
-  const SymbolMap symbols(pieces);
+  check_limits(spans.size(), list);
+  const PieceList pieces(spans);
+  const PieceIndex symbols(pieces);
   std::vector<Merge> merges;
-  std::vector<u8> joined;
-  for (u32 rank = static_cast<u32>(list.size() / 2); rank-- > 0;) {
+  merges.reserve(list.size() / 2);
+  // To find a pair that is listed again, the merges whose pairs share a hash are linked.
+  std::vector<u32> last_of(std::bit_ceil(list.size() / 2), kNoId), previous;
+  previous.reserve(list.size() / 2);
+  PieceList parts;
+  for (u32 rank = 0; rank < list.size() / 2; ++rank) {
     const Symbol left = list[2 * rank], right = list[2 * rank + 1];
     if (pieces[right].size() < prefix_size) continue;
-    joined.assign(pieces[left].begin(), pieces[left].end());
-    std::ranges::copy(pieces[right].subspan(prefix_size), std::back_inserter(joined));
-    const Symbol made = symbols.find(joined);
-    if (made != kNoSymbol) merges.push_back({left, right, {rank, made}});
+    parts.clear();
+    parts.add_padded(pieces[left]);
+    parts.add_padded(pieces[right].subspan(prefix_size));
+    const Symbol made = symbols.find(parts.joined());
+    if (made == kNoId) continue;
+    u32& last = last_of[mix(u64{left} << 21 | right) & (last_of.size() - 1)];
+    u32 same = last;
+    while (same != kNoId && (merges[same].left != left || merges[same].right != right))
+      same = previous[same];
+    if (same != kNoId) {
+      merges[same].join.rank = rank;
+      continue;
+    }
+    previous.push_back(std::exchange(last, static_cast<u32>(merges.size())));
+    merges.push_back({left, right, {rank, made}});
   }
-  const auto pair_of = [](const Merge& merge) { return u64{merge.left} << 32 | merge.right; };
-  std::ranges::stable_sort(merges, {}, pair_of);
-  merges.erase(std::ranges::unique(merges, {}, pair_of).begin(), merges.end());
   return merges;
 }
 
-std::vector<Merge> ranked_merges(std::span<const Bytes> pieces, std::span<const u32> ranks) {
-  check_limits(pieces.size(), {});
-  const SymbolMap symbols(pieces);
+std::vector<Merge> ranked_merges(std::span<const Bytes> spans, std::span<const u32> ranks) {
+  check_limits(spans.size(), {});
+  const PieceList pieces(spans);
+  const PieceIndex symbols(pieces);
+  std::vector<bool> has_size;
+  for (Symbol symbol = 0; symbol < pieces.size(); ++symbol) {
+    has_size.resize(std::max(has_size.size(), pieces[symbol].size() + 1));
+    has_size[pieces[symbol].size()] = true;
+  }
   std::vector<Merge> merges;
   for (Symbol made = 0; made < std::min(pieces.size(), ranks.size()); ++made) {
     const Bytes piece = pieces[made];
     for (size_t at = 1; at < piece.size(); ++at) {
       // Sizes come first, or one huge piece would take quadratic time.
-      if (!symbols.has_size(at) || !symbols.has_size(piece.size() - at)) continue;
+      if (!has_size[at] || !has_size[piece.size() - at]) continue;
       const Symbol left = symbols.find(piece.first(at));
-      const Symbol right = left == kNoSymbol ? kNoSymbol : symbols.find(piece.subspan(at));
-      if (right != kNoSymbol) merges.push_back({left, right, {ranks[made], made}});
+      const Symbol right = left == kNoId ? kNoId : symbols.find(piece.subspan(at));
+      if (right != kNoId) merges.push_back({left, right, {ranks[made], made}});
     }
   }
   return merges;

@@ -16,14 +16,14 @@ size_t Decoder::feed(std::span<const Id> ids, bool skip_special, Progress& progr
   size_t end = ids.size();
   while (end > 0 && is_skipped(ids[end - 1])) --end;
   if (end == 0) return ids.size();
-  decide(middle_, progress, out);
+  decide(false, progress, out);
 
   if (last_differs_) --end;
   size_t at = 0;
   for (; at < end && progress.at_start; ++at) {
     if (!middle_.contains(ids[at])) return at;
     if (is_skipped(ids[at])) continue;
-    out.append(first_[ids[at]]);
+    out.append(first_.of(ids[at], middle_[ids[at]]));
     progress.at_start = keeps_start_.contains(ids[at]);
   }
   at += join(ids.subspan(at, end - at), skip_special, out);
@@ -46,14 +46,16 @@ size_t Decoder::join(std::span<const Id> ids, bool skip_special, Buffer<u8>& out
   return ids.size();
 }
 
-void Decoder::decide(const PieceTable& reading, Progress& progress, Buffer<u8>& out) const {
+void Decoder::decide(bool is_last, Progress& progress, Buffer<u8>& out) const {
   const Id id = std::exchange(progress.undecided, kNoId);
-  if (id != kNoId) out.append(reading[id].subspan(shared_size(id)));
+  if (id == kNoId) return;
+  out.append((is_last ? last_.of(id, middle_[id]) : middle_[id]).subspan(shared_size(id)));
 }
 
 size_t Decoder::shared_size(Id id) const {
   const Bytes middle = middle_[id];
-  return static_cast<size_t>(std::ranges::mismatch(middle, last_[id]).in1 - middle.begin());
+  return static_cast<size_t>(std::ranges::mismatch(middle, last_.of(id, middle)).in1 -
+                             middle.begin());
 }
 
 }  // namespace toksmith

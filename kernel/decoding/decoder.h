@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/id_set.h"
-#include "base/piece_table.h"
+#include "decoding/end_pieces.h"
 
 namespace toksmith {
 
@@ -27,15 +27,17 @@ class Decoder {
               Buffer<u8>& out) const;
 
   // Appends what was left undecided, now that no id follows.
-  void finish(Progress& progress, Buffer<u8>& out) const { decide(last_, progress, out); }
+  void finish(Progress& progress, Buffer<u8>& out) const { decide(true, progress, out); }
 
  private:
   size_t join(std::span<const Id> ids, bool skip_special, Buffer<u8>& out) const;
-  void decide(const PieceTable& reading, Progress& progress, Buffer<u8>& out) const;
+  void decide(bool is_last, Progress& progress, Buffer<u8>& out) const;
   size_t shared_size(Id id) const;
 
   // At most one of `first_` and `last_` differs from `middle_`.
-  PieceTable first_, middle_, last_;
+  EndPieces first_;
+  PieceTable middle_;
+  EndPieces last_;
   bool last_differs_;
   IdSet keeps_start_;  // the next id is read as the first too
   IdSet special_;

@@ -1,3 +1,4 @@
+#include "base/piece_list.h"
 #include "bpe/bpe_compiler.h"
 #include "bpe/symbol_seams.h"
 #include "python/module.h"
@@ -5,11 +6,11 @@
 namespace toksmith::python {
 namespace {
 
-nb::dict bpe_tables(const nb::list& pieces, nb::handle merges, bool whole_words) {
+nb::dict bpe_tables(const PieceList& pieces, nb::handle merges, bool whole_words) {
   std::optional<View> view;
   std::optional<std::span<const Id>> pairs;
   if (!merges.is_none()) pairs = view.emplace(merges).items<Id>();
-  const BpeTables built = compile_bpe(read_pieces(pieces), pairs, whole_words);
+  const BpeTables built = compile_bpe(pieces.spans(), pairs, whole_words);
   nb::dict tables = new_dict();
   tables["seams.joined"] = to_bytes(built.seams);
   tables["characters"] = to_bytes(built.characters);
@@ -43,21 +44,21 @@ nb::dict merge_tables(std::span<const Bytes> pieces, std::span<const Merge> merg
   return tables;
 }
 
-nb::dict listed_merge_tables(const nb::list& pieces, nb::handle merges, size_t prefix_size) {
+nb::dict listed_merge_tables(const PieceList& pieces, nb::handle merges, size_t prefix_size) {
   const View list(merges);
-  const std::vector<Bytes> spans = read_pieces(pieces);
+  const std::vector<Bytes> spans = pieces.spans();
   return merge_tables(spans, listed_merges(spans, list.items<Symbol>(), prefix_size), {});
 }
 
-nb::dict ranked_merge_tables(const nb::list& pieces, nb::handle ranks, const nb::list& kept) {
-  const std::vector<Bytes> spans = read_pieces(pieces);
-  return merge_tables(spans, ranked_merges(spans, View(ranks).items<u32>()), read_pieces(kept));
+nb::dict ranked_merge_tables(const PieceList& pieces, nb::handle ranks, const PieceList& kept) {
+  const std::vector<Bytes> spans = pieces.spans();
+  return merge_tables(spans, ranked_merges(spans, View(ranks).items<u32>()), kept.spans());
 }
 
 }  // namespace
 
 void bind_bpe(nb::module_& module) {
-  module.def("bpe_tables", bpe_tables, kAny, kAny, kAny);
+  module.def("bpe_tables", bpe_tables, nb::arg(), kAny, kAny);
   module.def("listed_merge_tables", listed_merge_tables);
   module.def("ranked_merge_tables", ranked_merge_tables);
 }

@@ -41,6 +41,7 @@ NB_MODULE(_kernel, module) {
 
   bind_backends(module);
   bind_tables(module);
+  bind_vocabulary(module);
   bind_bpe(module);
   bind_encoding(module);
   bind_sampling(module);

@@ -30,6 +30,7 @@ struct PyEngine {
 };
 
 void bind_tables(nb::module_& module);
+void bind_vocabulary(nb::module_& module);
 void bind_bpe(nb::module_& module);
 void bind_encoding(nb::module_& module);
 void bind_sampling(nb::module_& module);

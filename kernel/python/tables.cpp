@@ -1,71 +1,88 @@
 // Images, and the loops that compiling one needs.
 #include <nanobind/stl/string_view.h>
 
+#include "base/piece_list.h"
 #include "base/piece_table.h"
-#include "bpe/merges.h"
-#include "bpe/symbol_map.h"
+#include "decoding/end_pieces.h"
 #include "normalizers/charsmap_survey.h"
 #include "python/module.h"
+#include "text/code_table_builder.h"
 
 namespace toksmith::python {
 namespace {
 
-nb::dict piece_table(const nb::list& pieces) {
-  const PieceTable::Tables built = PieceTable::compile(read_pieces(pieces));
+nb::dict piece_table(const PieceList& pieces) {
+  const nb::object slots = checked(PyBytes_FromStringAndSize(
+      nullptr, static_cast<Py_ssize_t>(pieces.size() * sizeof(ShortBytes))));
   nb::dict tables = new_dict();
-  tables["slots"] = to_bytes(built.slots);
-  tables["long_pieces"] = to_bytes(built.long_pieces);
+  tables["long_pieces"] = to_bytes(PieceTable::compile(pieces, PyBytes_AS_STRING(slots.ptr())));
+  tables["slots"] = slots;
   return tables;
 }
 
-nb::list unspell(nb::handle pieces, const nb::str& alphabet) {
-  std::vector<int> byte_of;  // by code point
-  for (int byte = 0; byte < PyUnicode_GetLength(alphabet.ptr()); ++byte) {
-    const Py_UCS4 code = PyUnicode_READ_CHAR(alphabet.ptr(), byte);
-    byte_of.resize(std::max<size_t>(byte_of.size(), code + 1), -1);
-    byte_of[code] = byte;
-  }
-  nb::list all = new_list();
-  std::vector<u8> bytes;
-  for (const nb::handle piece : pieces) {
-    const Py_ssize_t size = PyUnicode_Check(piece.ptr()) ? PyUnicode_GetLength(piece.ptr()) : -1;
-    bytes.clear();
-    for (Py_ssize_t i = 0; i < size; ++i) {
-      const Py_UCS4 code = PyUnicode_READ_CHAR(piece.ptr(), i);
-      if (code < byte_of.size() && byte_of[code] >= 0)
-        bytes.push_back(static_cast<u8>(byte_of[code]));
-    }
-    all.append(std::ssize(bytes) == size ? nb::object(to_bytes(bytes)) : nb::none());
-  }
-  return all;
+nb::dict end_pieces(const PieceList& pieces, const PieceList& middle) {
+  const EndPieces::Tables built = EndPieces::compile(pieces, middle);
+  nb::dict tables = piece_table(built.others);
+  tables["changes"] = to_bytes(built.changes);
+  tables["other_ids"] = to_bytes(built.other_ids);
+  return tables;
 }
 
-nb::bytes merge_ids(const nb::list& list, nb::handle merges, size_t prefix_size) {
-  const std::vector<Bytes> pieces = read_pieces(list);
-  check_limits(pieces.size(), {});
-  const SymbolMap symbols(pieces);
-  const auto find = [&](Bytes piece) {
-    const Symbol symbol = symbols.find(piece);
-    if (symbol != kNoSymbol) return symbol;
-    PyErr_SetObject(PyExc_KeyError, to_bytes(piece).ptr());
-    throw nb::python_error();
-  };
-  Buffer<Id> ids;
-  Buffer<u8> scratch[2], joined;
-  for (const nb::handle merge : merges) {
-    const nb::tuple pair(merge);
-    if (pair.size() != 2) throw BadTables("a merge is not two pieces");
-    const Bytes left = read_text(pair[0]).utf8(scratch[0]);
-    const Bytes right = read_text(pair[1]).utf8(scratch[1]);
-    joined.clear();
-    joined.append(left);
-    joined.append(right.subspan(std::min(prefix_size, right.size())));
-    symbols.prefetch(joined);
-    ids.push_back(find(left));
-    ids.push_back(find(right));
-    find(joined);
+size_t checked_code(size_t code) {
+  if (code >= CodeTableBuilder::kCodes) throw nb::index_error();
+  return code;
+}
+
+void change_ranges(CodeTableBuilder& table, nb::handle ranges, u8 kept, u8 added) {
+  for (const nb::handle range : ranges) {
+    const size_t end = std::min(nb::cast<size_t>(range[1]), CodeTableBuilder::kCodes);
+    table.change({nb::cast<size_t>(range[0]), end}, kept, added);
   }
-  return to_bytes(ids);
+}
+
+nb::dict code_tables(const CodeTableBuilder& table, const nb::str& name) {
+  const CodeTableBuilder::Tables built = table.tables();
+  nb::dict tables = new_dict();
+  tables[name + nb::str(".index")] = to_bytes(built.index);
+  tables[name + nb::str(".blocks")] = to_bytes(built.blocks);
+  return tables;
+}
+
+// The tables of `Replacements`, from a dict of code points to texts.
+nb::dict replacements(const nb::dict& replaced) {
+  std::vector<std::pair<size_t, nb::object>> rows;
+  for (const auto [code, parts] : replaced)
+    rows.emplace_back(checked_code(nb::cast<size_t>(code)), nb::borrow(parts));
+  std::ranges::sort(rows, {}, [](const auto& row) { return row.first; });
+  CodeTableBuilder places(0);
+  std::vector<u16> earlier;
+  std::vector<u32> bounds = {0};
+  Buffer<u8> texts, scratch;
+  for (const auto& [code, parts] : rows) {
+    while (earlier.size() <= code / 64) earlier.push_back(static_cast<u16>(bounds.size() - 1));
+    places.change({code, code + 1}, 0, static_cast<u8>(bounds.size() - earlier.back()));
+    texts.append(read_text(parts).utf8(scratch));
+    bounds.push_back(static_cast<u32>(texts.size()));
+  }
+  nb::dict tables = code_tables(places, nb::str("places"));
+  tables["earlier"] = to_bytes(earlier);
+  tables["bounds"] = to_bytes(bounds);
+  tables["texts"] = to_bytes(texts);
+  return tables;
+}
+
+void bind_code_table(nb::module_& module) {
+  using Table = CodeTableBuilder;
+  nb::class_<Table>(module, "CodeTable")
+      .def(nb::init<u8>(), nb::arg("fill") = 0)
+      .def("__getitem__", [](Table& self, size_t code) { return self.get(checked_code(code)); })
+      .def("__setitem__", [](Table& self, size_t code,
+                             u8 value) { self.change({checked_code(code), code + 1}, 0, value); })
+      .def("set",
+           [](Table& self, nb::handle ranges, u8 value) { change_ranges(self, ranges, 0, value); })
+      .def("add_bit",
+           [](Table& self, nb::handle ranges, u8 bit) { change_ranges(self, ranges, 0xFF, bit); })
+      .def("tables", code_tables);
 }
 
 nb::list rewrite(const PyImage& image, const nb::list& texts) {
@@ -107,14 +124,14 @@ void bind_tables(nb::module_& module) {
       .def("table", [](const PyImage& self, std::string_view name) {
         return to_bytes(self.image.table<u8>(name));
       });
+  bind_code_table(module);
+  module.def("replacements", replacements);
   module.def("checksum", [](nb::handle data) { return checksum(View(data).items()); });
+  module.def("end_pieces", end_pieces);
   module.def("piece_table", piece_table);
-  module.def("trie",
-             [](const nb::list& keys) { return to_bytes(Trie::compile(read_pieces(keys))); });
-  module.def("unspell", unspell);
-  module.def("merge_ids", merge_ids);
+  module.def("trie", [](const PieceList& keys) { return to_bytes(Trie::compile(keys)); });
   module.def("seams",
-             [](const nb::list& pieces) { return to_bytes(Seams::compile(read_pieces(pieces))); });
+             [](const PieceList& pieces) { return to_bytes(Seams::compile(pieces.spans())); });
   module.def("find_matches", find_matches);
   module.def("rewrite", rewrite);
   module.def("survey_charsmap", survey);

@@ -200,7 +200,7 @@ def test_a_pipe_is_read_only_if_it_has_a_writer(tmp_path, monkeypatch):
 def test_large_weights_are_known_by_their_start(tmp_path, monkeypatch):
     (path := tmp_path / "model.safetensors").write_bytes(b'\x10\0\0\0\0\0\0\0{"a"')
     os.truncate(path, 500 << 20)
-    monkeypatch.delattr("toksmith.formats.read_with_sidecars")
+    monkeypatch.delattr("toksmith.formats.read_packed")
     with pytest.raises(FormatError, match="safetensors file of weights"):
         toksmith.load(path)
 

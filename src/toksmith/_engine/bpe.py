@@ -2,17 +2,20 @@
 
 import math
 from array import array
-from collections import Counter
+from bisect import bisect_left
 from collections.abc import Collection, Mapping, Sequence
+from itertools import count
 
 from toksmith import _kernel, spec
 from toksmith._engine import seams
-from toksmith._engine.image import NO_ID, Pieces, Tables, encoded, id_set, within
+from toksmith._engine.image import NO_ID, Tables, id_set, within
+from toksmith._kernel import Pieces
 from toksmith.errors import FormatError
-from toksmith.spec import BYTE_PIECES, IN_UTF8, MergeBPE, RankBPE, ScoreBPE, spell, unspell_each
+from toksmith.spec import ALPHABET, BYTE_PIECES, IN_UTF8, MergeBPE, RankBPE, ScoreBPE, spell
 
 _IN_TEXT = frozenset(spell(IN_UTF8))
 """The bytes that UTF-8 uses. Any other with no piece is refused before it reaches the model."""
+_NONE = Pieces(())
 
 
 def can_take_bytes(model: spec.Model) -> bool:
@@ -29,32 +32,33 @@ def can_take_bytes(model: spec.Model) -> bool:
 
 def on_bytes(model: MergeBPE | RankBPE, spelled: Pieces, special: Collection[int]) -> Tables:
     """Build the tables of `ByteBpe`, which runs on the bytes that the pieces spell."""
-    _check_pieces_differ(model.pieces)
-    pieces = unspell_each(model.pieces)
-    merges, whole_words = None, True
+    _check_pieces_differ(model, spelled)
+    pieces = spelled.unspelled(ALPHABET, False)
+    merges, is_part, whole_words = None, None, True
     if isinstance(model, MergeBPE):
         _check_piece_id(model.pieces, model.unknown, "unknown")
-        merges, whole_words = _merge_ids(model, spelled), model.whole_words
+        (merges, is_part), whole_words = _merge_ids(model, spelled), model.whole_words
     return {
         "kind": b"byte_bpe",
         **_kernel.bpe_tables(pieces, merges, whole_words),
         **within("pieces", _kernel.piece_table(pieces)),
-        "seams.where": seams.of_bytes(model.pieces, merges, special),
+        "seams.where": seams.of_bytes(spelled, is_part, special),
         "is_ranked": merges is None,
-        "merge_list": b"" if merges is None else merges.tobytes(),
+        "merge_list": b"" if merges is None else merges,
     }
 
 
 def on_characters(model: MergeBPE | RankBPE, pieces: Pieces, special: Collection[int]) -> Tables:
     """Build the tables of `MergeBpe`, which runs on characters."""
-    ids = _ids_by_piece(model.pieces)
+    ids = _fallback_ids(model, pieces)
     if isinstance(model, MergeBPE):
         prefix_size = len(model.continuing_prefix.encode())
-        merged = _merge_ids(model, pieces)
+        merged, is_part = _merge_ids(model, pieces)
+        _check_piece_id(model.pieces, model.unknown, "unknown")
         merges: Tables = {**_kernel.listed_merge_tables(pieces, merged, prefix_size)}
-        merges |= seams.of_merges(model, ids, merged, special)
+        merges |= seams.of_merges(model, ids, is_part, special)
     else:
-        merges = {**_kernel.ranked_merge_tables(pieces, array("I", range(len(pieces))), [])}
+        merges = {**_kernel.ranked_merge_tables(pieces, array("I", range(len(pieces))), _NONE)}
         model = MergeBPE(model.pieces, whole_words=True)  # the same in all but its merges
 
     prefix, suffix = model.continuing_prefix, model.end_suffix
@@ -64,43 +68,32 @@ def on_characters(model: MergeBPE | RankBPE, pieces: Pieces, special: Collection
         "inner": (prefix, ""),
         "last": (prefix, suffix),
     }
-    tries = {affixes: _characters(model, *affixes) for affixes in set(places.values())}
+    tries = {affixes: _kernel.trie(pieces.characters(*affixes)) for affixes in set(places.values())}
     return {
         "kind": b"merge_bpe",
         **merges,
         **_fallbacks(model, ids),
         **{place: tries[affixes] for place, affixes in places.items()},
-        "whole_words": _kernel.trie(pieces if model.whole_words else []),
+        "whole_words": _kernel.trie(pieces if model.whole_words else _NONE),
         "prefix": prefix.encode(),
         "suffix": suffix.encode(),
         "fuses_unknown": model.fuse_unknown,
     }
 
 
-def _characters(model: MergeBPE, prefix: str, suffix: str) -> bytes:
-    """Build a trie from a character to the piece that is that character between these affixes."""
-    at, size = len(prefix), len(prefix) + 1 + len(suffix)
-    characters = (
-        piece[at] if piece and len(piece) == size and piece == prefix + piece[at] + suffix else None
-        for piece in model.pieces
-    )
-    return _kernel.trie(encoded(characters))
-
-
-def by_scores(model: ScoreBPE, special: Collection[int]) -> Tables:
+def by_scores(model: ScoreBPE, pieces: Pieces, special: Collection[int]) -> Tables:
     """Build the tables of `ScoreBpe`, whose header says what its symbols are."""
-    ids = _ids_by_piece(model.pieces)
+    ids = _fallback_ids(model, pieces)
     _check_scored(model, ids)
-    symbols = _symbols(model, ids)
-    characters = (text if text and len(text) == 1 else None for text in symbols)
+    symbols = _symbols(model, pieces, ids)
     kept = set(model.kinds.user_defined) - {*model.kinds.control, model.unknown}
-    user_defined = encoded(piece if i in kept else None for i, piece in enumerate(model.pieces))
+    user_defined = _NONE.updated({i: pieces[i] or b"" for i in kept})
     return {
         "kind": b"score_bpe",
-        **_kernel.ranked_merge_tables(encoded(symbols), _ranks(model.scores), user_defined),
-        **seams.of_scores(model, special),
+        **_kernel.ranked_merge_tables(symbols, _ranks(model.scores), user_defined),
+        **seams.of_scores(model, pieces, special),
         **_fallbacks(model, ids),
-        "characters": _kernel.trie(encoded(characters)),
+        "characters": _kernel.trie(symbols.characters("", "")),
         "user_defined": _kernel.trie(user_defined),
         "unused": id_set(set(model.kinds.unused) - kept),
         "id_count": len(model.pieces),
@@ -127,38 +120,38 @@ def _check_scored(model: ScoreBPE, ids: Mapping[str, int]) -> None:
         )
 
 
-def _symbols(model: ScoreBPE, ids: Mapping[str, int]) -> list[str | None]:
-    """List the text of each symbol that can take part in merging, with None for the others."""
+def _symbols(model: ScoreBPE, pieces: Pieces, ids: Mapping[str, int]) -> Pieces:
+    """List the text of each symbol that can take part in merging, with gaps for the others."""
     kinds = model.kinds
     apart = {*kinds.control, *kinds.user_defined, model.unknown}
     apart.update(ids[piece] for piece in BYTE_PIECES if model.byte_fallback)
     # An unused character can't be split, so it is as if it had no piece.
     apart.update(i for i in kinds.unused if len(model.pieces[i] or "") == 1)
-    texts = [None if i in apart else piece for i, piece in enumerate(model.pieces)]
-    without_piece = set("".join(filter(None, texts))).difference(texts)
-    return [*texts, *sorted(without_piece), None]
+    texts = pieces.updated({i: None for i in apart if i is not None})
+    without_piece = set(texts.joined().decode()) - set(texts.characters("", "").joined().decode())
+    further = dict(enumerate(map(str.encode, sorted(without_piece)), len(texts)))
+    return texts.updated(further).updated({len(texts) + len(further): None})
 
 
 def _ranks(scores: Sequence[float]) -> "array[int]":
     """Rank the scores from the top. sentencepiece compares 32-bit floats, with -0 below 0."""
     bits = array("i", array("f", scores).tobytes())
-    best_first = sorted(set(bits), key=lambda b: b & 0x7FFF_FFFF if b < 0 else ~b)
-    ranks = {score: rank for rank, score in enumerate(best_first)}
+    distinct = sorted(set(bits))  # the negative scores from the top, and the others from 0 up
+    negatives = bisect_left(distinct, 0)
+    ranks = dict(zip([*reversed(distinct[negatives:]), *distinct[:negatives]], count()))
     return array("I", map(ranks.__getitem__, bits))
 
 
-def _check_pieces_differ(pieces: Sequence[str | None]) -> None:
-    repeats = len(pieces) - len(set(pieces))
-    if repeats and repeats >= pieces.count(None):
-        [(piece, _)] = Counter(piece for piece in pieces if piece is not None).most_common(1)
+def _check_pieces_differ(model: spec.Model, pieces: Pieces) -> None:
+    if repeats := pieces.repeats():
+        piece = model.pieces[repeats[0]]
         raise FormatError(f"the piece {piece!r} has two ids; each piece may be listed once.")
 
 
-def _ids_by_piece(pieces: Sequence[str | None]) -> dict[str, int]:
-    ids = {piece: i for i, piece in enumerate(pieces) if piece is not None}
-    if len(ids) < len(pieces):
-        _check_pieces_differ(pieces)
-    return ids
+def _fallback_ids(model: spec.Model, pieces: Pieces) -> dict[str, int]:
+    """Check that the pieces differ, and find the ids of the byte pieces."""
+    _check_pieces_differ(model, pieces)
+    return {str(model.pieces[i]): i for i in pieces.ids_of(BYTE_PIECES)}
 
 
 def _check_piece_id(pieces: Sequence[str | None], token_id: int | None, role: str) -> None:
@@ -166,12 +159,17 @@ def _check_piece_id(pieces: Sequence[str | None], token_id: int | None, role: st
         raise FormatError(f"the model's {role} id, {token_id}, is not the id of one of its pieces.")
 
 
-def _merge_ids(model: MergeBPE, pieces: Pieces) -> "array[int]":
-    """List the left and the right id of each merge."""
+def _merge_ids(model: MergeBPE, pieces: Pieces) -> tuple[bytes, bytes]:
+    """List the left and the right id of each merge, and by id whether it is among those."""
     # tokenizers cuts the prefix's length off the right piece, whatever that piece starts with.
     cut = len(model.continuing_prefix.encode())
     try:
-        return array("I", _kernel.merge_ids(pieces, model.merges, cut))
+        merges: object = model.merges
+        if isinstance(merges, spec.PackedMerges) and merges.pieces.pieces is pieces:
+            ids = merges.ids
+        else:
+            ids = _kernel.merge_ids(pieces, model.merges)
+        return ids, _kernel.check_merges(pieces, ids, cut)
     except KeyError as error:
         missing = error.args[0].decode(errors="replace")
         raise FormatError(

@@ -7,14 +7,12 @@ spares hashing them. Whatever is missing, damaged or can't be written only makes
 
 from __future__ import annotations
 
-import mmap
 import os
-import sys
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel, _support
-from toksmith._engine.compiled import Compiled
+from toksmith._engine.compiled import Compiled, blank_memory
 from toksmith._support import build_id, cache_folder
 from toksmith.errors import FormatError
 
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 _MOST_BYTES = 2 << 30
-_HUGE_PAGE = 2 << 20
 
 
 def image_key(contents: Sequence[bytes], options: str) -> str:
@@ -55,15 +52,11 @@ def _read(path: Path) -> memoryview:
     """Copy the file into this process's own memory.
 
     A map of the file would follow whatever is later copied over it, and kill the process while the
-    file is short. Huge pages make the copy several times cheaper than `read_bytes`.
+    file is short.
     """
     with path.open("rb") as file:
-        pages = os.fstat(file.fileno()).st_size // _HUGE_PAGE + 1
-        memory = mmap.mmap(-1, pages * _HUGE_PAGE, access=mmap.ACCESS_COPY)
-        if sys.platform == "linux":
-            with suppress(OSError):  # a kernel built without them
-                memory.madvise(mmap.MADV_HUGEPAGE)
-        return memoryview(memory)[: file.readinto(memory)]
+        memory = blank_memory(os.fstat(file.fileno()).st_size)
+        return memory[: file.readinto(memory)]
 
 
 def find_or_compile(key: str, make: Callable[[], Compiled]) -> Compiled:

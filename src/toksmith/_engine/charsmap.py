@@ -48,7 +48,7 @@ class Charsmap:
 
     def tables(self, other_keys: Iterable[bytes] = (), unflagged: bytes = b"") -> Tables:
         """Build the tables of kernel/normalizers/charsmap.h. Shortcuts heed `other_keys` too."""
-        telltales, pairs = CodeTable(fill=self._telltales is None), bytearray(self._pairs)
+        telltales, pairs = CodeTable(int(self._telltales is None)), bytearray(self._pairs)
         for code in array("I", self._telltales or b""):
             telltales[code] = 1
         for code in unflagged:
@@ -69,7 +69,8 @@ class Charsmap:
             self._texts.decode()
         except UnicodeDecodeError:
             raise _damaged("its replacements are not UTF-8") from None
-        if (longest := max(map(len, self._texts.split(b"\0")))) > LONGEST_INSERTION:
+        if b"x" * (LONGEST_INSERTION + 1) in self._texts.translate(b"\0" + b"x" * 255):
+            longest = max(map(len, self._texts.split(b"\0")))
             raise UnsupportedError(
                 f"A normalization rule writes {longest:,} bytes, above the limit of "
                 f"{LONGEST_INSERTION:,}."

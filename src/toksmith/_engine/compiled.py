@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import mmap
 import os
+import sys
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -13,6 +16,8 @@ from toksmith.errors import ArgumentError
 if TYPE_CHECKING:
     from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
     from toksmith.spec import Spec
+
+_HUGE_PAGE = 2 << 20
 
 
 class Compiled:
@@ -30,7 +35,7 @@ class Compiled:
     def from_spec(cls, spec: Spec, cache_key: str = "") -> Compiled:
         from toksmith._engine.compiler import compile_spec
 
-        return cls(memoryview(compile_spec(spec, cache_key)))
+        return cls(compile_spec(spec, cache_key))
 
     def text(self, table: str) -> str:
         return self.image.table(table).decode()
@@ -75,6 +80,17 @@ class Compiled:
         import json
 
         return dict(json.loads(self.text("special_tokens")))
+
+
+def blank_memory(size: int) -> memoryview:
+    """Allocate the memory for an image. Huge pages make it several times cheaper to fill."""
+    if size < _HUGE_PAGE // 4:
+        return memoryview(bytearray(size))
+    memory = mmap.mmap(-1, size + -size % _HUGE_PAGE, access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        with suppress(OSError):  # a kernel built without them
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return memoryview(memory)[:size]
 
 
 def backend() -> str:

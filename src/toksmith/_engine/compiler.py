@@ -7,36 +7,37 @@ import msgspec
 from toksmith import spec
 from toksmith._engine import bpe, character_tables, models, proportion, special, stages, unicode
 from toksmith._engine.decoding import folding
-from toksmith._engine.image import Tables, encoded, id_set, pack_image, within
+from toksmith._engine.image import Tables, id_set, pack_image, within
+from toksmith._kernel import Pieces
 from toksmith._support import check_id
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import ALPHABET, Slot, Spec, unknown_id
 
 
-def compile_spec(written: Spec, cache_key: str) -> bytearray:
+def compile_spec(written: Spec, cache_key: str) -> memoryview:
     proportion.check(written)
     source = special.flagging(written, special.turn_markers(written))
     size = _vocabulary_size(source)
     takes_bytes = source.splitters[-1:] == (spec.ByteLevel(),) and bpe.can_take_bytes(source.model)
     guarded = _guarded(source)
-    pieces = encoded(source.model.pieces)
+    pieces = spec.in_kernel(source.model.pieces)
     model = models.tables(source.model, pieces, guarded, source.splitters, takes_bytes=takes_bytes)
     if (unknown := unknown_id(source.model)) is not None and not _has_id(source, unknown):
         raise FormatError(f"the unknown id {unknown} is not in the vocabulary.")
     # A marker that was only a piece is guarded, but left to the model: a search would cut the text.
     searched = source.added_tokens[: len(written.added_tokens)]
     chain = stages.stages_for(msgspec.structs.replace(source, added_tokens=searched), takes_bytes)
-    stray_bytes = _stray_bytes(source)
+    stray_bytes = _stray_bytes(source, pieces)
     scans = any(stage["kind"] == b"scan" for stage in chain)
     name = type(source.model).__name__
-    canonical = spec.spec_to_bytes(written)
+    canonical, fingerprint = spec.bytes_and_fingerprint(written)
     specials = [(token.text, token.id) for token in source.added_tokens if token.special]
     return pack_image(
         {
             **within("stages", stages.tables(chain)),
             **within("model", model),
             **within("template", _wrapping(source)),
-            **within("decoder", folding.tables(source, size)),
+            **within("decoder", folding.tables(source, pieces)),
             **character_tables.traits(),
             "tail_start": len(chain) if source.trim_offsets else stages.tail_start(chain),
             "piece_sizes": models.piece_sizes(source.model, pieces, takes_bytes),
@@ -50,7 +51,7 @@ def compile_spec(written: Spec, cache_key: str) -> bytearray:
             "model_name": (f"byte-level {name}" if takes_bytes else name).encode(),
             "scanner": b"vector" if scans else b"kernel",
             "special_tokens": msgspec.json.encode(specials),
-            "fingerprint": spec.fingerprint_of(written, canonical).encode(),
+            "fingerprint": fingerprint.encode(),
             "cache_key": cache_key.encode(),
             "spec": canonical,
         }
@@ -78,12 +79,12 @@ def _guarded(source: Spec) -> set[int]:
     return {i for i in flagged if _is_piece(source, i)} - {unknown_id(source.model)}
 
 
-def _stray_bytes(source: Spec) -> list[int]:
+def _stray_bytes(source: Spec, pieces: Pieces) -> list[int]:
     """List the bytes that keep their ids outside UTF-8. Any other is refused there, not lost."""
     if spec.ByteLevel() not in source.splitters or not set(source.normalizers) <= {spec.NFC()}:
         return []
-    pieces = set(ALPHABET).intersection(source.model.pieces)
-    return [byte for byte in range(0x80, 0x100) if ALPHABET[byte] in pieces]
+    found = {source.model.pieces[i] for i in pieces.ids_of(ALPHABET)}
+    return [byte for byte in range(0x80, 0x100) if ALPHABET[byte] in found]
 
 
 def _piece_spaces(source: Spec) -> bytes:

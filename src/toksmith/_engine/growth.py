@@ -5,6 +5,7 @@ and the text's end counts as one. From the last step to the first, each characte
 most that it can end as. Two replacements thus multiply only if one can match what the other put in.
 """
 
+import math
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
@@ -12,9 +13,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar, assert_never
 
 from toksmith import spec
-from toksmith._engine.patterns.parser import parse_pattern
+from toksmith._engine import patterns
 from toksmith._engine.patterns.sets import union
-from toksmith._engine.patterns.tree import classes_of
 from toksmith._support import LONGEST_INSERTION
 
 _Step = TypeVar("_Step")
@@ -26,8 +26,10 @@ _NeverLengthens: TypeAlias = (
 )  # fmt: skip
 
 
-def in_encoding(steps: Sequence[spec.Normalizer | spec.Splitter]) -> float:
-    return _growth(steps, _encoding_factor)
+def in_encoding(steps: Sequence[spec.Normalizer | spec.Splitter], enough: int = 0) -> float:
+    """Bound the growth. A looser bound, which is quicker to find, will do if it is `enough`."""
+    loose = _growth(steps, _loose_factor) if enough else math.inf
+    return loose if loose <= enough else _growth(steps, _encoding_factor)
 
 
 def in_decoding(steps: Sequence[spec.Decoder]) -> float:
@@ -62,13 +64,21 @@ def _reach(pattern: spec.Pattern) -> tuple[_Ranges, int]:
     """Return the characters that a match can hold, and the length of the shortest match."""
     if pattern.dialect == "literal":
         return sorted({(ord(c), ord(c) + 1) for c in pattern.source}), len(pattern.source)
-    tree = parse_pattern(pattern)
-    return union(classes_of(tree)), tree.shortest
+    tree = patterns.parse_pattern(pattern)
+    return union(patterns.classes_of(tree)), tree.shortest
 
 
 def _holds(ranges: _Ranges, code: int) -> bool:
     after = bisect_left(ranges, (code + 1,))
     return after > 0 and code < ranges[after - 1][1]
+
+
+def _loose_factor(step: spec.Normalizer | spec.Splitter) -> int:
+    """Go by a charsmap's bytes. None decomposes into more than six characters, as U+FDFA's do."""
+    if not isinstance(step, spec.Precompiled | spec.SentencePieceNormalizer):
+        return _encoding_factor(step)
+    is_short = b"x" * 64 not in _replacements(step.charsmap).translate(b"\0" + b"x" * 255)
+    return 6 * 64 if is_short else _encoding_factor(step)
 
 
 def _encoding_factor(step: spec.Normalizer | spec.Splitter) -> int:
@@ -107,9 +117,13 @@ def _decoding_factor(step: spec.Decoder) -> int:
             assert_never(step)
 
 
+def _replacements(charsmap: bytes) -> bytes:
+    return charsmap[4 + int.from_bytes(charsmap[:4], "little") :]
+
+
 def _longest_replacement(charsmap: bytes) -> int:
     """Measure a charsmap's longest replacement. `Charsmap` checks the data later."""
-    texts = charsmap[4 + int.from_bytes(charsmap[:4], "little") :].decode(errors="ignore")
+    texts = _replacements(charsmap).decode(errors="ignore")
     return max(1, *map(_length, texts.split("\0")))
 
 

@@ -5,30 +5,25 @@ each aligned to a cache line. `kernel/base/image.h` reads it.
 """
 
 import struct
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 from toksmith import _kernel
+from toksmith._engine.compiled import blank_memory
 
 Tables: TypeAlias = dict[str, bytes | int]
 """Tables by name. An int is a setting, which is stored as a table of one 32-bit number."""
-
-Pieces: TypeAlias = list[bytes | None]
-"""In UTF-8 and by id, as the kernel takes them."""
 
 NO_ID = 0xFFFF_FFFF
 
 _HEADER = struct.Struct("<QQ")
 _ENTRY = struct.Struct("<48sQQ")
+_WORTH_SHARING = 1024
 
 
 def within(prefix: str, tables: Mapping[str, bytes | int]) -> Tables:
     """Rename tables so that the kernel's `Image::within` finds them under `prefix`."""
     return {f"{prefix}.{name}": table for name, table in tables.items()}
-
-
-def encoded(pieces: Iterable[str | None]) -> Pieces:
-    return [None if piece is None else piece.encode() for piece in pieces]
 
 
 def id_set(ids: Collection[int]) -> bytes:
@@ -39,18 +34,38 @@ def id_set(ids: Collection[int]) -> bytes:
     return bytes(bits)
 
 
-def pack_image(tables: Mapping[str, bytes | int]) -> bytearray:
-    image = bytearray(_HEADER.size + _ENTRY.size * len(tables))
-    places: dict[bytes, int] = {}  # equal tables are stored once
-    for i, (name, table) in enumerate(tables.items()):
-        data = struct.pack("<I", table) if isinstance(table, int) else table
-        if data not in places:
-            image += bytes(-len(image) % 64)
-            places[data] = len(image)
-            image += data
-        _ENTRY.pack_into(
-            image, _HEADER.size + i * _ENTRY.size, name.encode(), places[data], len(data)
-        )
-    _HEADER.pack_into(image, 0, 0, len(tables))
-    _HEADER.pack_into(image, 0, _kernel.checksum(memoryview(image)[8:]), len(tables))
+def pack_image(tables: Mapping[str, bytes | int | list[bytes]]) -> memoryview:
+    """Lay the tables out. A list holds the parts of one."""
+    parts = {name: _parts(table) for name, table in tables.items()}
+    sizes = {name: sum(map(len, parts[name])) for name in tables}
+    end = _HEADER.size + _ENTRY.size * len(tables)
+    head = [_HEADER.pack(0, len(tables))]
+    stored = [(head, 0)]
+    large: list[tuple[bytes, int]] = []
+    for name in sorted(tables, key=sizes.__getitem__, reverse=True):
+        # A table that starts a longer one shares its bytes, as the model's pieces and the
+        # decoder's often can.
+        own, size = parts[name], sizes[name]
+        may_share = size >= _WORTH_SHARING and len(own) == 1
+        place = next((at for data, at in large if may_share and data.startswith(own[0])), None)
+        if place is None:
+            place = end + -end % 64
+            end = place + size
+            stored.append((own, place))
+            large += [(own[0], place)] if may_share else []
+        head.append(_ENTRY.pack(name.encode(), place, size))
+
+    image = blank_memory(end)
+    for own, place in stored:
+        at = place
+        for part in own:
+            image[at : at + len(part)] = part
+            at += len(part)
+    _HEADER.pack_into(image, 0, _kernel.checksum(image[8:]), len(tables))
     return image
+
+
+def _parts(table: bytes | int | list[bytes]) -> list[bytes]:
+    if isinstance(table, list):
+        return table
+    return [struct.pack("<I", table) if isinstance(table, int) else table]

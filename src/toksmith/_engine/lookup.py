@@ -2,13 +2,13 @@
 
 import math
 from array import array
-from collections.abc import Collection, Iterable, Sequence
-from itertools import compress, count
+from collections.abc import Collection, Sequence
 from typing import TypeAlias, assert_never
 
 from toksmith import _kernel, spec
 from toksmith._engine import seams
-from toksmith._engine.image import NO_ID, Pieces, Tables
+from toksmith._engine.image import NO_ID, Tables
+from toksmith._kernel import Pieces
 from toksmith._support import LONGEST_PIECE
 from toksmith.errors import FormatError, UnsupportedError
 
@@ -16,8 +16,8 @@ LookupModel: TypeAlias = (
     spec.Unigram | spec.WordPiece | spec.LongestMatch | spec.WholeWords | spec.Characters
 )
 
-_Keys: TypeAlias = list[bytes]
-"""By id, the UTF-8 of each piece that text can match, and nothing for the others."""
+_Keys: TypeAlias = Pieces
+"""The pieces that text can match, with gaps for the others."""
 
 _UNKNOWN_PENALTY = 10
 _LARGEST_FLOAT = float.fromhex("0x1.fffffep127")
@@ -60,21 +60,18 @@ def _own_tables(model: LookupModel, keys: _Keys) -> Tables:
 
 
 def _word_piece(model: spec.WordPiece, keys: _Keys) -> Tables:
-    most, prefix = model.max_characters, model.continuing_prefix.encode()
+    most = min(model.max_characters, 2**32 - 1)
     if most < 0:
         raise FormatError(f"max_characters is {most}; it can't be negative.")
-    cut = len(prefix)
-    continuations = [key[cut:] if key[:cut] == prefix else b"" for key in keys]
-    if max(map(len, keys), default=0) > most:
-        keys, continuations = (
-            [key if len(key.decode()) <= most else b"" for key in some]
-            for some in (keys, continuations)
-        )
+    keys, continuations = (
+        some.updated({i: None for i in some.longer_than(most) if len(_text(some[i])) > most})
+        for some in (keys, keys.without_prefix(model.continuing_prefix, None))
+    )
     return {
         "kind": b"word_piece",
         "pieces": _limited_trie(keys),
         "continuations": _limited_trie(continuations),
-        "max_characters": min(most, 2**32 - 1),
+        "max_characters": most,
     }
 
 
@@ -86,7 +83,7 @@ def _characters(model: spec.Characters, keys: _Keys) -> Tables:
         ends = range(1, min(len(piece), LONGEST_PIECE))
         return len(piece) == 1 or (piece in kept and sum(piece[:end] in kept for end in ends) < 64)
 
-    matched = [key if can_match(key.decode()) else b"" for key in keys]
+    matched = Pieces(key if can_match(_text(key)) else None for key in keys)
     return _greedy(matched, fuses=model.fuse_unknown)
 
 
@@ -95,7 +92,7 @@ def _greedy(keys: _Keys, *, fuses: bool) -> Tables:
         "kind": b"longest_match",
         "pieces": _limited_trie(keys),
         "fuses": fuses,
-        "never_joins": not fuses and all(len(key.decode()) <= 1 for key in keys),
+        "never_joins": not fuses and all(len(_text(key)) <= 1 for key in keys),
     }
 
 
@@ -115,26 +112,34 @@ def _unigram(model: spec.Unigram, keys: _Keys) -> Tables:
             "it needs one for each."
         )
     is_sentencepiece = model.kinds is not None
-    scores = array("f" if is_sentencepiece else "d", model.scores)
-    if not all(map(math.isfinite, scores)):
+    precision = "f" if is_sentencepiece else "d"
+    scores = spec.as_doubles(model.scores)
+    if is_sentencepiece:
+        scores = array("d", array("f", scores))
+    if not (extremes := _kernel.extremes(scores)):
         bad = next(i for i, score in enumerate(scores) if not math.isfinite(score))
         raise FormatError(f"the score of piece {bad} is {scores[bad]}; scores must be finite.")
 
-    ordinary: Iterable[int] = (i for i, piece in enumerate(model.pieces) if piece is not None)
+    apart = [i for i in keys.gaps() if is_sentencepiece or model.pieces[i] is None]
     if model.kinds is not None:
-        ordinary = set(compress(count(), keys)).difference(model.kinds.user_defined)
+        apart += keys.ids_of([""]) + list(model.kinds.user_defined)
         for i in model.kinds.user_defined:  # its bonus grows with its length
-            scores[i] = 0.1 * (len((model.pieces[i] or "").encode()) - 1)
-    lowest = min(map(scores.__getitem__, ordinary), default=_LARGEST_FLOAT)
-    unknown_score = array(scores.typecode, [lowest - _UNKNOWN_PENALTY])
+            [scores[i]] = array("f", [0.1 * (len((model.pieces[i] or "").encode()) - 1)])
+        extremes = _kernel.extremes(scores) or extremes
+    ordinary = scores[:]
+    for i in apart:
+        ordinary[i] = _LARGEST_FLOAT
+    lowest, _ = (scores and _kernel.extremes(ordinary)) or (_LARGEST_FLOAT, 0)
+    [unknown_score] = array(precision, [lowest - _UNKNOWN_PENALTY])
+    largest = max(map(abs, [unknown_score, *(extremes if scores else ())]))
     return {
         "kind": b"unigram",
         "pieces": _limited_trie(keys),
         "fuses": True,
         "whole_runs": not is_sentencepiece,
-        "scores": array("d", scores).tobytes(),
-        "largest_score": array("d", [max(map(abs, scores + unknown_score))]).tobytes(),
-        "unknown_score": array("d", unknown_score).tobytes(),
+        "scores": scores.tobytes(),
+        "largest_score": array("d", [largest]).tobytes(),
+        "unknown_score": array("d", [unknown_score]).tobytes(),
         # tokenizers needs an unknown id even to fall back on bytes.
         "takes_unknown": model.unknown is not None or (is_sentencepiece and model.byte_fallback),
         "sums_floats": is_sentencepiece,
@@ -160,34 +165,36 @@ def _check_ids(model: LookupModel) -> None:
 
 def _sort_pieces(model: LookupModel, pieces: Pieces) -> tuple[_Keys, bytes]:
     """Separate the pieces that text can match from the ids that bytes fall back on."""
-    keys = [piece or b"" for piece in pieces]
     kinds = None if isinstance(model, spec.WordPiece | spec.LongestMatch) else model.kinds
+    apart: dict[int, None] = {}
     if kinds is not None:
         unknown = () if model.unknown is None else (model.unknown,)
-        for i in (*unknown, *kinds.control, *kinds.unused):
-            keys[i] = b""
+        apart = dict.fromkeys((*unknown, *kinds.control, *kinds.unused))
 
-    byte_ids: dict[bytes, int] = {}
+    byte_ids: dict[str | None, int] = {}
     user_defined = set(kinds.user_defined if kinds else ())
-    wanted = [piece.encode() for piece in spec.BYTE_PIECES if spec.has_byte_fallback(model)]
-    for i in compress(count(), map(set(wanted).__contains__, keys)) if wanted else ():
+    wanted = spec.BYTE_PIECES if spec.has_byte_fallback(model) else ()
+    for i in pieces.ids_of(wanted) if wanted else ():
         if kinds is None:
-            byte_ids[keys[i]] = i
+            byte_ids[model.pieces[i]] = i
         # Here a byte's piece never matches its own spelling, though a user's piece may share that.
-        elif keys[i] not in byte_ids and i not in user_defined:
-            byte_ids[keys[i]], keys[i] = i, b""
+        elif not (model.pieces[i] in byte_ids or i in user_defined or i in apart):
+            byte_ids[model.pieces[i]], apart[i] = i, None
 
-    listed = list(filter(None, keys))
-    if len(set(listed)) < len(listed):  # a repeated piece has its later id, as in tokenizers
-        ids = {key: i for i, key in enumerate(keys)}
-        keys = [key if ids[key] == i else b"" for i, key in enumerate(keys)]
-    return keys, array("I", [byte_ids.get(key, NO_ID) for key in wanted]).tobytes()
+    keys = pieces.updated(apart)
+    # A repeated piece has its later id, as in tokenizers.
+    keys = keys.updated(dict.fromkeys(keys.repeats()))
+    return keys, array("I", [byte_ids.get(piece, NO_ID) for piece in wanted]).tobytes()
+
+
+def _text(key: bytes | None) -> str:
+    return (key or b"").decode()
 
 
 def _limited_trie(keys: _Keys) -> bytes:
-    if len(longest := max(keys, key=len, default=b"")) > LONGEST_PIECE:
+    for i in keys.longer_than(LONGEST_PIECE):
         raise UnsupportedError(
-            f"piece {keys.index(longest)} has {len(longest):,} bytes, above the limit of "
+            f"piece {i} has {len(keys[i] or b''):,} bytes, above the limit of "
             f"{LONGEST_PIECE:,}. Make it an added token instead."
         )
     return _kernel.trie(keys)

@@ -2,13 +2,12 @@
 
 from array import array
 from collections.abc import Collection, Sequence
-from itertools import compress, count
-from operator import length_hint
 from typing import assert_never
 
 from toksmith import spec
 from toksmith._engine import bpe, lookup, seams
-from toksmith._engine.image import Pieces, Tables
+from toksmith._engine.image import Tables
+from toksmith._kernel import Pieces
 
 
 def tables(
@@ -27,7 +26,7 @@ def tables(
         case spec.MergeBPE() | spec.RankBPE():
             own = (bpe.on_bytes if takes_bytes else bpe.on_characters)(model, pieces, special)
         case spec.ScoreBPE():
-            own = bpe.by_scores(model, special)
+            own = bpe.by_scores(model, pieces, special)
         case _ if isinstance(model, lookup.LookupModel):
             own = lookup.tables(model, pieces, special, splitters)
         case _:
@@ -44,12 +43,11 @@ def piece_sizes(model: spec.Model, pieces: Pieces, takes_bytes: bool) -> bytes:
         return b""
     if isinstance(model, spec.MergeBPE) and (model.continuing_prefix or model.end_suffix):
         return b""
-    sizes = array("I", map(length_hint, model.pieces if takes_bytes else pieces))  # None has 0
     if isinstance(model, spec.RankBPE) or takes_bytes:
-        return sizes.tobytes()
+        return (pieces.unspelled(spec.ALPHABET, False) if takes_bytes else pieces).sizes()
+    sizes = array("I", pieces.sizes())
     if model.byte_fallback:
-        fallbacks = frozenset(spec.BYTE_PIECES)
-        for i in compress(count(), map(fallbacks.__contains__, model.pieces)):
+        for i in pieces.ids_of(spec.BYTE_PIECES):
             sizes[i] = 0 if isinstance(model, spec.Unigram) else 1
     if model.unknown is not None:
         sizes[model.unknown] = 0

@@ -3,10 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from toksmith import spec
-from toksmith._engine import growth
-from toksmith._engine.patterns.cutter import matcher_for
-from toksmith._engine.patterns.parser import parse_pattern
-from toksmith._engine.patterns.tree import classes_of
+from toksmith._engine import growth, patterns
 from toksmith._support import (
     FULL_PATTERNS,
     LONG_PIECE,
@@ -38,7 +35,8 @@ def check(source: Spec) -> None:
         check_limit(len(text.encode()), LONGEST_INSERTION, "bytes that a step puts in")
     _check_pieces(source)
     _check_patterns([step for step in steps if isinstance(step, spec.Replace | spec.Split)])
-    _check_growth(growth.in_encoding(encoding), MOST_GROWTH, "normalizers and splitters")
+    factor = growth.in_encoding(encoding, enough=MOST_GROWTH)
+    _check_growth(factor, MOST_GROWTH, "normalizers and splitters")
     _check_growth(growth.in_decoding(source.decoders), MOST_GROWTH_IN_DECODING, "decoders")
 
 
@@ -78,9 +76,9 @@ def _check_patterns(steps: Collection[spec.Replace | spec.Split]) -> None:
         return
     ranges = cost = 0
     for step in compiled:
-        ranges += sum(map(len, classes_of(parse_pattern(step.pattern))))
+        ranges += sum(map(len, patterns.classes_of(patterns.parse_pattern(step.pattern))))
         check_limit(ranges, most * MOST_RANGES, "ranges in all the patterns")
-        cost += automaton.cost if (automaton := matcher_for(step.pattern).automaton) else 0
+        cost += automaton.cost if (automaton := patterns.matcher_for(step.pattern).automaton) else 0
         check_limit(cost, most * MOST_AUTOMATON_STEPS, "steps to build all the patterns")
 
 

@@ -5,11 +5,12 @@ be seen if that token can also be a step to a longer piece.
 """
 
 from array import array
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from enum import IntEnum
 
 from toksmith import _kernel, spec
 from toksmith._engine.image import NO_ID, Tables, id_set
+from toksmith._kernel import Pieces
 from toksmith.spec import ALPHABET, BYTE_PIECES, MergeBPE, ScoreBPE
 
 _MOST_SEARCHES = 1000  # through all the pieces, to bound the time of a load
@@ -27,22 +28,21 @@ class Where(IntEnum):
 NONE: Tables = {"seams.where": Where.NOWHERE, "seams.known": b""}
 
 
-def of_bytes(
-    pieces: Iterable[str | None], merged: Iterable[int] | None, special: Collection[int]
-) -> Where:
+def of_bytes(pieces: Pieces, is_part: bytes | None, special: Collection[int]) -> Where:
     """Say where byte-level BPE has seams.
 
     A byte with no piece is dropped, which would let others meet. With ranks, any piece can merge.
     """
-    missing = set(ALPHABET[0x80:0xC0] + ALPHABET[0xE3:0xF0]).difference(pieces)
-    has_steps = special and (merged is None or not set(special).isdisjoint(merged))
+    needed = ALPHABET[0x80:0xC0] + ALPHABET[0xE3:0xF0]
+    missing = len(pieces.ids_of(needed)) < len(needed)
+    has_steps = any(is_part is None or is_part[i] for i in special)
     return Where.NOWHERE if missing or has_steps else Where.BETWEEN_IDEOGRAPHS
 
 
 def of_merges(
     model: MergeBPE,
     ids: Mapping[str, int],
-    merged: Iterable[int],
+    is_part: bytes,
     special: Collection[int],
 ) -> Tables:
     """Say where BPE on characters has seams.
@@ -52,20 +52,17 @@ def of_merges(
     if model.whole_words or model.continuing_prefix or model.end_suffix:
         return NONE
     byte_ids = [ids.get(piece) for piece in BYTE_PIECES if model.byte_fallback]
-    if not {model.unknown, *byte_ids, *special}.isdisjoint(merged):
+    if any(i is not None and is_part[i] for i in (model.unknown, *byte_ids, *special)):
         return NONE
     if byte_ids and None not in byte_ids:
         return {"seams.where": Where.OUTSIDE_LETTERS}
     return NONE if model.unknown is None else _before_known(model, {*special, model.unknown})
 
 
-def of_scores(model: ScoreBPE, special: Collection[int]) -> Tables:
+def of_scores(model: ScoreBPE, pieces: Pieces, special: Collection[int]) -> Tables:
     """Say where SentencePiece's BPE has seams. A piece can be a step to any other that holds it."""
     merging = set(special).difference(model.kinds.control, model.kinds.user_defined)
-    spelled = "\0".join(filter(None, model.pieces)) if merging else ""
-    if len(merging) > _MOST_SEARCHES or any(
-        spelled.count(model.pieces[i] or "") > 1 for i in merging
-    ):
+    if len(merging) > _MOST_SEARCHES or any(_is_in_others(pieces, i) for i in merging):
         return NONE
     if model.byte_fallback:
         return {"seams.where": Where.OUTSIDE_LETTERS}
@@ -76,12 +73,12 @@ def of_scores(model: ScoreBPE, special: Collection[int]) -> Tables:
 
 def _before_known(model: MergeBPE | ScoreBPE, unusable: Collection[int | None]) -> Tables:
     """Allow seams before each character that is sure to be a piece, so no unknowns fuse there."""
-    pieces = enumerate(model.pieces)
-    known = [ord(piece) for i, piece in pieces if piece and len(piece) == 1 and i not in unusable]
+    usable = spec.in_kernel(model.pieces).updated({i: None for i in unusable if i is not None})
+    known = list(map(ord, usable.characters("", "").joined().decode()))
     return {"seams.where": Where.BEFORE_KNOWN, "seams.known": id_set(known)}
 
 
-def of_longest_match(keys: list[bytes], splitters: Sequence[spec.Splitter]) -> Tables:
+def of_longest_match(keys: Pieces, splitters: Sequence[spec.Splitter]) -> Tables:
     """Build the seams of a greedy model that takes whole texts, as RWKV's does."""
     if not set(splitters) <= {spec.ByteLevel()}:
         return NONE
@@ -90,7 +87,7 @@ def of_longest_match(keys: list[bytes], splitters: Sequence[spec.Splitter]) -> T
 
 def of_unigram(
     model: spec.Unigram,
-    keys: list[bytes],
+    keys: Pieces,
     byte_ids: bytes,
     special: Collection[int],
     splitters: Sequence[spec.Splitter],
@@ -128,11 +125,17 @@ def of_unigram(
     }
 
 
-def _fuses_plainly(model: spec.Unigram, keys: list[bytes], unknown: int) -> bool:
+def _fuses_plainly(model: spec.Unigram, keys: Pieces, unknown: int) -> bool:
     """Whether tokenizers always gives the unknown id for a run of unknown text.
 
     It gives any piece that the run spells, but with usual scores that piece would have won anyway.
     """
-    is_usual = min(model.scores) > -1e6 and max(model.scores) <= 0
-    in_no_other = not keys[unknown] or b"".join(keys).count(keys[unknown]) == 1
-    return is_usual and in_no_other and not model.byte_fallback
+    lowest, highest = _kernel.extremes(spec.as_doubles(model.scores)) or (0, 1)
+    is_usual = lowest > -1e6 and highest <= 0
+    is_alone = not (keys[unknown] and _is_in_others(keys, unknown))
+    return is_usual and is_alone and not model.byte_fallback
+
+
+def _is_in_others(pieces: Pieces, token_id: int) -> bool:
+    piece = pieces[token_id]
+    return not piece or len(pieces.containing(piece)) > 1

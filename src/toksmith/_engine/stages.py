@@ -7,12 +7,10 @@ from itertools import accumulate, chain, compress, groupby, takewhile
 from typing import TypeAlias, assert_never
 
 from toksmith import _kernel, spec
-from toksmith._engine import character_tables, image, unicode
+from toksmith._engine import character_tables, image, patterns, unicode
 from toksmith._engine.charsmap import Charsmap
 from toksmith._engine.image import Tables, within
 from toksmith._engine.patterns import scan_rule
-from toksmith._engine.patterns.cutter import cutter_for
-from toksmith._engine.patterns.tables import for_cutting, for_finding, opening_bytes
 from toksmith._support import LONGEST_TOKEN, MOST_ADDED_BY_NORMALIZING, check_limit
 from toksmith.errors import FormatError, UnsupportedError
 from toksmith.spec import ALPHABET, MARKER
@@ -236,8 +234,9 @@ def _splitters(steps: Sequence[spec.Splitter]) -> list[Tables]:
     for taken in range(min(len(steps), scan_rule.MOST_STEPS), 0, -1):
         if rule := scan_rule.recognize(steps[:taken]):
             return [scan_rule.tables(rule), *_splitters(steps[taken:])]
-    if cutters := [*map(cutter_for, takewhile(lambda step: isinstance(step, _AtMatches), steps))]:
-        return [for_cutting(cutters), *_splitters(steps[len(cutters) :])]
+    if cutting := list(takewhile(lambda step: isinstance(step, _AtMatches), steps)):
+        cutters = list(map(patterns.cutter_for, cutting))
+        return [patterns.for_cutting(cutters), *_splitters(steps[len(cutters) :])]
     return [*_splitter(steps[0]), *_splitters(steps[1:])]
 
 
@@ -252,7 +251,7 @@ def _splitter(step: spec.Splitter) -> list[Tables]:
         case spec.BertSplit() | spec.Whitespace() | spec.WhitespaceSplit():
             return [scan_rule.of_runs(step)]
         case spec.Split() | spec.Digits() | spec.Punctuation():
-            return [for_cutting([cutter_for(step)])]
+            return [patterns.for_cutting([patterns.cutter_for(step)])]
         case spec.UnicodeScripts():
             return [_scripts()]
         case spec.FixedLength():
@@ -290,14 +289,14 @@ def _replace(pattern: spec.Pattern, content: str) -> Tables:
     old, new = pattern.source.encode(), content.encode()
     if pattern.dialect == "literal" and old:
         return {"kind": b"replace_text", "old": old, "content": new}
-    first, later = opening_bytes(pattern)
+    first, later = patterns.opening_bytes(pattern)
     return {
         "kind": b"replace_matches",
         "content": new,
         "first_bytes": _openings(first),
         "later_bytes": _openings(later),
         "distance": 1 if later else 0,
-        **within("pattern", for_finding(pattern)),
+        **within("pattern", patterns.for_finding(pattern)),
     }
 
 

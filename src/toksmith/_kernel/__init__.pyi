@@ -10,6 +10,7 @@ from toksmith._kernel.sampling import *
 from toksmith._kernel.shortcuts import *
 from toksmith._kernel.tables import *
 from toksmith._kernel.training import *
+from toksmith._kernel.vocabulary import *
 
 VERSION: str
 BUILD: str

@@ -2,27 +2,34 @@ from collections.abc import Iterable
 
 from typing_extensions import Buffer
 
+from toksmith._kernel.vocabulary import Pieces
+
 class Image:
     def __init__(self, data: Buffer, /) -> None:
         """Raises FormatError if the data is damaged."""
 
     def table(self, name: str, /) -> bytes: ...
 
+class CodeTable:
+    """Builds a table of one byte for each code point. Ranges are half-open."""
+
+    def __init__(self, fill: int = 0) -> None: ...
+    def __getitem__(self, code: int, /) -> int: ...
+    def __setitem__(self, code: int, value: int, /) -> None: ...
+    def set(self, ranges: Iterable[tuple[int, int]], value: int, /) -> None: ...
+    def add_bit(self, ranges: Iterable[tuple[int, int]], bit: int, /) -> None: ...
+    def tables(self, name: str, /) -> dict[str, bytes | int]: ...
+
+def replacements(replaced: dict[int, str], /) -> dict[str, bytes]:
+    """The tables of `kernel/normalizers/replacements.h`."""
+
 def checksum(data: Buffer, /) -> int: ...
-def piece_table(pieces: list[bytes | None], /) -> dict[str, bytes]: ...
-def trie(keys: list[bytes | None] | list[bytes], /) -> bytes:
+def piece_table(pieces: Pieces, /) -> dict[str, bytes]: ...
+def end_pieces(pieces: Pieces, middle: Pieces, /) -> dict[str, bytes]:
+    """The tables of `kernel/decoding/end_pieces.h`. An id past `pieces` has its middle one."""
+
+def trie(keys: Pieces | list[bytes], /) -> bytes:
     """A key's value is its index. Of equal keys the first counts, and empty ones are left out."""
-
-def unspell(pieces: Iterable[str | None], alphabet: str, /) -> list[bytes | None]:
-    """The places of each piece's characters in the alphabet, or None if one is not in it."""
-
-def merge_ids(
-    pieces: list[bytes | None], merges: Iterable[tuple[str, str]], prefix_size: int, /
-) -> bytes:
-    """The left and the right id of each merge, in 32 bits.
-
-    Raises KeyError with the bytes of a piece that a merge takes or makes, if there is none such.
-    """
 
 def find_matches(pattern: Image, text: bytes, /) -> list[tuple[int, int]]:
     """Where each match starts and ends."""
@@ -30,7 +37,7 @@ def find_matches(pattern: Image, text: bytes, /) -> list[tuple[int, int]]:
 def rewrite(stages: Image, texts: list[bytes], /) -> list[bytes]:
     """Each text after the stages, which must all be rewriters."""
 
-def seams(pieces: list[bytes], /) -> bytes:
+def seams(pieces: Pieces, /) -> bytes:
     """The filter of a `Seams`, for a model whose tokens are these."""
 
 def survey_charsmap(units: Buffer, texts: bytes, /) -> tuple[bytes, bytes | None, bytes]:

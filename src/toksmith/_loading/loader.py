@@ -143,13 +143,9 @@ def _compiled(
     key = image_key([content, *beside.values()], options)
 
     def compile_files() -> Compiled:
-        spec = formats.read_with_sidecars(
-            content,
-            None if source.sidecars is None else beside,
-            name=str(source.path),
-            pattern=pattern,
-            special_tokens=special_tokens,
-            encoding=source.encoding,
+        given = None if source.sidecars is None else beside
+        spec = formats.read_packed(
+            content, given, str(source.path), pattern, special_tokens, source.encoding
         )
         try:
             return Compiled.from_spec(spec, key)

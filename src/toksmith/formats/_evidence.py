@@ -12,7 +12,7 @@ from itertools import islice, takewhile
 
 from toksmith.errors import ArgumentError, FormatError
 from toksmith.formats._wrong_files import check_text
-from toksmith.spec import MergeBPE, Pattern, Split, unspell_each
+from toksmith.spec import MergeBPE, Pattern, Split, in_kernel, unspell_each
 
 MANY = 100
 """More pieces than people add to a vocabulary, or take out of its merges, by hand."""
@@ -85,9 +85,10 @@ def check_merges(model: MergeBPE, added: Collection[str]) -> None:
     """
     size = len(model.pieces)
     most = max(size // 4, 10 * MANY)
-    sample = set(map("".join, model.merges[::MANY]))
-    if len(model.merges) >= size - most and not sample.isdisjoint(model.pieces[-most:]):
-        return
+    for stride in (32 * MANY, MANY) if len(model.merges) >= size - most else ():
+        made = in_kernel(model.pieces).ids_of(map("".join, model.merges[::stride]))
+        if made and made[-1] >= size - most:
+            return
     if len(lost := lost_merges(model.pieces, merged(model), added)) > most:
         raise FormatError(
             f"its list of merges is cut off: no merge makes {some(lost)}. Get a new copy. If you "

@@ -2,11 +2,9 @@
 
 import os
 import re
-import stat
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple
 
 from toksmith.errors import ArgumentError, FileError
 from toksmith.formats._table import FORMATS, MAIN_FILES, MAIN_PATTERNS, SUFFIXES
@@ -27,18 +25,6 @@ _QUANTIZATION = (
     r"(?i)(?<![a-z0-9])(?:UD[-_.]|i1[-_.])?"
     r"(?:[IT]?Q\d(?:_(?:K|\d|[A-Z]{1,3}))*|B?FP?(?:16|32)|[MN][XV]FP4(?:_MOE)?)(?![a-z0-9])"
 )
-
-
-class Source(NamedTuple):
-    """A tokenizer's main file on this disk, with what goes with it."""
-
-    path: Path
-    name: str
-    """A short name to show."""
-    encoding: str | None = None
-    """Which of OpenAI's encodings was asked for, since two may share a file."""
-    sidecars: Mapping[str, Path] | None = None
-    """The files that go with it, by their usual names, or None if it stands alone."""
 
 
 def _main_among(names: Collection[str], place: str) -> str | None:
@@ -106,20 +92,14 @@ def _one_for_each_model(names: Collection[str]) -> list[str]:
     return list(first.values())
 
 
-def find_on_disk(path: Path) -> Source | None:
-    """Find the file at `path`, or the tokenizer in the folder at `path`."""
-    try:
-        is_folder = stat.S_ISDIR(path.stat().st_mode)
-    except (OSError, ValueError):
-        return None
+def files_at(path: Path, *, is_folder: bool) -> tuple[Path, dict[str, Path]] | None:
+    """Find the main file and the sidecars of a folder, or of a vocab.json or a vocab.txt."""
     try:
         if not is_folder:
             # transformers may save a tokenizer's files with a prefix: "mine-vocab.json".
-            vocab = re.fullmatch(r"(.*)vocab\.(?:json|txt)", path.name)
-            sidecars = _sidecars(path, vocab[1]) if vocab else None
-            return Source(path, _display_name(path), sidecars=sidecars)
+            return path, _sidecars(path, path.name.rpartition("vocab.")[0])
         if main := main_file(lambda below: _entries(path / below), f"The folder {path}"):
-            return Source(path / main, _display_name(path / main), sidecars=_sidecars(path / main))
+            return path / main, _sidecars(path / main)
     except OSError as error:
         raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
     return None
@@ -136,10 +116,3 @@ def _sidecars(main: Path, prefix: str = "") -> dict[str, Path]:
         names = {f"{TEMPLATES}/{path.name}": path for path in sorted(templates.iterdir())}
         files |= {name: path for name, path in names.items() if is_template(name)}
     return {name: path for name, path in files.items() if path.is_file()}
-
-
-def _display_name(file: Path) -> str:
-    """Name a tokenizer after its file, or after its folder if the file's name says nothing."""
-    folder = file.absolute().parent.name
-    is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
-    return folder if is_plain and folder not in ("", "..") else file.stem

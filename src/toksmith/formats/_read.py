@@ -1,18 +1,14 @@
 """Tell a file's format by its content, and hand the file to that format's reader."""
 
 import codecs
-import re
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import PurePath
 
 from toksmith.errors import ArgumentError
-from toksmith.formats._table import format_of
+from toksmith.formats._table import format_of, starts_as_tokenizers_writes
 from toksmith.formats._wrong_files import explain_file, naming, needless
-from toksmith.spec import RankBPE, Spec
-
-_TOKENIZER_JSON = rb'\s*\{\s*(?:"version"\s*:\s*"|"added_tokens"\s*:\s*\[)'
-"""How tokenizers starts its file. With no sidecars, such a file needs none of `_transformers`."""
+from toksmith.spec import RankBPE, Spec, unpacked
 
 
 def read(
@@ -34,7 +30,8 @@ def read(
     >>> toksmith.Tokenizer(toksmith.formats.read(data, name="bytes.json")).encode("hi")
     [104, 105]
     """
-    return _read(data, name, pattern=pattern, special_tokens=special_tokens, encoding=encoding)
+    packed = _read(data, name, pattern=pattern, special_tokens=special_tokens, encoding=encoding)
+    return unpacked(packed)
 
 
 def _read(data: bytes, name: str, settings: object = None, **given: object) -> Spec:
@@ -72,8 +69,22 @@ def read_with_sidecars(
     >>> toksmith.formats.read_with_sidecars(data, sidecars, name="bytes.json").config.max_length
     512
     """
+    packed = read_packed(data, sidecars, name, pattern, special_tokens, encoding, corrections)
+    return unpacked(packed)
+
+
+def read_packed(
+    data: bytes,
+    sidecars: Mapping[str, bytes] | None,
+    name: str,
+    pattern: str | None,
+    special_tokens: Mapping[str, int] | None,
+    encoding: str | None,
+    corrections: list[str] | None = None,
+) -> Spec:
+    """Do as `read_with_sidecars` does, but leave the vocabulary in the kernel for the compiler."""
     given = {"pattern": pattern, "special_tokens": special_tokens, "encoding": encoding}
-    if sidecars is None and re.match(_TOKENIZER_JSON, data):
+    if sidecars is None and starts_as_tokenizers_writes(data):
         return _read(data, name, **given)
 
     from toksmith.formats._transformers import Settings, apply_settings, check_size, read_vocab_file

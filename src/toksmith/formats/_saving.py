@@ -18,8 +18,9 @@ from toksmith._engine import for_file_without_template
 from toksmith._support import LARGEST_FILE, Kind, as_path, check_output, store_together, would_lose
 from toksmith.errors import ArgumentError, LossyError, ToksmithError
 from toksmith.formats._files import read_files
-from toksmith.formats._folders import find_on_disk, template_files
+from toksmith.formats._folders import template_files
 from toksmith.formats._report import Report
+from toksmith.formats._source import find_on_disk
 from toksmith.formats._table import FOLDER, FORMATS, MAIN_FILES, WRITTEN
 from toksmith.formats._transformers.writer import foreign_settings
 from toksmith.spec import Spec, names

@@ -140,6 +140,13 @@ SOUGHT = f"{', '.join(_SHOWN[:-1])} or {_SHOWN[-1]}"
 """The files that are looked for, as a message lists them."""
 
 
+def starts_as_tokenizers_writes(data: bytes) -> bool:
+    """Tell the commonest file with no pattern compiled, and no search through it."""
+    return b"".join(data[:64].split()).startswith((b'{"version":"1.0"', b'{"version":"2.0"'))
+
+
 def format_of(data: bytes) -> Format | None:
     """Tell a file's format by its content."""
+    if starts_as_tokenizers_writes(data):
+        return next(format for format in FORMATS if format.name == "tokenizer.json")
     return next((format for format in reversed(FORMATS) if format.fits(data)), None)

@@ -4,14 +4,15 @@ It is tiktoken's BPE with the special tokens first, so a piece's id is its rank 
 """
 
 from functools import partial
-from typing import Annotated
+from typing import Annotated, cast
 
 import msgspec
 
+from toksmith._kernel import Pieces
 from toksmith._support import MOST_UNLISTED_TOKENS, check_id, check_limit
 from toksmith.formats._byte_level import ranked_spec
 from toksmith.formats._wrong_files import damaged_file
-from toksmith.spec import ALPHABET, Config, Roles, Spec, spell
+from toksmith.spec import ALPHABET, Config, PackedPieces, Roles, Spec
 
 _EARLY_VERSIONS = {f"v{number}" for number in range(1, 8)}
 _EARLY_SPECIAL_TOKENS = (
@@ -55,26 +56,27 @@ def read(data: bytes) -> Spec:
         raise _damaged(str(error)) from None
     size, shift = file.config.default_vocab_size, file.config.default_num_special_tokens
     check_id(max(size, shift) - 1)
-    pieces = _pieces(file.vocab, size - shift)
+    pieces = _pieces(file.vocab, size - shift, shift)
     ids = _special_tokens(file)
     roles = Roles(ids.get("<s>"), ids.get("</s>"), ids.get("<pad>"), ids.get("<unk>"))
-    spec = ranked_spec((None,) * shift + pieces, file.config.pattern, ids.items(), roles.bos)
+    spec = ranked_spec(pieces, file.config.pattern, ids.items(), roles.bos)
     return msgspec.structs.replace(spec, config=Config(roles))
 
 
-def _pieces(vocab: list[_Piece], count: int) -> tuple[str, ...]:
-    """Return the first `count` pieces. A file lists more than its models use."""
+def _pieces(vocab: list[_Piece], count: int, shift: int) -> tuple[str | None, ...]:
+    """Return the first `count` pieces, after `shift` gaps. A file lists more than models use."""
     if not 256 <= count <= len(vocab):
         raise _damaged(f"its config asks for {count:,} pieces, and it lists {len(vocab):,}")
     for rank, piece in enumerate(vocab[:count]):
         if piece.rank != rank:
             raise _damaged(f"the piece in place {rank} has the rank {piece.rank}")
-    pieces = tuple(spell(piece.token_bytes) for piece in vocab[:count])
-    if pieces[:256] != tuple(ALPHABET):
+    tokens = [piece.token_bytes for piece in vocab[:count]]
+    if tokens[:256] != [bytes([byte]) for byte in range(256)]:
         raise _damaged("its first 256 pieces are not the bytes")
-    if len(set(pieces)) < count:
+    pieces = Pieces([None] * shift + tokens)
+    if pieces.repeats():
         raise _damaged("it lists a piece twice")
-    return pieces
+    return cast("tuple[str | None, ...]", PackedPieces(pieces.spelled(ALPHABET)))
 
 
 def _special_tokens(file: _File) -> dict[str, int]:

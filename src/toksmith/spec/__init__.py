@@ -3,7 +3,9 @@
 Every file format is read into a `Spec`, and the engine is compiled from nothing else.
 """
 
-from toksmith._support import MAX_ID
+from typing import TYPE_CHECKING
+
+from toksmith._support import MAX_ID, lazily
 from toksmith.spec._alphabet import (
     ALPHABET,
     BYTE_PIECES,
@@ -15,19 +17,12 @@ from toksmith.spec._alphabet import (
     unspell_each,
 )
 from toksmith.spec._canonical import (
+    bytes_and_fingerprint,
     checked_spec,
     config_in,
     fingerprint_of,
     spec_from_bytes,
     spec_to_bytes,
-)
-from toksmith.spec._merges import (
-    Pair,
-    effective_merges,
-    merge_disagreements,
-    merges_from_ranks,
-    ranks_of,
-    unsafe_ties,
 )
 from toksmith.spec._models import (
     Characters,
@@ -46,6 +41,14 @@ from toksmith.spec._models import (
     piece_ids,
     reserved,
     unknown_id,
+)
+from toksmith.spec._packed import (
+    PackedMerges,
+    PackedPieces,
+    PackedScores,
+    as_doubles,
+    in_kernel,
+    unpacked,
 )
 from toksmith.spec._spec import (
     AddedToken,
@@ -161,3 +164,20 @@ __all__ = [
     "WordPiece",
     "WordPieceDecoder",
 ]
+
+# A load needs none of these.
+if TYPE_CHECKING:
+    from toksmith.spec._merges import (
+        Pair,
+        effective_merges,
+        merge_disagreements,
+        merges_from_ranks,
+        ranks_of,
+        unsafe_ties,
+    )
+else:
+    _LAZY = {
+        "_merges": "Pair effective_merges merge_disagreements merges_from_ranks ranks_of "
+        "unsafe_ties"
+    }
+    __getattr__, __dir__ = lazily(globals(), _LAZY)

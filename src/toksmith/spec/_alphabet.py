@@ -39,4 +39,4 @@ def unspell(piece: str) -> bytes | None:
 
 def unspell_each(pieces: Iterable[str | None]) -> list[bytes | None]:
     """Apply `unspell` to a whole vocabulary, in which None stays None."""
-    return _kernel.unspell(pieces, ALPHABET)
+    return list(_kernel.Pieces(pieces).unspelled(ALPHABET, False))

@@ -6,17 +6,21 @@ field that equals its default left out. The fingerprint is that of the Spec with
 """
 
 import hashlib
+from collections.abc import Iterator
 from functools import cache
+from itertools import zip_longest
+from typing import Any
 
 import msgspec
 
 from toksmith.errors import FormatError
+from toksmith.spec._packed import Packed, unpacked
 from toksmith.spec._spec import Config, Spec
 from toksmith.spec._steps import Data, Step
 
 
 def spec_to_bytes(spec: Spec) -> bytes:
-    return msgspec.msgpack.encode(_plain(spec), order="sorted")
+    return b"".join(_parts(_plain(spec)))
 
 
 def spec_from_bytes(data: bytes | memoryview) -> Spec:
@@ -35,19 +39,45 @@ def config_in(data: bytes) -> Config:
 def checked_spec(spec: Spec) -> Spec:
     """Return an equal Spec whose fields have their types, which construction doesn't check."""
     try:
-        return spec_from_bytes(msgspec.msgpack.encode(spec))
+        return spec_from_bytes(msgspec.msgpack.encode(unpacked(spec)))
     except (msgspec.MsgspecError, TypeError, OverflowError, UnicodeEncodeError) as error:
         raise FormatError(f"the Spec has a wrong field: {error}") from None
 
 
-def fingerprint_of(spec: Spec, canonical: bytes) -> str:
-    """Hash a Spec without its config. `canonical` is `spec_to_bytes(spec)`."""
-    if spec.config != Config():
-        canonical = spec_to_bytes(msgspec.structs.replace(spec, config=Config()))
-    return "v1:" + hashlib.sha256(canonical).hexdigest()
+def fingerprint_of(spec: Spec) -> str:
+    return bytes_and_fingerprint(spec)[1]
 
 
-def _plain(value: object) -> object:
+def bytes_and_fingerprint(spec: Spec) -> tuple[list[bytes], str]:
+    """Return the parts that join to `spec_to_bytes(spec)`, and the fingerprint."""
+    fields = _plain(spec)
+    fields["model"] = _Encoded(_parts(fields["model"]))
+    digest = hashlib.sha256()
+    for part in _parts({name: value for name, value in fields.items() if name != "config"}):
+        digest.update(part)
+    return list(_parts(fields)), "v1:" + digest.hexdigest()
+
+
+class _Encoded(list[bytes]):
+    """The parts of a value that is encoded already."""
+
+
+def _parts(value: object) -> Iterator[bytes]:
+    """Encode a plain value in parts, so that the large ones are not copied."""
+    if isinstance(value, dict):
+        yield bytes([0x80 + len(value)])  # a map of under 16 fields
+        for name in sorted(value):
+            yield from _parts(name)
+            yield from _parts(value[name])
+    elif isinstance(value, _Encoded):
+        yield from value
+    elif isinstance(value, Packed):
+        yield value.in_message_pack()
+    else:
+        yield msgspec.msgpack.encode(value, order="sorted")
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, tuple) and value and isinstance(value[0], Data):
         return [_plain(item) for item in value]
     if not isinstance(value, Data):
@@ -61,5 +91,6 @@ def _plain(value: object) -> object:
 
 
 @cache
-def _defaults(kind: type[Data]) -> list[tuple[str, object]]:
-    return [(field.name, field.default) for field in msgspec.structs.fields(kind)]
+def _defaults(kind: type[Data]) -> list[tuple[Any, object]]:
+    names, defaults = kind.__struct_fields__, kind.__struct_defaults__
+    return list(zip_longest(reversed(names), reversed(defaults), fillvalue=msgspec.NODEFAULT))

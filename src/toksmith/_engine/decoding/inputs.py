@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from toksmith import spec
-from toksmith._engine import stages
-from toksmith._engine.patterns.cutter import matcher_for
-from toksmith._engine.patterns.tables import find_matches
+from toksmith._engine import patterns, stages
 from toksmith.errors import FormatError
 from toksmith.spec import unspell
 
@@ -35,7 +33,7 @@ class WordStarts(spec.WordPieceDecoder, frozen=True):
 def _check(step: spec.Decoder) -> None:
     match step:
         case spec.Replace() if step.pattern.dialect != "literal":
-            matcher_for(step.pattern)
+            patterns.matcher_for(step.pattern)
         case spec.Metaspace(marker=text) | spec.StripPieces(character=text) if len(text) != 1:
             raise FormatError(f"{type(step).__name__} takes one character, not {text!r}.")
         case spec.StripPieces() if min(step.start, step.stop) < 0:
@@ -57,6 +55,14 @@ def _rewriter(steps: tuple[spec.Normalizer, ...]) -> Callable[[Sequence[bytes]],
 
 def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, str]:
     pieces = {i: piece for i, piece in enumerate(source.model.pieces) if piece is not None}
+    return pieces | exceptions_of(source, steps)
+
+
+def exceptions_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, str]:
+    """Find the ids that may hand the decoders something other than the model's piece."""
+    every, named = source.model.pieces, spec.control_ids(source)
+    named.update(token.id for token in source.added_tokens)
+    pieces = {i: p for i in named if 0 <= i < len(every) and (p := every[i]) is not None}
     added = _added_pieces(source, pieces)
     for step in steps:
         if isinstance(step, spec.SentencePieceDecoder):
@@ -64,8 +70,7 @@ def pieces_of(source: spec.Spec, steps: tuple[spec.Decoder, ...]) -> dict[int, s
         if isinstance(step, WordEnds):  # an added word ends as any other does
             for i in {token.id for token in source.added_tokens if not token.special}:
                 added[i] = type(added[i])(added[i].removesuffix(step.suffix) + step.suffix)
-    pieces |= added
-    return pieces
+    return added
 
 
 def _added_pieces(source: spec.Spec, pieces: dict[int, str]) -> dict[int, str]:
@@ -113,7 +118,7 @@ def _for_sentencepiece(
             marked[token.id] = str(added[token.id])
         elif token.id in marked or token.id not in pieces:
             marked[token.id] = Verbatim(token.text)
-    return pieces | marked
+    return marked
 
 
 def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
@@ -157,8 +162,15 @@ def steps_of(source: spec.Spec) -> tuple[spec.Decoder, ...]:
 
 def _affixes_in_use(model: spec.Model) -> tuple[str, str]:
     prefix, suffix = spec.affixes(model)
-    has_prefix = prefix and any(piece and piece.startswith(prefix) for piece in model.pieces)
-    has_suffix = suffix and any(piece and piece.endswith(suffix) for piece in model.pieces)
+    if not (prefix or suffix):
+        return "", ""
+    pieces = spec.in_kernel(model.pieces)
+
+    def holding(affix: str) -> Iterator[str]:
+        return (model.pieces[i] or "" for i in (pieces.containing(affix) if affix else ()))
+
+    has_prefix = any(piece.startswith(prefix) for piece in holding(prefix))
+    has_suffix = any(piece.endswith(suffix) for piece in holding(suffix))
     return prefix if has_prefix else "", suffix if has_suffix else ""
 
 
@@ -196,7 +208,7 @@ def _drops_spaces(source: spec.Spec) -> bool:
             case spec.Split(spec.Pattern(pattern, "literal"), "removed", False) if pattern == " ":
                 return True
             case spec.Split(pattern, "removed", invert) if pattern.dialect != "literal":
-                matches = find_matches(pattern, b"a b")
+                matches = patterns.find_matches(pattern, b"a b")
                 if any(start <= 1 < end for start, end in matches) != invert:
                     return True
     return not spec.is_byte_level(source) and " " not in source.model.pieces

@@ -4,12 +4,13 @@ import re
 from typing import TypeAlias, assert_never
 
 from toksmith import spec
+from toksmith._engine import patterns
 from toksmith._engine.decoding.inputs import Control, Verbatim, WordEnds, WordStarts
-from toksmith.spec import BYTE_PIECES, MARKER, unspell, unspell_each
+from toksmith.spec import BYTE_PIECES, MARKER, unspell
 
-_BYTE_PIECE = re.compile(r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>")  # Rust reads "+A" as a number too
+_BYTE_PIECE = r"<0x([0-9A-Fa-f+][0-9A-Fa-f])>"  # Rust reads "+A" as a number too
 _SENTENCEPIECE_BYTES = {piece: bytes([byte]) for byte, piece in enumerate(BYTE_PIECES)}
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
 _CLEANUPS = {
     **{f" {mark}": mark for mark in ".?!,"},
     " ' ": "'",
@@ -18,7 +19,8 @@ _CLEANUPS = {
     " do not": " don't",
     **{f" {ending}": ending for ending in ("'s", "'ve", "'re")},
 }
-_DIRTY = re.compile("|".join(map(re.escape, _CLEANUPS)))
+SIGNS_OF_CLEANUP = (*".?!,'", " not")
+"""Each text that is cleaned up holds one of these after its first character."""
 
 
 Piecewise: TypeAlias = (
@@ -67,11 +69,10 @@ def _replace(step: spec.Replace, pieces: list[str]) -> list[str]:
 
 
 def _replace_matches(step: spec.Replace, piece: str) -> str:
-    from toksmith._engine.patterns.tables import find_matches
 
     # A surrogate, which an error handler can leave, is matched as U+FFFD. Both take three bytes.
     data = piece.encode(errors="surrogatepass")
-    matches = find_matches(step.pattern, _SURROGATE.sub("\ufffd", piece).encode())
+    matches = patterns.find_matches(step.pattern, re.sub(_SURROGATE, "\ufffd", piece).encode())
     bounds = [0, *(edge for match in matches for edge in match), len(data)]
     kept = (data[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True))
     return step.content.encode().join(kept).decode(errors="surrogatepass")
@@ -89,10 +90,7 @@ def _word_piece(step: spec.WordPieceDecoder, pieces: list[str], first: bool) -> 
         pieces = [piece[size:] if piece[:size] == prefix else " " + piece for piece in pieces]
     if step.cleanup:
         # All that is cleaned up has a space, and later on a mark or another space.
-        pieces = [
-            _clean_up(p) if " " in p and not p[1:].isalnum() and _DIRTY.search(p) else p
-            for p in pieces
-        ]
+        pieces = [_clean_up(p) if " " in p and not p[1:].isalnum() else p for p in pieces]
     return pieces
 
 
@@ -132,12 +130,12 @@ def _clean_up(piece: str) -> str:
 def byte_level(pieces: list[str]) -> list[bytes]:
     return [
         spelled if spelled and type(piece) is str else piece.encode(errors="surrogateescape")
-        for piece, spelled in zip(pieces, unspell_each(pieces), strict=True)
+        for piece, spelled in zip(pieces, map(unspell, pieces), strict=True)
     ]
 
 
 def byte_fallback(piece: str) -> str | bytes:
-    found = _BYTE_PIECE.fullmatch(piece) if len(piece) == 6 else None
+    found = re.fullmatch(_BYTE_PIECE, piece) if len(piece) == 6 else None
     return bytes([int(found[1], 16)]) if found else piece
 
 

@@ -10,13 +10,10 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from toksmith._engine import unicode
+from toksmith._engine import patterns, unicode
 from toksmith._engine.character_tables import CodeTable
 from toksmith._engine.image import Tables
 from toksmith._engine.patterns import sets
-from toksmith._engine.patterns.cutter import Cutter, cutter_for
-from toksmith._engine.patterns.parser import parse_pattern
-from toksmith._engine.patterns.tree import Characters, Group, Repeat
 from toksmith.spec import BertSplit, Digits, Pattern, Split, Splitter, Whitespace, WhitespaceSplit
 
 MOST_STEPS = 3
@@ -107,7 +104,7 @@ def recognize(steps: Sequence[Splitter]) -> ScanRule | None:
         return None
     rule = _usual_rules().get(last.pattern.source.replace("\r\n", r"\r\n"))
     if not rule or last.behavior != "isolated":
-        rule = _by_meaning(cutter_for(last), after_digits=bool(earlier))
+        rule = _by_meaning(patterns.cutter_for(last), after_digits=bool(earlier))
     if not rule or not digits:
         return None if rule == _STRICT else rule
     rule = rule._replace(isolates_digits=True, digits=digits[0], digit_group=digits[1])
@@ -132,7 +129,7 @@ def _usual_rules() -> dict[str, ScanRule]:
     return {source_of(rule): rule for rule in rules}
 
 
-def _by_meaning(cutter: Cutter, *, after_digits: bool) -> ScanRule | None:
+def _by_meaning(cutter: "patterns.Cutter", *, after_digits: bool) -> ScanRule | None:
     """Guess a rule from the words of a few texts, and then prove that it agrees on all."""
 
     def is_word(text: str) -> bool:
@@ -154,20 +151,19 @@ def _by_meaning(cutter: Cutter, *, after_digits: bool) -> ScanRule | None:
     else:
         suffix = Contractions.ANY_CASE if is_word("a's") else Contractions.NONE
         rule = ScanRule(Family.CASED, suffix, group, tail_has_slash=slash)
-    return (
-        rule if cutter.is_same_as(cutter_for(Split(Pattern(source_of(rule), "tiktoken")))) else None
-    )
+    usual = patterns.cutter_for(Split(Pattern(source_of(rule), "tiktoken")))
+    return rule if cutter.is_same_as(usual) else None
 
 
 def _isolated_run(step: Splitter) -> tuple[sets.Ranges, int] | None:
     """If a step isolates runs of one class, return that and their greatest length, or 0."""
     if not isinstance(step, Split) or step.behavior != "isolated":
         return None
-    tree = parse_pattern(step.pattern)
-    match tree.body if isinstance(tree, Group) and tree.kind == ">" else tree:
-        case Characters(members):
+    tree = patterns.parse_pattern(step.pattern)
+    match tree.body if isinstance(tree, patterns.Group) and tree.kind == ">" else tree:
+        case patterns.Characters(members):
             return members, 1
-        case Repeat(Characters(members), 1, most, False):
+        case patterns.Repeat(patterns.Characters(members), 1, most, False):
             return members, most or 0
     return None
 

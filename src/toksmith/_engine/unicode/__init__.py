@@ -39,7 +39,7 @@ class CharacterMap(NamedTuple):
     dropped: list[tuple[int, int]]
     spaced: list[tuple[int, int]]
     """The ranges of the characters that get a space on each side."""
-    replaced: dict[int, tuple[int, ...]]
+    replaced: dict[int, str]
 
 
 def ranges(name: str) -> list[tuple[int, int]]:
@@ -57,11 +57,8 @@ def ranges(name: str) -> list[tuple[int, int]]:
 
     Any other name is a KeyError.
     """
-    classes = _load("splitting" if name == "punctuation" else "classes")
-    gaps = classes[name]
-    if isinstance(gaps, str):  # another name for the same class
-        gaps = classes[gaps]
-    return from_gaps(gaps)
+    gaps = _table("splitting" if name == "punctuation" else "classes", name)
+    return ranges(gaps) if isinstance(gaps, str) else from_gaps(gaps)  # a str is its other name
 
 
 def all_in(text: str, *names: str) -> bool:
@@ -77,22 +74,29 @@ def script_groups() -> list[list[tuple[int, int]]]:
 
     The space and the unassigned characters go with any script, and are in no group.
     """
-    return [from_gaps(gaps) for gaps in _load("splitting")["scripts"]]
+    return [from_gaps(gaps) for gaps in _table("splitting", "scripts")]
 
 
 @cache
 def nfc() -> NfcData:
-    tables = _load("nfc")
-    return NfcData(
-        {mark: rank for rank, marks in enumerate(tables["marks"], 1) for mark in marks},
-        {whole: tuple(parts) for whole, *parts in tables["decompositions"]},
-        {(first, second): whole for whole, first, second in tables["compositions"]},
-    )
+    parts = decompositions(compatible=False)
+    in_codes = {whole: tuple(map(ord, text)) for whole, text in parts.items()}
+    return NfcData(combining_classes(), in_codes, compositions())
 
 
-def compatibility_decompositions() -> dict[int, tuple[int, ...]]:
-    """Return Unicode 9's full decompositions for NFKC and NFKD, where not the canonical ones."""
-    return {whole: tuple(parts) for whole, *parts in _load("nfkc")["decompositions"]}
+def combining_classes() -> dict[int, int]:
+    return {mark: rank for rank, marks in enumerate(_table("nfc", "marks"), 1) for mark in marks}
+
+
+def decompositions(*, compatible: bool) -> dict[int, str]:
+    """Return Unicode 9's full canonical decompositions, or else those that NFKD has otherwise."""
+    file = "nfkc" if compatible else "nfc"
+    found: dict[int, str] = _table(file, "decompositions", dict[int, str])
+    return found
+
+
+def compositions() -> dict[tuple[int, int], int]:
+    return {(first, second): whole for whole, first, second in _table("nfc", "compositions")}
 
 
 def character_map(name: str) -> CharacterMap:
@@ -101,11 +105,11 @@ def character_map(name: str) -> CharacterMap:
     - "lowercase" (17), "strip accents" (9), "nmt".
     - "bert clean" (8), "bert chinese", and "bert accents" (8), which is for decomposed text.
     """
-    tables = _load("maps")[name]
+    tables = _table("maps", name)
     return CharacterMap(
         from_gaps(tables["dropped"]),
         from_gaps(tables["spaced"]),
-        {whole: tuple(parts) for whole, *parts in tables["replaced"]},
+        msgspec.convert(tables["replaced"], dict[int, str], str_keys=True),
     )
 
 
@@ -137,6 +141,15 @@ def _edges(name: str) -> list[int]:
     return [edge for span in ranges(name) for edge in span]
 
 
+def _load(file: str) -> dict[str, Any]:
+    return {name: _table(file, name) for name in _unparsed(file)}
+
+
+def _table(file: str, name: str, kind: Any = Any) -> Any:
+    return msgspec.json.decode(_unparsed(file)[name], type=kind)
+
+
 @cache
-def _load(name: str) -> Any:
-    return msgspec.json.decode(Path(__file__).with_name(f"{name}.json").read_bytes())
+def _unparsed(file: str) -> dict[str, msgspec.Raw]:
+    json = Path(__file__).with_name(f"{file}.json").read_bytes()
+    return msgspec.json.decode(json, type=dict[str, msgspec.Raw])

@@ -23,7 +23,7 @@ from toksmith.corpus._build.task import read_task
 from toksmith.corpus._storage import Folder, folder_name, open_folder
 from toksmith.corpus._storage.manifest import Record, to_bytes
 from toksmith.corpus._storage.output import WORDS, Output, read_result
-from toksmith.spec import Spec, fingerprint_of, spec_to_bytes
+from toksmith.spec import Spec, fingerprint_of
 
 SKIPPED_IN_COUNTS = f".{SKIPPED_RECORDS}"
 
@@ -79,7 +79,7 @@ def count_words(
         skip_bad=bool(skip_bad),
         max_memory=memory_limit(max_memory),
     )
-    fingerprint = fingerprint_of(pipeline, spec_to_bytes(pipeline))
+    fingerprint = fingerprint_of(pipeline)
     plan, tasks = make_plan(fingerprint, options, runner.inputs)
     sources = [*runner.sources, *(() if like is None else inner(like).files)]
     target = Output(folder, (".counts",), sources, bool(force))

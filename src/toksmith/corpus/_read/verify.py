@@ -21,7 +21,7 @@ from toksmith.corpus._storage.manifest import (
 from toksmith.corpus._storage.packed_manifest import PackedManifest
 from toksmith.corpus._storage.source import Source, find_manifest, parse_manifest, stored_files
 from toksmith.errors import FileError, FormatError, NotFoundError, UnsupportedError
-from toksmith.spec import fingerprint_of, spec_to_bytes
+from toksmith.spec import fingerprint_of
 
 _READERS = 8
 """Files read at once. The wait is for the disk or the network."""
@@ -88,7 +88,7 @@ def _problems(check: Callable[[], None]) -> list[str]:
 def _check_contents(source: Source, manifest: Manifest | PackedManifest) -> None:
     """Check that the manifest is true of the files that it was written with."""
     spec, record = source.spec(manifest.tokenizer), manifest.tokenizer
-    if fingerprint_of(spec, spec_to_bytes(spec)) != record.fingerprint:
+    if fingerprint_of(spec) != record.fingerprint:
         raise source.damaged(record.file.name, "its fingerprint is not the manifest's")
     if isinstance(manifest, PackedManifest):
         return

@@ -7,10 +7,11 @@ that its sidecars name.
 from binascii import a2b_base64
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from msgspec.structs import replace
 
+from toksmith import _kernel
 from toksmith._support import check_id
 from toksmith.errors import ArgumentError, ArgumentTypeError
 from toksmith.formats._byte_level import ranked_spec
@@ -20,6 +21,7 @@ from toksmith.spec import (
     ALPHABET,
     MAX_ID,
     Config,
+    PackedPieces,
     RankBPE,
     Roles,
     Slot,
@@ -43,14 +45,14 @@ def read(
     encoding: str | None,
     settings: "Settings | None",
 ) -> Spec:
-    lines = data.splitlines()
-    known = identify(lines, file_name, encoding)
-    pieces = _read_pieces(lines)
+    pieces = _plain_pieces(data)
+    known = identify([data] if pieces else data.splitlines(), file_name, encoding)
+    pieces = pieces or _read_pieces(data.splitlines())
     if pattern is not None:
         check_text(pattern, "pattern= (--pattern)")
         known = None if known and known.yields_to_pattern else known
     else:
-        known = known or _by_class(lines, pieces, settings)
+        known = known or _by_class(data.splitlines(), pieces, settings)
         pattern = known.pattern
     if special_tokens is not None:
         _check_special_tokens(special_tokens, pieces)
@@ -117,6 +119,15 @@ def _check_special_tokens(special_tokens: object, pieces: Sequence[str | None]) 
             raise ArgumentError(
                 f"{what}, {token_id}, is a rank in the file. Choose one from {len(pieces)} on."
             )
+
+
+def _plain_pieces(data: bytes) -> tuple[str | None, ...]:
+    """Let the kernel read a sound file that is just as tiktoken writes it. Any other gives ()."""
+    found = _kernel.read_ranks(data, MAX_ID)
+    pieces = found and found.spelled(ALPHABET)
+    if not pieces or pieces.repeats() or len(pieces.ids_of(ALPHABET)) < len(ALPHABET):
+        return ()
+    return cast("tuple[str | None, ...]", PackedPieces(pieces))
 
 
 def _read_pieces(lines: Iterable[bytes]) -> tuple[str | None, ...]:

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import partial
+from itertools import compress, count
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from google.protobuf.message import DecodeError
@@ -25,7 +27,7 @@ class _Vocabulary(NamedTuple):
     types: list[int]
 
     def ids(self, wanted: PieceType) -> tuple[int, ...]:
-        return tuple(i for i, kind in enumerate(self.types) if kind == wanted)
+        return tuple(compress(count(), map(wanted.value.__eq__, self.types)))
 
     def texts(self, wanted: PieceType) -> dict[str, int]:
         return {self.pieces[i]: i for i in self.ids(wanted)}
@@ -88,11 +90,14 @@ def _parse(data: bytes) -> Any:
 
 
 def _vocabulary(entries: Any, byte_fallback: bool) -> _Vocabulary:
-    pieces = tuple(_text(entry.piece) for entry in entries)
-    types = [entry.type for entry in entries]
+    entries = list(entries)  # protobuf makes an object for each entry in every pass
+    pieces, scores = (tuple(map(attrgetter(field), entries)) for field in ("piece", "score"))
+    types = list(map(attrgetter("type"), entries))
+    if bytes in set(map(type, pieces)):
+        pieces = tuple(map(_text, pieces))
     if byte_fallback and "\0" in pieces:  # sentencepiece sets it aside for "<0x00>"
         types[pieces.index("\0")] = PieceType.UNUSED
-    return _Vocabulary(pieces, tuple(entry.score for entry in entries), types)
+    return _Vocabulary(pieces, scores, types)
 
 
 def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
@@ -101,10 +106,11 @@ def _check(vocabulary: _Vocabulary, byte_fallback: bool) -> None:
         raise _damaged(f"piece {pieces.index('')} is empty")
     if any(map(math.isnan, scores)):
         raise _damaged("a piece's score is not a number")
-    counts = Counter(zip(pieces, (kind in _RESERVED for kind in types), strict=True))
-    if len(counts) < len(pieces):
-        [((piece, _), count)] = counts.most_common(1)
-        raise _damaged(f"it has the piece {piece[:60]!r} {count} times")
+    if len(set(pieces)) < len(pieces):
+        counts = Counter(zip(pieces, (kind in _RESERVED for kind in types), strict=True))
+        [((piece, _), times)] = counts.most_common(1)
+        if times > 1:
+            raise _damaged(f"it has the piece {piece[:60]!r} {times} times")
     unknowns = types.count(PieceType.UNKNOWN)
     if unknowns > 1 or not (unknowns or byte_fallback):
         raise _damaged(f"it has {unknowns} pieces of the type UNKNOWN, not one")

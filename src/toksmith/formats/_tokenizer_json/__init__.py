@@ -5,17 +5,16 @@ add its reader to the table; a type that is in no table is refused by name.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from contextlib import suppress
+from typing import Literal, cast
 
 import msgspec
 from msgspec.structs import replace
 
-from toksmith import spec
-from toksmith._support import check_id
-from toksmith.errors import UnsupportedError
-from toksmith.formats._evidence import check_merges
-from toksmith.formats._tokenizer_json import version_2
-from toksmith.formats._tokenizer_json.models import read_model
+from toksmith import _kernel, spec
+from toksmith._support import MAX_ID, check_id
+from toksmith.errors import FormatError, UnsupportedError
+from toksmith.formats._tokenizer_json.models import Bulk, ids_of, read_model
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, Probability, TypeId
 from toksmith.formats._tokenizer_json.processors import read_post_processor
 from toksmith.formats._tokenizer_json.steps import NORMALIZERS, PRE_TOKENIZERS, read_decoders
@@ -24,7 +23,7 @@ from toksmith.spec import AddedToken, Config, Model, Spec
 
 
 def read(data: bytes) -> Spec:
-    file = Node(data)
+    file, bulk = _take_apart(data)
     if not file.holds("model", b"{"):
         raise explain_json(file.keys())
     if (version := file.get("version", str, "1.0")) not in ("1.0", "2.0"):
@@ -36,11 +35,15 @@ def read(data: bytes) -> Spec:
     normalizers = file.steps("normalizer", NORMALIZERS)
     splitters = file.steps("pre_tokenizer", PRE_TOKENIZERS)
     if is_second:
+        from toksmith.formats._tokenizer_json import version_2
+
         normalizers, splitters = version_2.steps(file, normalizers, splitters)
     model_node = file.child("model")
-    model = read_model(model_node, splitters, rounds_scores=not is_second)
+    model = read_model(model_node, bulk, splitters, rounds_scores=not is_second)
     added_tokens = _added_tokens(file, model)
     if isinstance(model, spec.MergeBPE):
+        from toksmith.formats._evidence import check_merges
+
         check_merges(model, {token.text for token in added_tokens})
     template, trim_offsets = (
         (version_2.template(file), None) if is_second else read_post_processor(file)
@@ -56,6 +59,19 @@ def read(data: bytes) -> Spec:
         config=_config(file, model_node, model, added_tokens),
     )
     return version_2.finish(file, whole) if is_second else whole
+
+
+def _take_apart(data: bytes) -> tuple[Node, Bulk | None]:
+    """Let the kernel read the bulk of a file that is plainly right, and leave the rest as JSON."""
+    with suppress(FormatError):  # the whole file shows where the fault is
+        if found := _kernel.read_vocabulary(data, MAX_ID):
+            rest, pieces, scores, merges = found
+            file = Node(rest)
+            if not scores or file.get("version", str, "1.0") == "1.0":  # it rounds them so
+                packed = spec.PackedPieces(pieces)
+                bulk = packed, spec.PackedScores(scores), spec.PackedMerges(packed, merges)
+                return file, cast("Bulk", bulk)
+    return Node(data), None
 
 
 class _Entry(msgspec.Struct):
@@ -78,8 +94,8 @@ def _added_tokens(file: Node, model: Model) -> tuple[AddedToken, ...]:
     entries = [entry for entry in file.get("added_tokens", list[_Entry], []) if entry.content]
     texts = {entry.content for entry in entries}
     special = {entry.content for entry in entries if entry.special}
-    ids = {piece: i for i, piece in enumerate(model.pieces) if piece in texts}
-    next_id = len(model.pieces) - model.pieces.count(None)
+    ids = ids_of(model.pieces, texts)
+    next_id = len(model.pieces) - (model.pieces.count(None) if len(ids) < len(texts) else 0)
 
     tokens = {}
     for entry in entries:

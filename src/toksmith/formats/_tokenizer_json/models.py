@@ -1,9 +1,9 @@
 """Readers for models."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import repeat
 from operator import contains
-from typing import cast
+from typing import TypeAlias, cast
 
 import msgspec
 
@@ -11,24 +11,29 @@ from toksmith import spec
 from toksmith._support import check_id
 from toksmith.errors import FormatError
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, damaged, unsupported
-from toksmith.formats._tokenizer_json.scores import parse_score
 from toksmith.spec import BYTE_PIECES, IN_UTF8, Model
 
+_Pieces: TypeAlias = tuple[str | None, ...]
+Bulk: TypeAlias = tuple[_Pieces, tuple[float, ...], tuple[tuple[str, str], ...]]
+"""The pieces, scores and merges that the kernel has taken out of a file."""
 
-def read_model(node: Node, splitters: Sequence[spec.Splitter], *, rounds_scores: bool) -> Model:
+
+def read_model(
+    node: Node, bulk: Bulk | None, splitters: Sequence[spec.Splitter], *, rounds_scores: bool
+) -> Model:
     """Read the model. With `rounds_scores`, its scores have the errors of tokenizers 0.23."""
     match kind := node.get("type", str, "") or _kind_by_fields(node):
         case "BPE":
             rewriting = spec.ByteLevel | spec.Metaspace | spec.PrefixSpace
             rewriters = [step for step in splitters if isinstance(step, rewriting)]
-            return _bpe(node, is_byte_level=rewriters[-1:] == [spec.ByteLevel()])
+            return _bpe(node, bulk, is_byte_level=rewriters[-1:] == [spec.ByteLevel()])
         case "Unigram":
-            return _unigram(node, rounds_scores)
+            return _unigram(node, bulk, rounds_scores)
         case "WordLevel":
-            return spec.WholeWords(*_pieces_and_unknown(node))
+            return spec.WholeWords(*_pieces_and_unknown(node, bulk))
         case "WordPiece":
             return spec.WordPiece(
-                *_pieces_and_unknown(node),
+                *_pieces_and_unknown(node, bulk),
                 node.get("continuing_subword_prefix", str, "##"),
                 node.get("max_input_chars_per_word", Count, 100),
             )
@@ -48,10 +53,13 @@ def _kind_by_fields(node: Node) -> str:
     raise damaged("its model has neither a type nor the fields of one")
 
 
-def _bpe(node: Node, is_byte_level: bool) -> Model:
-    vocab = node.get("vocab", dict[str, Id])
+def _bpe(node: Node, bulk: Bulk | None, is_byte_level: bool) -> Model:
+    pieces = _pieces(node, bulk)
     prefix = node.get("continuing_subword_prefix", str, "")
     suffix = node.get("end_of_word_suffix", str, "")
+    spelled = [a + byte + b for a in {"", prefix} for b in {"", suffix} for byte in spec.ALPHABET]
+    unknown_text = node.get("unk_token", str) if node.holds("unk_token", b'"') else ""
+    vocab = ids_of(pieces, [*spelled, *BYTE_PIECES, unknown_text])
     # The fallbacks are for a character with no piece. Where there is none, they are left out.
     can_miss = not (is_byte_level and has_every_byte(vocab, prefix, suffix))
     byte_fallback = can_miss and node.get("byte_fallback", bool, False)
@@ -60,8 +68,8 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
     else:
         unknown = _unknown(node, vocab) if can_miss and not node.is_null("unk_token") else None
     return spec.MergeBPE(
-        pieces_by_id(vocab),
-        _merges(node),
+        pieces,
+        _merges(node) or (bulk[2] if bulk else ()),
         whole_words=node.get("ignore_merges", bool, False),
         unknown=unknown,
         fuse_unknown=unknown is not None and node.get("fuse_unk", bool, False),
@@ -71,29 +79,43 @@ def _bpe(node: Node, is_byte_level: bool) -> Model:
     )
 
 
-def _pieces_and_unknown(node: Node) -> tuple[tuple[str | None, ...], int | None]:
+def _pieces(node: Node, bulk: Bulk | None) -> _Pieces:
     vocab = node.get("vocab", dict[str, Id])
-    return pieces_by_id(vocab), vocab.get(node.get("unk_token", str))
+    return bulk[0] if bulk else pieces_by_id(vocab)
 
 
-def _unigram(node: Node, rounds_scores: bool) -> Model:
+def ids_of(pieces: _Pieces, texts: Iterable[str]) -> dict[str, int]:
+    """Find those of the texts that are pieces. A repeated piece has its last id."""
+    return {str(pieces[i]): i for i in spec.in_kernel(pieces).ids_of(texts)}
+
+
+def _pieces_and_unknown(node: Node, bulk: Bulk | None) -> tuple[_Pieces, int | None]:
+    pieces, unknown = _pieces(node, bulk), node.get("unk_token", str)
+    return pieces, ids_of(pieces, [unknown]).get(unknown)
+
+
+def _unigram(node: Node, bulk: Bulk | None, rounds_scores: bool) -> Model:
     vocab = node.get("vocab", list[tuple[str, msgspec.Raw]])
+    pieces, scores = bulk[:2] if bulk else _scored_pieces(node, vocab, rounds_scores)
+    unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
+    if unknown is not None and unknown >= len(pieces):
+        raise damaged(f"its unk_id, {unknown}, is past its {len(pieces):,} pieces")
+    return spec.Unigram(pieces, scores, unknown, node.get("byte_fallback", bool, False))
+
+
+def _scored_pieces(
+    node: Node, vocab: Sequence[tuple[str, msgspec.Raw]], rounds_scores: bool
+) -> tuple[_Pieces, tuple[float, ...]]:
+    from toksmith.formats._tokenizer_json.scores import parse_score
+
     if not vocab:
         raise damaged("its vocabulary is empty")
     check_id(len(vocab) - 1)
-    unknown = None if node.is_null("unk_id") else node.get("unk_id", Id)
-    if unknown is not None and unknown >= len(vocab):
-        raise damaged(f"its unk_id, {unknown}, is past its {len(vocab):,} pieces")
     if rounds_scores:
         scores = tuple(parse_score(bytes(score)) for _, score in vocab)
     else:
         scores = tuple(score for _, score in node.get("vocab", list[tuple[str, float]]))
-    return spec.Unigram(
-        tuple(piece for piece, _ in vocab),
-        scores,
-        unknown,
-        node.get("byte_fallback", bool, False),
-    )
+    return tuple(piece for piece, _ in vocab), scores
 
 
 def _unknown(node: Node, vocab: Mapping[str, int]) -> int:

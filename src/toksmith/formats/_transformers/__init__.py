@@ -6,6 +6,7 @@ import msgspec
 
 from toksmith._support import LONGEST_TOKEN, check_id, check_limit
 from toksmith.errors import FormatError
+from toksmith.formats._table import starts_as_tokenizers_writes
 from toksmith.formats._transformers import families
 from toksmith.formats._transformers.apply import apply_settings
 from toksmith.formats._transformers.settings import Settings, Vocab
@@ -25,6 +26,8 @@ def read_vocab_file(data: bytes, settings: Settings, pattern: str | None) -> Spe
         if pattern is not None:
             raise needless("pattern", "the class that its sidecars name")
         return spec
+    if starts_as_tokenizers_writes(data):
+        return None
     if (vocab := _json_vocab(data)) is not None:
         from toksmith.formats._transformers.vocab_files import read_json
 

@@ -6,11 +6,12 @@ from typing import Literal
 from msgspec.structs import asdict, replace
 
 from toksmith import spec as steps
+from toksmith._kernel import PieceIndex
 from toksmith._support import check_id
 from toksmith.errors import FormatError
 from toksmith.formats._transformers.families import Family
 from toksmith.formats._transformers.settings import ROLES, Settings, Token
-from toksmith.spec import Config, Roles, Slot, Spec, Template, piece_ids
+from toksmith.spec import Config, Roles, Slot, Spec, Template, in_kernel
 
 NO_PIECE = "\U0010ffff"
 """A noncharacter, which a normalizer writes where a class gives the unknown id."""
@@ -20,7 +21,7 @@ class Tokens:
     """A Spec's added tokens, to which the sidecars' are added one by one."""
 
     def __init__(self, spec: Spec) -> None:
-        self._pieces = piece_ids(spec.model)
+        self._pieces = PieceIndex(in_kernel(spec.model.pieces))
         self._by_id = {token.id: token for token in spec.added_tokens}
         self._ids = {token.text: token.id for token in spec.added_tokens}
         size = len(spec.model.pieces) - spec.model.pieces.count(None)
