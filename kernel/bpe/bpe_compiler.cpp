@@ -232,7 +232,7 @@ BpeTables compile_bpe(std::span<const Bytes> pieces, std::optional<std::span<con
   index_pairs(recipes, pieces, symbols, tables);
   index_words(pieces, symbols, never_made, whole_words, tables);
   if (!whole_words) never_made.clear();
-  tables.seams = Seams::compile_ideographs(pieces, never_made);
+  tables.seams = Seams::compile_for_bytes(pieces, never_made);
   return tables;
 }
 

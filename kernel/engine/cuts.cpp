@@ -28,8 +28,10 @@ class Prover {
   }
 
   bool is_safe(Bytes text, size_t at) {
-    // Most places fail on what is plain to see, before any rewriting.
-    if (is_continuation(text[at]) || !is_likely(character_before(text, at), character_at(text, at)))
+    // Most places fail on what is plain to see, before any rewriting. But a pattern can cut
+    // anywhere, so a few of the others are tried too.
+    if (is_continuation(text[at])) return false;
+    if (at % 64 >= 4 && !is_likely(character_before(text, at), character_at(text, at)))
       return false;
     text_ = text.subspan(at - margin(), 2 * margin());
     at_ = margin();
@@ -53,14 +55,13 @@ class Prover {
 
   bool has_safe_seams() const {
     const Seams::Where where = pipeline_.seams.where;
-    return where == Seams::Where::kOutsideLetters || where == Seams::Where::kBeforeKnown ||
-           where == Seams::Where::kOnlyToCut;
+    return where != Seams::Where::kNowhere && where != Seams::Where::kInBareWords;
   }
 
   bool is_safe_seam() const {
     const Drafter* const drafter = pipeline_.drafter;
     if (drafter && !drafter->knows(text_.subspan(at_, character_at(text_, at_).size))) return false;
-    return has_safe_seams() && pipeline_.seams.parts_outside_letters(&text_[at_]);
+    return pipeline_.seams.is_at(&text_[at_]);
   }
 
   // Few steps can cut after a space or inside a word.

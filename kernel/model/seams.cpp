@@ -9,6 +9,10 @@ namespace {
 
 bool starts_ideograph(u8 byte) { return byte >= 0xE3 && byte <= 0xEF; }
 
+bool is_ideograph(const u8* bytes) {
+  return starts_ideograph(bytes[0]) && is_continuation(bytes[1]) && is_continuation(bytes[2]);
+}
+
 // Calls `visit(place, at)` for each place inside a piece, with room to read on both sides.
 template <class Visit>
 void for_each_place(Bytes piece, std::vector<u8>& padded, Visit visit) {
@@ -34,10 +38,10 @@ std::vector<u64> Seams::compile(std::span<const Bytes> pieces) {
   return joined;
 }
 
-std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
-                                           std::span<const Bytes> whole) {
+std::vector<u64> Seams::compile_for_bytes(std::span<const Bytes> pieces,
+                                          std::span<const Bytes> whole) {
   constexpr u8 kAny = 0;
-  std::vector<u64> keys;
+  std::vector<u64> keys = keys_before_ascii(pieces, whole);
   std::set<std::array<u8, 3>> fragments;
   std::vector<u8> padded;
   for (const Bytes piece : pieces) {
@@ -65,6 +69,48 @@ std::vector<u64> Seams::compile_ideographs(std::span<const Bytes> pieces,
     }
   }
   return filter_of(std::move(keys));
+}
+
+std::vector<u64> Seams::keys_before_ascii(std::span<const Bytes> pieces,
+                                          std::span<const Bytes> whole) {
+  std::vector<u64> keys;
+  std::vector<u8> is_joined(1 << 16);
+  for (const Bytes piece : pieces) {
+    for (size_t at = 1; at < piece.size(); ++at) is_joined[bytes_at(&piece[at])] = true;
+  }
+  for (const Bytes piece : whole) {
+    if (piece.size() >= 4) {
+      keys.push_back(opening_at(piece.data()));
+      keys.push_back(ending_at(piece.data() + piece.size()));
+    } else if (!piece.empty()) {
+      for (size_t other = 0; other < 256; ++other)
+        is_joined[other | piece.front() << 8] = is_joined[piece.back() | other << 8] = true;
+    }
+  }
+  for (size_t pair = 0; pair < is_joined.size(); ++pair) {
+    if (is_joined[pair] && is_tried_before(static_cast<u8>(pair >> 8))) keys.push_back(pair);
+  }
+  return keys;
+}
+
+bool Seams::is_at(const u8* place) const {
+  switch (where) {
+    case Where::kNowhere:
+    case Where::kInBareWords:
+      return false;
+    case Where::kAmongBytes:
+      if (is_tried_before(*place)) return parts_before_ascii(place);
+      [[fallthrough]];
+    case Where::kBetweenIdeographs:
+      return is_ideograph(place - 3) && is_ideograph(place) && parts_ideographs(place);
+    case Where::kBeforeKnown:
+      if (!is_known(place)) return false;
+      [[fallthrough]];
+    case Where::kOutsideLetters:
+    case Where::kOnlyToCut:
+      break;
+  }
+  return !is_inside_letters(place) && parts(place);
 }
 
 // With 32 bits a key, about 3% of the seams are hidden.

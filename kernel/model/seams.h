@@ -26,14 +26,15 @@ class Seams {
     kBeforeKnown,        // the same, but only before a character that is never unknown
     kInBareWords,  // the same, and each word takes a space before it, unless it starts with a mark
     kOnlyToCut,    // outside letters, for safe cuts; the model is quicker than its cache would be
+    kAmongBytes,   // between ideographs, and before any ASCII but a letter, unless after a space
   };
 
   static std::vector<u64> compile(std::span<const Bytes> pieces);
 
   // For pieces of bytes, which can hold parts of characters. No seam will be at either end of the
   // `whole` pieces, which a word gets only by being one.
-  static std::vector<u64> compile_ideographs(std::span<const Bytes> pieces,
-                                             std::span<const Bytes> whole);
+  static std::vector<u64> compile_for_bytes(std::span<const Bytes> pieces,
+                                            std::span<const Bytes> whole);
 
   explicit Seams(const Image& image)
       : Seams(Where{image.setting("where")}, image.table<u64>("joined"), image.table<u8>("known")) {
@@ -50,16 +51,19 @@ class Seams {
     return !(as_wholes | as_fragments);
   }
 
+  TOKSMITH_INLINE bool parts_before_ascii(const u8* place) const {
+    return !(has(bytes_at(place)) | has(opening_at(place)) | has(ending_at(place)));
+  }
+
   // The same as `parts`, between two characters that are known to have this many bytes each.
   template <int kSize>
   TOKSMITH_INLINE bool parts_sized(const u8* place) const {
     return !has(load<u64>(place - kSize) << (64 - 16 * kSize));
   }
 
-  bool parts_outside_letters(const u8* place) const {
-    return !is_inside_letters(place) && parts(place) &&
-           (where != Where::kBeforeKnown || is_known(place));
-  }
+  // Whether a place between any two characters is a seam. The vector loops find these or fewer.
+  bool is_at(const u8* place) const;
+
   bool is_known(const u8* place) const {
     return known_.contains(decode_utf8(load<u32>(place)).code);
   }
@@ -70,6 +74,8 @@ class Seams {
     return is_letter(*place) && is_letter(place[-1]);
   }
 
+  static bool is_tried_before(u8 byte) { return byte < 0x80 && !is_letter(byte); }
+
   Seams(Where where, std::span<const u64> joined, Bytes known = {})
       : where(where),
         parts_letter_from_mark(!joined.empty() && !joined.back()),
@@ -77,6 +83,8 @@ class Seams {
         shift_(58 - std::countr_zero(joined.size() - 1)),
         known_(known) {}
 
+  static std::vector<u64> keys_before_ascii(std::span<const Bytes> pieces,
+                                            std::span<const Bytes> whole);
   static std::vector<u64> filter_of(std::vector<u64> keys);
 
   // The bytes of the two characters that meet at a place. Of the 8 around it, shifts drop those
@@ -96,6 +104,12 @@ class Seams {
 
   // A piece with only a part of either character is known by one byte before and two after.
   TOKSMITH_INLINE static u64 fragments_at(const u8* place) { return load<u32>(place - 1) << 8; }
+
+  // Before ASCII, the key is a byte on each side. A whole piece has two more, of its four first
+  // bytes and its four last.
+  TOKSMITH_INLINE static u64 bytes_at(const u8* place) { return load<u16>(place - 1); }
+  TOKSMITH_INLINE static u64 opening_at(const u8* place) { return u64{load<u32>(place)} << 1; }
+  TOKSMITH_INLINE static u64 ending_at(const u8* place) { return u64{load<u32>(place - 4)} << 2; }
 
   TOKSMITH_INLINE u64 bit_of(u64 key) const { return (key ^ key >> 32) * kSpread >> shift_; }
   TOKSMITH_INLINE bool has(u64 key) const {

@@ -94,7 +94,7 @@ void Patterns::cut(Bytes original, const Seams* seams, const Poll& poll, Charact
   ends[0] = dropped[count] = 1;
   for (size_t i = 0; i < count; ++i) ends[i + 1] = joined[i + 1] | dropped[i];
   for (size_t i = 0; i <= count; ++i) joined[i] |= dropped[i];
-  backend().list_marked(text, joined, ends, nullptr, words);
+  backend().list_marked(text, joined, ends, seams, words);
 }
 
 void Patterns::find(Bytes original, Characters& text, Words& matches) const {

@@ -55,7 +55,7 @@ struct Backend {
   void (*read_kinds)(const CodeTable& kinds, Bytes padded_text, Characters& out);
 
   // Lists the words that start, and end, at the characters whose flags are 0. With no flags for the
-  // ends, each word ends where the next starts, and can be cut at its seams.
+  // ends, each word ends where the next starts.
   void (*list_marked)(const Characters& text, const std::int8_t* starts, const std::int8_t* ends,
                       const Seams* seams, Words& words);
 

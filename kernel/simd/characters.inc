@@ -46,5 +46,6 @@ void list_marked(const Characters& text, const std::int8_t* start_flags,
   mark_bytes(heads, start_flags, starts);
   if (!end_flags) return list_words(seams, heads.size(), starts, words);
   mark_bytes(heads, end_flags, starts + heads.size());
+  if (seams) add_seams(*seams, words, heads.size(), starts, starts + heads.size());
   list_apart(heads.size(), starts, starts + heads.size(), words);
 }

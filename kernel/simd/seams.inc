@@ -20,7 +20,13 @@ TOKSMITH_INLINE u64 between_ideographs(const u8* bytes) {
 // The seams among some of a block's places.
 TOKSMITH_INLINE u64 seams_among(u64 places, const Seams& seams, const u8* bytes) {
   u64 mask = 0;
-  if (seams.where == Seams::Where::kBetweenIdeographs) {
+  if (seams.where == Seams::Where::kAmongBytes) {
+    const Block block(bytes);
+    const u64 passed = block.has(0x80) | letters_in(block) | Block(bytes - 1).equal(' ');
+    for (const size_t at : Positions{places & ~passed})
+      mask |= u64{seams.parts_before_ascii(bytes + at)} << at;
+  }
+  if (seams.where == Seams::Where::kBetweenIdeographs || seams.where == Seams::Where::kAmongBytes) {
     for (const size_t at : Positions{places & between_ideographs(bytes)})
       mask |= u64{seams.parts_ideographs(bytes + at)} << at;
     return mask;

@@ -5,13 +5,14 @@ from itertools import accumulate, islice, product
 
 import pytest
 from random_patterns import random_pattern
-from samples import GPT2, O200K, bytes_only, random_text, words_of
+from samples import GPT2, O200K, bytes_only, every_pair, parts_between, random_text, words_of
 from tokenizers import Regex, normalizers, pre_tokenizers
 
 import toksmith
+from toksmith._core import inner
 from toksmith._engine.patterns.cutter import Verdict, cutter_for, matcher_for
 from toksmith._engine.patterns.tables import find_matches
-from toksmith.spec import Pattern, Replace, Split
+from toksmith.spec import ByteLevel, Pattern, Replace, Spec, Split
 
 BEHAVIORS = ["isolated", "removed", "merged_with_previous", "merged_with_next", "contiguous"]
 LONG_SIGHTED = {
@@ -67,6 +68,22 @@ def test_a_long_text_is_replaced_in_as_tokenizers_does(name):
     tok = bytes_only(normalizers=(Replace(Pattern(source, "oniguruma"), "•"),))
     expected = normalizers.Replace(Regex(source), "•").normalize_str(text)
     assert bytes(tok.encode(text)).decode() == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "unit"),
+    [
+        *((source, "It was 1234, or so.\n") for source in [*LONG_SIGHTED.values()][:-2]),
+        (".", "ACGT"),
+    ],
+)
+def test_a_text_has_safe_cuts_that_change_no_id(source, unit):
+    model = every_pair(unit)
+    steps = (split(source), split(r"\s+"), ByteLevel())
+    tok, text = toksmith.Tokenizer(Spec(model=model, splitters=steps)), unit * 500
+    cuts = [inner(tok).engine.next_cut(text, start) for start in range(0, 1000, 97)]
+    assert max(cuts) < 1600
+    assert [i for part in parts_between(text, cuts) for i in tok.encode(part)] == tok.encode(text)
 
 
 def random_steps(rng):

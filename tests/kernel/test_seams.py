@@ -13,8 +13,8 @@ from samples import GPT2, parts_between, splits
 import toksmith
 from toksmith import formats
 from toksmith._core import inner
-from toksmith.spec import AddedToken, ByteLevel, MergeBPE, RankBPE, ScoreBPE, Spec
-from toksmith.spec._alphabet import ALPHABET, spell
+from toksmith.spec import AddedToken, ByteLevel, MergeBPE, Pattern, RankBPE, ScoreBPE, Spec, Split
+from toksmith.spec._alphabet import ALPHABET, spell, unspell
 
 # These share first, middle and last bytes, so a merge of fragments fits in many places.
 IDEOGRAPHS = "中丸席帀渭"
@@ -62,6 +62,32 @@ def test_merges_of_parts_of_characters_give_the_plain_rules_ids(kind, backend):
             word = b"".join(rng.choices(fragments, k=size))
             expected = plain_rule(model, spell(word))
             assert tok.encode(word) == tok.tokenize(word).ids == expected, (seed, word)
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_byte_level_words_that_span_spaces_give_the_plain_rules_ids(kind, backend):
+    cuts = 0
+    for seed in range(12):
+        rng = random.Random(f"{kind} {backend} {seed}")
+        fragments = [c.encode() for c in ["a", "b", "ab", " ", ",", "\n", "é", "中", " ab"]]
+        words = [spell(b"".join(rng.choices(fragments, k=rng.randint(1, 3)))) for _ in range(12)]
+        merges = tuple(merges_in(rng, words[2:], 15))
+        pieces = tuple(dict.fromkeys([*ALPHABET, *map("".join, merges), *words[:2]]))
+        model = RankBPE(pieces) if kind == "ranks" else MergeBPE(pieces, merges, kind != "merges")
+        plain_rule = bpe.by_ranks if kind == "ranks" else bpe.by_merges
+        dropping = [Split(Pattern("!", "literal"), "removed")][: seed % 2]
+        tok = toksmith.Tokenizer(Spec(model=model, splitters=(*dropping, ByteLevel())))
+        fragments += [unspell(word) for word in words[:2]]
+        for size in [1, 2, 3, 5] * 6 + [30, 200]:
+            word = b"".join(rng.choices(fragments, k=size))
+            expected = plain_rule(model, spell(word))
+            assert tok.encode(word) == tok.tokenize(word).ids == expected, (seed, word)
+        if dropping:
+            assert tok.encode(b"!".join([word] * 3)) == expected * 3
+        cut = inner(tok).engine.next_cut(word, 0)
+        cuts += cut < len(word)
+        assert [i for part in parts_between(word, [cut]) for i in tok.encode(part)] == expected
+    assert cuts > 6
 
 
 @pytest.mark.parametrize("is_scanned", [False, True])

@@ -5,7 +5,16 @@ from array import array
 import msgspec
 
 from toksmith import spec
-from toksmith._engine import bpe, character_tables, models, proportion, special, stages, unicode
+from toksmith._engine import (
+    bpe,
+    character_tables,
+    models,
+    proportion,
+    seams,
+    special,
+    stages,
+    unicode,
+)
 from toksmith._engine.decoding import folding
 from toksmith._engine.image import Tables, id_set, pack_image, within
 from toksmith._kernel import Pieces
@@ -29,6 +38,8 @@ def compile_spec(written: Spec, cache_key: str) -> memoryview:
     chain = stages.stages_for(msgspec.structs.replace(source, added_tokens=searched), takes_bytes)
     stray_bytes = _stray_bytes(source, pieces)
     scans = any(stage["kind"] == b"scan" for stage in chain)
+    if not scans and takes_bytes:
+        seams.look_before_ascii(model, pieces)
     name = type(source.model).__name__
     canonical, fingerprint = spec.bytes_and_fingerprint(written)
     specials = [(token.text, token.id) for token in source.added_tokens if token.special]

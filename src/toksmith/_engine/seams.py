@@ -23,6 +23,7 @@ class Where(IntEnum):
     BEFORE_KNOWN = 3
     IN_BARE_WORDS = 4
     ONLY_TO_CUT = 5
+    AMONG_BYTES = 6
 
 
 NONE: Tables = {"seams.where": Where.NOWHERE, "seams.known": b""}
@@ -37,6 +38,15 @@ def of_bytes(pieces: Pieces, is_part: bytes | None, special: Collection[int]) ->
     missing = len(pieces.ids_of(needed)) < len(needed)
     has_steps = any(is_part is None or is_part[i] for i in special)
     return Where.NOWHERE if missing or has_steps else Where.BETWEEN_IDEOGRAPHS
+
+
+def look_before_ascii(tables: Tables, pieces: Pieces) -> None:
+    """Give byte-level BPE more seams, for words that may be whole sentences, as SuperBPE's are."""
+    needed = spec.spell(spec.IN_UTF8)
+    if tables["seams.where"] == Where.BETWEEN_IDEOGRAPHS and len(pieces.ids_of(needed)) == len(
+        needed
+    ):
+        tables["seams.where"] = Where.AMONG_BYTES
 
 
 def of_merges(
