@@ -99,8 +99,10 @@ def safe_cuts(data: bytes) -> None:
         if (ids := _unless_refused(tok.encode, text, **options)) is None:
             continue
         cuts = {inner(tok).engine.next_cut(text, rng.randint(0, len(text))) for _ in range(8)}
-        parts = [text[start:end] for start, end in pairwise(sorted({0, len(text), *cuts}))]
-        joined = tok.encode_batch([*parts[:1], *map(_kernel.Rest, parts[1:])], **options).ids
+        parts: list[_kernel.Part] = []
+        for start, end in pairwise(sorted({0, len(text), *cuts})):
+            parts.append(_kernel.Part(text[start:end], parts[-1] if parts else None))
+        joined = tok.encode_batch(parts, **options).ids
         assert joined.tolist() == ids
 
 

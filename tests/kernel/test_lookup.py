@@ -57,10 +57,11 @@ def random_score(rng):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_greedy_model_that_takes_whole_texts_is_cut_safely(seed):
+@pytest.mark.parametrize("kind", [LongestMatch, Characters])
+def test_a_greedy_model_that_takes_whole_texts_is_cut_safely(kind, seed):
     rng = random.Random(seed)
     pieces = random_pieces(rng)
-    tok = tokenizer(LongestMatch(("<unk>", *pieces), unknown=0))
+    tok = tokenizer(kind(("<unk>", *pieces), unknown=0))
     text = "".join(random_words(rng, pieces)) * 2
     cuts = {inner(tok).engine.next_cut(text, at) for at in range(0, len(text), 20)}
     assert len(cuts) > 10

@@ -33,6 +33,8 @@ def tables(
         own |= seams.of_unigram(model, keys, byte_ids, special, splitters)
     elif isinstance(model, spec.LongestMatch):
         own |= seams.of_longest_match(keys, splitters)
+    elif isinstance(model, spec.Characters) and not splitters:
+        own |= seams.of_characters(keys, special)
     return {
         "unknown": NO_ID if model.unknown is None else model.unknown,
         "byte_ids": byte_ids,

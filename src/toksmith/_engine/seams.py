@@ -66,7 +66,9 @@ def of_merges(
         return NONE
     if byte_ids and None not in byte_ids:
         return {"seams.where": Where.OUTSIDE_LETTERS}
-    return NONE if model.unknown is None else _before_known(model, {*special, model.unknown})
+    if model.unknown is None:
+        return NONE
+    return _before_known(spec.in_kernel(model.pieces), {*special, model.unknown})
 
 
 def of_scores(model: ScoreBPE, pieces: Pieces, special: Collection[int]) -> Tables:
@@ -77,15 +79,20 @@ def of_scores(model: ScoreBPE, pieces: Pieces, special: Collection[int]) -> Tabl
     if model.byte_fallback:
         return {"seams.where": Where.OUTSIDE_LETTERS}
     return _before_known(
-        model, {*special, *model.kinds.control, *model.kinds.unused, model.unknown}
+        pieces, {*special, *model.kinds.control, *model.kinds.unused, model.unknown}
     )
 
 
-def _before_known(model: MergeBPE | ScoreBPE, unusable: Collection[int | None]) -> Tables:
+def _before_known(pieces: Pieces, unusable: Collection[int | None]) -> Tables:
     """Allow seams before each character that is sure to be a piece, so no unknowns fuse there."""
-    usable = spec.in_kernel(model.pieces).updated({i: None for i in unusable if i is not None})
+    usable = pieces.updated({i: None for i in unusable if i is not None})
     known = list(map(ord, usable.characters("", "").joined().decode()))
     return {"seams.where": Where.BEFORE_KNOWN, "seams.known": id_set(known)}
+
+
+def of_characters(keys: Pieces, special: Collection[int]) -> Tables:
+    """Build the seams of a model of characters that takes whole texts."""
+    return _before_known(keys, special) | {"seams.joined": _kernel.seams(keys)}
 
 
 def of_longest_match(keys: Pieces, splitters: Sequence[spec.Splitter]) -> Tables:
