@@ -28,6 +28,20 @@ nb::dict end_pieces(const PieceList& pieces, const PieceList& middle) {
   return tables;
 }
 
+int lend_memory(PyObject* self, Py_buffer* view, int flags) {
+  const Memory& memory = *nb::inst_ptr<Memory>(self);
+  const Py_ssize_t size = static_cast<Py_ssize_t>(memory.size());
+  return PyBuffer_FillInfo(view, self, memory.data(), size, false, flags);
+}
+
+nb::object blank_memory(size_t size) {
+  // From a quarter of a huge page on, a whole one costs less than the faults of small ones.
+  constexpr size_t kHugePage = 2 << 20;
+  const size_t room = std::max(size, size < kHugePage / 4 ? 1 : kHugePage);
+  const nb::object view = checked(PyMemoryView_FromObject(nb::cast(Memory::zeroed(room)).ptr()));
+  return checked(PySequence_GetSlice(view.ptr(), 0, static_cast<Py_ssize_t>(size)));
+}
+
 size_t checked_code(size_t code) {
   if (code >= CodeTableBuilder::kCodes) throw nb::index_error();
   return code;
@@ -124,6 +138,9 @@ void bind_tables(nb::module_& module) {
       .def("table", [](const PyImage& self, std::string_view name) {
         return to_bytes(self.image.table<u8>(name));
       });
+  static PyType_Slot lends[] = {{Py_bf_getbuffer, reinterpret_cast<void*>(lend_memory)}, {}};
+  nb::class_<Memory>(module, "_Memory", nb::type_slots(lends));
+  module.def("blank_memory", blank_memory);
   bind_code_table(module);
   module.def("replacements", replacements);
   module.def("checksum", [](nb::handle data) { return checksum(View(data).items()); });

@@ -5,6 +5,7 @@ import unicodedata
 from itertools import pairwise
 
 import pytest
+from msgspec.structs import astuple
 from tokenizers import Regex, decoders, normalizers, pre_tokenizers
 
 from toksmith._engine import unicode
@@ -88,7 +89,7 @@ def test_an_unknown_class_is_a_key_error():
 
 
 def test_cases_join_long_s_with_s_but_not_dotless_i_with_i():
-    variants, expansions = unicode.cases()
+    variants, expansions = astuple(unicode.cases())
     assert variants[ord("s")] == tuple(map(ord, "Ssſ"))
     assert variants[ord("i")] == tuple(map(ord, "Ii"))
     assert expansions[ord("ß")] == tuple(b"ss")
@@ -96,7 +97,7 @@ def test_cases_join_long_s_with_s_but_not_dotless_i_with_i():
 
 def normalize(text):
     """NFC as Unicode Standard Annex 15 defines it, for text without Hangul."""
-    classes, decompositions, compositions = unicode.nfc()
+    classes, decompositions, compositions = astuple(unicode.nfc())
     ordered = []
     for part in (part for c in map(ord, text) for part in decompositions.get(c, [c])):
         place = len(ordered)
@@ -118,7 +119,7 @@ def normalize(text):
 
 def test_the_nfc_tables_normalize_as_tokenizers_does():
     rng = random.Random(0)
-    classes, decompositions, compositions = unicode.nfc()
+    classes, decompositions, compositions = astuple(unicode.nfc())
     marks = [chr(mark) for mark in classes]
     stems = [*map(chr, decompositions), *(chr(a) + chr(b) for a, b in compositions)]
     for stem in stems:

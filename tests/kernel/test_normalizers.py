@@ -3,6 +3,7 @@
 from itertools import product
 
 import pytest
+from msgspec.structs import astuple
 from normalizing import (
     EVERYTHING,
     assert_offsets_are_ordered,
@@ -45,7 +46,7 @@ def test_every_character_gives_the_references_result(step):
 
 @pytest.mark.parametrize("step", FORMS, ids=name)
 def test_every_character_that_the_forms_know_is_right_beside_marks_and_jamo(step):
-    classes, decompositions, compositions = unicode.nfc()
+    classes, decompositions, compositions = astuple(unicode.nfc())
     known = [*classes, *decompositions, *unicode.decompositions(compatible=True)]
     singles = [*map(chr, [*known, *range(0x1100, 0x1200), 0xAC00, 0xAC01])]
     pairs = [chr(first) + chr(second) for first, second in compositions]

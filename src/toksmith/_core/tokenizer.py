@@ -7,10 +7,10 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import TYPE_CHECKING, SupportsIndex, TypeAlias
 
-from toksmith import _core, _kernel
+from toksmith import _core, _kernel, _support
 from toksmith._core.interface import Inner, Specials
 from toksmith._engine import Compiled, find_image
-from toksmith._support import as_int, cached_property
+from toksmith._support import cached_property
 from toksmith.errors import ArgumentError, ArgumentTypeError, DecodeError, UnknownIdError
 
 if TYPE_CHECKING:
@@ -353,7 +353,7 @@ class Tokenizer(_kernel.ShortcutOwner):
 
     def id_to_token(self, token_id: SupportsIndex) -> str:
         """Return the piece that has this id, spelled as in the vocabulary: "Ġthe" for " the"."""
-        index, pieces = as_int("an id", token_id), self._inner.pieces
+        index, pieces = _support.as_int("an id", token_id), self._inner.pieces
         if 0 <= index < len(pieces) and (piece := pieces[index]) is not None:
             return piece
         raise UnknownIdError(

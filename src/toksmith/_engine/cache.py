@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from toksmith import _kernel, _support
-from toksmith._engine.compiled import Compiled, blank_memory
+from toksmith._engine.compiled import Compiled
 from toksmith._support import build_id, cache_folder
 from toksmith.errors import FormatError
 
@@ -55,7 +55,7 @@ def _read(path: Path) -> memoryview:
     file is short.
     """
     with path.open("rb") as file:
-        memory = blank_memory(os.fstat(file.fileno()).st_size)
+        memory = _kernel.blank_memory(os.fstat(file.fileno()).st_size)
         return memory[: file.readinto(memory)]
 
 

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import mmap
 import os
-import sys
-from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -16,8 +13,6 @@ from toksmith.errors import ArgumentError
 if TYPE_CHECKING:
     from toksmith._engine.decoding import FoldedDecoder, PlainDecoder
     from toksmith.spec import Spec
-
-_HUGE_PAGE = 2 << 20
 
 
 class Compiled:
@@ -80,17 +75,6 @@ class Compiled:
         import json
 
         return dict(json.loads(self.text("special_tokens")))
-
-
-def blank_memory(size: int) -> memoryview:
-    """Allocate the memory for an image. Huge pages make it several times cheaper to fill."""
-    if size < _HUGE_PAGE // 4:
-        return memoryview(bytearray(size))
-    memory = mmap.mmap(-1, size + -size % _HUGE_PAGE, access=mmap.ACCESS_COPY)
-    if sys.platform == "linux":
-        with suppress(OSError):  # a kernel built without them
-            memory.madvise(mmap.MADV_HUGEPAGE)
-    return memoryview(memory)[:size]
 
 
 def backend() -> str:

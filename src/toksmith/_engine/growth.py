@@ -6,7 +6,6 @@ most that it can end as. Two replacements thus multiply only if one can match wh
 """
 
 import math
-import unicodedata
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -129,4 +128,6 @@ def _longest_replacement(charsmap: bytes) -> int:
 
 def _length(text: str) -> int:
     """Measure a text when decomposed, up to a limit: a longer one is slow, and refused anyway."""
+    import unicodedata
+
     return len(unicodedata.normalize("NFKD", text[:LONGEST_INSERTION]))

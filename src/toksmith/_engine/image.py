@@ -9,7 +9,6 @@ from collections.abc import Collection, Mapping
 from typing import TypeAlias
 
 from toksmith import _kernel
-from toksmith._engine.compiled import blank_memory
 
 Tables: TypeAlias = dict[str, bytes | int]
 """Tables by name. An int is a setting, which is stored as a table of one 32-bit number."""
@@ -55,7 +54,7 @@ def pack_image(tables: Mapping[str, bytes | int | list[bytes]]) -> memoryview:
             large += [(own[0], place)] if may_share else []
         head.append(_ENTRY.pack(name.encode(), place, size))
 
-    image = blank_memory(end)
+    image = _kernel.blank_memory(end)
     for own, place in stored:
         at = place
         for part in own:

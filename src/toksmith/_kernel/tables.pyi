@@ -23,6 +23,9 @@ class CodeTable:
 def replacements(replaced: dict[int, str], /) -> dict[str, bytes]:
     """The tables of `kernel/normalizers/replacements.h`."""
 
+def blank_memory(size: int, /) -> memoryview:
+    """Zeros for an image to be written over. Huge pages make that several times cheaper."""
+
 def checksum(data: Buffer, /) -> int: ...
 def piece_table(pieces: Pieces, /) -> dict[str, bytes]: ...
 def end_pieces(pieces: Pieces, middle: Pieces, /) -> dict[str, bytes]:

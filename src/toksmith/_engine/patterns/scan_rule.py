@@ -5,7 +5,7 @@ says what each parameter does.
 """
 
 from collections.abc import Sequence
-from enum import IntEnum, IntFlag
+from enum import IntEnum
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -34,7 +34,9 @@ class Contractions(IntEnum):
     ANY_CASE = 2
 
 
-class Class(IntFlag):
+class Class:
+    """The bits of a character's class."""
+
     LETTER = 1
     DIGIT = 2
     BLANK = 4

@@ -9,12 +9,12 @@ from bisect import bisect
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 
-class NfcData(NamedTuple):
+class NfcData(msgspec.Struct, frozen=True):
     """Unicode 9's canonical equivalence, less the Hangul syllables, which are arithmetic."""
 
     combining_classes: dict[int, int]
@@ -24,7 +24,7 @@ class NfcData(NamedTuple):
     compositions: dict[tuple[int, int], int]
 
 
-class CaseData(NamedTuple):
+class CaseData(msgspec.Struct, frozen=True):
     """What case-insensitive patterns take to be the same."""
 
     variants: dict[int, tuple[int, ...]]
@@ -33,7 +33,7 @@ class CaseData(NamedTuple):
     """The characters that Oniguruma also equates with a longer string, as "ß" with "ss"."""
 
 
-class CharacterMap(NamedTuple):
+class CharacterMap(msgspec.Struct, frozen=True):
     """What a normalizer does to each character, whatever its neighbours."""
 
     dropped: list[tuple[int, int]]
