@@ -1,5 +1,7 @@
 #include "model/model.h"
 
+#include "model/relabeled.h"
+
 namespace toksmith {
 
 void Model::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll) const {
@@ -14,6 +16,7 @@ void Model::encode(std::span<WordTask> tasks, Buffer<Id>& out, const Poll& poll)
 }
 
 std::unique_ptr<Model> make_model(const Image& image) {
+  if (image.kind() == "relabeled") return std::make_unique<Relabeled>(image);
   if (auto model = make_bpe_model(image)) return model;
   if (auto model = make_lookup_model(image)) return model;
   throw BadTables("no model is called " + std::string(image.kind()));

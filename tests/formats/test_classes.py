@@ -16,8 +16,9 @@ from model_folders import save
 from transformers import AutoTokenizer
 
 import toksmith
-from toksmith.errors import ArgumentError, FormatError, ToksmithError
+from toksmith.errors import ArgumentError, FormatError, LossyError, ToksmithError, UnsupportedError
 from toksmith.formats._transformers import languages
+from toksmith.spec import Relabeled, Spec, Unigram
 
 pytestmark = pytest.mark.filterwarnings("ignore:Recommended")
 
@@ -153,11 +154,62 @@ def test_a_token_that_the_sidecars_add_follows_those_of_the_class(tmp_path):
     [
         ("MBart", {"src_lang": "xx_XX"}, "src_lang stands for 'xx_XX'"),
         ("Albert", {"tokenizer_class": "PegasusTokenizer"}, "replaces its unknown piece"),
+        ("Nllb", {"tokenizer_class": "M2M100Tokenizer"}, "needs the vocab.json"),
     ],
 )
 def test_files_that_dont_fit_their_class_are_refused(tmp_path, family, config, cause):
     with pytest.raises(FormatError, match=cause):
         toksmith.load(model_folder(tmp_path, family, **config))
+
+
+def translator(folder, family, **config):
+    """Its vocab.json has another order, lacks two of the model's pieces, and has some others."""
+    model = trained(model_type="unigram" if family == "Marian" else "bpe")
+    processor = sentencepiece.SentencePieceProcessor(model_proto=model)
+    pieces = {*map(processor.id_to_piece, range(len(processor)))} - {"▁the", "Z"}
+    vocab = sorted(pieces | {"中", "🙂🙂", "▁cats", "<pad>", ">>fr<<"})
+    for name in ("source.spm", "target.spm") if family == "Marian" else ["sentencepiece.bpe.model"]:
+        (folder / name).write_bytes(model)
+    config["tokenizer_class"] = f"{family}Tokenizer"
+    return save(folder, vocab={p: i for i, p in enumerate(vocab)}, tokenizer_config=config)
+
+
+@pytest.mark.parametrize(
+    ("family", "config"), [("Marian", {}), ("M2M100", {}), ("M2M100", {"src_lang": "zu"})]
+)
+def test_a_translator_cuts_by_its_model_and_numbers_by_its_vocab_json(tmp_path, family, config):
+    tok = assert_as_transformers(translator(tmp_path, family, **config), "🙂🙂", "</s>")
+    assert toksmith.load(tmp_path / "vocab.json") == tok
+    text = " ".join(texts("🙂🙂"))
+    assert tok.tokenize(text).ids == tok.encode(text)
+
+
+def test_marians_language_code_is_one_token_even_if_it_is_unknown(tmp_path):
+    tok = toksmith.load(translator(tmp_path, "Marian"))
+    reference = AutoTokenizer.from_pretrained(tmp_path)
+    for text in [">>fr<< his hat", ">>xx<<his", ">>xx<<", " >>xx<<", ">>\n<< << a", "a >>xx<<"]:
+        assert tok.encode(text) == reference.encode(text), text
+    assert tok.encode(">>fr<< his hat")[0] == tok.token_to_id(">>fr<<")
+
+
+@pytest.mark.parametrize("family", ["Marian", "M2M100"])
+def test_only_toksmiths_own_file_holds_a_translator_exactly(tmp_path, family):
+    tok = toksmith.load(translator(tmp_path, family))
+    assert toksmith.load(tok.save(tmp_path / "a.toksmith")).spec == tok.spec
+    with pytest.raises(LossyError, match="numbers it by another"):
+        tok.save(tmp_path / "a.json")
+    with pytest.warns(UserWarning, match="not exact"):
+        saved = tokenizers.Tokenizer.from_file(str(tok.save(tmp_path / "a.json", lossy=True)))
+    assert saved.encode("his hat").ids == tok.encode("his hat")
+
+
+def test_a_translators_pieces_cant_be_changed(tmp_path):
+    tok = toksmith.load(translator(tmp_path, "Marian"))
+    for new_tokens in (1, ["hats"]):
+        with pytest.raises(UnsupportedError, match="can't be changed"):
+            toksmith.extend(tok, LINES * 9 if new_tokens == 1 else None, new_tokens=new_tokens)
+    with pytest.raises(UnsupportedError, match="can't be changed"):
+        toksmith.shrink(tok, LINES)
 
 
 ESM = "<cls>\n<pad>\n<eos>\n<unk>\nt\nh\ne\nat\n.\n<null_1>\n<mask>"
@@ -230,7 +282,7 @@ def test_whisper_starts_a_text_with_the_tokens_of_its_task(tmp_path, config):
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("name", ["albert", "esm2", "xlnet"])
+@pytest.mark.parametrize("name", ["albert", "esm2", "marian", "xlnet"])
 def test_real_folders_give_the_ids_of_transformers(shared, shared_models, tmp_path, name):
     ignore = shutil.ignore_patterns("tokenizer.json")
     folder = shutil.copytree(shared_models / name, tmp_path / name, ignore=ignore)
@@ -239,10 +291,12 @@ def test_real_folders_give_the_ids_of_transformers(shared, shared_models, tmp_pa
         assert tok.encode(text, parse_special=True) == reference.encode(text), text
 
 
-@pytest.mark.parametrize("family", ["MBart", "Pegasus", "Esm", "Wav2Vec2CTC"])
+@pytest.mark.parametrize("family", ["MBart", "Pegasus", "Marian", "M2M100", "Esm", "Wav2Vec2CTC"])
 def test_a_wrong_setting_raises_only_toksmith_errors(tmp_path, family):
     if family in MODELS:
         model_folder(tmp_path, family)
+    elif family in ("Marian", "M2M100"):
+        translator(tmp_path, family)
     else:
         save(tmp_path, **{"vocab_txt": ESM} if family == "Esm" else {"vocab": LETTERS})
     keys = "src_lang target_lang language_codes offset word_delimiter_token added_tokens_decoder"
@@ -253,3 +307,10 @@ def test_a_wrong_setting_raises_only_toksmith_errors(tmp_path, family):
             with suppress(ToksmithError):
                 tok = toksmith.load(tmp_path)
                 tok.decode(tok.encode("the cat"))
+
+
+@pytest.mark.parametrize("unknown", [-1, 1, 2**32])
+def test_a_relabeled_model_needs_its_unknown_piece(unknown):
+    model = Relabeled(("a",), Unigram(("a",), (0.0,), 0), unknown)
+    with pytest.raises(FormatError, match="unknown id"):
+        toksmith.Tokenizer(Spec(model=model))

@@ -4,10 +4,11 @@ from array import array
 from collections.abc import Collection, Sequence
 from typing import assert_never
 
-from toksmith import spec
+from toksmith import _kernel, spec
 from toksmith._engine import bpe, lookup, seams
-from toksmith._engine.image import Tables
+from toksmith._engine.image import NO_ID, Tables, within
 from toksmith._kernel import Pieces
+from toksmith.errors import FormatError
 
 
 def tables(
@@ -27,11 +28,34 @@ def tables(
             own = (bpe.on_bytes if takes_bytes else bpe.on_characters)(model, pieces, special)
         case spec.ScoreBPE():
             own = bpe.by_scores(model, pieces, special)
+        case spec.Relabeled():
+            own = _relabeled(model, pieces)
         case _ if isinstance(model, lookup.LookupModel):
             own = lookup.tables(model, pieces, special, splitters)
         case _:
             assert_never(model)
     return seams.NONE | own
+
+
+def _relabeled(model: spec.Relabeled, pieces: Pieces) -> Tables:
+    cutter, ids = model.cutter, spec.piece_ids(model)
+    if model.unknown not in ids.values():
+        raise FormatError(f"the unknown id {model.unknown} is not that of a piece.")
+    inner = tables(cutter, spec.in_kernel(cutter.pieces), (), (), takes_bytes=False)
+    labels = array("I", (ids.get(piece or "", model.unknown) for piece in cutter.pieces))
+    if cutter.unknown is not None:
+        labels[cutter.unknown] = NO_ID
+    # Unigram's seams need its drafts, which hold the cutter's ids.
+    has_seams = isinstance(cutter, spec.ScoreBPE)
+    return {
+        "kind": b"relabeled",
+        **within("cutter", inner),
+        "ids": labels.tobytes(),
+        "pieces": _kernel.trie(pieces),
+        "unknown": model.unknown,
+        "seams.joined": b"",
+        **{name: inner[name] for name in inner if has_seams and name.startswith("seams.")},
+    }
 
 
 def piece_sizes(model: spec.Model, pieces: Pieces, takes_bytes: bool) -> bytes:

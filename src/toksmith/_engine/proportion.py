@@ -48,7 +48,7 @@ def _insertions(source: Spec) -> Iterator[str]:
 
 
 def _check_pieces(source: Spec) -> None:
-    model = source.model
+    model = source.model.cutter if isinstance(source.model, spec.Relabeled) else source.model
     if isinstance(model, spec.MergeBPE):
         check_limit(len(model.merges), MOST_MERGES, "merges")
     is_spelled = source.splitters[-1:] == (spec.ByteLevel(),)

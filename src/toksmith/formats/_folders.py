@@ -21,6 +21,11 @@ _SIDECARS = (
     "chat_template.jinja",
     "chat_template.json",
 )
+_PARTNERS = {
+    "vocab.json": ("source.spm", "sentencepiece.bpe.model"),
+    "sentencepiece.bpe.model": ("vocab.json",),
+}
+"""Where Marian and M2M100, which have both a vocab.json and a model, keep the other of the two."""
 _QUANTIZATION = (
     r"(?i)(?<![a-z0-9])(?:UD[-_.]|i1[-_.])?"
     r"(?:[IT]?Q\d(?:_(?:K|\d|[A-Z]{1,3}))*|B?FP?(?:16|32)|[MN][XV]FP4(?:_MOE)?)(?![a-z0-9])"
@@ -43,7 +48,8 @@ def _main_among(names: Collection[str], place: str) -> str | None:
 def sidecar_names(main: str) -> tuple[str, ...]:
     """List the files that may go with a main file, apart from those in the folder of templates."""
     companions = (name for f in FORMATS if main.endswith(f.files) for name in f.companions)
-    return (*_SIDECARS, *companions)
+    partners = (name for end, names in _PARTNERS.items() if main.endswith(end) for name in names)
+    return (*_SIDECARS, *companions, *partners)
 
 
 def is_template(name: str) -> bool:

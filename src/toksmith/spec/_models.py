@@ -118,8 +118,26 @@ class Characters(_Model, frozen=True):
     kinds: PieceKinds = PieceKinds()
 
 
+class Relabeled(_Model, frozen=True):
+    """Cut a word as `cutter` does, and give each part the id that its spelling has in `pieces`.
+
+    This is Marian's rule. A run of characters that `cutter` doesn't know is one part.
+    """
+
+    cutter: ScoreBPE | Unigram
+    unknown: int
+
+
 Model: TypeAlias = (
-    MergeBPE | RankBPE | ScoreBPE | Unigram | WordPiece | LongestMatch | WholeWords | Characters
+    MergeBPE
+    | RankBPE
+    | ScoreBPE
+    | Unigram
+    | WordPiece
+    | LongestMatch
+    | WholeWords
+    | Characters
+    | Relabeled
 )
 """The rule that cuts a word into pieces."""
 
@@ -135,6 +153,7 @@ def unknown_id(model: Model) -> int | None:
 
 
 def has_byte_fallback(model: Model) -> bool:
+    model = model.cutter if isinstance(model, Relabeled) else model
     return False if isinstance(model, RankBPE | WordPiece | LongestMatch) else model.byte_fallback
 
 
@@ -145,7 +164,15 @@ def affixes(model: Model) -> tuple[str, str]:
             return model.continuing_prefix, model.end_suffix
         case WordPiece():
             return model.continuing_prefix, ""
-        case RankBPE() | ScoreBPE() | Unigram() | LongestMatch() | WholeWords() | Characters():
+        case (
+            RankBPE()
+            | ScoreBPE()
+            | Unigram()
+            | LongestMatch()
+            | WholeWords()
+            | Characters()
+            | Relabeled()
+        ):
             return "", ""
     assert_never(model)
 
@@ -155,7 +182,7 @@ def kinds(model: Model) -> PieceKinds:
     match model:
         case ScoreBPE() | Unigram() | WholeWords() | Characters():
             return model.kinds or PieceKinds()
-        case MergeBPE() | RankBPE() | WordPiece() | LongestMatch():
+        case MergeBPE() | RankBPE() | WordPiece() | LongestMatch() | Relabeled():
             return PieceKinds()
     assert_never(model)
 

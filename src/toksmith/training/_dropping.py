@@ -6,6 +6,7 @@ from typing import assert_never
 
 from msgspec.structs import asdict, replace
 
+from toksmith.errors import UnsupportedError
 from toksmith.spec import (
     MARKER,
     Characters,
@@ -15,6 +16,7 @@ from toksmith.spec import (
     Pair,
     PieceKinds,
     RankBPE,
+    Relabeled,
     Roles,
     ScoreBPE,
     Slot,
@@ -90,6 +92,8 @@ def _parts(model: Model) -> Mapping[int, Sequence[int]]:
             pairs = merges_from_ranks(ranks_of(model))
         case Unigram() | WordPiece() | LongestMatch() | WholeWords() | Characters():
             pairs = ()
+        case Relabeled():
+            raise fixed_pieces()
         case _:
             assert_never(model)
     found: dict[int, list[int]] = defaultdict(list)
@@ -135,10 +139,18 @@ def with_only(model: Model, ids: Iterable[int]) -> Model:
             return replace(model, pieces=pieces, merges=tuple(merges))
         case ScoreBPE() | Unigram():
             return replace(model, pieces=pieces, scores=tuple(model.scores[i] for i in kept))
-        case RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+        case RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters() | Relabeled():
             return replace(model, pieces=pieces)
         case _:
             assert_never(model)
+
+
+def fixed_pieces() -> UnsupportedError:
+    """Make the error for adding pieces to a `Relabeled` model, or dropping any."""
+    return UnsupportedError(
+        "this tokenizer cuts a text by one vocabulary and numbers it by another, so its pieces "
+        "can't be changed. Save it as a tokenizer.json with lossy=True, and use that."
+    )
 
 
 def has_kinds(model: Model) -> bool:

@@ -39,6 +39,8 @@ def algorithm_of(pipeline: Spec) -> Algorithm:
             return "word"
         case spec.Characters():
             return "char"
+        case spec.Relabeled(cutter=cutter):
+            return algorithm_of(Spec(model=cutter))
         case _:
             assert_never(pipeline.model)
 

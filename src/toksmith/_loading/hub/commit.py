@@ -213,7 +213,7 @@ class _Cached:
         transformers asks only for its class's main files, and notes no folder as absent. So the
         cache that it leaves says nothing of the others, and must still serve offline.
         """
-        unasked = ["chat_template.json"]  # without it a chat is refused, not changed
+        unasked = ["chat_template.json", "source.spm"]  # a lack of these is refused, not misread
         if self._tree is None:
             if (self.folder / ".gitattributes").is_file():  # only a whole download fetches this
                 return []

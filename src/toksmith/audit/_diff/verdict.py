@@ -25,6 +25,7 @@ from toksmith.spec import (
     Model,
     Pair,
     RankBPE,
+    Relabeled,
     ScoreBPE,
     SentencePieceDecoder,
     SentencePieceNormalizer,
@@ -74,7 +75,7 @@ def _saved_as(model: Model) -> type:
             return MergeBPE
         case WordPiece() | LongestMatch():
             return WordPiece
-        case Unigram() | WholeWords():
+        case Unigram() | WholeWords() | Relabeled():
             return type(model)
         case _:
             assert_never(model)
@@ -175,7 +176,7 @@ def merges_in_use(model: Model) -> Sequence[Pair]:
             return effective_merges(model.merges) if is_plain else model.merges
         case RankBPE() | ScoreBPE():
             return merges_from_ranks(ranks_of(model))
-        case Unigram() | WordPiece() | LongestMatch() | WholeWords() | Characters():
+        case Unigram() | WordPiece() | LongestMatch() | WholeWords() | Characters() | Relabeled():
             return ()
         case _:
             assert_never(model)

@@ -93,7 +93,7 @@ def _explain(tok: Tokenizer, word: _Word, parse_special: bool) -> Explanation:
             if not parse_special and any(e.chosen and e.id in known.special for e in edges):
                 edges = replay.matches(model, vocabulary_of(tok, with_special=False), word.text)
             return replace(plain, rule="matches", edges=tuple(edges))
-        case spec.WholeWords() | spec.Characters():
+        case spec.WholeWords() | spec.Characters() | spec.Relabeled():
             return plain
         case _:
             assert_never(model)
@@ -161,6 +161,7 @@ def _can_cut(tok: Tokenizer) -> bool:
             | spec.LongestMatch()
             | spec.WholeWords()
             | spec.Characters()
+            | spec.Relabeled()
         ):
             return False
         case _:

@@ -30,7 +30,13 @@ def obstacles(tok: Tokenizer, ids: list[int]) -> dict[int, str]:
         case spec.WordPiece(continuing_prefix=prefix, max_characters=most):
             too_long = (i for i, piece in pieces.items() if len(piece.removeprefix(prefix)) > most)
             found |= dict.fromkeys(too_long, f"a word of over {most} characters is unknown")
-        case spec.RankBPE() | spec.LongestMatch() | spec.WholeWords() | spec.Characters():
+        case (
+            spec.RankBPE()
+            | spec.LongestMatch()
+            | spec.WholeWords()
+            | spec.Characters()
+            | spec.Relabeled()
+        ):
             pass  # no proof is known
         case _:
             assert_never(model)

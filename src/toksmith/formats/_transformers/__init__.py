@@ -44,6 +44,11 @@ def _by_class(data: bytes, settings: Settings) -> Spec | None:
     family, name = settings.family(), settings.main_name
     if not settings.class_name() and re.match(_ESMS_START, data):
         family = families.ESM
+    is_model = family.pipeline == "m2m100" and name == "sentencepiece.bpe.model"
+    if family.pipeline in ("marian", "m2m100") and (is_model or name.endswith("vocab.json")):
+        from toksmith.formats._transformers import translation
+
+        return translation.read(data, settings, family)
     if family.pipeline == "ctc" and name.endswith("vocab.json"):
         from toksmith.formats._transformers.characters import read_ctc
 

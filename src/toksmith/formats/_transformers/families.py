@@ -73,6 +73,8 @@ _MEMBERS = [
     (Family(_FAIRSEQ | {"sep": "<sep>", "cls": "<cls>"}, "xlnet", mask_strips=True), "xlnet"),
     (Family({**BERT.roles, **_PLAIN}, "bigbird"), "bigbird"),
     (Family(_ALBERT, "debertav2"), "debertav2"),
+    (Family(T5.roles, "marian"), "marian"),
+    (Family(_PLAIN | {"sep": "</s>"}, "m2m100"), "m2m100"),
     (ESM, "esm"),
     (
         Family(_PLAIN, "ctc"),

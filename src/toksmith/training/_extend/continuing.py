@@ -11,6 +11,7 @@ from toksmith._engine import all_in
 from toksmith.spec import BYTE_PIECES, MARKER, Spec, affixes, kinds, unknown_id
 from toksmith.training._algorithms import Watcher, merges, unigram
 from toksmith.training._counting.word_counts import with_counts
+from toksmith.training._dropping import fixed_pieces
 from toksmith.training._extend.growing import NewPiece, grown, texts_in_use
 from toksmith.training._splitting import letters_apart, space_sign
 
@@ -67,6 +68,8 @@ def learn_more(source: Spec, words: _kernel.WordCounts, wish: Wish) -> list[NewP
             | spec.LongestMatch()
         ):
             found = _merged_pieces(source, words, wish)
+        case spec.Relabeled():
+            raise fixed_pieces()
         case _:
             assert_never(source.model)
     return sorted(found, key=lambda piece: -piece.worth)[: wish.size]

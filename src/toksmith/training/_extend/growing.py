@@ -13,6 +13,7 @@ from toksmith.spec import (
     MergeBPE,
     Model,
     RankBPE,
+    Relabeled,
     ScoreBPE,
     Spec,
     Unigram,
@@ -22,7 +23,7 @@ from toksmith.spec import (
     names,
     spell,
 )
-from toksmith.training._dropping import has_kinds
+from toksmith.training._dropping import fixed_pieces, has_kinds
 
 _FLOAT_BITS = 23
 
@@ -61,6 +62,8 @@ def grown(spec: Spec, new: Sequence[NewPiece]) -> Spec:
             model = replace(model, scores=(*model.scores, *(piece.score for piece in new)))
         case RankBPE() | WordPiece() | LongestMatch() | WholeWords() | Characters():
             pass
+        case Relabeled():
+            raise fixed_pieces()
         case _:
             assert_never(model)
     return replace(spec, model=model)

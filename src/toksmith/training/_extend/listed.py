@@ -111,6 +111,7 @@ def _needs_piece(tok: Tokenizer, token: str) -> bool:
         tok.token_to_id(token) is not None  # tokenizers would give an added token that piece's id
         or _is_continuation(token, source)
         or has_kinds(model)  # a .model file has no added tokens
+        or isinstance(model, spec.Relabeled)
         or affixes(model)[1]
     ):
         return True

@@ -200,7 +200,13 @@ def _model(model: steps.Model, dropout: float | None) -> Json:
                 max_input_chars_per_word=model.max_characters,
                 vocab=piece_ids(model),
             )
-        case steps.RankBPE() | steps.ScoreBPE() | steps.LongestMatch() | steps.Characters():
+        case (
+            steps.RankBPE()
+            | steps.ScoreBPE()
+            | steps.LongestMatch()
+            | steps.Characters()
+            | steps.Relabeled()
+        ):
             raise AssertionError(_NOT_REWRITTEN)
     assert_never(model)
 

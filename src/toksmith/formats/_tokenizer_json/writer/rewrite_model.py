@@ -37,7 +37,32 @@ def rewrite(source: Spec, report: Report) -> Spec:
             return _whole_words(source, model, report)
         case spec.LongestMatch():
             return _longest_match(source, model, report)
+        case spec.Relabeled():
+            return rewrite(replace(source, model=_as_one_vocabulary(model, report)), report)
     assert_never(model)
+
+
+def _as_one_vocabulary(model: spec.Relabeled, report: Report) -> spec.Model:
+    """Give the cutter the ids. The pieces that it lacks are unused, and those with no id go."""
+    report.losses.append(
+        "tokenizers has no model that cuts a text by one vocabulary and numbers it by another, so "
+        "text that only one of the two has gets other ids"
+    )
+    cutter, ids = model.cutter, spec.piece_ids(model)
+    scores = dict(zip(cutter.pieces, cutter.scores, strict=True))
+    control, user_defined = (
+        tuple(ids[piece] for piece in _pieces(cutter, some) if piece in ids)
+        for some in (kinds(cutter).control, kinds(cutter).user_defined)
+    )
+    unused = tuple(i for piece, i in ids.items() if piece not in scores)
+    lowest = min(cutter.scores)
+    return replace(
+        cutter,
+        pieces=model.pieces,
+        scores=tuple(scores.get(piece, lowest) for piece in model.pieces),
+        unknown=model.unknown,
+        kinds=spec.PieceKinds(control, user_defined, unused),
+    )
 
 
 def _score_bpe(source: Spec, model: spec.ScoreBPE, report: Report) -> Spec:
