@@ -64,6 +64,7 @@ bool Lattices::find_edges() {
     u32 ends;         // as in an Edge, with that byte
   } searches[kMostBytes];
   const Trie::Node* const nodes = pieces_.nodes();
+  const double* const scores = scores_.data();
   size_t active = 0, found = 0;
   for (const u32 at : characters_)
     searches[active++] = {0, nodes->base + text_[at], at + (at + 1) * kOneByte};
@@ -73,8 +74,11 @@ bool Lattices::find_edges() {
       const u32 is_child = -u32{node.parent == search.node};
       const u32 base = node.base & is_child;  // a leaf's is 0 as well
       const Id id = node.value | ~is_child;
+      const u32 is_piece = -u32{id != kNoId};
       const u32 next = base + text_[search.ends / kOneByte];
       prefetch(nodes + next);
+      prefetch(nodes + next + 5);  // a node's descendants mostly follow it
+      prefetch(scores + (id & is_piece));
       store(found_ + found, id | u64{search.ends} << 32);
       found += id != kNoId;
       searches[active] = {search.child, next, search.ends + kOneByte};
@@ -95,7 +99,6 @@ void Lattices::sort_edges() {
   size_t count = edge_count_;
   for (size_t i = count; i-- > 0;) {
     const Edge edge = found_[i];
-    prefetch(&scores_[edge.id]);
     ++counts[edge.start];
     shortest[edge.start] = edge.end;
   }
