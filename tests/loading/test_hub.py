@@ -168,7 +168,8 @@ def test_a_cached_file_is_found_with_no_heavy_import(server):
     heavy = {"huggingface_hub", "urllib.request", "msgspec", "toksmith.spec"}
     assert heavy.isdisjoint(imported)
     of_formats = {name for name in imported if name.startswith("toksmith.formats.")}
-    assert of_formats == {f"toksmith.formats.{n}" for n in ("_folders", "_published", "_table")}
+    light = ("_folders", "_published", "_source", "_table")
+    assert of_formats == {f"toksmith.formats.{name}" for name in light}
 
 
 def version(number):
