@@ -1,6 +1,6 @@
 """The peak memory of `toksmith count` on a stream of random words, nearly all of them new.
 
-It needs Linux or macOS.
+It fails if a peak is over 400 MB. It needs Linux or macOS.
 
     python benchmarks/memory.py -t gpt2
 """
@@ -14,6 +14,7 @@ import harness
 import numpy as np
 
 BLOCK = 1_000_000
+MOST_MEGABYTES = 400
 
 
 def random_words(rng):
@@ -44,7 +45,7 @@ if __name__ == "__main__":
     parser.add_argument("--megabytes", type=int, default=2000)
     parser.add_argument("--threads", default="2")
     args = parser.parse_args()
-    harness.print_table(
-        ["tokenizer", "MB of text", "seconds", "peak MB"],
-        (measure(source, args) for source in args.tokenizers),
-    )
+    rows = [measure(source, args) for source in args.tokenizers]
+    harness.print_table(["tokenizer", "MB of text", "seconds", "peak MB"], rows)
+    if max(peak for *_, peak in rows) > MOST_MEGABYTES:
+        sys.exit(f"a peak is over {MOST_MEGABYTES} MB")

@@ -16,6 +16,7 @@ namespace toksmith {
 class WordCache {
  public:
   static constexpr size_t kLongestWord = 256;
+  static constexpr size_t kGroup = 256;  // the most words that are looked up together
 
   // Where a record starts, counted in ids. It holds until `forget_if_full`. At 0 is that of no
   // word.

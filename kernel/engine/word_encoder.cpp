@@ -8,44 +8,28 @@
 namespace toksmith {
 namespace {
 
-constexpr size_t kGroup = Keys::kMost;
+constexpr size_t kGroup = WordCache::kGroup;
 constexpr size_t kEnoughTasks = 256, kEnoughWords = 2048;
 constexpr size_t kMostTasks = kEnoughTasks + kGroup;
 constexpr size_t kFewWords = 40;  // too few for a vector loop to pay for its start
 
-// Writes the place that each word's home points to. That is the word's own, unless it is long, away
-// from home or new. Those are listed in `others`, with no branch, and their number is returned.
+// As the backend's, which a short text's words are spared.
 size_t find_at_home(WordCache::View cache, const Words& words, Range group,
                     WordCache::Place* places, u32* others) {
   const size_t count = group.size();
-  Keys keys;
-  size_t other_count = 0;
-  const auto ask_for_slot = [&](size_t i) { prefetch(cache.slots + keys.homes[i]); };
-  const auto ask_for_record = [&](size_t i) {
-    prefetch(&cache[places[i] = cache.place(keys.homes[i])]);
-  };
-  const auto compare = [&](size_t i) {
-    others[other_count] = static_cast<u32>(i);
-    other_count += cache[places[i]].key != keys.keys[i];
-  };
-  if (count <= kFewWords) {
-    for (size_t i = 0; i < count; ++i) {
-      const Range word = words[group.start + i];
-      keys.keys[i] = ShortBytes::read(words.text.data() + word.start, word.size());
-      keys.homes[i] = cache.home(keys.keys[i]);
-      ask_for_slot(i);
-    }
-    for (size_t i = 0; i < count; ++i) ask_for_record(i);
-    for (size_t i = 0; i < count; ++i) compare(i);
-    return other_count;
+  if (count > kFewWords) return backend().find_at_home(cache, words, group, places, others);
+  ShortBytes keys[kFewWords];
+  for (size_t i = 0; i < count; ++i) {
+    const Range word = words[group.start + i];
+    keys[i] = ShortBytes::read(words.text.data() + word.start, word.size());
+    prefetch(cache.slots + (places[i] = cache.home(keys[i])));
   }
-  backend().make_keys(words, group, cache.shift, keys);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) ask_for_slot(i);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) ask_for_record(i);
-#pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) compare(i);
+  for (size_t i = 0; i < count; ++i) prefetch(&cache[places[i] = cache.place(places[i])]);
+  size_t other_count = 0;
+  for (size_t i = 0; i < count; ++i) {
+    others[other_count] = static_cast<u32>(i);
+    other_count += cache[places[i]].key != keys[i];
+  }
   return other_count;
 }
 
@@ -92,9 +76,10 @@ size_t WordEncoder::add_group(const Words& words, Range group) {
   const WordCache::View cache = cache_.view();
   const size_t count = group.size();
   Place* const places = places_.room_for(count);
-  u32 others[kGroup];
+  u32 others[kGroup + 64];
   const size_t other_count = find_at_home(cache, words, group, places, others);
 
+  // The others go through the same steps again, with a long word's real key, and all four slots.
   const auto word_at = [&](size_t i) { return slice(words.text, words[group.start + others[i]]); };
   ShortBytes full_keys[kGroup];
   for (size_t i = 0; i < other_count; ++i) {
@@ -126,8 +111,9 @@ TOKSMITH_INLINE WordCache::Place WordEncoder::find_or_put_off(const ShortBytes& 
     // The tasks point into the text, so it gets all its room at once.
     if (tasks_.size() == 0) new_text_.room_for(kMostTasks * WordCache::kLongestWord + 32);
     recent = static_cast<u16>(tasks_.size());
-    tasks_.end_at(new (tasks_.room_for(1)) WordTask{{new_text_.end(), word.size()}, {}, true, key} +
-                  1);
+    WordTask* const task = tasks_.room_for(1);
+    *task = {.word = {new_text_.end(), word.size()}, .key = key};
+    tasks_.end_at(task + 1);
     copy_padded(word.data(), word.size(), new_text_.end());
     new_text_.end_at(new_text_.end() + word.size());
   }
@@ -152,7 +138,11 @@ void WordEncoder::finish() {
   size_t done = 0;
   for (const Note& note : notes_) {
     write({std::exchange(done, note.words), note.words});
-    note.size ? void(*note.size = out_->size()) : out_->push_back(note.id);
+    if (note.size) {
+      *note.size = out_->size();
+    } else {
+      out_->push_back(note.id);
+    }
   }
   write({done, places_.size()});
   cache_.forget_if_full();

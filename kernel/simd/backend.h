@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/short_bytes.h"
+#include "engine/word_cache.h"
 #include "model/seams.h"
 #include "patterns/characters.h"
 #include "simd/lanes.h"
@@ -26,14 +26,6 @@ namespace toksmith {
 struct Openings {
   Bytes first, later;
   size_t distance;  // between those two bytes
-};
-
-// Each word's ShortBytes, except that a long word has a size of 16, and 0 for a home.
-struct Keys {
-  static constexpr size_t kMost = 256;
-
-  alignas(64) ShortBytes keys[kMost];
-  u32 homes[kMost];
 };
 
 struct Backend {
@@ -73,8 +65,11 @@ struct Backend {
   // Code points of 1, 2 or 4 bytes each to UTF-8.
   u8* (*transcode)(const void* units, size_t count, size_t unit_size, u8* out);
 
-  // The keys of some of the words, and their hashes shifted down.
-  void (*make_keys)(const Words& words, Range group, int shift, Keys& keys);
+  // Writes the place that each word's home points to. That is the word's own, unless it is long,
+  // away from home or new. It lists those in `others`, with up to 64 more items, and returns their
+  // number.
+  size_t (*find_at_home)(const WordCache::View& cache, const Words& words, Range group,
+                         WordCache::Place* places, u32* others);
 
   // Writes `table.slot` of each hash.
   void (*find_slots)(const PerfectHash& table, std::span<const u64> hashes, u32* slots);

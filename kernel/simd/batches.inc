@@ -2,11 +2,12 @@
 // scattered memory each have loops of their own. Those that read memory follow one that asks for
 // it.
 
-void make_keys(const Words& words, Range group, int shift, Keys& out) {
+// As ShortBytes, except that a long word has a size of 16, so that no record has its key.
+void make_keys(const Words& words, Range group, ShortBytes* keys) {
   const u8* const text = words.text.data();
   const u32 *const starts = &words.bounds[group.start], *const ends = starts + words.to_end;
   const size_t count = group.size();
-  u32 rows[Keys::kMost];
+  u32 rows[WordCache::kGroup];
   for (size_t i = 0; i < count; ++i)
     rows[i] = std::min(ends[i] - starts[i], 16u) * u32{sizeof(ShortBytesMask)};
 #pragma GCC unroll 4
@@ -15,12 +16,35 @@ void make_keys(const Words& words, Range group, int shift, Keys& out) {
         reinterpret_cast<const u8*>(kShortBytesMasks.data()) + rows[i]);
     u64 key[2];
     std::memcpy(key, text + starts[i], sizeof key);
-    out.keys[i] = {(key[0] & mask.low) | mask.zero, (key[1] & mask.high) | mask.size};
+    keys[i] = {(key[0] & mask.low) | mask.zero, (key[1] & mask.high) | mask.size};
   }
+}
+
+size_t find_at_home(const WordCache::View& shared, const Words& words, Range group,
+                    WordCache::Place* places, u32* others) {
+  const WordCache::View cache = shared;
+  const size_t count = group.size();
+  alignas(64) ShortBytes keys[WordCache::kGroup];
+  make_keys(words, group, keys);
   for (size_t i = 0; i < count; ++i) {
-    const u64 if_short = out.keys[i].size() / 16 - 1;
-    out.homes[i] = static_cast<u32>((out.keys[i].hash() & if_short) >> shift);
+    const u64 if_short = keys[i].size() / 16 - 1;  // long words all try slot 0, which is at hand
+    places[i] = static_cast<u32>((keys[i].hash() & if_short) >> cache.shift);
   }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) prefetch(cache.slots + places[i]);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) prefetch(&cache[places[i] = cache.place(places[i])]);
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    u64 kept[2];
+    std::memcpy(kept, cache.records + places[i], sizeof kept);
+    keys[i] = {keys[i].low ^ kept[0], keys[i].high ^ kept[1]};
+  }
+  u8 differs[WordCache::kGroup] = {};
+  for (size_t i = 0; i < count; ++i) differs[i] = (keys[i].low | keys[i].high) != 0;
+  u32* end = others;
+  for (u32 i = 0; i < count; i += 64) end = write_positions(Block(differs + i).has(1), i, end);
+  return static_cast<size_t>(end - others);
 }
 
 void find_slots(const PerfectHash& shared, std::span<const u64> hashes, u32* slots) {

@@ -16,6 +16,6 @@
 constexpr Backend backend_called(const char* name) {
   return {name,         find_at_least, find_opening, scan,
           cut_at_seams, read_kinds,    list_marked,  find_flagged,
-          translate,    replace_byte,  transcode,    make_keys,
+          translate,    replace_byte,  transcode,    find_at_home,
           find_slots,   make_offers,   merge_once,   read_json_string};
 }
