@@ -63,17 +63,25 @@ void make_offers(const PairRanks& shared, Lanes& lanes) {
   const size_t count = std::exchange(lanes.asked, 0);
   u64 numbers[Lanes::kMostAsked];
   u32 slots[Lanes::kMostAsked];
-  if (count == 0) return;
+  const auto offer = [&](size_t i, size_t slot) {
+    const u32 at = lanes.askers[i];
+    lanes.offers[at] = Lanes::offer(PairRanks::read(lanes.keys[i], ranks.slots[slot]), at);
+  };
+  if (count <= 8) {  // the processor itself overlaps so few
+    for (size_t i = 0; i < count; ++i) {
+      const size_t slot = ranks.slot(lanes.keys[i]);
+      if (ranks.made) prefetch(ranks.made + slot);
+      offer(i, slot);
+    }
+    return;
+  }
   for (size_t i = 0; i < count; ++i) numbers[i] = PairRanks::hash(lanes.keys[i], ranks.seed);
   find_slots(ranks.places, {numbers, count}, slots);
 #pragma GCC unroll 4
   for (size_t i = 0; i < count; ++i) prefetch(ranks.slots + slots[i]);
   for (size_t i = 0; ranks.made && i < count; ++i) prefetch(ranks.made + slots[i]);
 #pragma GCC unroll 2
-  for (size_t i = 0; i < count; ++i) {
-    const u32 at = lanes.askers[i];
-    lanes.offers[at] = Lanes::offer(PairRanks::read(lanes.keys[i], ranks.slots[slots[i]]), at);
-  }
+  for (size_t i = 0; i < count; ++i) offer(i, slots[i]);
 }
 
 TOKSMITH_INLINE u32 least_of(const u32* offers, size_t steps) {
