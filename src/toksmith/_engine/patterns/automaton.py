@@ -13,13 +13,12 @@ The first automaton's states are called rows here, since the tables have a row f
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from enum import IntEnum
-from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Generic, NamedTuple, TypeAlias, TypeVar, assert_never
 
 from toksmith._engine.patterns.alphabet import Alphabet
 from toksmith._engine.patterns.program import Instruction, Op, Program
-from toksmith._support import MOST_AUTOMATON_STEPS, MOST_STATES
+from toksmith._support import MOST_AUTOMATON_STEPS, MOST_STATES, cached_property
 
 _Key = TypeVar("_Key", bound=Hashable)
 

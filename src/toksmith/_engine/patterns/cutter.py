@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from enum import IntEnum
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise, product
 
 from toksmith import spec
@@ -13,7 +13,7 @@ from toksmith._engine.patterns.cursor import named
 from toksmith._engine.patterns.parser import parse_pattern
 from toksmith._engine.patterns.program import Program
 from toksmith._engine.patterns.tree import Characters, Node
-from toksmith._support import MOST_KINDS
+from toksmith._support import MOST_KINDS, cached_property
 from toksmith.errors import UnsupportedError
 
 _MOST_COMPARED = 500
