@@ -132,12 +132,49 @@ PieceIndex::PieceIndex(const PieceList& pieces) : pieces_(pieces) {
   if (pieces.size() >= kIdBits) throw BadTables("the vocabulary's ids are out of range");
   // A few pieces are sought among many, and nearly every miss should end at its first row.
   rows_.resize(std::bit_ceil(std::max<size_t>(2 * pieces.size(), 1 << 13)));
-  for (Id id = 0; id < pieces.size(); ++id) {
-    if (!pieces.has(id)) continue;
-    const auto [at, tag] = place(pieces[id]);
-    if (rows_[at]) repeats_.push_back((rows_[at] & kIdBits) - 1);
-    rows_[at] = tag | (id + 1);
+  std::array<u64, 64> hashes;
+  for (Id first = 0; first < pieces.size(); first += 64) {
+    const size_t last = std::min<size_t>(first + 64, pieces.size());
+    for (Id id = first; id < last; ++id) {
+      if (pieces.has(id)) prefetch(home(hashes[id - first] = hash_of(pieces[id])));
+    }
+    for (Id id = first; id < last; ++id) {
+      if (!pieces.has(id)) continue;
+      const auto [at, tag] = place(pieces[id], hashes[id - first]);
+      if (rows_[at]) repeats_.push_back((rows_[at] & kIdBits) - 1);
+      rows_[at] = tag | (id + 1);
+    }
   }
+}
+
+void PieceIndex::find_each(const PieceList& texts, Buffer<Id>& out) const {
+  std::vector<u64> hashes(texts.size());
+  for (size_t i = 0; i < texts.size(); ++i) prefetch(home(hashes[i] = hash_of(texts[i])));
+  // Most texts are the piece in their first row.
+  const std::span<Id> ids(out.room_for(texts.size()), texts.size());
+  for (size_t i = 0; i < ids.size(); ++i) ids[i] = std::max(*home(hashes[i]) & kIdBits, 1u) - 1;
+  for (size_t i = 0; i < ids.size(); ++i) {
+    pieces_.expect(ids, i);
+    ids[i] = find(texts[i], hashes[i]);
+  }
+  out.end_at(ids.data() + ids.size());
+}
+
+Buffer<Id> PieceIndex::find_joined(std::span<const Id> pairs, size_t prefix_size) const {
+  Buffer<Id> made;
+  made.room_for(pairs.size() / 2);
+  PieceList texts;
+  for (size_t at = 0; at + 1 < pairs.size(); texts.clear()) {
+    for (; at + 1 < pairs.size() && texts.size() < 512; at += 2) {
+      pieces_.expect(pairs, at);
+      pieces_.expect(pairs, at + 1);
+      const Bytes right = pieces_[pairs[at + 1]];
+      texts.add_padded(pieces_[pairs[at]]);
+      texts.extend(right.subspan(std::min(prefix_size, right.size())));
+    }
+    find_each(texts, made);
+  }
+  return made;
 }
 
 }  // namespace toksmith

@@ -31,6 +31,13 @@ class PieceList {
 
   Bytes joined() const { return between(0, size()); }
 
+  // For a loop over `ids` that is at `at`: starts to fetch the pieces that it will soon read.
+  TOKSMITH_INLINE void expect(std::span<const Id> ids, size_t at) const {
+    if (at + 32 >= ids.size()) return;
+    prefetch(ends_.data() + ids[at + 32]);
+    prefetch(bytes_.data() + start(ids[at + 16]));
+  }
+
   void clear() {
     bytes_.clear();
     ends_.truncate(1);
@@ -54,6 +61,11 @@ class PieceList {
     u8* const out = room_for(piece.size());
     for (size_t at = 0; at < piece.size(); at += 32) std::memcpy(out + at, piece.data() + at, 32);
     end_piece(out + piece.size());
+  }
+  // The same, onto the end of the last piece.
+  void extend(Bytes more) {
+    ends_.truncate(size());
+    add_padded(more);
   }
   void add_gap() { ends_.push_back(bytes_.size() | kGap); }
 
@@ -94,7 +106,14 @@ class PieceIndex {
   explicit PieceIndex(const PieceList& pieces);
 
   // kNoId if there is none. The bytes must lie in a PieceList, for the sake of its padding.
-  TOKSMITH_INLINE Id find(Bytes piece) const { return (rows_[place(piece).at] & kIdBits) - 1; }
+  TOKSMITH_INLINE Id find(Bytes piece) const { return find(piece, hash_of(piece)); }
+
+  // Appends what `find` gives for each of some hundred texts, whose waits for memory overlap.
+  void find_each(const PieceList& texts, Buffer<Id>& out) const;
+
+  // What `find` gives for the piece that each pair of ids makes: the left one's, and then the right
+  // one's less its first `prefix_size` bytes.
+  Buffer<Id> find_joined(std::span<const Id> pairs, size_t prefix_size) const;
 
   // The ids of the pieces that a later id has too.
   const std::vector<Id>& repeats() const { return repeats_; }
@@ -108,10 +127,16 @@ class PieceIndex {
     u32 tag;
   };
 
-  TOKSMITH_INLINE Place place(Bytes piece) const {
+  TOKSMITH_INLINE static u64 hash_of(Bytes piece) {
+    if (piece.size() > ShortBytes::kMaxSize) return hash_bytes(piece) * kScatter;
+    const ShortBytes key = ShortBytes::read(piece.data(), piece.size());
+    return mix(mix(key.low) ^ key.high) * kScatter;
+  }
+  const u32* home(u64 hash) const { return &rows_[hash >> 32 & (rows_.size() - 1)]; }
+
+  TOKSMITH_INLINE Place place(Bytes piece, u64 hash) const {
     const ShortBytes key = ShortBytes::read(piece.data(), piece.size());
     const bool is_short = piece.size() <= ShortBytes::kMaxSize;
-    const u64 hash = mix(is_short ? mix(key.low) ^ key.high : hash_bytes(piece)) * kScatter;
     const u32 tag = static_cast<u32>(hash) & ~kIdBits;
     for (size_t at = hash >> 32;; ++at) {
       const u32 row = rows_[at &= rows_.size() - 1];
@@ -123,6 +148,10 @@ class PieceIndex {
         return {at, tag};
       }
     }
+  }
+
+  TOKSMITH_INLINE Id find(Bytes piece, u64 hash) const {
+    return (rows_[place(piece, hash).at] & kIdBits) - 1;
   }
 
   const PieceList& pieces_;

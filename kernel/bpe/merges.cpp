@@ -16,22 +16,21 @@ std::vector<Merge> listed_merges(std::span<const Bytes> spans, std::span<const S
                                  size_t prefix_size) {
   check_limits(spans.size(), list);
   const PieceList pieces(spans);
-  const PieceIndex symbols(pieces);
+  const Buffer<Symbol> products = PieceIndex(pieces).find_joined(list, prefix_size);
   std::vector<Merge> merges;
   merges.reserve(list.size() / 2);
   // To find a pair that is listed again, the merges whose pairs share a hash are linked.
   std::vector<u32> last_of(std::bit_ceil(list.size() / 2), kNoId), previous;
   previous.reserve(list.size() / 2);
-  PieceList parts;
+  const auto chain_of = [&](size_t rank) {
+    return &last_of[mix(u64{list[2 * rank]} << 21 | list[2 * rank + 1]) & (last_of.size() - 1)];
+  };
   for (u32 rank = 0; rank < list.size() / 2; ++rank) {
     const Symbol left = list[2 * rank], right = list[2 * rank + 1];
-    if (pieces[right].size() < prefix_size) continue;
-    parts.clear();
-    parts.add_padded(pieces[left]);
-    parts.add_padded(pieces[right].subspan(prefix_size));
-    const Symbol made = symbols.find(parts.joined());
-    if (made == kNoId) continue;
-    u32& last = last_of[mix(u64{left} << 21 | right) & (last_of.size() - 1)];
+    if (rank + 16 < products.size()) prefetch(chain_of(rank + 16));
+    const Symbol made = products[rank];
+    if (made == kNoId || (prefix_size > 0 && pieces[right].size() < prefix_size)) continue;
+    u32& last = *chain_of(rank);
     u32 same = last;
     while (same != kNoId && (merges[same].left != left || merges[same].right != right))
       same = previous[same];

@@ -108,15 +108,10 @@ PieceList characters(const PieceList& pieces, nb::handle prefix, nb::handle suff
   return result;
 }
 
-TOKSMITH_INLINE Id id_of(Bytes piece, const PieceIndex& index) {
-  const Id id = index.find(piece);
-  if (id != kNoId) return id;
+[[noreturn]] void refuse_missing(Bytes piece) {
   PyErr_SetObject(PyExc_KeyError, to_bytes(piece).ptr());
   throw nb::python_error();
 }
-
-// These two gather some texts and then look them up, so that the waits for memory overlap.
-constexpr size_t kGathered = 256;
 
 nb::bytes merge_ids(const PieceList& pieces, nb::handle merges) {
   const PieceIndex index(pieces);
@@ -125,12 +120,15 @@ nb::bytes merge_ids(const PieceList& pieces, nb::handle merges) {
   ids.room_for(2 * all.size());
   PieceList parts;
   for (size_t done = 0; done < all.size(); parts.clear()) {
-    for (; done < all.size() && parts.size() < kGathered; ++done) {
+    for (; done < all.size() && parts.size() < 512; ++done) {
       const nb::tuple pair(all[done]);
       if (pair.size() != 2) throw BadTables("a merge is not two pieces");
       for (const nb::handle part : pair) parts.add(utf8_of(part));
     }
-    for (size_t i = 0; i < parts.size(); ++i) ids.push_back(id_of(parts[i], index));
+    index.find_each(parts, ids);
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (ids[ids.size() - parts.size() + i] == kNoId) refuse_missing(parts[i]);
+    }
   }
   return to_bytes(ids);
 }
@@ -144,17 +142,15 @@ std::span<const Id> checked_ids(const View& merges, const PieceList& pieces) {
 }
 
 nb::bytes check_merges(const PieceList& pieces, nb::handle merges, size_t prefix_size) {
-  const PieceIndex index(pieces);
   const View view(merges);
   const std::span<const Id> ids = checked_ids(view, pieces);
-  PieceList parts;
-  for (size_t done = 0; done < ids.size(); parts.clear()) {
-    for (; done < ids.size() && parts.size() < kGathered; done += 2) {
-      const Bytes right = pieces[ids[done + 1]];
-      parts.add_padded(pieces[ids[done]]);
-      parts.add_padded(right.subspan(std::min(prefix_size, right.size())));
-    }
-    for (size_t i = 0; i < parts.size(); i += 2) id_of(parts.between(i, i + 2), index);
+  const Buffer<Id> made = PieceIndex(pieces).find_joined(ids, prefix_size);
+  if (const size_t rank = std::ranges::find(made, kNoId) - made.begin(); rank < made.size()) {
+    const Bytes right = pieces[ids[2 * rank + 1]];
+    Buffer<u8> piece;
+    piece.append(pieces[ids[2 * rank]]);
+    piece.append(right.subspan(std::min(prefix_size, right.size())));
+    refuse_missing({piece.data(), piece.size()});
   }
   std::vector<u8> is_part(pieces.size());
   for (const Id id : ids) is_part[id] = true;

@@ -95,17 +95,16 @@ class Reader {
     // They are looked up some at a time, so that the waits for memory overlap.
     PieceList parts;
     const auto look_up = [&] {
-      Id* const ids = found_.merges.room_for(parts.size());
-      for (size_t i = 0; i < parts.size(); ++i) ids[i] = index_->find(parts[i]);
-      if (std::ranges::count(ids, ids + parts.size(), kNoId) > 0) return false;
-      found_.merges.end_at(ids + parts.size());
+      index_->find_each(parts, found_.merges);
       parts.clear();
-      return true;
     };
     const auto merge = [&] {
-      return (are_pairs ? pair(parts) : line(parts)) && (parts.size() < 512 || look_up());
+      if (parts.size() == 512) look_up();
+      return are_pairs ? pair(parts) : line(parts);
     };
-    return items('[', ']', merge) && look_up();
+    if (!items('[', ']', merge)) return false;
+    look_up();
+    return std::ranges::count(found_.merges, kNoId) == 0;
   }
 
   bool pair(PieceList& parts) {

@@ -54,6 +54,7 @@ Buffer<u8> pack_pieces(const PieceList& pieces) {
 Buffer<u8> pack_merges(const PieceList& pieces, std::span<const Id> ids) {
   Buffer<u8> out = start_array(ids.size() / 2, 12 * ids.size());
   for (size_t i = 0; i < ids.size(); ++i) {
+    pieces.expect(ids, i);
     if (i % 2 == 0) out.push_back(kShortArray | 2);
     add_string(pieces[ids[i]], out);
   }
