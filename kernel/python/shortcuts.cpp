@@ -47,6 +47,10 @@ struct Encoding {
 
   static nb::object answer(const Owner& owner, PyObject* object, Flags flags) {
     if (!owner.engine || !PyUnicode_CheckExact(object)) return {};
+    // In a loop over many texts, each is a wait for memory. This asks for all of it at once, and
+    // for what lies after it, which is often a text that is still to come.
+    for (size_t line = 1; line <= 8; ++line)
+      prefetch(reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(object) + 64 * line));
     const Text text = read_text(object);
     if (text.size() >= kLongCall) return {};
     const Request request{flags[0], {flags[1]}};
