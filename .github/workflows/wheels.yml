@@ -1,5 +1,5 @@
-# Builds the sdist, and builds and checks the wheels that pyproject.toml lists.
-# It publishes nothing.
+# Builds the sdist, and builds and checks the wheels that pyproject.toml lists: CPython 3.11 to 3.15,
+# and free-threaded 3.14. It publishes nothing.
 name: Wheels
 
 on:

@@ -41,7 +41,7 @@ using Flags = std::array<bool, 2>;
 
 // Each kind of call names its keywords, and answers with nothing if it leaves a call to the method.
 template <bool kCounts>
-struct Encoding {
+struct EncodeCall {
   static constexpr std::array kKeywords{"add_special", "parse_special"};
   static constexpr Flags kDefaults{true, false};
 
@@ -61,7 +61,7 @@ struct Encoding {
   }
 };
 
-struct Decoding {
+struct DecodeCall {
   static constexpr std::array kKeywords{"skip_special"};
   static constexpr Flags kDefaults{false};
 
@@ -197,9 +197,9 @@ void bind_shortcuts(nb::module_& module) {
   Shortcut::type = new_shortcut_type();
   module.attr("ShortcutOwner") = nb::handle(Owner::type = new_owner_type());
   module.def("open_shortcuts", open_shortcuts, nb::arg(), nb::arg(), kAny);
-  module.def("encode_shortcut", new_shortcut<Encoding<false>>);
-  module.def("count_shortcut", new_shortcut<Encoding<true>>);
-  module.def("decode_shortcut", new_shortcut<Decoding>);
+  module.def("encode_shortcut", new_shortcut<EncodeCall<false>>);
+  module.def("count_shortcut", new_shortcut<EncodeCall<true>>);
+  module.def("decode_shortcut", new_shortcut<DecodeCall>);
 }
 
 }  // namespace toksmith::python
