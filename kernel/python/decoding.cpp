@@ -7,6 +7,17 @@
 namespace toksmith::python {
 namespace {
 
+// One call's use of its thread's buffers. No Python code may run meanwhile.
+struct Scratch {
+  ~Scratch() {
+    ids.recycle();
+    bytes.recycle();
+  }
+
+  static inline thread_local Buffer<Id> ids;
+  static inline thread_local Buffer<u8> bytes;
+};
+
 // Moves `progress` only if every id is known.
 Buffer<u8> join(const Decoder& decoder, nb::handle object, nb::handle skip_special,
                 Decoder::Progress& progress, bool final) {
@@ -95,13 +106,12 @@ nb::tuple skim_utf8(const nb::bytes& data) {
 }  // namespace
 
 nb::object decode_if_plain(const Decoder& decoder, nb::handle list, bool skip_special) {
-  Id room[kLongCall];
-  const auto ids = read_plain_ids(list, room);
-  if (!ids) return {};
-  thread_local Buffer<u8> bytes;  // no Python code runs while it is in use
-  bytes.recycle();
+  const Scratch scratch;
+  Buffer<Id>& ids = scratch.ids;
+  Buffer<u8>& bytes = scratch.bytes;
   Decoder::Progress progress;
-  if (decoder.feed(*ids, skip_special, progress, bytes) < ids->size()) return {};
+  if (!read_plain_ids(list, ids) || decoder.feed(ids, skip_special, progress, bytes) < ids.size())
+    return {};
   decoder.finish(progress, bytes);
   const auto survey = survey_characters(bytes);
   return survey ? to_str(bytes, *survey) : nb::object();

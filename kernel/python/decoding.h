@@ -15,7 +15,7 @@ struct PyDecoder {
   const Decoder decoder;
 };
 
-// The text of a short list of known ids whose bytes are UTF-8. For any other list it gives nothing.
+// The text of a list of known ids whose bytes are UTF-8. For any other list it gives nothing.
 nb::object decode_if_plain(const Decoder& decoder, nb::handle list, bool skip_special);
 
 }  // namespace toksmith::python

@@ -30,7 +30,7 @@ class HoldGil {
   const PyGILState_STATE state_ = or_sleep(PyGILState_Ensure);
 };
 
-// From this many characters or ids on, a call takes longer than handing the GIL over does.
+// From this many characters on, a call takes longer than handing the GIL over does.
 inline constexpr size_t kLongCall = 4096;
 
 // Lets other threads run during a long call. Where there is no GIL, it lets the collector run.

@@ -23,7 +23,9 @@ TOKSMITH_INLINE Id small_int(PyObject* item) {
 size_t copy_small_ints(PyObject* const* items, size_t start, size_t size, Id* out) {
   constexpr size_t kAhead = 32;  // ints lie all over the heap, and each is a wait for memory
   for (size_t i = start; i < size; ++i) {
-    prefetch(items[std::min(i + kAhead, size - 1)]);
+    const auto* const later = reinterpret_cast<const u8*>(items[std::min(i + kAhead, size - 1)]);
+    prefetch(later + offsetof(PyObject, ob_type));
+    prefetch(later + sizeof(PyVarObject));  // its digit, which may be in the next cache line
     out[i] = small_int(items[i]);
     if (out[i] == kNoId) [[unlikely]]
       return i;
@@ -35,14 +37,13 @@ size_t size_of(nb::handle list) { return static_cast<size_t>(PyList_GET_SIZE(lis
 
 }  // namespace
 
-std::optional<std::span<const Id>> read_plain_ids(nb::handle list, std::span<Id> room) {
+bool read_plain_ids(nb::handle list, Buffer<Id>& out) {
   const nb::ft_object_guard unchanging(list);
   const size_t size = size_of(list);
-  if (size > room.size() ||
-      copy_small_ints(PySequence_Fast_ITEMS(list.ptr()), 0, size, room.data()) < size) {
-    return std::nullopt;
-  }
-  return room.first(size);
+  Id* const room = out.room_for(size);
+  const size_t copied = copy_small_ints(PySequence_Fast_ITEMS(list.ptr()), 0, size, room);
+  out.end_at(room + copied);
+  return copied == size;
 }
 
 Ids::Ids(nb::handle object) : sequence_(nb::borrow(object)) {

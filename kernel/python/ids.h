@@ -1,13 +1,11 @@
 #pragma once
 
-#include <optional>
-
 #include "python/convert.h"
 
 namespace toksmith::python {
 
-// Copies a list's ids to `room`, if they fit, and all are plain ints that could be ids.
-std::optional<std::span<const Id>> read_plain_ids(nb::handle list, std::span<Id> room);
+// Appends a list's items, and says whether all are plain ints that could be ids.
+bool read_plain_ids(nb::handle list, Buffer<Id>& out);
 
 // The ids to decode. One that is negative, or far too large, reads as kNoId.
 class Ids {

@@ -2,8 +2,8 @@
 //
 // A method of Python's and the binding's dispatch cost as much as encoding a few words. So a
 // shortcut stands in the method's place, and answers the usual call by itself: one short text or
-// list, and keywords that are True or False. It gives what the method would. Every other call, and
-// every call that fails, goes to the method, which is also what `help` and `inspect` see.
+// one list, and keywords that are True or False. It gives what the method would. Every other call,
+// and every call that fails, goes to the method, which is also what `help` and `inspect` see.
 #include "python/decoding.h"
 
 // Python.h must come first.
