@@ -8,7 +8,7 @@ import os
 import platform
 
 import pytest
-from mixed_calls import KINDS, output_of, start_python
+from mixed_calls import FREE_THREADED, KINDS, output_of, start_python
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="they ask its malloc")
 
@@ -42,6 +42,7 @@ def test_a_worker_may_fail_to_start_or_start_with_no_memory_left(files):
     assert outcomes - {"refused"} == {"right"}  # the caller may do it all before the worker is up
 
 
+@pytest.mark.skipif(FREE_THREADED, reason="its allocator has set aside more than these can fill")
 def test_the_last_bytes_can_go_to_small_results(files):
     assert in_a_child("starving.in_hoarding", [files["byte merges"]], 1) == [{"refused"}]
 

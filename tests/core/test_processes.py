@@ -5,7 +5,7 @@ import pickle
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from mixed_calls import KINDS, LONG, THREADS, output_of, results, start_python
+from mixed_calls import FREE_THREADED, KINDS, LONG, THREADS, output_of, results, start_python
 
 import toksmith
 
@@ -69,6 +69,7 @@ def in_a_child(work):
 """
 
 
+@pytest.mark.skipif(FREE_THREADED, reason="Python's own locks, such as an ABC's, may stay held")
 def test_a_child_can_be_forked_while_threads_make_mixed_calls(files):
     program = f"""{FORK}
 toks = [toksmith.load(path) for path in sys.argv[1:]]

@@ -1,7 +1,6 @@
 """Makes calls with too little memory. This is for a child process, on Linux with glibc."""
 
 import ctypes
-import gc
 import math
 import os
 import random
@@ -61,6 +60,7 @@ def _spares(rng, count, most):
 def in_calls(path, tries):
     """Each try gets a fresh tokenizer, whose caches and lazy parts are all still to be made."""
     rng, outcomes = random.Random(0), set()
+    toksmith.Tokenizer(toksmith.load(path).spec)  # a starved unpickling compiles, which imports
     for name, right in results(toksmith.load(path)).items():
         for spare in _spares(rng, tries, 8 << 20):
             outcomes.add(_outcome(spare, partial(CALLS[name], toksmith.load(path)), right))
@@ -118,7 +118,6 @@ def _stack_size():
 def in_hoarding(path, tries):
     """Small results are kept until not even a small one can be made."""
     tok, outcomes = toksmith.load(path), set()
-    gc.disable()  # a free-threaded Python's collector complains if it has no memory
 
     # Flat, since Python 3.14 frees nested results by recursion, and the stack can't grow either.
     def hoard(call, slots):
