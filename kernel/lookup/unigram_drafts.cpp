@@ -10,7 +10,7 @@ namespace {
 
 // A draft has a number for each step of its path: an id, or the code of a character that is no
 // piece. A segment that must always be searched again has the codes of all its characters instead.
-constexpr u32 kCharacter = 1 << 22, kValue = kCharacter - 1;
+constexpr u32 kValue = DraftingUnigram::kCharacter - 1;
 
 // Above that, a segment's first number has a tag, and its others `kGoesOn`. In a whole text, the
 // tag is the limit on the sum, in steps. In a word, the sum is too small for a limit to matter.
@@ -19,7 +19,9 @@ constexpr u32 kUnsure = 0, kSure = 253, kOpensWord = 254, kGoesOn = 255;
 constexpr double kFloatStep = 400, kDoubleStep = kFloatStep * 0x1p28;
 
 constexpr u32 tag_of(u32 number) { return number >> kTagAt; }
-constexpr bool is_piece(u32 number) { return !(number & (kCharacter | Drafter::kToken)); }
+constexpr bool is_piece(u32 number) {
+  return !(number & (DraftingUnigram::kCharacter | Drafter::kToken));
+}
 
 constexpr u8 kMark[] = {0xE2, 0x96, 0x81};  // U+2581, SentencePiece's space
 
@@ -37,7 +39,10 @@ double wait_for(const Sum& sum, const Poll& poll) {
 }  // namespace
 
 DraftingUnigram::DraftingUnigram(const Image& image)
-    : Unigram(image), carries_(image.setting("carries")), guarded_(image.table<u8>("guarded")) {
+    : Unigram(image),
+      carries_(image.setting("carries")),
+      leaves_marks_(image.setting("leaves_marks")),
+      guarded_(image.table<u8>("guarded")) {
   static_assert(kLargestSum / kFloatStep < kGoesOn);
   if (!carries_) return;
   const auto nodes = image.table<Trie::Node>("pieces");
@@ -132,7 +137,7 @@ class DraftingUnigram::Settler {
       sum = add_pieces(sum, step);
       if (at_ == drafts_.size()) return sum;
       if (const u32 number = drafts_[at_]; number & kToken) {
-        out_.push_back(drafts_[at_++] & kValue);
+        out_.push_back(drafts_[at_++] & (model_.leaves_marks_ ? ~0u : kValue));
         sum = 0;
       } else if (holds(number, sum, step)) {
         add_unknown(drafts_[at_++] & kValue);
@@ -242,6 +247,7 @@ class DraftingUnigram::Settler {
   void add_unknown(char32_t code) {
     const Vocabulary& vocabulary = model_.vocabulary_;
     if (vocabulary.byte_ids.empty()) {
+      if (model_.leaves_marks_) return out_.push_back(kCharacter | code);
       if (run_end_ != out_.size()) out_.push_back(vocabulary.unknown);
       run_end_ = out_.size();
       return;

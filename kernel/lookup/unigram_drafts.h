@@ -19,6 +19,9 @@ namespace toksmith {
 // `_engine/seams.py` says which tokenizers it serves.
 class DraftingUnigram final : public Unigram, Drafter {
  public:
+  // Marks a character's code among ids.
+  static constexpr u32 kCharacter = 1 << 22;
+
   explicit DraftingUnigram(const Image& image);
 
   const Drafter* drafter() const override { return this; }
@@ -41,7 +44,9 @@ class DraftingUnigram final : public Unigram, Drafter {
     return id != kNoId && id != vocabulary_.unknown && !guarded_.contains(id);
   }
 
-  const bool carries_;       // the text is one word; or else a word starts at each mark
+  const bool carries_;  // the text is one word; or else a word starts at each mark
+  // For `Relabeled`: among the settled ids, tokens and unknown characters stay as in a draft.
+  const bool leaves_marks_;
   const IdSet guarded_;      // the pieces that a request may ban
   std::vector<u32> leaves_;  // by id, where each piece ends in the trie; only if the sum carries
 };

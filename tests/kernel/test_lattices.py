@@ -13,6 +13,7 @@ from tokenizers import pre_tokenizers as steps
 import toksmith
 from toksmith import formats
 from toksmith._core import inner
+from toksmith.spec import AddedToken, Relabeled, Spec
 
 Piece = schema.ModelProto.SentencePiece
 LETTERS = "aabbé中😀▁"
@@ -86,6 +87,27 @@ def test_sentencepieces_sum_goes_on_across_safe_cuts(seed):
         [text], padding=False, truncation=True, max_length=300, truncation_side="left"
     )
     assert list(last["input_ids"][0]) == expected[-300:]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_relabeled_model_gives_the_ids_of_sentencepieces_pieces(seed):
+    rng = random.Random(seed)
+    file = sentencepiece_file(rng, 9.3)
+    source = formats.read(file, name="tied.model")
+    labels = ["<unk>", "<s>", *STRANGERS, "가나", *rng.sample(source.model.pieces[1:], 50)]
+    model = Relabeled(tuple(labels), source.model, 0)
+    start = AddedToken("<s>", 1, special=True)
+    tok = toksmith.Tokenizer(
+        Spec(model=model, normalizers=source.normalizers, added_tokens=(start,))
+    )
+
+    text = random_text(rng, 3000)
+    pieces = sentencepiece.SentencePieceProcessor(model_proto=file).encode(text, out_type=str)
+    expected = [labels.index(piece) if piece in labels else 0 for piece in pieces]
+    assert tok.encode(f"{text}<s>{text}", parse_special=True) == [*expected, 1, *expected]
+    parts = list(inner(tok).parts(text[at : at + 2000] for at in range(0, len(text), 2000)))
+    assert len(parts) > 5
+    assert tok.encode_batch(parts).ids.tolist() == expected
 
 
 def assert_as_tokenizers(scores, texts, splitter=None, special=()):

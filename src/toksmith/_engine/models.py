@@ -45,11 +45,13 @@ def _relabeled(model: spec.Relabeled, pieces: Pieces) -> Tables:
     labels = array("I", (ids.get(piece or "", model.unknown) for piece in cutter.pieces))
     if cutter.unknown is not None:
         labels[cutter.unknown] = NO_ID
-    # Unigram's seams need its drafts, which hold the cutter's ids.
-    has_seams = isinstance(cutter, spec.ScoreBPE)
+    # tokenizers' Unigram also matches the unknown token's spelling, whose text settling drops.
+    drafts = inner["kind"] == b"drafting_unigram" and cutter.kinds is not None
+    has_seams = drafts or isinstance(cutter, spec.ScoreBPE)
     return {
         "kind": b"relabeled",
-        **within("cutter", inner),
+        **within("cutter", inner | {"leaves_marks": drafts}),
+        "drafts": drafts,
         "ids": labels.tobytes(),
         "pieces": _kernel.trie(pieces),
         "unknown": model.unknown,

@@ -136,6 +136,7 @@ def of_unigram(
     return {
         "kind": b"drafting_unigram",
         "carries": carries,
+        "leaves_marks": False,
         "guarded": id_set(special),
         "seams.where": where,
         "seams.joined": _kernel.seams(keys),
