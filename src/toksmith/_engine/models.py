@@ -29,7 +29,7 @@ def tables(
         case spec.ScoreBPE():
             own = bpe.by_scores(model, pieces, special)
         case spec.Relabeled():
-            own = _relabeled(model, pieces)
+            own = _relabeled(model, pieces, splitters)
         case _ if isinstance(model, lookup.LookupModel):
             own = lookup.tables(model, pieces, special, splitters)
         case _:
@@ -37,11 +37,11 @@ def tables(
     return seams.NONE | own
 
 
-def _relabeled(model: spec.Relabeled, pieces: Pieces) -> Tables:
+def _relabeled(model: spec.Relabeled, pieces: Pieces, splitters: Sequence[spec.Splitter]) -> Tables:
     cutter, ids = model.cutter, spec.piece_ids(model)
     if model.unknown not in ids.values():
         raise FormatError(f"the unknown id {model.unknown} is not that of a piece.")
-    inner = tables(cutter, spec.in_kernel(cutter.pieces), (), (), takes_bytes=False)
+    inner = tables(cutter, spec.in_kernel(cutter.pieces), (), splitters, takes_bytes=False)
     labels = array("I", (ids.get(piece or "", model.unknown) for piece in cutter.pieces))
     if cutter.unknown is not None:
         labels[cutter.unknown] = NO_ID

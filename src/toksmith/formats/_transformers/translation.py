@@ -25,8 +25,10 @@ from toksmith.spec import MARKER, Pattern, Replace, Spec
 _M2M100_CODES = {"m2m100": languages.M2M100, "wmt21": languages.WMT21}
 
 # A code that starts a text and is not in the vocabulary is unknown, with no space sign before it.
-_HIDE_CODE = Replace(Pattern(r"\A>>[\s\S]*?<<", "oniguruma"), f"{NO_PIECE} ")
-_UNPREFIX_CODE = Replace(Pattern(rf"\A{MARKER}{NO_PIECE}", "oniguruma"), NO_PIECE)
+# It holds no whitespace, since otherwise no cut could be proved to lie outside one.
+_HIDDEN = f"{NO_PIECE}\ufdd0{NO_PIECE}"  # noncharacters, in an order that no real text has
+_HIDE_CODE = Replace(Pattern(r"\A>>\S*?<<", "oniguruma"), f"{_HIDDEN} ")
+_UNPREFIX_CODE = Replace(Pattern(MARKER + _HIDDEN, "literal"), _HIDDEN)
 
 
 def read(data: bytes, settings: Settings, family: Family) -> Spec:
