@@ -16,6 +16,7 @@ from model_folders import save
 from transformers import AutoTokenizer
 
 import toksmith
+from toksmith._core import inner
 from toksmith.errors import ArgumentError, FormatError, LossyError, ToksmithError, UnsupportedError
 from toksmith.formats._transformers import languages
 from toksmith.spec import Relabeled, Spec, Unigram
@@ -136,6 +137,53 @@ def test_nllb_has_its_languages_and_then_its_mask_after_the_pieces(tmp_path, con
     assert again.encode("the cat") == tok.encode("the cat")
 
 
+def test_pegasus_with_no_offset_keeps_the_files_ids(tmp_path):
+    config = {"offset": 0, "mask_token_sent": None, "mask_token": None}
+    tok = toksmith.load(model_folder(tmp_path, "Pegasus", **config))
+    processor = sentencepiece.SentencePieceProcessor(str(tmp_path / "spiece.model"))
+    assert tok.encode(LINES[0]) == [*processor.encode(LINES[0]), 1]
+
+
+def test_pegasus_has_its_masks_where_the_sidecars_number_them(tmp_path):
+    listed = {2: {"content": "<mask_2>"}, 3: {"content": "<mask_1>"}}
+    tok = toksmith.load(model_folder(tmp_path, "Pegasus", added_tokens_decoder=listed))
+    assert (tok.spec.config.roles.mask, tok.token_to_id("<mask_1>")) == (2, 3)
+
+
+def test_nllb_has_only_the_languages_that_the_sidecars_number(tmp_path):
+    size = len(toksmith.load(model_folder(tmp_path, "Nllb")).spec.model.pieces)
+    tokens = enumerate(["myv_Cyrl", "eng_Latn", "<mask>"], size)
+    listed = {i: {"content": text, "special": True} for i, text in tokens}
+    tok = assert_as_transformers(model_folder(tmp_path, "Nllb", added_tokens_decoder=listed))
+    assert tok.vocab_size == size + 3
+
+
+@pytest.mark.parametrize(
+    ("family", "name"), [("MBart", "sentencepiece.bpe.model"), ("BigBird", "spiece.model")]
+)
+def test_the_mask_has_the_classs_place_whatever_the_file_has(tmp_path, family, name):
+    (tmp_path / name).write_bytes(trained(**MODELS["XLNet"][1]))
+    save(tmp_path, tokenizer_config={"tokenizer_class": f"{family}Tokenizer"})
+    assert_as_transformers(tmp_path, "<mask>", "[MASK]")
+
+
+@pytest.mark.parametrize(
+    ("files", "special"),
+    [
+        ({"tokenizer_config": {"tokenizer_class": "ByT5Tokenizer"}}, "<pad>"),
+        (
+            {"tokenizer_config": {"tokenizer_class": "ByT5Tokenizer", "extra_ids": 2}},
+            "<extra_id_1>",
+        ),
+        ({"config": {"model_type": "canine"}}, "\ue003"),
+    ],
+)
+def test_byt5_and_canine_need_no_vocabulary(tmp_path, files, special):
+    tok = assert_as_transformers(save(tmp_path, **files), special)
+    assert tok.vocab_size == len(AutoTokenizer.from_pretrained(tmp_path))
+    assert tok.token_to_id(special) not in tok.encode(special)
+
+
 def test_a_bpe_file_stays_one_under_a_class_that_expects_unigram(tmp_path):
     tok = toksmith.load(model_folder(tmp_path, "Nllb", tokenizer_class="XLMRobertaTokenizer"))
     processor = sentencepiece.SentencePieceProcessor(model_proto=trained(model_type="bpe"))
@@ -187,9 +235,24 @@ def test_a_translator_cuts_by_its_model_and_numbers_by_its_vocab_json(tmp_path, 
 def test_marians_language_code_is_one_token_even_if_it_is_unknown(tmp_path):
     tok = toksmith.load(translator(tmp_path, "Marian"))
     reference = AutoTokenizer.from_pretrained(tmp_path)
-    for text in [">>fr<< his hat", ">>xx<<his", ">>xx<<", " >>xx<<", ">>\n<< << a", "a >>xx<<"]:
+    for text in [">>fr<< his hat", ">>xx<<his", ">>xx<<", " >>xx<<", ">>x<< << a", "a >>xx<<"]:
         assert tok.encode(text) == reference.encode(text), text
     assert tok.encode(">>fr<< his hat")[0] == tok.token_to_id(">>fr<<")
+
+
+def test_marian_keeps_a_text_that_only_starts_like_a_code(tmp_path):
+    tok = toksmith.load(translator(tmp_path, "Marian"))
+    assert tok.encode(">> his hat << is") == tok.encode(" >> his hat << is")
+
+
+@pytest.mark.parametrize("family", ["Marian", "M2M100"])
+def test_a_translators_long_text_is_cut_safely(tmp_path, family):
+    tok = toksmith.load(translator(tmp_path, family))
+    text = " ".join(texts("🙂🙂", "</s>")) * 60
+    assert inner(tok).engine.next_cut(text, 1000) < 2000
+    expected = AutoTokenizer.from_pretrained(tmp_path).encode(text)
+    for threads in (1, 4):
+        assert tok.encode(text, parse_special=True, threads=threads) == expected
 
 
 @pytest.mark.parametrize("family", ["Marian", "M2M100"])

@@ -484,3 +484,10 @@ def test_one_503_does_not_bring_out_a_copy_from_no_known_commit(server, tmp_path
     serve(server, version(2))
     server.on_request = lambda _: (503, "") if len(server.requests) == 1 else None
     assert files() == version(2)
+
+
+def test_a_repository_whose_class_needs_no_vocabulary_is_its_config(server):
+    files = {"tokenizer_config.json": b"{}", "config.json": b'{"tokenizer_class": "ByT5Tokenizer"}'}
+    serve(server, files)
+    assert content() == files["config.json"]
+    assert sidecars() == {"tokenizer_config.json": b"{}"}

@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from toksmith.formats._byte_level import bytes_spec
     from toksmith.formats._files import read_main_file, read_sidecars, why_ids_changed
     from toksmith.formats._folders import (
+        CLASS_FILES,
         TEMPLATES,
         is_file_name,
         is_template,
         main_file,
+        needs_no_vocabulary,
         sidecar_names,
         stands_alone,
     )
@@ -40,7 +42,8 @@ else:
     _LAZY = {
         "_byte_level": "bytes_spec",
         "_files": "read_main_file read_sidecars why_ids_changed",
-        "_folders": "TEMPLATES is_file_name is_template main_file sidecar_names stands_alone",
+        "_folders": """CLASS_FILES TEMPLATES is_file_name is_template main_file needs_no_vocabulary
+            sidecar_names stands_alone""",
         "_native": "with_header",
         "_published": "OPENAI_FILES OPENAI_URL PublishedFile",
         "_rank_file.known": "ENCODINGS",

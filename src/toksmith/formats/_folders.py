@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from toksmith._support import LARGEST_SIDECARS
 from toksmith.errors import ArgumentError, FileError
 from toksmith.formats._table import FORMATS, MAIN_FILES, MAIN_PATTERNS, SUFFIXES
 
@@ -21,6 +22,8 @@ _SIDECARS = (
     "chat_template.jinja",
     "chat_template.json",
 )
+CLASS_FILES = ("tokenizer_config.json", "config.json")
+"""The sidecars that can name the class. One stands in for the main file if the class needs none."""
 _PARTNERS = {
     "vocab.json": ("source.spm", "sentencepiece.bpe.model"),
     "sentencepiece.bpe.model": ("vocab.json",),
@@ -86,6 +89,15 @@ def main_file(entries: Callable[[str], Collection[str]], place: str) -> str | No
     return None
 
 
+def needs_no_vocabulary(config: Path) -> bool:
+    """Tell whether one of `CLASS_FILES` names ByT5 or CANINE, whose ids are a text's own codes."""
+    if not config.is_file():
+        return False
+    with config.open("rb") as file:
+        names_one = rb'"(tokenizer_class|model_type)"\s*:\s*"(ByT5Tokenizer|[Cc]anine)'
+        return re.search(names_one, file.read(LARGEST_SIDECARS)) is not None
+
+
 def _one_for_each_model(names: Collection[str]) -> list[str]:
     """Drop the GGUF files that differ from an earlier one only in quantization."""
     first: dict[object, str] = {}
@@ -106,6 +118,8 @@ def files_at(path: Path, *, is_folder: bool) -> tuple[Path, dict[str, Path]] | N
             return path, _sidecars(path, path.name.rpartition("vocab.")[0])
         if main := main_file(lambda below: _entries(path / below), f"The folder {path}"):
             return path / main, _sidecars(path / main)
+        for config in filter(needs_no_vocabulary, map(path.joinpath, CLASS_FILES)):
+            return config, _sidecars(config)
     except OSError as error:
         raise FileError(f"Can't look in {error.filename}: {error.strerror}.") from error
     return None

@@ -87,9 +87,12 @@ def read_packed(
     if sidecars is None and starts_as_tokenizers_writes(data):
         return _read(data, name, **given)
 
+    from toksmith.formats._folders import CLASS_FILES
     from toksmith.formats._transformers import Settings, apply_settings, check_size, read_vocab_file
 
     with naming(name):
+        if sidecars is not None and PurePath(name).name in CLASS_FILES:
+            sidecars = {PurePath(name).name: data, **sidecars}
         settings = Settings(sidecars or {}, name)
         spec = read_vocab_file(data.removeprefix(codecs.BOM_UTF8), settings, pattern)
         if spec and special_tokens is not None:

@@ -39,4 +39,5 @@ def _display_name(file: Path) -> str:
     """Name a tokenizer after its file, or after its folder if the file's name says nothing."""
     folder = file.absolute().parent.name
     is_plain = file.stem in ("tokenizer", "vocab", "spiece", "sentencepiece.bpe")
+    is_plain |= file.name in ("tokenizer_config.json", "config.json")
     return folder if is_plain and folder not in ("", "..") else file.stem

@@ -76,8 +76,16 @@ def _main_file(place: "Remote | _Cached", inside: str) -> str | None:
         if place.has(folder + name):
             return folder + name
     where = f"The hub repository {place.repository}"
-    other = formats.main_file(lambda below: place.entries(folder + below), where)
-    return other and folder + other
+    if other := formats.main_file(lambda below: place.entries(folder + below), where):
+        return folder + other
+    configs = filter(place.has, (folder + name for name in formats.CLASS_FILES))
+    return next((c for c in configs if formats.needs_no_vocabulary(_local(place, c))), None)
+
+
+def _local(place: "Remote | _Cached", sidecar: str) -> Path:
+    if isinstance(place, _Cached):
+        return place.folder / sidecar
+    return _download_all(place, {sidecar: sidecar}, LARGEST_SIDECARS, refresh=False)[sidecar]
 
 
 def _sidecars(place: "Remote | _Cached", inside: str, main: str) -> dict[str, str]:

@@ -44,6 +44,10 @@ def _by_class(data: bytes, settings: Settings) -> Spec | None:
     family, name = settings.family(), settings.main_name
     if not settings.class_name() and re.match(_ESMS_START, data):
         family = families.ESM
+    if family.pipeline in ("byt5", "canine") and name in settings.files:
+        from toksmith.formats._transformers.characters import make_byt5, make_canine
+
+        return (make_byt5 if family.pipeline == "byt5" else make_canine)(settings, family)
     is_model = family.pipeline == "m2m100" and name == "sentencepiece.bpe.model"
     if family.pipeline in ("marian", "m2m100") and (is_model or name.endswith("vocab.json")):
         from toksmith.formats._transformers import translation

@@ -1,10 +1,14 @@
-"""Vocabularies of single characters: ESM's for proteins, and wav2vec2's for speech."""
+"""Vocabularies of single characters or bytes: ESM's, wav2vec2's, ByT5's and CANINE's."""
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from toksmith import spec as steps
 from toksmith._engine import pattern_for_any
+from toksmith._support import MOST_UNLISTED_TOKENS, check_limit
 from toksmith.formats._tokenizer_json.models import pieces_by_id
 from toksmith.formats._tokenizer_json.node import ANY_LENGTH
 from toksmith.formats._transformers.families import Family
@@ -21,6 +25,39 @@ from toksmith.spec import Pattern, Replace, Spec
 
 _PYTHONS_WHITESPACE = steps.Split(Pattern(r"[\s\x1c-\x1f]+", "oniguruma"), "removed")
 _END_OF_CASED = 0x20000
+
+
+def make_byt5(settings: Settings, family: Family) -> Spec:
+    """Make ByT5's tokenizer, which has three tokens, then the bytes, and then T5's sentinels."""
+    named = named_roles(settings, family)
+    roles = ("pad", "eos", "unk")
+    first = [named.get(role) or Token(family.roles[role], special=True) for role in roles]
+    model = steps.MergeBPE((*(token.content for token in first), *steps.ALPHABET), ())
+    spec = Spec(splitters=(steps.ByteLevel(),), model=model, decoders=(steps.ByteLevel(),))
+    count = check_limit(settings.get("extra_ids", int, 125), MOST_UNLISTED_TOKENS, "extra_ids")
+    sentinels = [Token(f"<extra_id_{number}>", special=True) for number in range(count)]
+    tokens = Tokens(spec)
+    tokens.add_listed(settings.numbered_tokens())
+    # The class makes a token swallow the spaces around it, unless the sidecars give its flags.
+    for role, token in zip(roles, first, strict=True):
+        has_flags = isinstance(settings.get(f"{role}_token", str | Token, ""), Token)
+        tokens.add_missing([token if has_flags else replace(token, lstrip=True, rstrip=True)])
+    tokens.add_missing([*named.values(), *(settings.other_special_tokens() or sentinels)])
+    return finished(spec, tokens, settings, named, "A eos | B eos")
+
+
+def make_canine(settings: Settings, family: Family) -> Spec:
+    """Make CANINE's tokenizer, whose ids are code points.
+
+    It has no unknown token, so U+FFFD stands for a character whose code is a special token's.
+    """
+    pieces = tuple(None if 0xD800 <= i < 0xE000 else chr(i) for i in range(sys.maxunicode + 1))
+    model = steps.Characters(pieces, unknown=0xFFFD)
+    spec = Spec(model=model, decoders=(steps.Fuse(),), config=steps.Config(max_length=2048))
+    tokens, named = Tokens(spec), named_roles(settings, family)
+    tokens.add_listed(settings.numbered_tokens())
+    tokens.add_missing([*named.values(), *settings.other_special_tokens()])
+    return finished(spec, tokens, settings, named, "cls A sep | B sep")
 
 
 def read_esm(lines: Sequence[str], settings: Settings, family: Family) -> Spec:

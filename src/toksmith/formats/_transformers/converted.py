@@ -14,14 +14,13 @@ from toksmith._support import LONG_PIECE, MOST_UNLISTED_TOKENS, check_limit
 from toksmith.errors import FormatError
 from toksmith.formats._transformers import languages
 from toksmith.formats._transformers.families import Family
-from toksmith.formats._transformers.settings import Settings, Token
+from toksmith.formats._transformers.settings import Settings, Token, special
 from toksmith.formats._transformers.tokens import Tokens, finished, named_roles
 from toksmith.spec import MARKER, Metaspace, Normalizer, Pattern, Replace, Spec, Splitter
 
 _FAIRSEQ = ("<s>", "<pad>", "</s>", "<unk>")
 _FAIRSEQ_ROLES = tuple(zip(("bos", "pad", "eos", "unk"), _FAIRSEQ, strict=True))
 _CAMEMBERT = ("<s>NOTUSED", "<pad>", "</s>NOTUSED", "<unk>", "<unk>NOTUSED")
-_PEGASUS = ("<pad>", "</s>", "<mask_1>", "<mask_2>")
 _QUOTES = tuple(Replace(Pattern(pair, "literal"), '"') for pair in ("``", "''"))
 _TRIM = steps.Strip(left=False)
 _ONE_SPACE = Replace(Pattern(" {2,}", "oniguruma"), " ")
@@ -87,8 +86,7 @@ def _recipe(pipeline: str, charsmap: tuple[Normalizer, ...], settings: Settings)
                 language="eng_Latn",
             )
         case "pegasus":
-            count = check_limit(settings.get("offset", int, 103), MOST_UNLISTED_TOKENS, "spare ids")
-            first = (*_PEGASUS, *(f"<unk_{number}>" for number in range(2, count)))
+            first = _pegasus_first(settings)
             lines = charsmap or (Replace(Pattern("\n", "literal"), " "),)
             return _Recipe((*lines, _ONE_SPACE), signs, "A | B | eos", first, dropped=2)
         case "albert":
@@ -109,6 +107,18 @@ def _recipe(pipeline: str, charsmap: tuple[Normalizer, ...], settings: Settings)
     raise AssertionError(f"{pipeline} is converted, but has no recipe")
 
 
+def _pegasus_first(settings: Settings) -> list[str]:
+    """List the padding, the EOS and `offset` more tokens. BigBird-Pegasus has no more."""
+    offset = check_limit(settings.get("offset", int, 103), MOST_UNLISTED_TOKENS, "spare ids")
+    defaults = {"mask_token_sent": "<mask_1>", "mask_token": "<mask_2>"}
+    masks = (
+        special(settings.get(key, str | Token, text)).content for key, text in defaults.items()
+    )
+    spare = [*masks, *(f"<unk_{number}>" for number in range(2, offset))][: max(offset, 0)]
+    stated = {i: token.content for i, token in settings.numbered_tokens().items()}
+    return [stated.get(i, piece) for i, piece in enumerate(["<pad>", "</s>", *spare])]
+
+
 def convert(file: Spec, settings: Settings, family: Family) -> Spec:
     """Make the class's tokenizer from `file`, which is SentencePiece's own."""
     tables = [s.charsmap for s in file.normalizers if isinstance(s, steps.SentencePieceNormalizer)]
@@ -118,6 +128,15 @@ def convert(file: Spec, settings: Settings, family: Family) -> Spec:
     names = {old: token.content for role, old in _FAIRSEQ_ROLES if (token := named.get(role))}
     first = [names.get(piece, piece) for piece in recipe.first]
     model = _model(file.model, recipe, first, is_bpe=family.pipeline == "nllb")
+    numbered, mask = settings.numbered_tokens(), named.get("mask")
+    last = [Token(code, special=True) for code in recipe.languages.split()]
+    if mask and "<unk>" in recipe.first:  # fairseq's mask is last, even if the file has one too
+        last.append(mask)
+        if isinstance(model, steps.Unigram) and mask.content in model.pieces:
+            pieces = (*model.pieces, *(token.content for token in last))
+            model = replace(model, pieces=pieces, scores=(*model.scores, *[0.0] * len(last)))
+        if family.pipeline == "nllb" and any(t.content == mask.content for t in numbered.values()):
+            last = []  # its languages can be any, so a list that reaches the mask is complete
     spec = Spec(
         normalizers=recipe.normalizers,
         splitters=recipe.splitters,
@@ -127,14 +146,15 @@ def convert(file: Spec, settings: Settings, family: Family) -> Spec:
     )
 
     tokens = Tokens(spec)
-    codes = (Token(code, special=True) for code in recipe.languages.split())
-    tokens.add_listed(settings.numbered_tokens(), [*codes, *filter(None, [named.get("mask")])])
+    tokens.add_listed(numbered, last)
     control = [*first, *(token.text for token in file.added_tokens)]
     own = [Token(text, special=True) for text in control if tokens.id_of(text) is not None]
     if isinstance(model, steps.MergeBPE):  # no merge makes a user-defined piece
         whole = (file.model.pieces[i] or "" for i in steps.kinds(file.model).user_defined)
         own += (Token(text, normalized=False) for text in whole)
-    tokens.add_missing([*own, *named.values(), *settings.other_special_tokens()])
+    # The sidecars' flags count for more than the file's, and those for more than the class's.
+    stated = [*settings.roles().values(), *settings.other_special_tokens()]
+    tokens.add_missing([*named.values(), *own, *stated])
     language = recipe.language and settings.get("src_lang", str, recipe.language)
     return finished(spec, tokens, settings, named, recipe.wrapping, language)
 

@@ -43,6 +43,8 @@ UNKNOWN = Family({})
 _PLAIN = {"bos": "<s>", "eos": "</s>", "unk": "<unk>", "pad": "<pad>"}
 _MBART50 = {role: text for role, text in _FAIRSEQ.items() if role != "bos"}
 _ALBERT = {**BERT.roles, "bos": "[CLS]", "eos": "[SEP]"}
+_CANINE = {"bos": "\ue000", "eos": "\ue001", "sep": "\ue001", "pad": "\0", "cls": "\ue000"}
+_CANINE |= {"mask": "\ue003"}
 
 CONVERTED = (
     *("xlmroberta", "camembert", "mbart", "mbart50", "nllb", "pegasus"),
@@ -71,11 +73,13 @@ _MEMBERS = [
     (Family({**T5.roles, "mask": "<mask_2>"}, "pegasus"), "pegasus"),
     (Family(_ALBERT | {"unk": "<unk>", "pad": "<pad>"}, "albert"), "albert"),
     (Family(_FAIRSEQ | {"sep": "<sep>", "cls": "<cls>"}, "xlnet", mask_strips=True), "xlnet"),
-    (Family({**BERT.roles, **_PLAIN}, "bigbird"), "bigbird"),
+    (Family({**BERT.roles, **_PLAIN}, "bigbird", mask_strips=True), "bigbird"),
     (Family(_ALBERT, "debertav2"), "debertav2"),
     (Family(T5.roles, "marian"), "marian"),
     (Family(_PLAIN | {"sep": "</s>"}, "m2m100"), "m2m100"),
     (ESM, "esm"),
+    (Family(T5.roles, "byt5"), "byt5"),
+    (Family(_CANINE, "canine"), "canine"),
     (
         Family(_PLAIN, "ctc"),
         """wav2vec2ctc wav2vec2 wav2vec2bert wav2vec2conformer hubert data2vecaudio unispeech
