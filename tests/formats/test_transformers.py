@@ -336,7 +336,7 @@ def files_for(class_name):
 
 
 # test_classes.py has the classes that need files of their own kind.
-OTHERS = ("", "neox", "whisper", "esm", "ctc", "marian", "m2m100", *CONVERTED)
+OTHERS = ("", "neox", "whisper", "esm", "ctc", "marian", "m2m100", "byt5", "canine", *CONVERTED)
 CLASSES = set(filter(None, TOKENIZER_MAPPING_NAMES.values()))
 TRUSTED = sorted(name for name in CLASSES if family_named(name).pipeline not in OTHERS)
 
