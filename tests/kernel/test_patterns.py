@@ -169,6 +169,13 @@ def test_only_a_true_back_reference_or_a_nested_look_behind_needs_the_backtracke
     assert matcher_for(Pattern(source, "oniguruma")).automaton
 
 
+def test_a_pattern_with_too_large_an_automaton_is_searched_for_if_each_search_is_short():
+    source = r"[\w.%+-]{1,64}@[a-z0-9.-]{1,255}\.[a-z]{2,24}\b\S*"
+    steps, text = [split(source)], f"to a.b@c-d.example.org/x, {'a' * 5000}@b.cc @{'b.' * 500}"
+    assert not matcher_for(steps[0].pattern).automaton
+    assert words_of(bytes_only(*steps), text) == expected_words(steps, text)
+
+
 def test_a_list_of_words_has_an_automaton():
     rng = random.Random(0)
     words = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=7)) for _ in range(150)]

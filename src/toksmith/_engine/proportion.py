@@ -78,7 +78,7 @@ def _check_patterns(steps: Collection[spec.Replace | spec.Split]) -> None:
     for step in compiled:
         ranges += sum(map(len, patterns.classes_of(patterns.parse_pattern(step.pattern))))
         check_limit(ranges, most * MOST_RANGES, "ranges in all the patterns")
-        cost += automaton.cost if (automaton := patterns.matcher_for(step.pattern).automaton) else 0
+        cost += patterns.matcher_for(step.pattern).cost
         check_limit(cost, most * MOST_AUTOMATON_STEPS, "steps to build all the patterns")
 
 

@@ -58,6 +58,8 @@ MOST_KINDS = 256
 """The most kinds of character that the patterns may tell apart. GPT-4o's has 20."""
 MOST_STATES, MOST_AUTOMATON_STEPS = 4_000, 1_500_000
 """The most states in a pattern's automaton, and the most steps that building it may take."""
+MOST_WAYS = 1_000_000
+"""A pattern whose automaton is too large is searched for if it can fail in so many ways at most."""
 FULL_PATTERNS = 4
 """All of a tokenizer's patterns may come to this many of the longest, and of the largest."""
 STEPS_PER_CHARACTER = 1_000

@@ -12,9 +12,18 @@ from toksmith._engine.patterns.automaton import Automaton, Event
 from toksmith._engine.patterns.cursor import named
 from toksmith._engine.patterns.parser import parse_pattern
 from toksmith._engine.patterns.program import Program
-from toksmith._engine.patterns.tree import Characters, Node
-from toksmith._support import MOST_KINDS, cached_property
+from toksmith._engine.patterns.tree import Characters, Node, ways_to_fail
+from toksmith._support import (
+    MOST_AUTOMATON_STEPS,
+    MOST_KINDS,
+    MOST_WAYS,
+    STEPS_PER_CHARACTER,
+    cached_property,
+)
 from toksmith.errors import UnsupportedError
+
+_SHORT_PROGRAM = STEPS_PER_CHARACTER // 2
+"""A search may try each instruction at each character, and must have steps left over."""
 
 _MOST_COMPARED = 500
 """No scanner's pattern has as many rows or states, and comparing takes their product's time."""
@@ -38,8 +47,19 @@ class Matcher:
         self.alphabet = Alphabet(list(self.program.sets))
         if len(self.alphabet) > MOST_KINDS:
             raise automaton.TooLargeError(f"more than {MOST_KINDS} kinds of character")
-        is_regular = self.program.is_regular()
-        self.automaton = automaton.build(self.program, self.alphabet) if is_regular else None
+        self.automaton: Automaton | None = None
+        self.cost = 0
+        """The steps that were spent on building an automaton."""
+        if not self.program.is_regular():
+            return
+        try:
+            self.automaton = automaton.build(self.program, self.alphabet)
+            self.cost = self.automaton.cost
+        except automaton.TooLargeError:
+            # Long counted repeats, as in a pattern for URLs, make large tables but short searches.
+            if ways_to_fail(tree) > MOST_WAYS or len(self.program.instructions) > _SHORT_PROGRAM:
+                raise
+            self.cost = MOST_AUTOMATON_STEPS
 
 
 @lru_cache(maxsize=16)  # checking, recognizing and compiling each ask

@@ -1,6 +1,6 @@
 """What a pattern means, in no dialect."""
 
-from math import inf
+from math import inf, prod
 from typing import TYPE_CHECKING, Literal, TypeAlias, assert_never
 
 from msgspec import Struct
@@ -136,6 +136,37 @@ def choice(*nodes: Node) -> Node:
 
 def options_of(node: Node) -> tuple[Node, ...]:
     return node.options if isinstance(node, Choice) else (node,)
+
+
+def ways_to_fail(node: Node) -> float:
+    """Bound the ways in which a search can try a pattern at one place before it gives up."""
+    if isinstance(node, Choice):
+        return sum(map(ways_to_fail, node.options))
+    items = list(node.items if isinstance(node, Chain) else [node])
+    while items and isinstance(last := items[-1], Repeat) and isinstance(last.body, Characters):
+        items.pop()  # whatever it takes is kept, since nothing after it can fail
+        if last.least:
+            break
+    return prod(map(_ways, items))
+
+
+def _ways(node: Node) -> float:
+    """Bound the ways in which a part of a pattern can match at one place."""
+    match node:
+        case Characters() | Anchor() | Reference():
+            return 1.0
+        case Group() | Capture():
+            return _ways(node.body)
+        case Chain():
+            return prod(map(_ways, node.items))
+        case Choice():
+            return sum(map(_ways, node.options))
+        case Repeat(body, least, most):
+            return (
+                inf if most is None else (most - least + 1) * prod([_ways(body)] * most, start=1.0)
+            )
+        case _:
+            assert_never(node)
 
 
 def classes_of(node: Node) -> list[Ranges]:
