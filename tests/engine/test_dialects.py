@@ -114,6 +114,7 @@ def test_real_patterns_match_as_in_their_library(name, dialect):
     [[:alpha:]] [[:^punct:]] [:alpha:] []a] [^]a] [a-] [-a] [a-c-e] [\s-] [^a-c&&b] [^\s\S]
     \G. \Ga|b (.)\1 (a|ab)\1 (?<g>.)\k<g>{1,2}? (a+)b\1 (a)?b\1 (.)(?!\1). (?:(a)|b)+\1 (?=(a+))\1b
     (?<=\ba). (?<=(?:ab|ba)a). (?<!a[ab]{2})b (?>a+)a (?>a*?)b (?>(?>a|ab)b?|b)a
+    \R \R\n \R+ \N+ \N{2} (?m)\N a(?#\))b a(?#)+ a+(?#)? a+(?#)+a
     \x61\u00e9|\x{1F600} \e[\b] \-\& [^a]|[^b]
     """.split(),  # noqa: SIM905
 )
@@ -124,6 +125,41 @@ def test_each_construct_means_what_its_dialect_says(source, dialect):
 @pytest.mark.parametrize("source", [r"\pL\PN", r"(?s).", r"\p{sc=Han}", r"\xe9|\u{4e2d}", "(?i)ß"])
 def test_tiktokens_own_syntax_is_understood(source):
     assert_same_matches(source, "tiktoken")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"\p{Alnum}",
+        r"\P{Blank}",
+        r"\p{Graph}",
+        r"\p{Print}",
+        r"\p{XDigit}",
+        r"\p{Word}",
+        r"[\p{Word}]",
+        r"\012",
+    ],
+)
+def test_onigurumas_own_syntax_is_understood(source):
+    assert_same_matches(source, "oniguruma")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize(
+    "source",
+    [
+        "a b # c\n | \\ 1 # d",
+        "a + ?",
+        "a+ +a",
+        "a {2} ?b",
+        "[a #]+",
+        "a\fb",
+        "(?-x:a )b",
+        "( a ) \\1",
+    ],
+)
+def test_a_pattern_may_be_spaced_out(source, dialect):
+    assert_same_matches("(?x)" + source, dialect)
 
 
 @pytest.mark.parametrize("name", ["L", "Lu", "Cn", "Nd"])
@@ -168,16 +204,17 @@ def test_random_patterns_match_exactly_or_are_refused(dialect):
     [
         (r"\1(a)", "tiktoken", "back-reference to 1"),
         (r"(?i)(a)\1", "tiktoken", "case-insensitive back-reference"),
-        (r"\012", "oniguruma", "octal"),
+        (r"\101", "oniguruma", "octal"),
         (r"\Ga*", "oniguruma", "can be empty"),
-        ("[ab]{20}a", "oniguruma", "more than 4,000 states"),
+        ("[ab]{20}a.*c", "oniguruma", "more than 4,000 states"),
         ("(?:[ab]{1,40}c?){1,80}d", "oniguruma", "steps to build"),
         pytest.param("".join(map(chr, range(256, 600))), "tiktoken", "kinds", id="many kinds"),
         (r"\X", "oniguruma", r"escape \\X"),
         (r"\xc3\xa9", "oniguruma", "raw byte"),
         (r"\p{Klingon}", "oniguruma", "Klingon"),
         (r"\<a", "tiktoken", "word boundary"),
-        ("(?x)a b", "tiktoken", r"flag \(\?x\)"),
+        ("(?U)a+", "tiktoken", r"flag \(\?U\)"),
+        ("(?x)a{1, 2}", "tiktoken", "inside a repeat's braces"),
         ("(?~a)", "oniguruma", r"opens with \(\?~"),
         ("[a-c--b]", "tiktoken", "operator --"),
         ("(?<=a+)b", "oniguruma", "look-behind"),

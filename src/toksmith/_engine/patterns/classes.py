@@ -9,6 +9,7 @@ from toksmith._engine.patterns.sets import Ranges
 
 _CONTROLS = {"a": 7, "b": 8, "t": 9, "n": 10, "v": 11, "f": 12, "r": 13, "e": 27}
 _SHORTHANDS = {"d": "digit", "s": "whitespace", "h": "tiktoken [:xdigit:]"}
+_POSIX_PROPERTIES = ("alnum", "blank", "graph", "print", "xdigit")
 _HEX = "[0-9A-Fa-f]"
 
 
@@ -24,6 +25,8 @@ def _read_escape(cursor: Cursor) -> int:
     if cursor.oniguruma:
         if found := cursor.take(rf"x[89A-Fa-f]{_HEX}"):
             raise cursor.unsupported(rf"the raw byte \{found[0]}")
+        if found := cursor.take("0[0-7]{0,2}"):
+            return int(found[0], 8)
         number = rf"x{_HEX}{{1,2}}|u{_HEX}{{4}}|x\{{{_HEX}{{1,8}}\}}"
     else:
         number = rf"x{_HEX}{{2}}|u{_HEX}{{4}}|U{_HEX}{{8}}|[xuU]\{{{_HEX}{{1,8}}\}}"
@@ -56,7 +59,13 @@ def read_named_class(cursor: Cursor, any_case: bool, *, in_brackets: bool) -> Ra
             members = sets.pinned(_SHORTHANDS[letter])
     elif found := cursor.take(r"\\([pP])\{(\^?)([^}]*)\}"):
         negated = (found[1] == "P") != bool(found[2])
-        members = _look_up(cursor, f"property {_loosely(found[3], cursor)}", found[0])
+        name = _loosely(found[3], cursor)
+        if cursor.oniguruma and name == "word":
+            members = word_characters(cursor, in_brackets=in_brackets)
+        elif cursor.oniguruma and name in _POSIX_PROPERTIES:
+            members = sets.pinned(f"oniguruma [:{name}:]")
+        else:
+            members = _look_up(cursor, f"property {name}", found[0])
     elif cursor.sees(r"\\[pP]\{"):
         raise cursor.malformed("a property name with no closing brace")
     elif not cursor.oniguruma and (found := cursor.take(r"\\([pP])([A-Za-z])")):

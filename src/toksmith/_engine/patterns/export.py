@@ -56,9 +56,16 @@ def matches_all(pattern: spec.Pattern) -> bool:
 def can_be_embedded(pattern: spec.Pattern) -> bool:
     r"""Whether a pattern means the same as a part of another, and never matches nothing.
 
-    A back-reference would get another group, and `\G` another place.
+    A back-reference would get another group, and `\G` another place. A comment at its end would
+    swallow what follows.
     """
-    program = Program(tree := parse_pattern(pattern))
+    if pattern.dialect == "literal":
+        return bool(pattern.source)
+    try:
+        tree = parse_pattern(spec.Pattern(f"(?:{pattern.source})", pattern.dialect))
+    except (FormatError, UnsupportedError):
+        return False
+    program = Program(tree)
     return tree.shortest > 0 and not program.uses(Op.SAVE) and not program.uses(Op.RESUME)
 
 

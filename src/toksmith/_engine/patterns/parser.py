@@ -21,9 +21,12 @@ from toksmith._engine.patterns.tree import (
 from toksmith._support import LONGEST_PATTERN, MOST_REPEATS
 
 _FLAGS = {
-    "oniguruma": {"i": "any case", "m": "dot takes newline"},
-    "tiktoken": {"i": "any case", "s": "dot takes newline", "m": "lines", "u": "unicode"},
+    "oniguruma": {"i": "any case", "m": "dot takes all", "x": "spaced"},
+    "tiktoken": {"i": "any case", "s": "dot takes all", "x": "spaced", "m": "lines", "u": "utf8"},
 }
+_COMMENT = r"\(\?#(?:[^\\)]|\\.)*\)"
+_SPACING = {"oniguruma": r"[ \t\n\r\f]|#[^\n]*", "tiktoken": r"[ \t\n\r]|#[^\n]*"}
+_LINE_BREAK = r"(?>\r\n|[\n-\r\u0085\u2028\u2029])"
 _ANCHORS = {
     "oniguruma": {"^": r"(?:\A|(?<=\n)(?!\z))", "$": r"(?=\n|\z)", r"\Z": r"(?=\n?\z)"},
     "tiktoken": {"^": r"\A", "$": r"\z", r"\Z": r"(?=\n*+\z)"},
@@ -76,6 +79,7 @@ class _Parser:
     def _sequence(self) -> Node:
         cursor = self.cursor
         items = []
+        self._skip_comments()
         while not cursor.sees(r"[|)]|\Z"):
             if found := cursor.take(r"\(\?([A-Za-z-]+)\)"):
                 self._set_flags(found[1])
@@ -84,15 +88,22 @@ class _Parser:
                         items.append(self.alternatives())
             else:
                 items.append(self._item())
+            self._skip_comments()
         node = chain(*items)
         if not cursor.oniguruma:
             cursor.refuse(quirks.in_tiktoken_chain(node))
         return node
 
+    def _skip_comments(self) -> None:
+        """Move past any `(?#...)`, and under `(?x)` past whitespace and `#...` too."""
+        spacing = f"|{_SPACING[self.cursor.dialect]}" if "spaced" in self.flags else ""
+        self.cursor.take(f"(?:{_COMMENT}{spacing})*")
+
     def _item(self) -> Node:
         node = self._quantified(self._atom())
         if self.cursor.oniguruma:  # only Oniguruma stacks quantifiers
             node = self._quantified(node)
+            self._skip_comments()
             if self.cursor.sees(self.quantifier):
                 raise self.cursor.unsupported("three quantifiers in a row")
         return node
@@ -100,8 +111,14 @@ class _Parser:
     def _quantified(self, node: Node) -> Node:
         """Put `node` under the quantifier that follows it, if one does."""
         cursor = self.cursor
+        self._skip_comments()
         if not (found := cursor.take(self.quantifier)):
+            spacing = r"|[\s#]" if "spaced" in self.flags else ""
+            if not cursor.oniguruma and cursor.sees(rf"\{{[0-9,]*(?:\(\?#{spacing})"):
+                raise cursor.unsupported("a space or a comment inside a repeat's braces")
             return node
+        if not cursor.oniguruma:  # it lets a lazy repeat's "?" stand apart
+            self._skip_comments()
         least, most = _SYMBOLS.get(found[0]) or self._counts(found[0])
         # For Oniguruma, the last character of `{2}?` and of `{1,3}+` is another quantifier.
         counted = cursor.oniguruma and found[0] not in _SYMBOLS
@@ -141,12 +158,15 @@ class _Parser:
             raise cursor.unsupported(f"the word boundary {found[0]}")
         if found := cursor.take(r"\\[bB]"):
             return self._word_boundary(negated=found[0] == r"\B")
+        if cursor.take(r"\\R"):
+            return parse_pattern(spec.Pattern(_LINE_BREAK, "oniguruma"))
         return Characters(self._characters())
 
     def _characters(self) -> sets.Ranges:
         cursor, any_case = self.cursor, "any case" in self.flags
-        if cursor.take(r"\."):
-            return sets.complement(() if "dot takes newline" in self.flags else sets.single(10))
+        if found := cursor.take(r"\.|\\N"):
+            takes_all = found[0] == "." and "dot takes all" in self.flags
+            return sets.complement(() if takes_all else sets.single(ord("\n")))
         if cursor.take(r"\["):
             return classes.read_bracket(cursor, any_case)
         if (members := classes.read_named_class(cursor, any_case, in_brackets=False)) is not None:
