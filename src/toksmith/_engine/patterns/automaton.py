@@ -8,6 +8,10 @@ ended up with. Each takes one look-up for each character, however far a pattern 
 pair is Schützenberger's bimachine.
 
 The first automaton's states are called rows here, since the tables have a row for each.
+
+Take `a+b|a`. In "aab", the backward pass notes at each "a" that `a+` can take it and succeed, so
+the forward pass stays in one match. In "aac" it notes that only the lone `a` can, so each "a"
+starts a match. Neither pass ever tries a way that fails.
 """
 
 from collections import defaultdict
@@ -73,7 +77,8 @@ class _Numbers(Generic[_Key]):
         self.keys = [first]
         self._numbers = {first: 0}
 
-    def __getitem__(self, key: _Key) -> int:
+    def number(self, key: _Key) -> int:
+        """Return a key's number. A new key joins `keys`, so a loop over those reaches it too."""
         number = self._numbers.setdefault(key, len(self.keys))
         if number == len(self.keys):
             if number == MOST_STATES:
@@ -96,23 +101,41 @@ class _Outlook(NamedTuple):
     """The outcome of starting each instruction here."""
 
 
+class _Masks(NamedTuple):
+    """The bits whose sets of characters hold one symbol."""
+
+    behind: int
+    """Those of a context."""
+    moving: int
+    """The fields of the places from which a run takes the symbol and moves on."""
+    staying: int
+    """The fields of the places at which a run takes it and loops."""
+
+
 class _Builder:
+    """Builds the backward table, then the forward one, and then merges the rows that are alike.
+
+    The outcomes at all places in all runs are packed into one integer, in a field of `width` bits
+    for each. A shift then moves every run past a character at once.
+    """
+
     def __init__(self, program: Program, alphabet: Alphabet) -> None:
         self.program = program
         self.instructions = program.instructions
         self.alphabet = alphabet
         self.cost = 0
-        self.width = program.depth + 1  # of a field
+        self.width = program.depth + 1
+        self.full_field = (1 << self.width) - 1
         self.resuming = _RESUMING if program.uses(Op.RESUME) else 0
 
         # Give each look-behind its bits of a context, and each other run its fields.
-        self.bits: dict[int, int] = {}
-        self.bit_count = 1
+        self.bits: dict[int, int] = {}  # the first of them, by the index of its run
+        bit = 1
         for each in self.instructions:
             if each.op == Op.BACK:
-                self.bits[each.next] = self.bit_count
-                self.bit_count += each.other
-        self.fields: dict[int, int] = {}
+                self.bits[each.next] = bit
+                bit += each.other
+        self.fields: dict[int, int] = {}  # the offset of the first, by the index of the run
         self.stops: dict[int, int] = {}  # a 1 in each field at which the run may stop
         offset = 0
         for index, each in enumerate(self.instructions):
@@ -144,20 +167,21 @@ class _Builder:
         """Move a context past a character. `behind` has the bits whose sets hold that."""
         return (context << 1 | self._first_bits) & behind
 
-    def _contexts(self, behinds: set[int]) -> _Numbers[int]:
+    def _contexts(self, behinds: set[int]) -> list[int]:
+        """List every context that some text can lead to."""
         contexts = _Numbers(self.resuming)
         for context in contexts.keys:
             self._spend(len(behinds))
             for behind in behinds:
                 after = self._context_after(context, behind)
-                contexts[after], contexts[after | self.resuming]
-        return contexts
+                contexts.number(after)
+                contexts.number(after | self.resuming)
+        return contexts.keys
 
     # Backwards
 
-    def _masks(self) -> Iterator[tuple[int, int, int]]:
-        """For each symbol, yield the bits of a context whose sets hold it, and then the fields:
-        those that move on when they take it, and those that stay."""
+    def _masks(self) -> Iterator[_Masks]:
+        """Yield each symbol's masks."""
         behind, moving, staying = ([0] * len(self.program.sets) for _ in range(3))
         for index, first in self.bits.items():
             for bit, members in enumerate(self.instructions[index].sets, first):
@@ -166,13 +190,18 @@ class _Builder:
             run = self.instructions[index]
             for count, members in enumerate(run.sets):
                 masks = staying if run.loops and count == run.least else moving
-                masks[members] |= (1 << self.width) - 1 << offset + count * self.width
+                masks[members] |= self.full_field << (offset + count * self.width)
         for held in self.alphabet.sets_by_symbol:
-            yield tuple(sum(masks[i] for i in held) for masks in (behind, moving, staying))  # type: ignore[misc]
+            yield _Masks(*(sum(masks[i] for i in held) for masks in (behind, moving, staying)))
 
     def _backward(self) -> tuple[list[list[int]], list[dict[int, _Outlook]], list[int]]:
+        """Find every row, starting from a text's end. Return the table, and for each row its
+        outlook in each context and the bits of a context that its character keeps.
+
+        A row is known by those bits, and by the outcomes of taking its character in each context.
+        """
         masks = list(self._masks())
-        contexts = self._contexts({behind for behind, _, _ in masks}).keys
+        contexts = self._contexts({behind for behind, _, _ in masks})
         afters = {
             behind: [self._context_after(context, behind) for context in contexts]
             for behind, _, _ in masks
@@ -188,10 +217,10 @@ class _Builder:
             table.append([])
             for behind, moving, staying in masks:
                 takings = tuple(
-                    live[after] >> self.width & moving | live[after] & staying
+                    ((live[after] >> self.width) & moving) | (live[after] & staying)
                     for after in afters[behind]
                 )
-                table[-1].append(rows[behind, takings])
+                table[-1].append(rows.number((behind, takings)))
         return table, outlooks, [behind for behind, _ in rows.keys]
 
     @cached_property
@@ -207,17 +236,17 @@ class _Builder:
         return [(index, self.instructions[index]) for index in order if index not in self.bits]
 
     def _outlook(self, taking: int, context: int) -> _Outlook:
-        outcomes = [0] * len(self.instructions)
-        field = (1 << self.width) - 1
+        """Work out the outcome of starting each instruction, from those of taking the character."""
+        outcomes, field = [0] * len(self.instructions), self.full_field
         for index, (op, then, other, _, least, _) in self._order:
             rest = outcomes[then]
             match op:
                 case Op.RUN:
-                    outcome = taking >> self.fields[index] & field or (0 if least else rest)
+                    outcome = ((taking >> self.fields[index]) & field) or (0 if least else rest)
                 case Op.FORK:
                     outcome = rest or outcomes[other]
                 case Op.LAZY_RUN:
-                    outcome = (0 if least else rest) or taking >> self.fields[index] & field
+                    outcome = (0 if least else rest) or ((taking >> self.fields[index]) & field)
                 case Op.DONE:
                     outcome = 1
                 case Op.IF | Op.UNLESS:
@@ -227,7 +256,7 @@ class _Builder:
                 case Op.COMMIT:
                     outcome = rest << 1 | 1
                 case Op.BACK:
-                    outcome = context >> self.bits[then] + other - 1 & 1
+                    outcome = (context >> (self.bits[then] + other - 1)) & 1
                 case Op.RESUME:
                     outcome = rest if context & _RESUMING else 0
                 case Op.SAVE | Op.RECALL:  # a regular program recalls nothing
@@ -244,7 +273,7 @@ class _Builder:
             run = self.instructions[index]
             if rest := outlook.outcomes[run.next]:
                 if run.op == Op.LAZY_RUN:
-                    live &= ~(stops * ((1 << self.width) - 1))
+                    live &= ~(stops * self.full_field)
                 live |= (stops & ~live) * rest
         return live
 
@@ -253,6 +282,10 @@ class _Builder:
     def _forward(
         self, backward: list[list[int]], outlooks: list[dict[int, _Outlook]], behinds: list[int]
     ) -> tuple[list[dict[int, int]], list[Event]]:
+        """Find every state, starting from a text's start. Return the table, and each state's event.
+
+        A state is tried only with the rows that can follow one that leads to it.
+        """
         followers = [0] * len(backward)  # sets of rows are masks
         for row, lefts in enumerate(backward):
             for left in lefts:
@@ -269,7 +302,8 @@ class _Builder:
             nexts: dict[int, int] = defaultdict(int)
             for row in _members(rows):
                 after = self._context_after(context, behinds[row])
-                table[row][state] = new = states[after, *self._step(outlooks[row], context, place)]
+                step = self._step(outlooks[row], context, place)
+                table[row][state] = new = states.number((after, *step))
                 nexts[new] |= followers[row]
             for new, rows in nexts.items():
                 if rows := rows & ~reached[new]:
@@ -296,7 +330,7 @@ class _Builder:
         """Go the way that succeeds until it takes the character. Return None if it ends first."""
         while index:
             op, then, other, sets, least, loops = self.instructions[index]
-            can_take = sets and outlook.taking >> self.fields[index] + count * self.width & 1
+            can_take = sets and (outlook.taking >> (self.fields[index] + count * self.width)) & 1
             if can_take and (op == Op.RUN or count < least or not outlook.outcomes[then]):
                 if count + 1 < len(sets):
                     return index, count + 1
@@ -313,7 +347,7 @@ class _Builder:
 
         def numbered(keys: list[Hashable]) -> list[int]:
             numbers = _Numbers(keys[0])
-            return [numbers[key] for key in keys]
+            return [numbers.number(key) for key in keys]
 
         groups, coarser = numbered([frozenset(row.items()) for row in forward]), None
         while groups != coarser:
@@ -322,9 +356,8 @@ class _Builder:
             lefts = (map(groups.__getitem__, row) for row in backward)
             groups = numbered([(group, *each) for group, each in zip(groups, lefts, strict=True)])
         kept = {group: row for row, group in enumerate(groups)}.values()
-        return [[groups[left] for left in backward[row]] for row in kept], [
-            forward[row] for row in kept
-        ]
+        merged = [[groups[left] for left in backward[row]] for row in kept]
+        return merged, [forward[row] for row in kept]
 
 
 def _members(mask: int) -> Iterator[int]:

@@ -97,6 +97,7 @@ class Cutter:
         self._holds: dict[tuple[int, ...], bool] = {}
 
     def drops(self, event: Event) -> bool:
+        """Whether a character is left out of every word."""
         return self._behavior == "removed" and event.is_matched != self._invert
 
     def cuts(self, before: Event, event: Event) -> bool:
@@ -135,10 +136,11 @@ class Cutter:
         return self._holds[symbols]
 
     def _may_hold(self, tables: Automaton, symbols: tuple[int, ...]) -> bool:
+        """Run both passes over the symbols from every start, and see if any run makes no cut."""
         rows = [set(range(len(tables.backward)))]  # those that each character can have, backwards
         for symbol in reversed(symbols):
             rows.append({tables.backward[right][symbol] for right in rows[-1]})
-        ways = {
+        ways = {  # each is a row and a state that the latest character can have
             (row, state)
             for row in rows.pop()
             for state in tables.forward[row].values()
@@ -169,6 +171,7 @@ class Cutter:
 
         @cache
         def judge(left: int, right: int) -> Verdict:
+            """Judge the place between two rows, whatever state the left one has."""
             verdict, first = Verdict.SAFE, forward[right][0]
             for state in forward[left].values():
                 if forward[right][state] != first or events[forward[0][state]] == Event.EMPTY:
@@ -178,6 +181,7 @@ class Cutter:
             return verdict
 
         def between(symbol: int, rights: set[int]) -> Verdict:
+            """Judge the place between a symbol and a character that has any of these rows."""
             last = backward[0][symbol]
             if any(backward[right][symbol] != last for right in rights):
                 return Verdict.UNSAFE
@@ -214,6 +218,7 @@ class Cutter:
                     pairs.append(left)
                 followers[left].add(right)
 
+        # Run both forward passes side by side over all texts, and compare what they drop and cut.
         ways = [(rows, ours.forward[rows[0]][0], theirs.forward[rows[1]][0]) for rows in followers]
         seen = set(ways)
         for rows, a, b in ways:
