@@ -47,6 +47,7 @@ class Search {
   void run(Range word) {
     word_ = word;
     steps_left_ = u64{program_.steps_per_character} * (word.size() + kSpareCharacters);
+    most_kept_ = kKeptPerCharacter * word.size() + kSpareKept;
     resumed_ = word.start;
     u16* const events = text_.states.data();
     for (size_t at = word.start; at <= word.end;) {
@@ -65,6 +66,8 @@ class Search {
 
  private:
   static constexpr size_t kUnset = ~size_t{0}, kSpareCharacters = 100;
+  // How many ways and changes it may keep, which bounds its memory.
+  static constexpr size_t kKeptPerCharacter = 10, kSpareKept = 100'000;
 
   // A way that is yet to be tried.
   struct Way {
@@ -166,6 +169,11 @@ class Search {
                         " steps a character, the limit. Simplify the pattern's repeats, or write "
                         "it without back-references.");
     }
+    if (ways_.size() + changes_.size() > most_kept_) {
+      throw Unsupported("the tokenizer's pattern leaves too many choices open on this text: over " +
+                        std::to_string(kKeptPerCharacter) +
+                        " a character, the limit. Simplify the pattern's repeated groups.");
+    }
     steps_left_ -= steps;
     if (++steps_since_poll_ == 0) poll_();
   }
@@ -175,6 +183,7 @@ class Search {
   const Poll& poll_;
   Range word_{};
   size_t resumed_ = 0;  // where the last match ended
+  size_t most_kept_ = 0;
   u64 steps_left_ = 0;
   u16 steps_since_poll_ = 0;
   Buffer<Way> ways_;

@@ -164,6 +164,13 @@ def test_a_back_reference_may_backtrack_only_so_far(text):
         tok.encode(text)
 
 
+def test_backtracking_may_keep_only_so_many_choices_open():
+    text = '"' + "a" * 50_000 + '"'
+    assert words_of(bytes_only(split(r"""(["'])(?:\\.|(?!\1).)*\1""")), text) == [text]
+    with pytest.raises(toksmith.UnsupportedError, match="over 10 a character"):
+        bytes_only(split("(?:" + "(?:|x)" * 50 + r"(a))*\1")).encode(text)
+
+
 @pytest.mark.parametrize("source", [*[*LONG_SIGHTED.values()][:-1], GPT2, r"(?<=^|ab|\s)c"])
 def test_only_a_true_back_reference_or_a_nested_look_behind_needs_the_backtracker(source):
     assert matcher_for(Pattern(source, "oniguruma")).automaton
