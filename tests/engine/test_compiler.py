@@ -27,7 +27,7 @@ from toksmith.spec import (
         ({"model": MergeBPE(("a", "ab"), (("a", "b"),))}, FormatError, "needs the piece 'b'"),
         ({"model": RankBPE(("a", 1))}, FormatError, r"model\.pieces\[1\]"),
         ({"model": RankBPE(("\ud800",))}, FormatError, "wrong field"),
-        ({"model": "gpt2"}, FormatError, "wrong field"),
+        ({"model": "gpt2"}, FormatError, r"got `str` - at `\$\.model`"),
         ({"added_tokens": (AddedToken("", 2),)}, FormatError, "is empty"),
         ({"added_tokens": (AddedToken("x", -1),)}, FormatError, "ids start at 0"),
         ({"added_tokens": (AddedToken("x", MAX_ID + 1),)}, UnsupportedError, "limit"),

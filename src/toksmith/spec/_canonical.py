@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 
 from toksmith.errors import FormatError
-from toksmith.spec._packed import Packed, unpacked
+from toksmith.spec._packed import Packed
 from toksmith.spec._spec import Config, Spec
 from toksmith.spec._steps import Data, Step
 
@@ -39,7 +39,7 @@ def config_in(data: bytes) -> Config:
 def checked_spec(spec: Spec) -> Spec:
     """Return an equal Spec whose fields have their types, which construction doesn't check."""
     try:
-        return spec_from_bytes(msgspec.msgpack.encode(unpacked(spec)))
+        return spec_from_bytes(msgspec.msgpack.encode(spec))
     except (msgspec.MsgspecError, TypeError, OverflowError, UnicodeEncodeError) as error:
         raise FormatError(f"the Spec has a wrong field: {error}") from None
 
