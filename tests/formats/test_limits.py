@@ -205,6 +205,13 @@ def test_large_weights_are_known_by_their_start(tmp_path, monkeypatch):
         toksmith.load(path)
 
 
+@pytest.mark.parametrize("key", ["continuing_subword_prefix", "end_of_word_suffix"])
+def test_a_long_affix_is_refused_as_it_is_read(tmp_path, key):
+    assert load(tmp_path, {"model": {**BPE, key: "#" * 1024}}).vocab_size == 1
+    with pytest.raises(UnsupportedError, match=f"1,025 bytes in {key}"):
+        load(tmp_path, {"model": {**BPE, key: "#" * 1025}})
+
+
 def test_sidecars_have_one_limit_between_them(tmp_path):
     (config := tmp_path / "config.json").touch()
     os.truncate(config, 40 << 20)

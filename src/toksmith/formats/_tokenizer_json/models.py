@@ -8,7 +8,7 @@ from typing import TypeAlias, cast
 import msgspec
 
 from toksmith import spec
-from toksmith._support import check_id
+from toksmith._support import LONGEST_INSERTION, check_id, check_limit
 from toksmith.errors import FormatError
 from toksmith.formats._tokenizer_json.node import Count, Id, Node, damaged, unsupported
 from toksmith.spec import BYTE_PIECES, IN_UTF8, Model
@@ -55,8 +55,7 @@ def _kind_by_fields(node: Node) -> str:
 
 def _bpe(node: Node, bulk: Bulk | None, is_byte_level: bool) -> Model:
     pieces = _pieces(node, bulk)
-    prefix = node.get("continuing_subword_prefix", str, "")
-    suffix = node.get("end_of_word_suffix", str, "")
+    prefix, suffix = _affix(node, "continuing_subword_prefix"), _affix(node, "end_of_word_suffix")
     spelled = [a + byte + b for a in {"", prefix} for b in {"", suffix} for byte in spec.ALPHABET]
     unknown_text = node.get("unk_token", str) if node.holds("unk_token", b'"') else ""
     vocab = ids_of(pieces, [*spelled, *BYTE_PIECES, unknown_text])
@@ -77,6 +76,13 @@ def _bpe(node: Node, bulk: Bulk | None, is_byte_level: bool) -> Model:
         continuing_prefix=prefix,
         end_suffix=suffix,
     )
+
+
+def _affix(node: Node, key: str) -> str:
+    """Read a prefix or a suffix. It is limited now, since reading makes hundreds of copies."""
+    affix = node.get(key, str, "")
+    check_limit(len(affix.encode()), LONGEST_INSERTION, f"bytes in {key}")
+    return affix
 
 
 def _pieces(node: Node, bulk: Bulk | None) -> _Pieces:
