@@ -76,6 +76,7 @@ struct Shortcut {
   vectorcallfunc call;
   PyObject* method;
   PyObject* keywords[2];  // interned, as those in Python's code are
+  PyObject* weak_references;
 
   static inline PyTypeObject* type;
 
@@ -148,6 +149,9 @@ PyTypeObject* new_shortcut_type() {
                ? PyObject_GenericGetAttr(self, name)
                : PyObject_GetAttr(Shortcut::of(self).method, name);
   };
+  const auto set = [](PyObject* self, PyObject* name, PyObject* value) {
+    return PyObject_SetAttr(Shortcut::of(self).method, name, value);
+  };
   const auto describe = [](PyObject* self) { return PyObject_Repr(Shortcut::of(self).method); };
   const auto visit_nothing = [](PyObject*, visitproc, void*) { return 0; };
   const auto reduce = [](PyObject* self, PyObject*) {
@@ -155,10 +159,13 @@ PyTypeObject* new_shortcut_type() {
   };
   static PyMethodDef methods[] = {{"__reduce_ex__", +reduce, METH_O, nullptr}, {}};
   static PyMemberDef members[] = {
-      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, call), READONLY, nullptr}, {}};
+      {"__vectorcalloffset__", T_PYSSIZET, offsetof(Shortcut, call), READONLY, nullptr},
+      {"__weaklistoffset__", T_PYSSIZET, offsetof(Shortcut, weak_references), READONLY, nullptr},
+      {}};
   PyType_Slot slots[] = {slot(Py_tp_call, PyVectorcall_Call),
                          slot(Py_tp_descr_get, +bind),
                          slot(Py_tp_getattro, +get),
+                         slot(Py_tp_setattro, +set),
                          slot(Py_tp_repr, +describe),
                          slot(Py_tp_traverse, +visit_nothing),
                          {Py_tp_methods, methods},

@@ -62,6 +62,10 @@ def test_the_method_looks_like_any_other(gpt2, name):
     assert method.__doc__.splitlines()[0] in pydoc.render_doc(bound)
     assert pickle.loads(pickle.dumps(method)) is method
     assert pickle.loads(pickle.dumps(bound)).__self__ == gpt2
+    assert weakref.WeakMethod(bound)() == bound
+    with mock.patch.object(method, "note", "set", create=True):
+        assert bound.note == "set"
+    assert not hasattr(bound, "note")
     getattr(mock.create_autospec(Tokenizer, instance=True), name)("a")
 
 
