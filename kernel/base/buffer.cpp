@@ -2,8 +2,9 @@
 
 #include <new>
 
-// AddressSanitizer doesn't know where a mapping ends.
-#if defined(__linux__) && !defined(TOKSMITH_ADDRESS_SANITIZER)
+// AddressSanitizer doesn't know where a mapping ends. ThreadSanitizer doesn't see one move, and
+// takes the next owner of its old addresses for a rival of the last.
+#if defined(__linux__) && !defined(TOKSMITH_ADDRESS_SANITIZER) && !defined(__SANITIZE_THREAD__)
 #define TOKSMITH_HUGE_PAGES
 #include <sys/mman.h>
 #endif
